@@ -1,0 +1,11 @@
+//! Full animation graphs for crowds.
+
+mod error;
+pub mod limits;
+mod math;
+
+pub mod asset;
+
+pub use error::{Diagnostic, Error, Result};
+pub use glam;
+pub use math::{Bounds, Placement, Transform};
