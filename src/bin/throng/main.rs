@@ -1,2 +1,32 @@
-//! The `throng` program.
-fn main() {}
+//! The `throng` program: parses the command line, runs one command and reports how it went.
+
+mod adapter;
+mod failure;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use failure::Outcome;
+
+/// Full animation graphs for crowds.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+impl Command {
+    fn run(self) -> Outcome {
+        match self {}
+    }
+}
+
+fn main() -> ExitCode {
+    let outcome = Cli::parse().command.map_or(Ok(()), Command::run);
+    outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
+}
