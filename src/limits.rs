@@ -26,3 +26,11 @@ pub const LAYERS: usize = 64;
 pub const POSE_STACK: usize = 8;
 /// Characters in a crowd.
 pub const CHARACTERS: usize = 1 << 22;
+/// Bytes in one file.
+pub const FILE_BYTES: usize = 1 << 30;
+/// Bytes that any file may decode into, on top of [`EXPANSION`] times its own size.
+pub const DECODED_BYTES: usize = 256 << 20;
+/// Bytes that each byte of a file may decode into, on top of [`DECODED_BYTES`].
+pub const EXPANSION: usize = 64;
+/// Texels along a side of a texture. A larger one is left out, with a warning.
+pub const TEXTURE_SIDE: usize = 8_192;

@@ -1,0 +1,213 @@
+//! One [`Mesh`] for each primitive under each node of the scene.
+
+use bytemuck::Pod;
+use glam::{Vec2, Vec3};
+use serde_json::Value;
+
+use super::buffers::Buffers;
+use super::{draco, item, materials, nodes, schema};
+use crate::asset::{Mesh, MorphTarget};
+use crate::error::{Diagnostic, Result};
+use crate::import::text::Whole;
+use crate::import::{Loaded, fault};
+use crate::limits;
+
+const TRIANGLES: usize = 4;
+const STRIP: usize = 5;
+const FAN: usize = 6;
+
+pub(super) fn import(buffers: &Buffers, loaded: &mut Loaded) -> Result<()> {
+    let document = buffers.document;
+    let shown = nodes::shown(document, &loaded.model.nodes)?;
+    let mut vertices = 0;
+    for (index, node) in document.nodes.iter().enumerate() {
+        let Some(mesh) = node.mesh else { continue };
+        let place = format!("node {index}");
+        let mesh = item("mesh", &document.meshes, mesh).map_err(|cause| fault(&place, cause))?;
+        if !shown[index] {
+            loaded
+                .warnings
+                .push(Diagnostic::new(place, "its mesh is left out: it is not in the scene"));
+            continue;
+        }
+        if node.extensions.instancing.is_some() {
+            let cause = "EXT_mesh_gpu_instancing is ignored, so its mesh shows once";
+            loaded.warnings.push(Diagnostic::new(&place, cause));
+        }
+        for (number, json) in mesh.primitives.iter().enumerate() {
+            let place = || format!("{place}, primitive {number}");
+            let read =
+                Primitive::new(json, buffers, &mut vertices).and_then(|p| p.read(node, mesh));
+            let read = read.map_err(|cause| fault(place(), cause))?;
+            if read.indices.is_empty() {
+                loaded.warnings.push(Diagnostic::new(place(), "it has no triangles to draw"));
+            }
+            if !read.positions.is_empty() {
+                loaded.model.meshes.push(Mesh { node: index, primitive: number, ..read });
+            }
+        }
+    }
+    Ok(())
+}
+
+struct Primitive<'a> {
+    json: &'a schema::Primitive,
+    buffers: &'a Buffers<'a>,
+    draco: Option<draco::Decoded<'a>>,
+}
+
+impl<'a> Primitive<'a> {
+    /// Adds its vertices to the model's `total`, so that too many are refused before any is read.
+    fn new(
+        json: &'a schema::Primitive,
+        buffers: &'a Buffers<'a>,
+        total: &mut usize,
+    ) -> Result<Self, String> {
+        if let Some(&positions) = json.attributes.get("POSITION") {
+            *total = total.saturating_add(buffers.accessor(positions)?.count.0);
+            if *total > limits::VERTICES {
+                let (index, limit) = (positions.0, limits::VERTICES);
+                return Err(format!(
+                    "accessor {index}: {total} vertices are over the limit of {limit}"
+                ));
+            }
+        }
+        let draco = json.extensions.draco.as_ref().map(|draco| draco::Decoded::new(draco, buffers));
+        Ok(Self { json, buffers, draco: draco.transpose()? })
+    }
+
+    fn read(&self, node: &schema::Node, mesh: &schema::Mesh) -> Result<Mesh, String> {
+        // An empty primitive still costs time and a warning, for each node that shows it.
+        self.buffers.budget.spend(1, 4096 + mesh.name.len())?;
+        let positions: Vec<Vec3> = self.attribute("POSITION")?;
+        let influences =
+            if node.skin.is_some() { self.influences(positions.len())? } else { vec![] };
+        Ok(Mesh {
+            name: mesh.name.clone(),
+            skin: node.skin.filter(|_| !influences.is_empty()).map(|skin| skin.0),
+            material: self.json.material.map(|material| material.0),
+            normals: self.attribute("NORMAL")?,
+            uvs: self.uvs()?,
+            colors: self.colors()?,
+            indices: self.triangles(positions.len())?,
+            morph_targets: self.morph_targets(node, mesh)?,
+            positions,
+            influences,
+            ..Mesh::default()
+        })
+    }
+
+    /// Empty if the primitive lacks it.
+    fn attribute<T: Pod>(&self, name: &str) -> Result<Vec<T>, String> {
+        let Some(&index) = self.json.attributes.get(name) else { return Ok(Vec::new()) };
+        let read = || match self.draco.as_ref().filter(|draco| draco.holds(name)) {
+            None => self.buffers.read(index),
+            Some(draco) => {
+                let (accessor, width) = (self.buffers.accessor(index)?, size_of::<T>() / 4);
+                let numbers = draco.floats(name, accessor, width, self.buffers)?;
+                Ok(bytemuck::pod_collect_to_vec(&numbers))
+            }
+        };
+        read().map_err(|cause: String| format!("{name}: {cause}"))
+    }
+
+    fn uvs(&self) -> Result<Vec<Vec2>, String> {
+        let (set, transform) = materials::uv_mapping(self.buffers.document, self.json.material);
+        let uvs: Vec<Vec2> = self.attribute(&format!("TEXCOORD_{set}"))?;
+        // Unwrapping leaves NaN on degenerate triangles, which is no reason to refuse a model.
+        let finite = |uv: Vec2| if uv.is_finite() { uv } else { Vec2::ZERO };
+        Ok(uvs.into_iter().map(|uv| transform.transform_point2(finite(uv))).collect())
+    }
+
+    fn colors(&self) -> Result<Vec<[f32; 4]>, String> {
+        let Some(&index) = self.json.attributes.get("COLOR_0") else { return Ok(Vec::new()) };
+        if self.buffers.accessor(index)?.shape != "VEC3" {
+            return self.attribute("COLOR_0");
+        }
+        Ok(self
+            .attribute("COLOR_0")?
+            .into_iter()
+            .map(|[r, g, b]: [f32; 3]| [r, g, b, 1.0])
+            .collect())
+    }
+
+    /// Every set of joints and weights, interleaved vertex by vertex.
+    fn influences(&self, vertices: usize) -> Result<Vec<(u16, f32)>, String> {
+        let mut sets = Vec::new();
+        loop {
+            let set = sets.len();
+            let joints: Vec<[f32; 4]> = self.attribute(&format!("JOINTS_{set}"))?;
+            let weights: Vec<[f32; 4]> = self.attribute(&format!("WEIGHTS_{set}"))?;
+            match (joints.len(), weights.len()) {
+                (0, 0) => break,
+                counts if counts == (vertices, vertices) => sets.push((joints, weights)),
+                (joints, weights) => {
+                    return Err(format!(
+                        "it has {joints} JOINTS_{set} and {weights} WEIGHTS_{set} for {vertices} \
+                         vertices"
+                    ));
+                }
+            }
+        }
+        let mut influences = Vec::with_capacity(vertices * sets.len() * 4);
+        for vertex in 0..vertices {
+            for (joints, weights) in &sets {
+                let joints = joints[vertex].map(|j| if j >= 0.0 { j as u16 } else { u16::MAX });
+                influences.extend(joints.into_iter().zip(weights[vertex]));
+            }
+        }
+        Ok(influences)
+    }
+
+    fn triangles(&self, vertices: usize) -> Result<Vec<u32>, String> {
+        let corners = match (&self.draco, self.json.indices) {
+            (Some(draco), _) => return Ok(draco.indices()),
+            (None, Some(accessor)) => self.buffers.indices(accessor)?,
+            (None, None) => (0..vertices as u32).collect(),
+        };
+        let runs = corners.windows(3).enumerate();
+        Ok(match self.json.mode.map_or(TRIANGLES, |mode| mode.0) {
+            TRIANGLES => corners,
+            STRIP => runs.flat_map(|(i, run)| [run[0], run[1 + i % 2], run[2 - i % 2]]).collect(),
+            FAN => runs.flat_map(|(_, run)| [run[1], run[2], corners[0]]).collect(),
+            0..TRIANGLES => Vec::new(),
+            mode => return Err(format!("{mode} is no primitive mode")),
+        })
+    }
+
+    fn morph_targets(
+        &self,
+        node: &schema::Node,
+        mesh: &schema::Mesh,
+    ) -> Result<Vec<MorphTarget>, String> {
+        let (count, limit) = (self.json.targets.len(), limits::MORPH_TARGETS);
+        if count > limit {
+            return Err(format!("{count} morph targets are over the limit of {limit}"));
+        }
+        let weights = node.weights.as_ref().unwrap_or(&mesh.weights);
+        let read = |(index, target): (usize, &std::collections::BTreeMap<String, Value>)| {
+            let name = [&mesh.extras, &self.json.extras]
+                .into_iter()
+                .find_map(|extras| extras["targetNames"][index].as_str())
+                .unwrap_or_default();
+            let offsets = |name| self.offsets(target.get(name).and_then(schema::index));
+            let read = || {
+                self.buffers.budget.spend(1, size_of::<MorphTarget>() + name.len())?;
+                Ok(MorphTarget {
+                    name: name.to_owned(),
+                    rest_weight: weights.get(index).copied().unwrap_or(0.0),
+                    positions: offsets("POSITION")?,
+                    normals: offsets("NORMAL")?,
+                })
+            };
+            read().map_err(|cause: String| format!("morph target {index}: {cause}"))
+        };
+        self.json.targets.iter().enumerate().map(read).collect()
+    }
+
+    /// Empty where a target moves nothing, as most of a face's targets do on most primitives.
+    fn offsets(&self, accessor: Option<Whole>) -> Result<Vec<Vec3>, String> {
+        let offsets = accessor.map_or(Ok(Vec::new()), |index| self.buffers.read(index))?;
+        Ok(if offsets.iter().all(|&offset| offset == Vec3::ZERO) { Vec::new() } else { offsets })
+    }
+}

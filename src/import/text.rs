@@ -1,0 +1,104 @@
+//! Text and JSON as editors save them.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer};
+
+use super::files;
+use crate::error::{Diagnostic, Result};
+
+/// Reads UTF-8 or UTF-16, with or without a byte-order mark, and ends every line with `\n`.
+pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
+    let path = path.as_ref();
+    let bytes = files::read(path)?;
+    decode(&bytes).map(Cow::into_owned).map_err(|error| error.in_file(path))
+}
+
+pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    let text = match bytes {
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => return Err(wrong("it is UTF-32").into()),
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
+        [0xef, 0xbb, 0xbf, rest @ ..] => utf8(rest)?,
+        // Our formats all start with an ASCII character, which gives unmarked UTF-16 away.
+        [1..=0x7f, 0, ..] => utf16(bytes, u16::from_le_bytes)?,
+        [0, 1..=0x7f, ..] => utf16(bytes, u16::from_be_bytes)?,
+        _ => utf8(bytes)?,
+    };
+    if !text.contains('\r') {
+        return Ok(text);
+    }
+    Ok(text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n").into())
+}
+
+fn wrong(cause: impl Into<String>) -> Diagnostic {
+    Diagnostic::new("", cause).with_mend("save it as UTF-8")
+}
+
+fn utf8(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    str::from_utf8(bytes).map(Cow::Borrowed).map_err(|error| {
+        let (good, bad) = bytes.split_at(error.valid_up_to());
+        let good = String::from_utf8_lossy(good);
+        let column = good.chars().rev().take_while(|&c| c != '\n').count() + 1;
+        let cause = format!("byte {:#04x} is not UTF-8", bad[0]);
+        wrong(cause).at(good.matches('\n').count() + 1, column).into()
+    })
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, str>> {
+    let (pairs, odd) = bytes.as_chunks();
+    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
+    let text = text.ok().filter(|_| odd.is_empty());
+    text.map(Cow::Owned).ok_or_else(|| wrong("its UTF-16 is broken or cut off").into())
+}
+
+/// Parses JSON, naming the line and the field of a mistake.
+pub(super) fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let text = decode(bytes)?;
+    // Some exporters pad with zeros, where the GLB format asks for spaces.
+    let text = text.trim_end_matches(['\0', '\u{1a}']);
+    if text.trim().is_empty() {
+        return Err(Diagnostic::new("", "it is empty").into());
+    }
+    let mut json = serde_json::Deserializer::from_str(text);
+    let value = serde_path_to_error::deserialize(&mut json)
+        .map_err(|error| explain(error.path().to_string(), error.inner()))?;
+    json.end().map_err(|error| explain(String::new(), &error))?;
+    Ok(value)
+}
+
+fn explain(path: String, error: &serde_json::Error) -> Diagnostic {
+    let message = error.to_string();
+    let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    let cause = match error.classify() {
+        serde_json::error::Category::Eof => "the JSON is cut off".to_owned(),
+        serde_json::error::Category::Syntax => format!("invalid JSON: {message}"),
+        _ => message.to_owned(),
+    };
+    Diagnostic::new(path.trim_matches(['.', '?']), cause).at(error.line(), error.column().max(1))
+}
+
+/// An index, count or code. JSON may spell it `3` or `3.0`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Whole(pub usize);
+
+impl<'de> Deserialize<'de> for Whole {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let number = f64::deserialize(deserializer)?;
+        if number.fract() == 0.0 && (0.0..=f64::from(u32::MAX)).contains(&number) {
+            return Ok(Self(number as usize));
+        }
+        Err(D::Error::custom(format!("{number} is no whole number from 0 to {}", u32::MAX)))
+    }
+}
+
+/// For `deserialize_with`: reads `null` as the default.
+pub(super) fn or_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + Default,
+{
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
