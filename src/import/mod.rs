@@ -13,7 +13,7 @@
 //! ```
 
 mod budget;
-mod files;
+pub(crate) mod files;
 mod gltf;
 mod picture;
 mod text;
