@@ -5,6 +5,7 @@ pub mod limits;
 mod math;
 
 pub mod asset;
+pub mod blueprint;
 pub mod import;
 
 pub use error::{Diagnostic, Error, Result};
