@@ -12,6 +12,10 @@ pub const INFLUENCES: usize = 8;
 pub const VERTICES: usize = 4_194_304;
 /// Morph targets of a mesh.
 pub const MORPH_TARGETS: usize = 256;
+/// Morph targets of all the meshes of a model.
+pub const MODEL_MORPH_TARGETS: usize = 16_384;
+/// Bytes of a rig's stored clips.
+pub const CLIP_BYTES: usize = 1 << 30;
 /// Clips of a rig.
 pub const CLIPS: usize = 4_096;
 /// Masks of a rig.
@@ -24,6 +28,12 @@ pub const LEGS: usize = 16;
 pub const LAYERS: usize = 64;
 /// Poses that a program holds at once, which follows how deeply a graph nests.
 pub const POSE_STACK: usize = 8;
+/// Words of four bytes in a program.
+pub const PROGRAM_WORDS: usize = 65_535;
+/// Mesh-space blends and procedural steps in a program.
+pub const PROGRAM_STEPS: u32 = 255;
+/// Heights in a height field.
+pub const HEIGHTS: usize = 1 << 24;
 /// Characters in a crowd.
 pub const CHARACTERS: usize = 1 << 22;
 /// Bytes in one file.

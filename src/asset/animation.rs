@@ -98,23 +98,33 @@ impl Track {
 
     /// The value at `time`, given this track's own `keys`.
     pub(crate) fn sample<K: Key>(&self, keys: &[K], time: f32) -> K {
-        let cubic = self.interpolation == Interpolation::Cubic;
-        let value = |key: usize| if cubic { keys[3 * key + 1] } else { keys[key] };
-        let next = self.times.partition_point(|&key_time| key_time <= time);
-        let last = next.saturating_sub(1);
-        if next == 0 || next == self.times.len() || self.interpolation == Interpolation::Step {
-            return value(last).normalized();
-        }
-        let interval = self.times[next] - self.times[last];
-        let t = (time - self.times[last]) / interval;
-        if !cubic {
-            return value(last).normalized().interpolate(value(next).normalized(), t);
-        }
-        let (s, leaving, arriving) = (1.0 - t, keys[3 * last + 2], keys[3 * next]);
-        let ends =
-            value(last) * (s * s * (1.0 + 2.0 * t)) + value(next) * (t * t * (1.0 + 2.0 * s));
-        (ends + leaving * (interval * t * s * s) + arriving * (-interval * t * t * s)).normalized()
+        sample_keys(self.interpolation, &self.times, keys, time)
     }
+}
+
+/// The value of a list of keys at `time`.
+pub(super) fn sample_keys<K: Key>(interpolation: Interpolation, times: &[f32], keys: &[K], time: f32) -> K {
+    let next = times.partition_point(|&key_time| key_time <= time);
+    let key = next.saturating_sub(1);
+    let inside = next > 0 && next < times.len();
+    let fraction = if inside { (time - times[key]) / (times[next] - times[key]) } else { 0.0 };
+    value_between(interpolation, times, keys, key, fraction)
+}
+
+/// The value a fraction `t` of the way from `key` to the next, if there is one.
+pub(super) fn value_between<K: Key>(interpolation: Interpolation, times: &[f32], keys: &[K], key: usize, t: f32) -> K {
+    let cubic = interpolation == Interpolation::Cubic;
+    let value = |key: usize| if cubic { keys[3 * key + 1] } else { keys[key] };
+    if t == 0.0 || key + 1 == times.len() || interpolation == Interpolation::Step {
+        return value(key).normalized();
+    }
+    if !cubic {
+        return value(key).normalized().interpolate(value(key + 1).normalized(), t);
+    }
+    let (s, interval) = (1.0 - t, times[key + 1] - times[key]);
+    let (leaving, arriving) = (keys[3 * key + 2], keys[3 * key + 3]);
+    let ends = value(key) * (s * s * (1.0 + 2.0 * t)) + value(key + 1) * (t * t * (1.0 + 2.0 * s));
+    (ends + leaving * (interval * t * s * s) + arriving * (-interval * t * t * s)).normalized()
 }
 
 /// A value that a track can key.

@@ -1,9 +1,146 @@
 //! Models, and the immutable assets that are packed from them.
+//!
+//! A [`Model`] is plain data from a file or a host. An [`AssetBuilder`] checks it and packs it into
+//! an [`Asset`], which every character of a kind shares.
 
 mod animation;
+mod builder;
 mod check;
+mod clip;
+mod geometry;
+mod legs;
 mod model;
+mod palette;
+mod rig;
+
+use std::ops::Range;
 
 pub(crate) use animation::Key;
 pub use animation::{Animation, Interpolation, Track, Values};
+pub use builder::AssetBuilder;
+pub(crate) use clip::packed;
+pub use clip::{Additive, Clip, ClipId, ClipOptions, Reference, RootPose, Space};
+pub use geometry::{AssetMesh, AssetMorph};
+pub(crate) use geometry::{Geometry, Influences};
+pub use legs::{Leg, LegsId};
+pub(crate) use legs::{Legs, PackedLeg};
 pub use model::{Expression, Material, Mesh, Model, MorphTarget, Node, Skin, Texture};
+pub(crate) use palette::{Binding, Hull};
+pub(crate) use rig::BLOCK;
+pub use rig::{JointDetail, JointId, Rig};
+
+use crate::error::Diagnostic;
+
+/// A mask of one [`Asset`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MaskId(pub(crate) u16);
+
+/// A rig with its clips, masks and meshes, packed for the evaluators.
+///
+/// Methods that take an id panic if it is not of this asset.
+#[derive(Debug)]
+pub struct Asset {
+    /// Unique in this process, so that evaluators know what they have cached.
+    pub(crate) id: u64,
+    rig: Rig,
+    pub(crate) clips: Vec<Clip>,
+    /// Legs, masks and clips: everything that an instruction addresses.
+    pub(crate) words: Vec<u32>,
+    /// The masks' words. Each mask is padded to whole blocks.
+    pub(crate) masks: Range<usize>,
+    pub(crate) legs: Vec<Legs>,
+    /// The palette's entries at each [`JointDetail`].
+    pub(crate) bindings: [Vec<Binding>; 3],
+    pub(crate) hulls: Vec<Hull>,
+    skin_entries: Vec<Vec<u32>>,
+    pub(crate) geometry: Geometry,
+    /// Whether its scales can bend normals, so that skinning must use cofactors.
+    pub(crate) shears: bool,
+    /// Whether any clip keys a morph weight.
+    pub(crate) keys_morphs: bool,
+    radius: f32,
+    materials: Vec<Material>,
+    textures: Vec<Texture>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Asset {
+    /// Its skeleton.
+    pub fn rig(&self) -> &Rig {
+        &self.rig
+    }
+
+    /// One of its clips.
+    pub fn clip(&self, clip: ClipId) -> &Clip {
+        &self.clips[clip.index()]
+    }
+
+    /// Every clip, in the order they were added.
+    pub fn clips(&self) -> impl ExactSizeIterator<Item = (ClipId, &Clip)> {
+        self.clips.iter().enumerate().map(|(index, clip)| (ClipId(index as u16), clip))
+    }
+
+    /// A mask's weight for each joint.
+    pub fn mask(&self, mask: MaskId) -> &[f32] {
+        &self.padded_mask(mask)[..self.rig.len()]
+    }
+
+    pub(crate) fn padded_mask(&self, mask: MaskId) -> &[f32] {
+        let stride = self.rig.blocks() * BLOCK;
+        packed::read_slice(&self.words[self.masks.clone()][usize::from(mask.0) * stride..], stride)
+    }
+
+    pub(crate) fn has_mask(&self, mask: MaskId) -> bool {
+        usize::from(mask.0) * self.rig.blocks() * BLOCK < self.masks.len()
+    }
+
+    /// Its meshes, in the model's order, which is also that of a character's skinned vertices.
+    pub fn meshes(&self) -> &[AssetMesh] {
+        &self.geometry.meshes
+    }
+
+    /// The morph targets of all its meshes, sorted by node and then by index.
+    pub fn morph_targets(&self) -> &[AssetMorph] {
+        &self.geometry.morphs
+    }
+
+    /// The model's materials.
+    pub fn materials(&self) -> &[Material] {
+        &self.materials
+    }
+
+    /// The model's textures.
+    pub fn textures(&self) -> &[Texture] {
+        &self.textures
+    }
+
+    /// How many vertices its meshes have in all.
+    pub fn vertex_count(&self) -> usize {
+        self.geometry.influences.len()
+    }
+
+    /// How many matrices a character's palette has.
+    pub fn palette_len(&self) -> usize {
+        self.hulls.len()
+    }
+
+    /// For each joint of one of the model's skins, its index in the palette.
+    pub fn skin_palette(&self, skin: usize) -> Option<&[u32]> {
+        self.skin_entries.get(skin).map(Vec::as_slice)
+    }
+
+    /// The diagonal of the box around the model at rest, which errors are measured against.
+    pub fn diagonal(&self) -> f32 {
+        self.rig.diagonal
+    }
+
+    /// The radius of a sphere about the model's origin that holds it in any blend of its clips.
+    pub fn radius(&self) -> f32 {
+        self.radius
+    }
+
+    /// What was mended or lost in packing.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+}

@@ -88,6 +88,14 @@ pub struct Mesh {
     pub morph_targets: Vec<MorphTarget>,
 }
 
+impl Mesh {
+    /// The influences of one vertex of a skinned mesh that has passed its checks.
+    pub(crate) fn influences_of(&self, vertex: usize) -> &[(u16, f32)] {
+        let count = self.influences.len() / self.positions.len();
+        &self.influences[vertex * count..][..count]
+    }
+}
+
 /// A displacement of a mesh's vertices, applied before skinning.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

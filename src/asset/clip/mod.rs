@@ -1,0 +1,251 @@
+//! Clips: animations packed for random access.
+//!
+//! An animation becomes [`channels`] of the rig's joints, loses its [`root`] motion and its additive
+//! reference, is fitted to a frame rate by [`fit`], and is written in the layout of [`packed`].
+//! [`measure`] then compares the result with the source, and a miss is fitted again more finely.
+
+mod channels;
+mod fit;
+mod measure;
+pub(crate) mod packed;
+mod root;
+mod writer;
+
+use channels::Channels;
+use packed::PackedClip;
+pub use root::RootPose;
+use root::RootTrack;
+
+use super::geometry::Geometry;
+use super::palette::{Binding, Hull};
+use super::{JointId, Model, Rig, Track, Values};
+use crate::math::Transform;
+
+/// The error that a stored clip aims to stay under, as a share of the model's diagonal.
+const ERROR_GOAL: f32 = 3e-4;
+
+/// The error allowed to each channel alone, in successive attempts at [`ERROR_GOAL`].
+const CHANNEL_TOLERANCES: [f32; 4] = [2e-4, 8e-5, 3e-5, 5e-6];
+
+/// A clip of one [`Asset`](super::Asset).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ClipId(pub(crate) u16);
+
+impl ClipId {
+    /// Clips are numbered from 0 in the order they were added.
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
+/// The space in which rotations blend.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Space {
+    /// Each joint's parent's.
+    #[default]
+    Local,
+    /// The model's, so that what the joints above do makes no difference.
+    Mesh,
+}
+
+/// The pose that an additive clip is the difference from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Reference {
+    /// The clip's own first frame.
+    FirstFrame,
+    /// The rig's rest pose.
+    Rest,
+    /// A moment of any animation.
+    Pose {
+        /// An index into [`Model::animations`].
+        animation: usize,
+        /// Seconds from its first key.
+        time: f32,
+    },
+}
+
+/// How a clip is stored as a difference, for additive layers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Additive {
+    /// What is subtracted.
+    pub reference: Reference,
+    /// The space of the layers that will add it.
+    pub space: Space,
+}
+
+/// How an animation becomes a clip. The default stores it as it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ClipOptions {
+    /// Stores the difference from a reference pose.
+    pub additive: Option<Additive>,
+    /// Takes this joint's ground-plane travel and yaw out of the pose, for [`Clip::root_at`].
+    pub root_motion: Option<JointId>,
+}
+
+/// An animation ready to play. Its time runs from 0 at the animation's first key.
+#[derive(Clone, Debug)]
+pub struct Clip {
+    name: String,
+    start: f32,
+    duration: f32,
+    additive: Option<Space>,
+    bytes: usize,
+    max_error: f32,
+    root: RootTrack,
+    /// Where its [`PackedClip`] starts among the asset's words.
+    pub(crate) address: u32,
+    /// Stored frames a second.
+    pub(crate) rate: f32,
+    /// Its tracks of morph weights, each with the index of its target among the asset's.
+    morph_tracks: Vec<(usize, Track)>,
+    /// Whether it scales some joint unevenly, or by zero or less.
+    pub(super) shears: bool,
+}
+
+impl Clip {
+    /// Its animation's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Seconds from its first key to its last. May be 0.
+    pub fn duration(&self) -> f32 {
+        self.duration
+    }
+
+    /// The time of its first key on its source's own axis.
+    pub fn start(&self) -> f32 {
+        self.start
+    }
+
+    /// The space it is a difference in, if it is additive.
+    pub fn additive(&self) -> Option<Space> {
+        self.additive
+    }
+
+    /// Its stored size.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// A bound on how far storage moves any vertex, as a share of the model's diagonal, taken at
+    /// every frame and between every two.
+    pub fn max_error(&self) -> f32 {
+        self.max_error
+    }
+
+    /// The travel taken out of the pose by `time`, clamped to the clip.
+    pub fn root_at(&self, time: f32) -> RootPose {
+        self.root.at(time)
+    }
+
+    /// Each morph target that it keys, with the weight at `time`.
+    pub(crate) fn morph_weights(&self, time: f32) -> impl Iterator<Item = (usize, f32)> {
+        self.morph_tracks.iter().filter_map(move |(morph, track)| match &track.values {
+            Values::Morph(_, keys) => Some((*morph, track.sample(keys, self.start + time))),
+            _ => None,
+        })
+    }
+}
+
+/// What clips are baked against.
+pub(super) struct Baker<'a> {
+    pub model: &'a Model,
+    pub rig: &'a Rig,
+    pub geometry: &'a Geometry,
+    pub bindings: &'a [Binding],
+    pub hulls: &'a [Hull],
+}
+
+/// A clip whose words have no address yet.
+pub(super) struct Baked {
+    pub clip: Clip,
+    pub words: Vec<u32>,
+    /// Each joint's longest translation and largest scale.
+    pub extremes: Vec<(f32, f32)>,
+}
+
+impl Baker<'_> {
+    pub fn bake(&self, animation: usize, options: ClipOptions) -> Baked {
+        let source = &self.model.animations[animation];
+        let (mut channels, root) = self.in_place(animation, options.root_motion);
+        let mut morph_tracks = self.morph_tracks(animation);
+        if let Some(Additive { reference, space }) = options.additive {
+            let (pose, weights) = self.reference(animation, reference, options.root_motion);
+            channels.subtract(self.rig, &pose, space);
+            for (morph, track) in &mut morph_tracks {
+                if let Values::Morph(_, keys) = &mut track.values {
+                    channels::map_keys(track.interpolation, keys, |key| key - weights[*morph], |slope| slope);
+                }
+            }
+        }
+        let (fitted, max_error) = self.fit(&channels);
+        let clip = Clip {
+            name: source.name.clone(),
+            start: channels.start,
+            duration: channels.duration,
+            additive: options.additive.map(|additive| additive.space),
+            bytes: size_of_val(&fitted.words[..]),
+            max_error,
+            root,
+            address: 0,
+            rate: fitted.rate,
+            morph_tracks,
+            shears: channels.shears(),
+        };
+        Baked { clip, words: fitted.words, extremes: channels.extremes() }
+    }
+
+    fn fit(&self, channels: &Channels) -> (fit::Fitted, f32) {
+        let attempt = |tolerance| {
+            let fitted = fit::fit(self.rig, channels, tolerance);
+            let packed = PackedClip::new(&fitted.words, 0, self.rig);
+            let error = measure::worst_error(self, channels, packed, fitted.rate);
+            (fitted, error)
+        };
+        let mut best = attempt(CHANNEL_TOLERANCES[0]);
+        for &tolerance in &CHANNEL_TOLERANCES[1..] {
+            if best.1 > ERROR_GOAL {
+                best = attempt(tolerance);
+            }
+        }
+        best
+    }
+
+    fn in_place(&self, animation: usize, root: Option<JointId>) -> (Channels, RootTrack) {
+        let mut channels = Channels::new(self.rig, &self.model.animations[animation]);
+        let track = root.map(|joint| RootTrack::extract(self.rig, &mut channels, joint));
+        (channels, track.unwrap_or_default())
+    }
+
+    fn morph_tracks(&self, animation: usize) -> Vec<(usize, Track)> {
+        let tracks = self.model.animations[animation].tracks.iter().rev();
+        let keyed = tracks.filter_map(|track| match track.values {
+            Values::Morph(index, _) => Some((self.geometry.find_morph(track.node, index)?, track.clone())),
+            _ => None,
+        });
+        let mut keyed: Vec<_> = keyed.collect();
+        keyed.sort_by_key(|(morph, _)| *morph);
+        keyed.dedup_by_key(|(morph, _)| *morph);
+        keyed
+    }
+
+    /// The local pose and the morph weights that an additive clip is measured from.
+    fn reference(&self, own: usize, reference: Reference, root: Option<JointId>) -> (Vec<Transform>, Vec<f32>) {
+        let mut weights: Vec<f32> = self.geometry.morphs.iter().map(|morph| morph.rest_weight).collect();
+        let (animation, time) = match reference {
+            Reference::Rest => return (self.rig.rest.clone(), weights),
+            Reference::FirstFrame => (own, 0.0),
+            Reference::Pose { animation, time } => (animation, time),
+        };
+        let (channels, _) = self.in_place(animation, root);
+        for (morph, track) in self.morph_tracks(animation) {
+            if let Values::Morph(_, keys) = &track.values {
+                weights[morph] = track.sample(keys, channels.start + time);
+            }
+        }
+        (channels.pose(time).collect(), weights)
+    }
+}

@@ -1,0 +1,204 @@
+//! The stored form of a clip, and its plain decoder. `shaders/sample.wgsl` reads the same words.
+//!
+//! ```text
+//! ClipHeader
+//! ClipBlock  for each 8 joints: which of their rotations move, and the keys of those that do not
+//! ClipTrack  for each other channel that is not at rest, sorted by joint
+//! frames     16-bit keys: x of every moving rotation, then y, then z, then each framed track's x y z
+//! own keys   for each track with times of its own: the times, then 4 floats for each
+//! ```
+//!
+//! A rotation key is three Rodrigues parameters in 48 bits. Translations and scales are stored as
+//! offsets from rest, so a channel at rest costs nothing. Time is counted in frames.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Quat, Vec3, Vec4};
+
+use crate::asset::rig::BLOCK;
+use crate::asset::{JointId, Rig};
+use crate::math::{Transform, from_rodrigues, interpolate_keys, to_rodrigues};
+
+/// The stored value of a Rodrigues parameter of 1.
+pub(crate) const ROTATION_UNIT: f32 = i16::MAX as f32;
+
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct ClipHeader {
+    /// Words from the header to the first frame.
+    pub frames: u32,
+    /// 16-bit keys in a frame.
+    pub stride: u32,
+    /// How many rotations move.
+    pub moving: u32,
+    /// The last frame that has another after it.
+    pub last_interval: u32,
+    pub tracks: u32,
+    pub flags: u32,
+}
+
+impl ClipHeader {
+    /// Unkeyed channels are the identity, not the rest pose.
+    pub const ADDITIVE: u32 = 1;
+    /// Some rotation is in a [`ClipTrack`].
+    pub const ROTATION_TRACKS: u32 = 2;
+}
+
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct ClipBlock {
+    /// A bit for each joint whose rotation is in the frames.
+    pub moving: u16,
+    /// The place of the first such rotation in a frame.
+    pub first_key: u16,
+    /// A bit for each joint that has tracks.
+    pub tracked: u16,
+    pub first_track: u16,
+    /// x, y and z of each rotation that does not move, and 0 for the others.
+    pub constant: [[i16; BLOCK]; 3],
+}
+
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct ClipTrack {
+    pub joint: u16,
+    /// [`Self::TRANSLATION`], [`Self::ROTATION`] or [`Self::SCALE`].
+    pub channel: u8,
+    /// [`Self::FRAMED`], [`Self::LINEAR`] or [`Self::STEP`].
+    pub storage: u8,
+    /// Framed: the place of its keys in a frame. Otherwise words from the header to its key count.
+    pub keys: u32,
+    /// A framed value is `origin + key * step`, and a constant one has no step.
+    pub origin: Vec3,
+    pub step: Vec3,
+}
+
+impl ClipTrack {
+    pub const TRANSLATION: u8 = 0;
+    pub const ROTATION: u8 = 1;
+    pub const SCALE: u8 = 2;
+
+    pub const FRAMED: u8 = 0;
+    pub const LINEAR: u8 = 1;
+    pub const STEP: u8 = 2;
+}
+
+/// How many words a packed struct takes.
+pub(crate) const fn words_in<T>() -> usize {
+    size_of::<T>() / 4
+}
+
+/// The `count` packed structs at the start of `words`.
+#[inline(always)]
+pub(crate) fn read_slice<T: Pod>(words: &[u32], count: usize) -> &[T] {
+    bytemuck::cast_slice(&words[..count * words_in::<T>()])
+}
+
+pub(super) fn encode_rotation(rotation: Quat) -> [i16; 3] {
+    (to_rodrigues(rotation) * ROTATION_UNIT).round().to_array().map(|part| part as i16)
+}
+
+pub(super) fn decode_rotation(key: [i16; 3]) -> Quat {
+    from_rodrigues(Vec3::from_array(key.map(f32::from)) / ROTATION_UNIT)
+}
+
+/// A view of one clip among an asset's words.
+#[derive(Clone, Copy)]
+pub(crate) struct PackedClip<'a> {
+    pub header: &'a ClipHeader,
+    pub blocks: &'a [ClipBlock],
+    pub tracks: &'a [ClipTrack],
+    /// From the header on.
+    words: &'a [u32],
+}
+
+/// The two frames around a moment, each running on to the end of the words.
+#[derive(Clone, Copy)]
+pub(crate) struct Interval<'a> {
+    pub frames: [&'a [i16]; 2],
+    pub fraction: f32,
+    /// The moment itself, in frames.
+    pub position: f32,
+}
+
+impl<'a> PackedClip<'a> {
+    #[inline(always)]
+    pub fn new(words: &'a [u32], address: u32, rig: &Rig) -> Self {
+        let words = &words[address as usize..];
+        let header = &read_slice::<ClipHeader>(words, 1)[0];
+        let (blocks, tracks) = words[words_in::<ClipHeader>()..].split_at(rig.blocks() * words_in::<ClipBlock>());
+        Self { header, blocks: bytemuck::cast_slice(blocks), tracks: read_slice(tracks, header.tracks as usize), words }
+    }
+
+    #[inline(always)]
+    pub fn interval(&self, position: f32) -> Interval<'a> {
+        let frame = (position as u32).min(self.header.last_interval);
+        let stride = self.header.stride as usize;
+        let keys: &[i16] = bytemuck::cast_slice(&self.words[self.header.frames as usize..]);
+        let first = &keys[frame as usize * stride..];
+        Interval { frames: [first, &first[stride..]], fraction: position - frame as f32, position }
+    }
+
+    pub fn is_additive(&self) -> bool {
+        self.header.flags & ClipHeader::ADDITIVE != 0
+    }
+
+    /// One joint's local transform, or its difference if the clip is additive.
+    pub fn sample(&self, rig: &Rig, joint: JointId, at: Interval) -> Transform {
+        let (block, lane) = (&self.blocks[joint.index() / BLOCK], joint.index() % BLOCK);
+        let mut local = if self.is_additive() { Transform::IDENTITY } else { rig.rest(joint) };
+        local.rotation = if block.moving >> lane & 1 == 0 {
+            decode_rotation(block.constant.map(|plane| plane[lane]))
+        } else {
+            let key = usize::from(block.first_key) + (block.moving & ((1 << lane) - 1)).count_ones() as usize;
+            let plane = self.header.moving as usize;
+            let [from, to] = at.frames.map(|frame| decode_rotation([0, 1, 2].map(|axis| frame[key + axis * plane])));
+            interpolate_keys(from, to, at.fraction)
+        };
+        if block.tracked >> lane & 1 == 0 {
+            return local;
+        }
+        let tracks = self.tracks[block.first_track.into()..].iter().skip_while(|track| track.joint < joint.0);
+        for track in tracks.take_while(|track| track.joint == joint.0) {
+            let value = self.track_value(track, at);
+            match track.channel {
+                ClipTrack::TRANSLATION => local.translation += value.truncate(),
+                ClipTrack::SCALE => local.scale += value.truncate(),
+                _ => local.rotation = Quat::from_vec4(value),
+            }
+        }
+        local
+    }
+
+    /// A track's offset from rest, or its rotation.
+    #[inline(always)]
+    pub fn track_value(&self, track: &ClipTrack, at: Interval) -> Vec4 {
+        if track.storage != ClipTrack::FRAMED {
+            return self.own_key_value(track, at.position);
+        }
+        if track.step == Vec3::ZERO {
+            return track.origin.extend(0.0);
+        }
+        let key = |frame: &[i16]| {
+            let key = &frame[track.keys as usize..][..3];
+            Vec4::new(key[0].into(), key[1].into(), key[2].into(), 0.0)
+        };
+        let (from, to) = (key(at.frames[0]), key(at.frames[1]));
+        track.origin.extend(0.0) + (from + (to - from) * at.fraction) * track.step.extend(0.0)
+    }
+
+    fn own_key_value(&self, track: &ClipTrack, position: f32) -> Vec4 {
+        let (count, keys) = (self.words[track.keys as usize] as usize, &self.words[track.keys as usize + 1..]);
+        let (times, values) = (read_slice::<f32>(keys, count), read_slice::<[f32; 4]>(&keys[count..], count));
+        let next = times.partition_point(|&time| time <= position);
+        let from = Vec4::from_array(values[next.saturating_sub(1)]);
+        if next == 0 || next == count || track.storage == ClipTrack::STEP {
+            return from;
+        }
+        let to = Vec4::from_array(values[next]);
+        let fraction = (position - times[next - 1]) / (times[next] - times[next - 1]);
+        match track.channel {
+            ClipTrack::ROTATION => interpolate_keys(Quat::from_vec4(from), Quat::from_vec4(to), fraction).into(),
+            _ => from + (to - from) * fraction,
+        }
+    }
+}

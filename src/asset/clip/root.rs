@@ -1,0 +1,82 @@
+//! Root motion: a joint's ground-plane travel and yaw, moved out of a clip into a track of its own.
+
+use std::f32::consts::{PI, TAU};
+
+use glam::{Affine3A, Quat, Vec3};
+
+use super::channels::{Channels, Curve, merge_times};
+use crate::asset::{JointId, Rig};
+
+/// How far a clip has carried the model's origin since time 0, in model space.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct RootPose {
+    /// Along +X.
+    pub x: f32,
+    /// Along +Z.
+    pub z: f32,
+    /// Radians about +Y, running on past a full turn.
+    pub yaw: f32,
+}
+
+/// Keys of x, z and yaw.
+#[derive(Clone, Debug, Default)]
+pub(super) struct RootTrack(Option<Curve<Vec3>>);
+
+impl RootTrack {
+    pub fn at(&self, time: f32) -> RootPose {
+        let [x, z, yaw] = self.0.as_ref().map_or([0.0; 3], |curve| curve.at(time).to_array());
+        RootPose { x, z, yaw }
+    }
+
+    /// Rewrites `joint`'s curves so that it stays above its starting point, facing as it began.
+    pub fn extract(rig: &Rig, channels: &mut Channels, joint: JointId) -> Self {
+        let mut times = vec![0.0];
+        for above in rig.lineage(Some(joint)) {
+            let curves = &channels.joints[above.index()];
+            curves.translation.add_sample_times(1, &mut times);
+            curves.rotation.add_sample_times(1, &mut times);
+        }
+        merge_times(&mut times);
+
+        let (start, start_rotation) = in_model_space(rig, channels, Some(joint), 0.0);
+        let start = Vec3::from(start.translation).with_y(0.0);
+        let (mut travels, mut translations, mut rotations) = (Vec::new(), Vec::new(), Vec::new());
+        let mut yaw = 0.0;
+        for &time in &times {
+            let (parent, parent_rotation) = in_model_space(rig, channels, rig.parent(joint), time);
+            let local = channels.joints[joint.index()].at(time);
+            let position = parent.transform_point3(local.translation);
+            yaw = follow_yaw(yaw, parent_rotation * local.rotation * start_rotation.conjugate());
+            let turn = Quat::from_rotation_y(yaw);
+            let travel = position - turn * start;
+            travels.push(Vec3::new(travel.x, travel.z, yaw));
+            let in_place = parent.inverse().transform_point3(start.with_y(position.y));
+            translations.push(if in_place.is_finite() { in_place } else { local.translation });
+            rotations.push(parent_rotation.conjugate() * turn.conjugate() * parent_rotation * local.rotation);
+        }
+        if travels.iter().all(|travel| travel.abs_diff_eq(Vec3::ZERO, 1e-6)) {
+            return Self(None);
+        }
+        let curves = &mut channels.joints[joint.index()];
+        curves.translation = Curve::linear(times.clone(), translations);
+        curves.rotation = Curve::linear(times.clone(), rotations);
+        Self(Some(Curve::linear(times, travels)))
+    }
+}
+
+fn in_model_space(rig: &Rig, channels: &Channels, joint: Option<JointId>, time: f32) -> (Affine3A, Quat) {
+    rig.lineage(joint).fold((Affine3A::IDENTITY, Quat::IDENTITY), |(matrix, rotation), above| {
+        let local = channels.joints[above.index()].at(time);
+        (local.to_affine() * matrix, local.rotation * rotation)
+    })
+}
+
+/// The twist of `turn` about +Y that is nearest to `previous`.
+fn follow_yaw(previous: f32, turn: Quat) -> f32 {
+    let upside_down = turn.y * turn.y + turn.w * turn.w < 0.1;
+    if upside_down {
+        return previous;
+    }
+    let change = 2.0 * turn.y.atan2(turn.w) - previous;
+    previous + (change + PI).rem_euclid(TAU) - PI
+}

@@ -1,0 +1,62 @@
+//! What an inertialized switch remembers: how the old pose differed from the new one.
+
+use glam::Vec3;
+
+use super::encoding::{PackedDecay, digest};
+use crate::asset::{Asset, BLOCK, JointId};
+use crate::math::{Transform, from_rodrigues};
+
+/// The x, y and z of translation, rotation and scale. As many planes of rates follow.
+pub(crate) const OFFSET_PLANES: usize = 9;
+
+/// For each joint, the displayed pose's offset from the incoming one at a switch, and its rate.
+///
+/// [`Poser::capture`](crate::cpu::Poser::capture) measures them, and
+/// [`ProgramBuilder::inertialize`](super::ProgramBuilder::inertialize) decays them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct InertialOffsets {
+    pub(crate) asset: u64,
+    /// Of the contents, so that an evaluator knows which offsets it holds.
+    pub(crate) digest: u64,
+    duration: f32,
+    /// Planes of one number for each joint, padded to whole blocks. Rotations are Rodrigues parameters.
+    pub(crate) planes: Vec<f32>,
+}
+
+impl InertialOffsets {
+    /// Seconds until nothing is left of them.
+    pub fn duration(&self) -> f32 {
+        self.duration
+    }
+
+    /// Replaces them with each joint's offsets of translation, rotation and scale, then their rates.
+    pub(crate) fn set(&mut self, asset: &Asset, duration: f32, joints: impl Iterator<Item = [Vec3; 6]>) {
+        let stride = asset.rig().blocks() * BLOCK;
+        self.planes.clear();
+        self.planes.resize(2 * OFFSET_PLANES * stride, 0.0);
+        for (joint, vectors) in joints.take(stride).enumerate() {
+            for (plane, &number) in bytemuck::cast_slice::<_, f32>(&vectors).iter().enumerate() {
+                self.planes[plane * stride + joint] = number;
+            }
+        }
+        (self.asset, self.duration) = (asset.id, duration);
+        self.digest = digest(bytemuck::cast_slice(&self.planes));
+    }
+
+    /// One joint's six vectors, as [`set`](Self::set) took them.
+    pub(crate) fn joint(&self, joint: JointId) -> [Vec3; 6] {
+        let stride = self.planes.len() / (2 * OFFSET_PLANES);
+        std::array::from_fn(|vector| Vec3::from_array([0, 1, 2].map(|axis| self.planes[(3 * vector + axis) * stride + joint.index()])))
+    }
+
+    /// `local` with what is left of the joint's offset.
+    pub(crate) fn apply(&self, joint: JointId, decay: &PackedDecay, local: Transform) -> Transform {
+        let vectors = self.joint(joint);
+        let left = |channel: usize| vectors[channel] * decay.offset_weight + vectors[channel + 3] * decay.rate_weight;
+        Transform {
+            translation: local.translation + left(0),
+            rotation: from_rodrigues(left(1)) * local.rotation,
+            scale: local.scale + left(2),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Pose programs, and the frames that carry them to an evaluator.
+//!
+//! A character's pose is a pure function of a short postfix [`Program`]. A [`Crowd`](crate::Crowd)
+//! writes them from blueprints, and a host with a graph of its own writes them through a
+//! [`ProgramBuilder`] and collects them in a [`Frame`].
+//!
+//! ```text
+//! sample Walk 0.31 x0.60, Run 0.22 x0.40     the stack holds one pose
+//! sample Chop 0.10                           two
+//! override x1.00 mask 0                      one: Chop over the upper body
+//! sample Flinch 0.05                         two
+//! add x0.50                                  one, which is the result
+//! ```
+
+mod builder;
+mod display;
+pub(crate) mod encoding;
+mod frame;
+mod ground;
+mod inertia;
+mod instance;
+mod morphs;
+mod steps;
+
+use std::sync::Arc;
+
+pub use builder::{Blend, BlendMode, ProgramBuilder, Sample};
+pub use frame::{Batch, Frame};
+pub(crate) use instance::{Character, PackedInstance};
+pub use instance::{Instance, Outputs};
+pub use ground::{HeightField, Plane};
+pub use inertia::InertialOffsets;
+pub(crate) use inertia::OFFSET_PLANES;
+pub use steps::{Footing, Ground};
+
+pub use crate::asset::Space;
+use crate::asset::{Asset, JointDetail};
+
+/// How to compute one character's pose. Its bytes are private, and it prints as text.
+///
+/// Keep one and write it again each frame: it allocates only while it grows.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    /// The asset that it was finished for, or 0.
+    pub(crate) asset: u64,
+    /// The instructions, then the active morph targets.
+    pub(crate) words: Vec<u32>,
+    /// How many of `words` are instructions.
+    pub(crate) length: usize,
+    pub(crate) needs: Needs,
+    /// How many instructions read other joints' transforms, each of which costs a GPU two barriers.
+    pub(crate) rounds: u32,
+    /// The lowest detail that still poses every joint that its steps name.
+    pub(crate) least_detail: JointDetail,
+    /// Its inertial offsets, and the word that says where an evaluator keeps them.
+    pub(crate) offsets: Option<(usize, Arc<InertialOffsets>)>,
+    pub(crate) reads_ground: bool,
+    pub(crate) shears: bool,
+    morph_stack: morphs::MorphStack,
+}
+
+impl Program {
+    /// An empty program, which no evaluator accepts until it has been written.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Starts writing it anew, for a character of `asset`.
+    pub fn begin<'a>(&'a mut self, asset: &'a Asset) -> ProgramBuilder<'a> {
+        ProgramBuilder::new(self, asset)
+    }
+
+    pub(crate) fn instructions(&self) -> encoding::Instructions<'_> {
+        encoding::Instructions::new(&self.words[..self.length])
+    }
+}
+
+/// What programs ask of an evaluator, so that a kernel can leave the rest out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Needs {
+    /// The most poses held at once.
+    pub depth: u8,
+    pub features: u8,
+}
+
+impl Needs {
+    pub const MESH_SPACE: u8 = 1;
+    pub const INERTIA: u8 = 2;
+    /// Turns and overrides of single joints.
+    pub const JOINT_STEPS: u8 = 4;
+    pub const FEET: u8 = 8;
+
+    pub fn union(self, other: Self) -> Self {
+        Self { depth: self.depth.max(other.depth), features: self.features | other.features }
+    }
+}

@@ -1,0 +1,100 @@
+//! Blends morph weights while a program is written, so that evaluators get only the active targets.
+
+use super::encoding::PackedMorph;
+use super::{Blend, BlendMode, Sample};
+use crate::asset::Asset;
+
+/// A weight this small moves nothing visibly, and costs a pass over the vertices.
+const NEGLIGIBLE: f32 = 1e-5;
+
+#[derive(Clone, Copy, Debug)]
+struct Weight {
+    value: f32,
+    /// The share of the pose whose clips key it. Masks name no targets, so this serves instead.
+    keyed: f32,
+}
+
+/// The morph weights of each pose on the stack.
+#[derive(Clone, Debug, Default)]
+pub(super) struct MorphStack {
+    /// Weights in a pose. 0 if no clip keys any, and then the stack costs nothing.
+    width: usize,
+    stack: Vec<Weight>,
+    /// What is added on top, for each target.
+    added: Vec<f32>,
+}
+
+impl MorphStack {
+    #[inline]
+    pub fn begin(&mut self, asset: &Asset) {
+        self.width = if asset.keys_morphs { asset.morph_targets().len() } else { 0 };
+        self.stack.clear();
+        self.added.clear();
+        self.added.resize(asset.morph_targets().len(), 0.0);
+    }
+
+    pub fn push_unkeyed(&mut self, asset: &Asset, additive: bool) {
+        let targets = &asset.morph_targets()[..self.width];
+        self.stack.extend(targets.iter().map(|target| Weight { value: if additive { 0.0 } else { target.rest_weight }, keyed: 0.0 }));
+    }
+
+    pub fn push_copy(&mut self, index: usize) {
+        self.stack.extend_from_within(index * self.width..(index + 1) * self.width);
+    }
+
+    /// `share` scales the samples' weights to sum to 1.
+    #[inline]
+    pub fn push_mix(&mut self, asset: &Asset, samples: &[Sample], share: f32) {
+        if self.width == 0 {
+            return;
+        }
+        let (top, additive) = (self.stack.len(), asset.clip(samples[0].clip).additive().is_some());
+        self.push_unkeyed(asset, additive);
+        for sample in samples {
+            for (target, value) in asset.clip(sample.clip).morph_weights(sample.time) {
+                let unkeyed = if additive { 0.0 } else { asset.morph_targets()[target].rest_weight };
+                self.stack[top + target].value += (value - unkeyed) * sample.weight * share;
+                self.stack[top + target].keyed += sample.weight * share;
+            }
+        }
+    }
+
+    #[inline]
+    pub fn blend(&mut self, blend: Blend) {
+        let top = self.stack.len() - self.width;
+        let (lower, upper) = self.stack[top - self.width..].split_at_mut(self.width);
+        for (below, above) in lower.iter_mut().zip(upper) {
+            let weight = blend.weight * if blend.mask.is_some() { above.keyed } else { 1.0 };
+            match blend.mode {
+                BlendMode::Override => {
+                    below.value += (above.value - below.value) * weight;
+                    below.keyed += (above.keyed - below.keyed) * weight;
+                }
+                BlendMode::Additive => below.value += above.value * blend.weight,
+            }
+        }
+        self.stack.truncate(top);
+    }
+
+    /// Returns whether the target exists.
+    pub fn add(&mut self, target: usize, weight: f32) -> bool {
+        self.added.get_mut(target).map(|added| *added += weight).is_some()
+    }
+
+    /// Appends the active targets, if there are any. Returns whether all are finite.
+    #[inline]
+    pub fn write_active(&self, asset: &Asset, words: &mut Vec<u32>) -> bool {
+        let (start, mut reach) = (words.len(), 0.0);
+        for (index, (target, added)) in asset.morph_targets().iter().zip(&self.added).enumerate() {
+            let weight = self.stack.get(index).map_or(target.rest_weight, |weight| weight.value) + added;
+            reach += weight.abs() * target.extent;
+            if weight.abs() > NEGLIGIBLE {
+                words.extend(bytemuck::cast::<_, [u32; 2]>(PackedMorph { morph: index as u32, weight }));
+            }
+        }
+        if words.len() > start {
+            words.insert(start, f32::to_bits(reach));
+        }
+        reach.is_finite()
+    }
+}
