@@ -7,6 +7,7 @@ mod math;
 pub mod asset;
 pub mod blueprint;
 pub mod import;
+pub mod program;
 
 pub use error::{Diagnostic, Error, Result};
 pub use glam;

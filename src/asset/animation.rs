@@ -103,7 +103,12 @@ impl Track {
 }
 
 /// The value of a list of keys at `time`.
-pub(super) fn sample_keys<K: Key>(interpolation: Interpolation, times: &[f32], keys: &[K], time: f32) -> K {
+pub(super) fn sample_keys<K: Key>(
+    interpolation: Interpolation,
+    times: &[f32],
+    keys: &[K],
+    time: f32,
+) -> K {
     let next = times.partition_point(|&key_time| key_time <= time);
     let key = next.saturating_sub(1);
     let inside = next > 0 && next < times.len();
@@ -112,7 +117,13 @@ pub(super) fn sample_keys<K: Key>(interpolation: Interpolation, times: &[f32], k
 }
 
 /// The value a fraction `t` of the way from `key` to the next, if there is one.
-pub(super) fn value_between<K: Key>(interpolation: Interpolation, times: &[f32], keys: &[K], key: usize, t: f32) -> K {
+pub(super) fn value_between<K: Key>(
+    interpolation: Interpolation,
+    times: &[f32],
+    keys: &[K],
+    key: usize,
+    t: f32,
+) -> K {
     let cubic = interpolation == Interpolation::Cubic;
     let value = |key: usize| if cubic { keys[3 * key + 1] } else { keys[key] };
     if t == 0.0 || key + 1 == times.len() || interpolation == Interpolation::Step {

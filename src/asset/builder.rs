@@ -12,7 +12,10 @@ use super::geometry::{Geometry, MeshBinding};
 use super::legs::{self, Legs};
 use super::palette::{Binding, Hull, PaletteBuilder};
 use super::rig::{BLOCK, largest_scale};
-use super::{Asset, AssetMorph, ClipId, ClipOptions, JointId, Key, Leg, LegsId, MaskId, Model, Reference, Rig};
+use super::{
+    Asset, AssetMorph, ClipId, ClipOptions, JointId, Key, Leg, LegsId, MaskId, Model, Reference,
+    Rig,
+};
 use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
 
@@ -62,7 +65,12 @@ impl AssetBuilder {
         let rig = Rig::new(&model)?;
         let mut palette = PaletteBuilder::default();
         let skin_entries = (model.skins.iter())
-            .map(|skin| skin.joints.iter().map(|&(node, inverse_bind)| palette.node_entry(&rig, node, inverse_bind)).collect())
+            .map(|skin| {
+                skin.joints
+                    .iter()
+                    .map(|&(node, inverse_bind)| palette.node_entry(&rig, node, inverse_bind))
+                    .collect()
+            })
             .collect();
         Ok(Self {
             geometry: Geometry::with_morphs_of(&model),
@@ -101,7 +109,9 @@ impl AssetBuilder {
         };
         let (named, count) = (animation.max(reference), self.model.animations.len());
         if named >= count {
-            return Err(Error::Argument(format!("there is no animation {named}: the model has {count}")));
+            return Err(Error::Argument(format!(
+                "there is no animation {named}: the model has {count}"
+            )));
         }
         if !time.is_finite() {
             return Err(Error::Argument("the time of a reference pose must be finite".into()));
@@ -116,9 +126,13 @@ impl AssetBuilder {
 
     /// Adds a mask: a weight from 0 to 1 for each joint, in the order of [`Rig::joints`].
     pub fn add_mask(&mut self, weights: &[f32]) -> Result<MaskId> {
-        if weights.len() != self.rig.len() || !weights.iter().all(|weight| (0.0..=1.0).contains(weight)) {
+        if weights.len() != self.rig.len()
+            || !weights.iter().all(|weight| (0.0..=1.0).contains(weight))
+        {
             let joints = self.rig.len();
-            return Err(Error::Argument(format!("a mask needs a weight from 0 to 1 for each of {joints} joints")));
+            return Err(Error::Argument(format!(
+                "a mask needs a weight from 0 to 1 for each of {joints} joints"
+            )));
         }
         let count = self.masks.len() / (self.rig.blocks() * BLOCK);
         within_limit("masks", count + 1, limits::MASKS).map_err(Error::Argument)?;
@@ -129,7 +143,8 @@ impl AssetBuilder {
 
     /// Adds legs for IK to plant, and the pelvis that sinks to keep them in reach.
     pub fn add_legs(&mut self, pelvis: JointId, legs: &[Leg]) -> Result<LegsId> {
-        within_limit("sets of legs", self.legs.len() + 1, limits::MASKS).map_err(Error::Argument)?;
+        within_limit("sets of legs", self.legs.len() + 1, limits::MASKS)
+            .map_err(Error::Argument)?;
         self.legs.push(legs::pack(&self.rig, pelvis, legs, &mut self.words)?);
         Ok(LegsId(self.legs.len() as u16 - 1))
     }
@@ -148,7 +163,10 @@ impl AssetBuilder {
     /// Puts one of the model's meshes in a part that characters can hide. All start in part 0.
     pub fn set_part(&mut self, mesh: usize, part: u8) -> Result<()> {
         within_limit("parts", usize::from(part) + 1, limits::PARTS).map_err(Error::Argument)?;
-        *self.parts.get_mut(mesh).ok_or_else(|| Error::Argument(format!("there is no mesh {mesh}")))? = part;
+        *self
+            .parts
+            .get_mut(mesh)
+            .ok_or_else(|| Error::Argument(format!("there is no mesh {mesh}")))? = part;
         Ok(())
     }
 
@@ -159,35 +177,56 @@ impl AssetBuilder {
         let mut warnings = self.pack_meshes()?;
         let Self { model, rig, geometry, palette, mut words, .. } = self;
         let hulls = geometry.hulls(palette.bindings.len());
-        let baker = Baker { model: &model, rig: &rig, geometry: &geometry, bindings: &palette.bindings, hulls: &hulls };
-        let baked: Vec<Baked> = self.clips.par_iter().map(|&(animation, options)| baker.bake(animation, options)).collect();
+        let baker = Baker {
+            model: &model,
+            rig: &rig,
+            geometry: &geometry,
+            bindings: &palette.bindings,
+            hulls: &hulls,
+        };
+        let baked: Vec<Baked> = self
+            .clips
+            .par_iter()
+            .map(|&(animation, options)| baker.bake(animation, options))
+            .collect();
 
         let morph_reach = geometry.morphs.iter().map(|morph| morph.extent).sum();
         let radius = bounding_radius(&rig, &baked, &palette.bindings, &hulls, morph_reach);
         if !radius.is_finite() {
-            return Err(Diagnostic::new("", "its clips' scales multiply to more than a float holds").into());
+            return Err(Diagnostic::new(
+                "",
+                "its clips' scales multiply to more than a float holds",
+            )
+            .into());
         }
         let masks = words.len()..words.len() + self.masks.len();
         words.extend(self.masks);
         let mut clips = Vec::new();
         for Baked { mut clip, words: packed, .. } in baked {
             if clip.max_error() > NOTABLE_ERROR {
-                let cause = format!("it is stored with an error of up to {:.1e} of the model's size", clip.max_error());
+                let cause = format!(
+                    "it is stored with an error of up to {:.1e} of the model's size",
+                    clip.max_error()
+                );
                 warnings.push(Diagnostic::new(format!("clip \"{}\"", clip.name()), cause));
             }
             clip.address = words.len() as u32;
             words.extend(packed);
-            within_limit("bytes of clips", 4 * words.len(), limits::CLIP_BYTES).map_err(|cause| Diagnostic::new("", cause))?;
+            within_limit("bytes of clips", 4 * words.len(), limits::CLIP_BYTES)
+                .map_err(|cause| Diagnostic::new("", cause))?;
             clips.push(clip);
         }
         // The SIMD evaluator loads a whole block of keys wherever one starts.
         words.extend([0; BLOCK]);
 
-        let rest_matrices = palette.bindings.iter().map(|binding| rig.rest_matrix(binding.joint) * binding.offset);
-        let mut rest_matrices = rest_matrices.chain(rig.joints().map(|joint| rig.rest_matrix(joint)));
+        let rest_matrices =
+            palette.bindings.iter().map(|binding| rig.rest_matrix(binding.joint) * binding.offset);
+        let mut rest_matrices =
+            rest_matrices.chain(rig.joints().map(|joint| rig.rest_matrix(joint)));
         Ok(Arc::new(Asset {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
-            shears: clips.iter().any(|clip| clip.shears) || rest_matrices.any(|matrix| shears(&matrix)),
+            shears: clips.iter().any(|clip| clip.shears)
+                || rest_matrices.any(|matrix| shears(&matrix)),
             keys_morphs: clips.iter().any(|clip| clip.morph_weights(0.0).next().is_some()),
             bindings: palette.for_each_detail(&rig),
             skin_entries: self.skin_entries,
@@ -210,7 +249,11 @@ impl AssetBuilder {
         for (mesh, &part) in std::mem::take(&mut self.model.meshes).into_iter().zip(&self.parts) {
             let binding = match mesh.skin {
                 Some(skin) => MeshBinding::Skinned(&self.skin_entries[skin]),
-                None => MeshBinding::Rigid(self.palette.node_entry(&self.rig, mesh.node, Affine3A::IDENTITY)),
+                None => MeshBinding::Rigid(self.palette.node_entry(
+                    &self.rig,
+                    mesh.node,
+                    Affine3A::IDENTITY,
+                )),
             };
             self.geometry.add(mesh, binding, part, &mut warnings);
         }
@@ -218,7 +261,11 @@ impl AssetBuilder {
             self.palette.entry(JointId(0), Affine3A::IDENTITY);
         }
         within_limit("palette matrices", self.palette.bindings.len(), limits::PALETTE)
-            .and(within_limit("morph targets in all", self.geometry.morphs.len(), limits::MODEL_MORPH_TARGETS))
+            .and(within_limit(
+                "morph targets in all",
+                self.geometry.morphs.len(),
+                limits::MODEL_MORPH_TARGETS,
+            ))
             .map_err(|cause| Diagnostic::new("", cause))?;
         Ok(warnings)
     }
@@ -230,23 +277,35 @@ fn shears(matrix: &Affine3A) -> bool {
 }
 
 /// How far from the origin any vertex can get: every bone at its longest, laid end to end.
-fn bounding_radius(rig: &Rig, clips: &[Baked], bindings: &[Binding], hulls: &[Hull], morph_reach: f32) -> f32 {
+fn bounding_radius(
+    rig: &Rig,
+    clips: &[Baked],
+    bindings: &[Binding],
+    hulls: &[Hull],
+    morph_reach: f32,
+) -> f32 {
     let mut reaches: Vec<(f32, f32)> = Vec::with_capacity(rig.len());
     for joint in rig.joints() {
         let rest = rig.rest(joint);
-        let mut extremes = [(rest.translation.length(), rest.scale.abs().max_element()), (0.0, 1.0)];
+        let mut extremes =
+            [(rest.translation.length(), rest.scale.abs().max_element()), (0.0, 1.0)];
         for baked in clips {
             let (length, scale) = baked.extremes[joint.index()];
             let most = &mut extremes[usize::from(baked.clip.additive().is_some())];
             *most = (most.0.max(length), most.1.max(scale));
         }
         let [posed, added] = extremes;
-        let (distance, scale) = rig.parent(joint).map_or((0.0, 1.0), |parent| reaches[parent.index()]);
+        let (distance, scale) =
+            rig.parent(joint).map_or((0.0, 1.0), |parent| reaches[parent.index()]);
         reaches.push((distance + scale * (posed.0 + added.0), scale * posed.1 * added.1));
     }
-    let entries = bindings.iter().zip(hulls).filter(|(_, hull)| !hull.is_empty()).map(|(binding, hull)| {
-        let (distance, scale) = reaches[binding.joint.index()];
-        distance + scale * hull.grown(morph_reach).furthest(&binding.offset)
-    });
-    entries.chain(reaches.iter().map(|(distance, _)| *distance)).max_by(f32::total_cmp).unwrap_or(0.0)
+    let entries =
+        bindings.iter().zip(hulls).filter(|(_, hull)| !hull.is_empty()).map(|(binding, hull)| {
+            let (distance, scale) = reaches[binding.joint.index()];
+            distance + scale * hull.grown(morph_reach).furthest(&binding.offset)
+        });
+    entries
+        .chain(reaches.iter().map(|(distance, _)| *distance))
+        .max_by(f32::total_cmp)
+        .unwrap_or(0.0)
 }

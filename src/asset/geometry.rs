@@ -108,12 +108,14 @@ impl Geometry {
         }
         let mut morphs = Vec::new();
         for (node, mesh) in richest {
-            morphs.extend(mesh.morph_targets.iter().enumerate().map(|(index, target)| AssetMorph {
-                name: target.name.clone(),
-                node,
-                index,
-                rest_weight: target.rest_weight,
-                extent: 0.0,
+            morphs.extend(mesh.morph_targets.iter().enumerate().map(|(index, target)| {
+                AssetMorph {
+                    name: target.name.clone(),
+                    node,
+                    index,
+                    rest_weight: target.rest_weight,
+                    extent: 0.0,
+                }
             }));
         }
         morphs.sort_by_key(|morph| (morph.node, morph.index));
@@ -124,12 +126,19 @@ impl Geometry {
         self.morphs.binary_search_by_key(&(node, index), |morph| (morph.node, morph.index)).ok()
     }
 
-    pub(super) fn add(&mut self, mut mesh: Mesh, binding: MeshBinding, part: u8, warnings: &mut Vec<Diagnostic>) {
+    pub(super) fn add(
+        &mut self,
+        mut mesh: Mesh,
+        binding: MeshBinding,
+        part: u8,
+        warnings: &mut Vec<Diagnostic>,
+    ) {
         let first_vertex = self.influences.len();
         match binding {
             MeshBinding::Skinned(entries) => self.add_influences(&mesh, entries, warnings),
             MeshBinding::Rigid(entry) => {
-                self.influences.resize(first_vertex + mesh.positions.len(), Influences::rigid(entry));
+                self.influences
+                    .resize(first_vertex + mesh.positions.len(), Influences::rigid(entry));
             }
         }
         mesh.influences = Vec::new();
@@ -143,7 +152,8 @@ impl Geometry {
             let extents = target.positions.iter().map(|offset| offset.abs().max_element());
             morph.extent = extents.fold(morph.extent, f32::max);
             morph_offsets.extend((0..mesh.positions.len()).map(|vertex| {
-                [&target.positions, &target.normals].map(|offsets| offsets.get(vertex).copied().unwrap_or_default())
+                [&target.positions, &target.normals]
+                    .map(|offsets| offsets.get(vertex).copied().unwrap_or_default())
             }));
         }
         self.meshes.push(AssetMesh { source: mesh, first_vertex, part, morphs, morph_offsets });
@@ -156,22 +166,29 @@ impl Geometry {
             let given = mesh.influences_of(vertex);
             let weighted = given.iter().filter(|(_, weight)| weight.is_finite() && *weight > 0.0);
             candidates.clear();
-            candidates.extend(weighted.map(|&(joint, weight)| (entries[usize::from(joint)], f64::from(weight))));
+            candidates.extend(
+                weighted.map(|&(joint, weight)| (entries[usize::from(joint)], f64::from(weight))),
+            );
             if candidates.is_empty() {
                 weightless += 1;
-                candidates.push((*entries.get(usize::from(given[0].0)).unwrap_or(&entries[0]), 1.0));
+                candidates
+                    .push((*entries.get(usize::from(given[0].0)).unwrap_or(&entries[0]), 1.0));
             }
             crowded += usize::from(candidates.len() > limits::INFLUENCES);
             self.influences.push(Influences::heaviest(&mut candidates));
         }
         let place = format!("node {}, primitive {}", mesh.node, mesh.primitive);
         if weightless > 0 {
-            let cause = format!("{weightless} vertices have only zero or NaN weights; each follows its first joint");
+            let cause = format!(
+                "{weightless} vertices have only zero or NaN weights; each follows its first joint"
+            );
             warnings.push(Diagnostic::new(&place, cause));
         }
         if crowded > 0 {
             let limit = limits::INFLUENCES;
-            let cause = format!("{crowded} vertices have more than {limit} influences; the heaviest {limit} are kept");
+            let cause = format!(
+                "{crowded} vertices have more than {limit} influences; the heaviest {limit} are kept"
+            );
             warnings.push(Diagnostic::new(place, cause));
         }
     }
@@ -183,7 +200,9 @@ impl Geometry {
             boxes[0].0 = Bounds::around([Vec3::ZERO]);
         }
         for mesh in &self.meshes {
-            for (&position, influences) in mesh.source.positions.iter().zip(&self.influences[mesh.first_vertex..]) {
+            for (&position, influences) in
+                mesh.source.positions.iter().zip(&self.influences[mesh.first_vertex..])
+            {
                 for (entry, _) in influences.iter() {
                     let (bounds, morphs) = boxes[entry];
                     boxes[entry] = (bounds.with(position), morphs || !mesh.morphs.is_empty());

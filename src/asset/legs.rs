@@ -52,16 +52,19 @@ impl PackedLeg {
     pub const ANKLE_FREE: u32 = 2;
 
     fn new(rig: &Rig, pelvis: JointId, leg: Leg) -> Self {
-        let [hip, knee, ankle] =
-            [leg.hip, leg.knee, leg.ankle].map(|joint| Vec3::from(rig.rest_matrix(joint).translation));
+        let [hip, knee, ankle] = [leg.hip, leg.knee, leg.ankle]
+            .map(|joint| Vec3::from(rig.rest_matrix(joint).translation));
         let bend = (knee - hip).reject_from_normalized((ankle - hip).normalize_or(Vec3::NEG_Y));
         let bent = bend.length() > 0.03 * knee.distance(hip);
-        let hip_rotation = rig.lineage(Some(leg.hip)).fold(Quat::IDENTITY, |below, joint| rig.rest(joint).rotation * below);
+        let hip_rotation = rig
+            .lineage(Some(leg.hip))
+            .fold(Quat::IDENTITY, |below, joint| rig.rest(joint).rotation * below);
         Self {
             hip: leg.hip.0.into(),
             knee: leg.knee.0.into(),
             ankle: leg.ankle.0.into(),
-            ankle_mount: match (rig.is_under(leg.ankle, leg.knee), rig.is_under(leg.ankle, pelvis)) {
+            ankle_mount: match (rig.is_under(leg.ankle, leg.knee), rig.is_under(leg.ankle, pelvis))
+            {
                 (true, _) => Self::ANKLE_ON_KNEE,
                 (false, true) => Self::ANKLE_ON_PELVIS,
                 (false, false) => Self::ANKLE_FREE,
@@ -76,9 +79,14 @@ impl PackedLeg {
 pub(super) fn pack(rig: &Rig, pelvis: JointId, legs: &[Leg], words: &mut Vec<u32>) -> Result<Legs> {
     let refuse = |cause: String| Err(Error::Argument(cause));
     if !(1..=limits::LEGS).contains(&legs.len()) {
-        return refuse(format!("{} legs are outside the limit of 1 to {}", legs.len(), limits::LEGS));
+        return refuse(format!(
+            "{} legs are outside the limit of 1 to {}",
+            legs.len(),
+            limits::LEGS
+        ));
     }
-    let mut joints: Vec<JointId> = legs.iter().flat_map(|leg| [leg.hip, leg.knee, leg.ankle]).collect();
+    let mut joints: Vec<JointId> =
+        legs.iter().flat_map(|leg| [leg.hip, leg.knee, leg.ankle]).collect();
     joints.push(pelvis);
     joints.sort();
     let last_joint = joints[joints.len() - 1];
@@ -90,7 +98,11 @@ pub(super) fn pack(rig: &Rig, pelvis: JointId, legs: &[Leg], words: &mut Vec<u32
     }
     for (lower, upper) in legs.iter().flat_map(|leg| [(leg.hip, pelvis), (leg.knee, leg.hip)]) {
         if !rig.is_under(lower, upper) {
-            return refuse(format!("joint \"{}\" is not below \"{}\"", rig.name(lower), rig.name(upper)));
+            return refuse(format!(
+                "joint \"{}\" is not below \"{}\"",
+                rig.name(lower),
+                rig.name(upper)
+            ));
         }
     }
     let address = words.len() as u32;

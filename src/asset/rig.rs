@@ -69,13 +69,16 @@ impl Rig {
         if nodes.is_empty() {
             return Err(Diagnostic::new("", "there is nothing to pose: it has no nodes").into());
         }
-        within_limit("joints", nodes.len(), limits::JOINTS).map_err(|cause| Diagnostic::new("", cause))?;
+        within_limit("joints", nodes.len(), limits::JOINTS)
+            .map_err(|cause| Diagnostic::new("", cause))?;
 
         let locals: Vec<Transform> = model.nodes.iter().map(|node| node.rest).collect();
         let matrices = model.scene_matrices(&locals);
         let (reach, diagonal) = measure_reach(model, &order, &matrices);
         if !diagonal.is_finite() || !matrices.iter().all(Affine3A::is_finite) {
-            return Err(Diagnostic::new("", "its transforms multiply to more than a float holds").into());
+            return Err(
+                Diagnostic::new("", "its transforms multiply to more than a float holds").into()
+            );
         }
         let sway = measure_sway(model, &order, &matrices, &reach);
         let tier = |node: usize| match model.nodes[node].parent {
@@ -88,7 +91,10 @@ impl Rig {
         let joint_of = |node: usize| anchors[node].map(|(joint, _)| joint);
         Ok(Self {
             names: nodes.iter().map(|&node| model.nodes[node].name.clone()).collect(),
-            parents: nodes.iter().map(|&node| model.nodes[node].parent.and_then(joint_of)).collect(),
+            parents: nodes
+                .iter()
+                .map(|&node| model.nodes[node].parent.and_then(joint_of))
+                .collect(),
             rest: nodes.iter().map(|&node| locals[node]).collect(),
             rest_matrices: nodes.iter().map(|&node| matrices[node]).collect(),
             reach: nodes.iter().map(|&node| reach[node]).collect(),
@@ -221,7 +227,11 @@ fn choose_joints(model: &Model, order: &[usize]) -> Vec<bool> {
     is_joint
 }
 
-fn anchor_nodes(model: &Model, order: &[usize], joints: &[usize]) -> Vec<Option<(JointId, Affine3A)>> {
+fn anchor_nodes(
+    model: &Model,
+    order: &[usize],
+    joints: &[usize],
+) -> Vec<Option<(JointId, Affine3A)>> {
     let mut anchors = vec![None; model.nodes.len()];
     for (joint, &node) in (0..).zip(joints) {
         anchors[node] = Some((JointId(joint), Affine3A::IDENTITY));
@@ -252,7 +262,8 @@ fn measure_reach(model: &Model, order: &[usize], matrices: &[Affine3A]) -> (Vec<
                 carry(mesh.node, position);
                 continue;
             };
-            for &(joint, _) in mesh.influences_of(vertex).iter().filter(|(_, weight)| *weight > 0.0) {
+            for &(joint, _) in mesh.influences_of(vertex).iter().filter(|(_, weight)| *weight > 0.0)
+            {
                 let (node, inverse_bind) = model.skins[skin].joints[usize::from(joint)];
                 carry(node, inverse_bind.transform_point3(position));
             }
@@ -263,7 +274,8 @@ fn measure_reach(model: &Model, order: &[usize], matrices: &[Affine3A]) -> (Vec<
             reach[parent] = reach[parent].max(reach[node] + origin(node).distance(origin(parent)));
         }
     }
-    let diagonals = [bounds.diagonal(), Bounds::around(order.iter().map(|&node| origin(node))).diagonal()];
+    let diagonals =
+        [bounds.diagonal(), Bounds::around(order.iter().map(|&node| origin(node))).diagonal()];
     (reach, diagonals.into_iter().find(|&diagonal| diagonal > 0.0).unwrap_or(1.0))
 }
 

@@ -81,8 +81,10 @@ impl<'a> ProgramBuilder<'a> {
         program.words.clear();
         program.morph_stack.begin(asset);
         program.offsets = None;
-        (program.asset, program.length, program.rounds, program.least_detail) = (0, 0, 0, JointDetail::Low);
-        (program.needs, program.reads_ground, program.shears) = (Needs::default(), false, asset.shears);
+        (program.asset, program.length, program.rounds, program.least_detail) =
+            (0, 0, 0, JointDetail::Low);
+        (program.needs, program.reads_ground, program.shears) =
+            (Needs::default(), false, asset.shears);
         Self { program, asset, depth: 0, open_push: None, mistake: None }
     }
 
@@ -117,15 +119,22 @@ impl<'a> ProgramBuilder<'a> {
         let clips = &self.asset.clips;
         let (mut total, mut count, mut additive, mut usable) = (0.0, 0, 0, true);
         for sample in samples {
-            let Some(clip) = clips.get(sample.clip.index()) else { return self.fail("a clip is not of this asset") };
+            let Some(clip) = clips.get(sample.clip.index()) else {
+                return self.fail("a clip is not of this asset");
+            };
             usable &= sample.time.is_finite() && sample.weight >= 0.0;
             total += sample.weight;
             count += usize::from(sample.weight > 0.0);
             additive += usize::from(clip.additive().is_some());
         }
-        let valid = self.require(usable && f32::is_normal(total), "a mix needs finite times, and weights with a positive sum")
-            && self.require(additive == 0 || additive == samples.len(), "a mix has both additive and plain clips")
-            && self.require(count <= Head::MOST_COUNT as usize, "a mix is over the limit of 1023 samples");
+        let valid = self.require(
+            usable && f32::is_normal(total),
+            "a mix needs finite times, and weights with a positive sum",
+        ) && self.require(
+            additive == 0 || additive == samples.len(),
+            "a mix has both additive and plain clips",
+        ) && self
+            .require(count <= Head::MOST_COUNT as usize, "a mix is over the limit of 1023 samples");
         if !valid {
             return;
         }
@@ -134,7 +143,11 @@ impl<'a> ProgramBuilder<'a> {
         for sample in samples.iter().filter(|sample| sample.weight > 0.0) {
             let clip = &clips[sample.clip.index()];
             let position = sample.time.max(0.0).min(clip.duration()) * clip.rate;
-            self.operands(&[PackedSample { clip: clip.address, position, weight: sample.weight * share }]);
+            self.operands(&[PackedSample {
+                clip: clip.address,
+                position,
+                weight: sample.weight * share,
+            }]);
         }
         self.program.morph_stack.push_mix(self.asset, samples, share);
     }
@@ -144,7 +157,10 @@ impl<'a> ProgramBuilder<'a> {
     pub fn blend(&mut self, blend: Blend) {
         let valid = self.require(self.depth >= 2, "a blend needs two poses")
             && self.require(blend.weight.is_finite(), "a blend's weight is not finite")
-            && self.require(blend.mask.is_none_or(|mask| self.asset.has_mask(mask)), "a mask is not of this asset");
+            && self.require(
+                blend.mask.is_none_or(|mask| self.asset.has_mask(mask)),
+                "a mask is not of this asset",
+            );
         if !valid {
             return;
         }
@@ -159,7 +175,8 @@ impl<'a> ProgramBuilder<'a> {
             self.program.needs.features |= Needs::MESH_SPACE;
             self.program.rounds += 1;
         }
-        self.program.words[start] |= Head::word(bits, 0, blend.mask.map_or(0, |mask| usize::from(mask.0) + 1));
+        self.program.words[start] |=
+            Head::word(bits, 0, blend.mask.map_or(0, |mask| usize::from(mask.0) + 1));
         self.program.words[start + 1] = blend.weight.to_bits();
         self.depth -= 1;
         self.program.morph_stack.blend(blend);
@@ -174,8 +191,14 @@ impl<'a> ProgramBuilder<'a> {
         *length = words.len();
         let finite = morph_stack.write_active(self.asset, words);
         self.require(finite, "a morph weight is not finite");
-        self.require(self.program.words.len() <= limits::PROGRAM_WORDS, "it is over the limit of 256 KiB");
-        self.require(self.program.rounds <= limits::PROGRAM_STEPS, "it is over the limit of 255 mesh-space blends and steps");
+        self.require(
+            self.program.words.len() <= limits::PROGRAM_WORDS,
+            "it is over the limit of 256 KiB",
+        );
+        self.require(
+            self.program.rounds <= limits::PROGRAM_STEPS,
+            "it is over the limit of 255 mesh-space blends and steps",
+        );
         if let Some(mistake) = self.mistake {
             (self.program.length, self.program.offsets) = (0, None);
             self.program.words.clear();
@@ -189,14 +212,21 @@ impl<'a> ProgramBuilder<'a> {
     fn push(&mut self, source: u32, count: usize) {
         self.close_push();
         self.open_push = Some(self.program.words.len());
-        self.program.words.extend([Head::word(Head::LAYER | Head::PUSH | source, count, 0), 1.0_f32.to_bits()]);
+        self.program
+            .words
+            .extend([Head::word(Head::LAYER | Head::PUSH | source, count, 0), 1.0_f32.to_bits()]);
         self.depth += 1;
     }
 
     /// Counts the last push, which no blend has fused with, against the stack.
     #[inline]
     pub(super) fn close_push(&mut self) {
-        if self.open_push.take().is_some() && self.require(self.depth <= limits::POSE_STACK, "it is over the limit of 8 poses at once") {
+        if self.open_push.take().is_some()
+            && self.require(
+                self.depth <= limits::POSE_STACK,
+                "it is over the limit of 8 poses at once",
+            )
+        {
             self.program.needs.depth = self.program.needs.depth.max(self.depth as u8);
         }
     }

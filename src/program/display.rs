@@ -3,7 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::Program;
-use super::encoding::{ActiveMorphs, Combine, Instruction, Layer, PackedFooting, PackedSample, Source, Step};
+use super::encoding::{
+    ActiveMorphs, Combine, Instruction, Layer, PackedFooting, PackedSample, Source, Step,
+};
 use crate::asset::{Asset, JointId, Space};
 use crate::error::Printable;
 
@@ -17,7 +19,9 @@ impl Program {
             for instruction in self.instructions() {
                 match instruction {
                     Instruction::Layer(layer) => write_layer(f, asset, layer)?,
-                    Instruction::Inertialize(decay) => writeln!(f, "inertialize x{:.2}", decay.offset_weight)?,
+                    Instruction::Inertialize(decay) => {
+                        writeln!(f, "inertialize x{:.2}", decay.offset_weight)?
+                    }
                     Instruction::Step(step) => write_step(f, asset, step)?,
                 }
             }
@@ -72,7 +76,9 @@ fn write_step(f: &mut Formatter, asset: &Asset, step: Step) -> fmt::Result {
             }
             writeln!(f)
         }
-        Step::Override(joint, space, target) => writeln!(f, "override joint {} x{:.2}{}", name(joint), target.weight, in_space(space)),
+        Step::Override(joint, space, target) => {
+            writeln!(f, "override joint {} x{:.2}{}", name(joint), target.weight, in_space(space))
+        }
         Step::Feet(feet) => {
             let ground = match feet.footing.ground {
                 PackedFooting::FIELD => "the height field",

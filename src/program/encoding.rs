@@ -106,7 +106,11 @@ pub(crate) struct PackedOverride {
 
 impl PackedOverride {
     pub fn transform(&self) -> Transform {
-        Transform { translation: self.translation, rotation: Quat::from_array(self.rotation), scale: self.scale }
+        Transform {
+            translation: self.translation,
+            rotation: Quat::from_array(self.rotation),
+            scale: self.scale,
+        }
     }
 }
 
@@ -149,7 +153,9 @@ pub(crate) struct ActiveMorphs<'a> {
 impl<'a> ActiveMorphs<'a> {
     pub fn new(words: &'a [u32]) -> Self {
         match words.split_first() {
-            Some((&reach, targets)) => Self { reach: f32::from_bits(reach), targets: bytemuck::cast_slice(targets) },
+            Some((&reach, targets)) => {
+                Self { reach: f32::from_bits(reach), targets: bytemuck::cast_slice(targets) }
+            }
             None => Self::default(),
         }
     }
@@ -247,11 +253,22 @@ impl<'a> Instructions<'a> {
     fn step(&mut self, head: Head) -> Step<'a> {
         match head.0 & Head::OPCODE {
             Head::TURN => Step::Turn(self.operands(head.count())),
-            Head::OVERRIDE => Step::Override(JointId(head.target()), head.space(), &self.operands(1)[0]),
+            Head::OVERRIDE => {
+                Step::Override(JointId(head.target()), head.space(), &self.operands(1)[0])
+            }
             _ => {
                 let footing: &PackedFooting = &self.operands(1)[0];
-                let planes = self.operands(if footing.ground == PackedFooting::PLANES { head.count() } else { 0 });
-                Step::Feet(Feet { pelvis: JointId(head.target()), legs: head.count(), footing, planes })
+                let planes = self.operands(if footing.ground == PackedFooting::PLANES {
+                    head.count()
+                } else {
+                    0
+                });
+                Step::Feet(Feet {
+                    pelvis: JointId(head.target()),
+                    legs: head.count(),
+                    footing,
+                    planes,
+                })
             }
         }
     }
@@ -279,5 +296,7 @@ pub(super) fn digest(words: &[u32]) -> u64 {
     };
     let (pairs, last) = words.as_chunks::<2>();
     let pairs = pairs.iter().map(|&[low, high]| u64::from(low) | u64::from(high) << 32);
-    pairs.chain(last.iter().map(|&word| word.into())).fold(0x243f_6a88_85a3_08d3 ^ words.len() as u64, mix)
+    pairs
+        .chain(last.iter().map(|&word| word.into()))
+        .fold(0x243f_6a88_85a3_08d3 ^ words.len() as u64, mix)
 }

@@ -39,12 +39,14 @@ impl Batch {
         if !instance.placement.is_valid() || instance.slot as usize >= limits::CHARACTERS {
             return Err(refusal(instance));
         }
-let detail = instance.detail.min(program.least_detail);
+        let detail = instance.detail.min(program.least_detail);
         // On the ground the same program gives another pose wherever the character goes.
         let held = instance.held && !program.reads_ground;
-        let stamp = || (digest(&program.words) ^ program.asset << 3 ^ (detail as u64) << 1) as u32 | 1;
+        let stamp =
+            || (digest(&program.words) ^ program.asset << 3 ^ (detail as u64) << 1) as u32 | 1;
         if let Some((word, offsets)) = &program.offsets {
-            self.offsets.push(UsedOffsets { word: self.words.len() + word, offsets: Arc::clone(offsets) });
+            self.offsets
+                .push(UsedOffsets { word: self.words.len() + word, offsets: Arc::clone(offsets) });
         }
         self.instances.push(PackedInstance {
             position: instance.placement.position,
@@ -56,7 +58,9 @@ let detail = instance.detail.min(program.least_detail);
             slot: instance.slot,
             program: self.words.len() as u32,
             lengths: (program.length | (program.words.len() - program.length) << 16) as u32,
-            flags: detail as u32 | (u32::from(program.shears) * PackedInstance::SHEARS) | program.rounds << PackedInstance::ROUNDS_SHIFT,
+            flags: detail as u32
+                | (u32::from(program.shears) * PackedInstance::SHEARS)
+                | program.rounds << PackedInstance::ROUNDS_SHIFT,
             stamp: if held { stamp() } else { 0 },
             ..Zeroable::zeroed()
         });
@@ -147,14 +151,16 @@ impl Frame {
 
     /// Its characters, in the order that the CPU evaluator's results follow.
     pub fn instances(&self) -> impl Iterator<Item = Instance> {
-        let packed = self.batches().iter().flat_map(|batch| batch.instances.iter().zip(&batch.epochs));
+        let packed =
+            self.batches().iter().flat_map(|batch| batch.instances.iter().zip(&batch.epochs));
         packed.map(|(packed, &epoch)| Instance {
             slot: packed.slot,
             epoch,
             asset: packed.asset as usize,
             placement: packed.placement(),
             tint: packed.tint.to_le_bytes(),
-            hidden_parts: u64::from(packed.hidden_parts[0]) | u64::from(packed.hidden_parts[1]) << 32,
+            hidden_parts: u64::from(packed.hidden_parts[0])
+                | u64::from(packed.hidden_parts[1]) << 32,
             detail: packed.detail(),
             held: packed.stamp != 0,
         })
@@ -168,7 +174,8 @@ impl Frame {
     pub(crate) fn character<'a>(&'a self, batch: &'a Batch, index: usize) -> Character<'a> {
         let instance = &batch.instances[index];
         let words = instance.program as usize..instance.program as usize + instance.program_words();
-        let (instructions, morphs) = batch.words[words.clone()].split_at(instance.instruction_words());
+        let (instructions, morphs) =
+            batch.words[words.clone()].split_at(instance.instruction_words());
         Character {
             asset: &self.assets[instance.asset as usize],
             instructions: Instructions::new(instructions),
@@ -182,7 +189,9 @@ impl Frame {
     }
 
     pub(crate) fn characters(&self) -> impl Iterator<Item = Character<'_>> {
-        self.batches().iter().flat_map(move |batch| (0..batch.instances.len()).map(move |index| self.character(batch, index)))
+        self.batches().iter().flat_map(move |batch| {
+            (0..batch.instances.len()).map(move |index| self.character(batch, index))
+        })
     }
 }
 
@@ -194,4 +203,3 @@ impl PartialEq for Frame {
         self.instances().eq(other.instances()) && programs(self).eq(programs(other))
     }
 }
-

@@ -44,12 +44,18 @@ impl HeightField {
         let count = heights.len();
         let refuse = |cause: String| Err(Error::Argument(format!("a height field {cause}")));
         if columns < 2 || count / 2 < columns || !count.is_multiple_of(columns) {
-            return refuse(format!("needs at least 2 whole rows of at least 2 heights, not {count} heights in {columns} columns"));
+            return refuse(format!(
+                "needs at least 2 whole rows of at least 2 heights, not {count} heights in {columns} columns"
+            ));
         }
         if count > limits::HEIGHTS {
             return refuse(format!("of {count} heights is over the limit of {}", limits::HEIGHTS));
         }
-        if !(origin.is_finite() && spacing.is_normal() && spacing > 0.0 && heights.iter().all(|height| height.is_finite())) {
+        if !(origin.is_finite()
+            && spacing.is_normal()
+            && spacing > 0.0
+            && heights.iter().all(|height| height.is_finite()))
+        {
             return refuse("needs finite numbers and a positive spacing".into());
         }
         Ok(Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), origin, spacing, columns, heights })
@@ -86,7 +92,8 @@ impl HeightField {
         let place = ((Vec2::new(x, z) - self.origin) / self.spacing).min(last).max(Vec2::ZERO);
         let cell = place.floor().min(last - 1.0);
         let (along, first) = (place - cell, cell.y as usize * self.columns + cell.x as usize);
-        let row = |at: usize| self.heights[at] + (self.heights[at + 1] - self.heights[at]) * along.x;
+        let row =
+            |at: usize| self.heights[at] + (self.heights[at + 1] - self.heights[at]) * along.x;
         row(first) + (row(first + self.columns) - row(first)) * along.y
     }
 

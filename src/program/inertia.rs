@@ -30,7 +30,12 @@ impl InertialOffsets {
     }
 
     /// Replaces them with each joint's offsets of translation, rotation and scale, then their rates.
-    pub(crate) fn set(&mut self, asset: &Asset, duration: f32, joints: impl Iterator<Item = [Vec3; 6]>) {
+    pub(crate) fn set(
+        &mut self,
+        asset: &Asset,
+        duration: f32,
+        joints: impl Iterator<Item = [Vec3; 6]>,
+    ) {
         let stride = asset.rig().blocks() * BLOCK;
         self.planes.clear();
         self.planes.resize(2 * OFFSET_PLANES * stride, 0.0);
@@ -46,13 +51,19 @@ impl InertialOffsets {
     /// One joint's six vectors, as [`set`](Self::set) took them.
     pub(crate) fn joint(&self, joint: JointId) -> [Vec3; 6] {
         let stride = self.planes.len() / (2 * OFFSET_PLANES);
-        std::array::from_fn(|vector| Vec3::from_array([0, 1, 2].map(|axis| self.planes[(3 * vector + axis) * stride + joint.index()])))
+        std::array::from_fn(|vector| {
+            Vec3::from_array(
+                [0, 1, 2].map(|axis| self.planes[(3 * vector + axis) * stride + joint.index()]),
+            )
+        })
     }
 
     /// `local` with what is left of the joint's offset.
     pub(crate) fn apply(&self, joint: JointId, decay: &PackedDecay, local: Transform) -> Transform {
         let vectors = self.joint(joint);
-        let left = |channel: usize| vectors[channel] * decay.offset_weight + vectors[channel + 3] * decay.rate_weight;
+        let left = |channel: usize| {
+            vectors[channel] * decay.offset_weight + vectors[channel + 3] * decay.rate_weight
+        };
         Transform {
             translation: local.translation + left(0),
             rotation: from_rodrigues(left(1)) * local.rotation,

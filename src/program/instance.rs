@@ -112,7 +112,11 @@ impl PackedInstance {
     }
 
     pub fn placement(&self) -> Placement {
-        Placement { position: self.position, rotation: Quat::from_array(self.rotation), scale: self.scale }
+        Placement {
+            position: self.position,
+            rotation: Quat::from_array(self.rotation),
+            scale: self.scale,
+        }
     }
 
     pub fn instruction_words(&self) -> usize {
@@ -139,7 +143,12 @@ pub(crate) struct Character<'a> {
 
 impl Program {
     /// The character that it poses, in full detail.
-    pub(crate) fn character<'a>(&'a self, asset: &'a Asset, placement: Placement, ground: Option<&'a HeightField>) -> Result<Character<'a>> {
+    pub(crate) fn character<'a>(
+        &'a self,
+        asset: &'a Asset,
+        placement: Placement,
+        ground: Option<&'a HeightField>,
+    ) -> Result<Character<'a>> {
         if self.asset != asset.id {
             return Err(Error::Program("it is unfinished, or was written for another asset"));
         }
@@ -155,4 +164,3 @@ impl Program {
         })
     }
 }
-

@@ -26,11 +26,11 @@ use std::sync::Arc;
 
 pub use builder::{Blend, BlendMode, ProgramBuilder, Sample};
 pub use frame::{Batch, Frame};
-pub(crate) use instance::{Character, PackedInstance};
-pub use instance::{Instance, Outputs};
 pub use ground::{HeightField, Plane};
 pub use inertia::InertialOffsets;
 pub(crate) use inertia::OFFSET_PLANES;
+pub(crate) use instance::{Character, PackedInstance};
+pub use instance::{Instance, Outputs};
 pub use steps::{Footing, Ground};
 
 pub use crate::asset::Space;

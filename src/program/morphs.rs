@@ -35,7 +35,10 @@ impl MorphStack {
 
     pub fn push_unkeyed(&mut self, asset: &Asset, additive: bool) {
         let targets = &asset.morph_targets()[..self.width];
-        self.stack.extend(targets.iter().map(|target| Weight { value: if additive { 0.0 } else { target.rest_weight }, keyed: 0.0 }));
+        self.stack.extend(targets.iter().map(|target| Weight {
+            value: if additive { 0.0 } else { target.rest_weight },
+            keyed: 0.0,
+        }));
     }
 
     pub fn push_copy(&mut self, index: usize) {
@@ -52,7 +55,8 @@ impl MorphStack {
         self.push_unkeyed(asset, additive);
         for sample in samples {
             for (target, value) in asset.clip(sample.clip).morph_weights(sample.time) {
-                let unkeyed = if additive { 0.0 } else { asset.morph_targets()[target].rest_weight };
+                let unkeyed =
+                    if additive { 0.0 } else { asset.morph_targets()[target].rest_weight };
                 self.stack[top + target].value += (value - unkeyed) * sample.weight * share;
                 self.stack[top + target].keyed += sample.weight * share;
             }
@@ -86,10 +90,14 @@ impl MorphStack {
     pub fn write_active(&self, asset: &Asset, words: &mut Vec<u32>) -> bool {
         let (start, mut reach) = (words.len(), 0.0);
         for (index, (target, added)) in asset.morph_targets().iter().zip(&self.added).enumerate() {
-            let weight = self.stack.get(index).map_or(target.rest_weight, |weight| weight.value) + added;
+            let weight =
+                self.stack.get(index).map_or(target.rest_weight, |weight| weight.value) + added;
             reach += weight.abs() * target.extent;
             if weight.abs() > NEGLIGIBLE {
-                words.extend(bytemuck::cast::<_, [u32; 2]>(PackedMorph { morph: index as u32, weight }));
+                words.extend(bytemuck::cast::<_, [u32; 2]>(PackedMorph {
+                    morph: index as u32,
+                    weight,
+                }));
             }
         }
         if words.len() > start {

@@ -47,16 +47,24 @@ impl<'a> Footing<'a> {
 impl ProgramBuilder<'_> {
     /// Adds what is left of `offsets`, `elapsed` seconds after the switch. At most once a program.
     pub fn inertialize(&mut self, offsets: &Arc<InertialOffsets>, elapsed: f32) {
-        let valid = self.require(offsets.asset == self.asset.id, "inertial offsets are not of this asset")
+        let valid = self
+            .require(offsets.asset == self.asset.id, "inertial offsets are not of this asset")
             && self.require(elapsed >= 0.0, "the time since a switch is negative or NaN")
             && self.require(self.program.offsets.is_none(), "it inertializes twice");
-        if valid && elapsed < offsets.duration() && self.begin_step(Head::INERTIALIZE, Needs::INERTIA, None) {
+        if valid
+            && elapsed < offsets.duration()
+            && self.begin_step(Head::INERTIALIZE, Needs::INERTIA, None)
+        {
             // The Hermite basis, for an end where offset and rate are both 0.
             let done = elapsed / offsets.duration();
             let left = (1.0 - done) * (1.0 - done);
             self.program.offsets = Some((self.program.words.len(), Arc::clone(offsets)));
             let (offset_weight, rate_weight) = (left * (1.0 + 2.0 * done), left * elapsed);
-            self.operands(&[PackedDecay { offsets: offsets.digest as u32, offset_weight, rate_weight }]);
+            self.operands(&[PackedDecay {
+                offsets: offsets.digest as u32,
+                offset_weight,
+                rate_weight,
+            }]);
         }
     }
 
@@ -65,15 +73,27 @@ impl ProgramBuilder<'_> {
     /// Along a chain the turns compound from the parent down: a joint under turns `a` and then `b`
     /// ends with the mesh rotation `a * b * before`.
     pub fn turn(&mut self, turns: &[(JointId, Quat)]) {
-        let valid = self.require(turns.iter().all(|(_, turn)| is_rotation(*turn)), "a turn is not a unit quaternion")
-            && self.require(turns.len() <= Head::MOST_COUNT as usize, "a step is over the limit of 1023 turns");
+        let valid = self.require(
+            turns.iter().all(|(_, turn)| is_rotation(*turn)),
+            "a turn is not a unit quaternion",
+        ) && self.require(
+            turns.len() <= Head::MOST_COUNT as usize,
+            "a step is over the limit of 1023 turns",
+        );
         let last = turns.iter().map(|(joint, _)| *joint).max();
-        if valid && last.is_some() && self.begin_step(Head::word(Head::TURN, turns.len(), 0), Needs::JOINT_STEPS, last) {
+        if valid
+            && last.is_some()
+            && self.begin_step(Head::word(Head::TURN, turns.len(), 0), Needs::JOINT_STEPS, last)
+        {
             let start = self.program.words.len();
             for &(joint, turn) in turns {
-                self.operands(&[PackedTurn { joint: joint.0.into(), rotation: turn.normalize().to_array() }]);
+                self.operands(&[PackedTurn {
+                    joint: joint.0.into(),
+                    rotation: turn.normalize().to_array(),
+                }]);
             }
-            let packed: &mut [PackedTurn] = bytemuck::cast_slice_mut(&mut self.program.words[start..]);
+            let packed: &mut [PackedTurn] =
+                bytemuck::cast_slice_mut(&mut self.program.words[start..]);
             packed.sort_unstable_by_key(|turn| Reverse(turn.joint));
         }
     }
@@ -85,11 +105,13 @@ impl ProgramBuilder<'_> {
     pub fn override_joint(&mut self, joint: JointId, target: Transform, space: Space, weight: f32) {
         let usable = target.is_finite() && is_rotation(target.rotation) && weight.is_finite();
         let bits = Head::OVERRIDE | if space == Space::Mesh { Head::MESH_SPACE } else { 0 };
-        if self.require(usable, "an override is not finite, or its rotation is not a unit quaternion")
+        if self
+            .require(usable, "an override is not finite, or its rotation is not a unit quaternion")
             && self.begin_step(Head::word(bits, 0, joint.index()), Needs::JOINT_STEPS, Some(joint))
         {
             let Transform { translation, rotation, scale } = target;
-            self.program.shears |= space == Space::Local && (scale != Vec3::splat(scale.x) || scale.x <= 0.0);
+            self.program.shears |=
+                space == Space::Local && (scale != Vec3::splat(scale.x) || scale.x <= 0.0);
             let (weight, rotation) = (weight.clamp(0.0, 1.0), rotation.normalize().to_array());
             self.operands(&[PackedOverride { weight, translation, rotation, scale }]);
         }
@@ -100,17 +122,24 @@ impl ProgramBuilder<'_> {
     /// The pelvis sinks until every ankle is in reach, knees keep their planes, and soles take the
     /// ground's slope. The model's ground plane is y = 0.
     pub fn plant_feet(&mut self, legs: LegsId, footing: Footing) {
-        let Some(&legs) = self.asset.legs.get(usize::from(legs.0)) else { return self.fail("legs are not of this asset") };
+        let Some(&legs) = self.asset.legs.get(usize::from(legs.0)) else {
+            return self.fail("legs are not of this asset");
+        };
         let (ground, planes) = match footing.ground {
             Ground::Flat => (PackedFooting::FLAT, &[][..]),
             Ground::Field => (PackedFooting::FIELD, &[][..]),
             Ground::Planes(planes) => (PackedFooting::PLANES, planes),
         };
-        let usable = footing.weight.is_finite() && (0.0..=100.0).contains(&footing.stride_scale) && footing.heading.is_finite();
+        let usable = footing.weight.is_finite()
+            && (0.0..=100.0).contains(&footing.stride_scale)
+            && footing.heading.is_finite();
         let head = Head::word(Head::FEET, legs.count, legs.pelvis.index());
         if self.require(usable, "a footing is not finite, or its stride scale is outside 0 to 100")
             && self.require(planes.iter().all(Plane::is_valid), "a foot's plane is not finite")
-            && self.require(ground != PackedFooting::PLANES || planes.len() == legs.count, "each leg needs one plane")
+            && self.require(
+                ground != PackedFooting::PLANES || planes.len() == legs.count,
+                "each leg needs one plane",
+            )
             && self.begin_step(head, Needs::FEET, Some(legs.last_joint))
         {
             self.program.reads_ground |= ground != PackedFooting::FLAT;
@@ -135,14 +164,16 @@ impl ProgramBuilder<'_> {
     fn begin_step(&mut self, head: u32, feature: u8, last_joint: Option<JointId>) -> bool {
         self.close_push();
         let known = last_joint.is_none_or(|joint| joint.index() < self.asset.rig().len());
-        let valid = self.require(self.depth() > 0, "a step needs a pose") && self.require(known, "a joint is not of this asset");
+        let valid = self.require(self.depth() > 0, "a step needs a pose")
+            && self.require(known, "a joint is not of this asset");
         if valid {
             self.program.words.push(head);
             self.program.needs.features |= feature;
             if let Some(joint) = last_joint {
-self.program.rounds += 1;
-self.program.least_detail = self.program.least_detail.min(self.asset.rig().least_detail(joint));
-}
+                self.program.rounds += 1;
+                self.program.least_detail =
+                    self.program.least_detail.min(self.asset.rig().least_detail(joint));
+            }
         }
         valid
     }

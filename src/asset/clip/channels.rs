@@ -47,7 +47,8 @@ impl<K: Key> Curve<K> {
             Interpolation::Cubic => &[0.0, 0.25, 0.5, 0.75],
             _ => &[0.0],
         };
-        (0..self.times.len()).flat_map(move |key| fractions.iter().map(move |&part| self.after_key(key, part)))
+        (0..self.times.len())
+            .flat_map(move |key| fractions.iter().map(move |&part| self.after_key(key, part)))
     }
 
     fn map(&mut self, value: impl Fn(K) -> K, slope: impl Fn(K) -> K) {
@@ -71,7 +72,12 @@ impl<K: Key> Curve<K> {
 }
 
 /// Maps a track's values, and a cubic track's tangents.
-pub(super) fn map_keys<K: Key>(interpolation: Interpolation, keys: &mut [K], value: impl Fn(K) -> K, slope: impl Fn(K) -> K) {
+pub(super) fn map_keys<K: Key>(
+    interpolation: Interpolation,
+    keys: &mut [K],
+    value: impl Fn(K) -> K,
+    slope: impl Fn(K) -> K,
+) {
     for (index, key) in keys.iter_mut().enumerate() {
         let is_tangent = interpolation == Interpolation::Cubic && index % 3 != 1;
         *key = if is_tangent { slope(*key) } else { value(*key) };
@@ -93,7 +99,11 @@ pub(super) struct JointCurves {
 
 impl JointCurves {
     pub fn at(&self, time: f32) -> Transform {
-        Transform { translation: self.translation.at(time), rotation: self.rotation.at(time), scale: self.scale.at(time) }
+        Transform {
+            translation: self.translation.at(time),
+            rotation: self.rotation.at(time),
+            scale: self.scale.at(time),
+        }
     }
 }
 
@@ -119,7 +129,9 @@ impl Channels {
             let Some(joint) = rig.joint_of_node(track.node) else { continue };
             let curves = &mut joints[joint.index()];
             match &track.values {
-                Values::Translation(keys) => curves.translation = Curve::of_track(track, keys, start),
+                Values::Translation(keys) => {
+                    curves.translation = Curve::of_track(track, keys, start)
+                }
                 Values::Rotation(keys) => curves.rotation = Curve::of_track(track, keys, start),
                 Values::Scale(keys) => curves.scale = Curve::of_track(track, keys, start),
                 Values::Morph(..) => {}
@@ -139,7 +151,8 @@ impl Channels {
             curves.translation.map(|key| key - reference.translation, |slope| slope);
             // No factor leads away from a scale of zero, so such an axis is left alone.
             let usable = reference.scale.abs().cmpgt(Vec3::splat(1e-12));
-            let ratio = |key: Vec3, otherwise| Vec3::select(usable, key / reference.scale, otherwise);
+            let ratio =
+                |key: Vec3, otherwise| Vec3::select(usable, key / reference.scale, otherwise);
             curves.scale.map(|key| ratio(key, Vec3::ONE), |slope| ratio(slope, Vec3::ZERO));
             if space == Space::Local {
                 let relative = |key| reference.rotation.conjugate() * key;
@@ -163,7 +176,8 @@ impl Channels {
         let references = mesh_rotations(rig, reference.iter().map(|local| local.rotation));
         let mut keys = vec![Vec::new(); rig.len()];
         for &time in &times {
-            let posed = mesh_rotations(rig, self.joints.iter().map(|curves| curves.rotation.at(time)));
+            let posed =
+                mesh_rotations(rig, self.joints.iter().map(|curves| curves.rotation.at(time)));
             for ((keys, posed), reference) in keys.iter_mut().zip(posed).zip(&references) {
                 keys.push(posed * reference.conjugate());
             }

@@ -43,7 +43,8 @@ impl Fit for Vec3 {
 
     fn quantised(values: &[Self]) -> Vec<Self> {
         let range = KeyRange::around(values);
-        let decode = |key: [i16; 3]| range.origin + Vec3::from_array(key.map(f32::from)) * range.step;
+        let decode =
+            |key: [i16; 3]| range.origin + Vec3::from_array(key.map(f32::from)) * range.step;
         values.iter().map(|&value| decode(range.encode(value))).collect()
     }
 }
@@ -72,7 +73,11 @@ struct Channel<'a, K> {
 impl<'a, K: Fit> Channel<'a, K> {
     fn new(curve: &'a Curve<K>, tolerance: f32) -> Self {
         let first = curve.at(0.0);
-        Self { curve, tolerance, moves: curve.outline().any(|value| value.distance_to(first) > tolerance / 4.0) }
+        Self {
+            curve,
+            tolerance,
+            moves: curve.outline().any(|value| value.distance_to(first) > tolerance / 4.0),
+        }
     }
 
     fn key_times(&self) -> Option<&'a [f32]> {
@@ -85,23 +90,35 @@ impl<'a, K: Fit> Channel<'a, K> {
             return Stored::Constant(first);
         }
         let framed = intervals.filter(|_| self.key_times().is_some());
-        framed.and_then(|intervals| self.frames(intervals, duration)).map_or_else(|| self.own_keys(), Stored::Framed)
+        framed
+            .and_then(|intervals| self.frames(intervals, duration))
+            .map_or_else(|| self.own_keys(), Stored::Framed)
     }
 
     /// Its value at each frame, if those come near enough to the curve everywhere.
     fn frames(&self, intervals: usize, duration: f32) -> Option<Vec<K>> {
         let interval = duration / intervals as f32;
-        let frames: Vec<K> = (0..=intervals).map(|frame| self.curve.at(frame as f32 * interval)).collect();
+        let frames: Vec<K> =
+            (0..=intervals).map(|frame| self.curve.at(frame as f32 * interval)).collect();
         let stored = K::quantised(&frames);
         let near = |time: f32, exact: K| {
             let frame = ((time / interval) as usize).min(intervals - 1);
-            let value = stored[frame].decode_between(stored[frame + 1], time / interval - frame as f32);
+            let value =
+                stored[frame].decode_between(stored[frame + 1], time / interval - frame as f32);
             value.distance_to(exact) <= self.tolerance
         };
         let near_at = |time: f32| near(time, self.curve.at(time));
-        let fractions: &[f32] = if self.curve.interpolation == Interpolation::Cubic { &[0.2, 0.5, 0.8] } else { &[0.2] };
-        let at_keys = (0..).zip(&self.curve.times).all(|(key, &time)| near(time, self.curve.after_key(key, 0.0)));
-        let between = |frame: usize| fractions.iter().all(|fraction| near_at((frame as f32 + fraction) * interval));
+        let fractions: &[f32] = if self.curve.interpolation == Interpolation::Cubic {
+            &[0.2, 0.5, 0.8]
+        } else {
+            &[0.2]
+        };
+        let at_keys = (0..)
+            .zip(&self.curve.times)
+            .all(|(key, &time)| near(time, self.curve.after_key(key, 0.0)));
+        let between = |frame: usize| {
+            fractions.iter().all(|fraction| near_at((frame as f32 + fraction) * interval))
+        };
         (at_keys && (0..intervals).all(between)).then_some(frames)
     }
 
@@ -124,7 +141,9 @@ impl<'a, K: Fit> Channel<'a, K> {
     fn subdivide(&self, key: usize, [from, to]: [f32; 2], depth: u32, keys: &mut Vec<(f32, K)>) {
         let exact = |part: f32| self.curve.after_key(key, from + (to - from) * part);
         let (start, end) = (exact(0.0), exact(1.0));
-        let near = |part: f32| start.decode_between(end, part).distance_to(exact(part)) <= self.tolerance / 2.0;
+        let near = |part: f32| {
+            start.decode_between(end, part).distance_to(exact(part)) <= self.tolerance / 2.0
+        };
         if depth == 0 || [0.2, 0.5, 0.8].into_iter().all(near) {
             return;
         }
@@ -154,9 +173,14 @@ pub(super) fn fit(rig: &Rig, source: &Channels, tolerance: f32) -> Fitted {
     let channels_of = |joint: JointId| {
         let curves = &source.joints[joint.index()];
         let angle = allowed / rig.reach[joint.index()].max(LEAST_REACH * rig.diagonal);
-        let size = if source.additive { 1.0 } else { rig.rest(joint).scale.abs().max_element().max(1e-6) };
+        let size =
+            if source.additive { 1.0 } else { rig.rest(joint).scale.abs().max_element().max(1e-6) };
         let length = (allowed / rig.parent_scale(joint)).min(f32::MAX);
-        (Channel::new(&curves.translation, length), Channel::new(&curves.rotation, angle), Channel::new(&curves.scale, angle * size))
+        (
+            Channel::new(&curves.translation, length),
+            Channel::new(&curves.rotation, angle),
+            Channel::new(&curves.scale, angle * size),
+        )
     };
     let joints: Vec<JointChannels> = rig.joints().map(channels_of).collect();
     let (intervals, storage) = cheapest_storage(&joints, source.duration);
@@ -178,7 +202,13 @@ fn cheapest_storage(joints: &[JointChannels], duration: f32) -> (usize, Vec<Join
     let timings = joints.iter().flat_map(|(t, r, s)| [t.key_times(), r.key_times(), s.key_times()]);
     let timings: Vec<&[f32]> = timings.flatten().collect();
     let attempt = |intervals: Option<usize>| {
-        let store = |(t, r, s): &JointChannels| (t.store(intervals, duration), r.store(intervals, duration), s.store(intervals, duration));
+        let store = |(t, r, s): &JointChannels| {
+            (
+                t.store(intervals, duration),
+                r.store(intervals, duration),
+                s.store(intervals, duration),
+            )
+        };
         let storage: Vec<JointStorage> = joints.iter().map(store).collect();
         let cost: usize = storage.iter().map(|(t, r, s)| t.cost() + r.cost() + s.cost()).sum();
         (cost, intervals.unwrap_or(1), storage)
@@ -189,7 +219,8 @@ fn cheapest_storage(joints: &[JointChannels], duration: f32) -> (usize, Vec<Join
         let least_cost = timings.len() * (intervals + 1) * FRAMED_KEY_BYTES;
         let to_beat = best.as_ref().map_or(16 * source_keys * OWN_KEY_COST, |(cost, _, _)| *cost);
         if least_cost < to_beat {
-            best = best.into_iter().chain([attempt(Some(intervals))]).min_by_key(|(cost, _, _)| *cost);
+            best =
+                best.into_iter().chain([attempt(Some(intervals))]).min_by_key(|(cost, _, _)| *cost);
         }
     }
     let (_, intervals, storage) = best.unwrap_or_else(|| attempt(None));
@@ -205,14 +236,25 @@ fn candidate_intervals(timings: &[&[f32]], duration: f32) -> Vec<usize> {
     let usual = *gaps.select_nth_unstable_by(middle, f32::total_cmp).1;
     // A gap carries the rounding of its two keys, which a long clip would multiply.
     let count = |gap: f32| {
-        let rate = if (gap.recip().round() * gap - 1.0).abs() < 1e-3 { gap.recip().round() } else { gap.recip() };
+        let rate = if (gap.recip().round() * gap - 1.0).abs() < 1e-3 {
+            gap.recip().round()
+        } else {
+            gap.recip()
+        };
         ((duration * rate).round() as usize).clamp(1, MOST_FRAMES + 1)
     };
     let (usual, finest) = (count(usual), count(shortest));
-    let mut counts = vec![usual, finest, 2 * finest, 4 * finest, 8 * finest, count(1.0 / 30.0), count(1.0 / 60.0)];
+    let mut counts = vec![
+        usual,
+        finest,
+        2 * finest,
+        4 * finest,
+        8 * finest,
+        count(1.0 / 30.0),
+        count(1.0 / 60.0),
+    ];
     counts.retain(|&count| (usual..=MOST_FRAMES).contains(&count));
     counts.sort_unstable();
     counts.dedup();
     counts
 }
-

@@ -23,7 +23,9 @@ pub(super) fn worst_error(baker: &Baker, source: &Channels, stored: PackedClip, 
     let (mut locals, mut exact, mut decoded) = (Vec::new(), Vec::new(), Vec::new());
     let mut pose = |pose: &mut dyn Iterator<Item = Transform>, matrices: &mut Vec<Affine3A>| {
         locals.clear();
-        let on_rest = |(local, rest): (Transform, &Transform)| if source.additive { rest.add(local, 1.0) } else { local };
+        let on_rest = |(local, rest): (Transform, &Transform)| {
+            if source.additive { rest.add(local, 1.0) } else { local }
+        };
         locals.extend(pose.zip(&rig.rest).map(on_rest));
         rig.model_matrices(&locals, matrices);
     };
@@ -35,12 +37,21 @@ pub(super) fn worst_error(baker: &Baker, source: &Channels, stored: PackedClip, 
         let at = stored.interval(time * rate);
         pose(&mut source.pose(time), &mut exact);
         pose(&mut rig.joints().map(|joint| stored.sample(rig, joint, at)), &mut decoded);
-        for (binding, hull) in baker.bindings.iter().zip(baker.hulls).filter(|(_, hull)| !hull.is_empty()) {
+        for (binding, hull) in
+            baker.bindings.iter().zip(baker.hulls).filter(|(_, hull)| !hull.is_empty())
+        {
             let (a, b) = (exact[binding.joint.index()], decoded[binding.joint.index()]);
-            let difference = Affine3A { matrix3: a.matrix3 - b.matrix3, translation: a.translation - b.translation };
+            let difference = Affine3A {
+                matrix3: a.matrix3 - b.matrix3,
+                translation: a.translation - b.translation,
+            };
             worst = worst.max(hull.furthest(&(difference * binding.offset)));
         }
-        worst = exact.iter().zip(&decoded).map(|(a, b)| a.translation.distance(b.translation)).fold(worst, f32::max);
+        worst = exact
+            .iter()
+            .zip(&decoded)
+            .map(|(a, b)| a.translation.distance(b.translation))
+            .fold(worst, f32::max);
     }
     worst / rig.diagonal
 }

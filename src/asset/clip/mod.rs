@@ -177,7 +177,12 @@ impl Baker<'_> {
             channels.subtract(self.rig, &pose, space);
             for (morph, track) in &mut morph_tracks {
                 if let Values::Morph(_, keys) = &mut track.values {
-                    channels::map_keys(track.interpolation, keys, |key| key - weights[*morph], |slope| slope);
+                    channels::map_keys(
+                        track.interpolation,
+                        keys,
+                        |key| key - weights[*morph],
+                        |slope| slope,
+                    );
                 }
             }
         }
@@ -223,7 +228,9 @@ impl Baker<'_> {
     fn morph_tracks(&self, animation: usize) -> Vec<(usize, Track)> {
         let tracks = self.model.animations[animation].tracks.iter().rev();
         let keyed = tracks.filter_map(|track| match track.values {
-            Values::Morph(index, _) => Some((self.geometry.find_morph(track.node, index)?, track.clone())),
+            Values::Morph(index, _) => {
+                Some((self.geometry.find_morph(track.node, index)?, track.clone()))
+            }
             _ => None,
         });
         let mut keyed: Vec<_> = keyed.collect();
@@ -233,8 +240,14 @@ impl Baker<'_> {
     }
 
     /// The local pose and the morph weights that an additive clip is measured from.
-    fn reference(&self, own: usize, reference: Reference, root: Option<JointId>) -> (Vec<Transform>, Vec<f32>) {
-        let mut weights: Vec<f32> = self.geometry.morphs.iter().map(|morph| morph.rest_weight).collect();
+    fn reference(
+        &self,
+        own: usize,
+        reference: Reference,
+        root: Option<JointId>,
+    ) -> (Vec<Transform>, Vec<f32>) {
+        let mut weights: Vec<f32> =
+            self.geometry.morphs.iter().map(|morph| morph.rest_weight).collect();
         let (animation, time) = match reference {
             Reference::Rest => return (self.rig.rest.clone(), weights),
             Reference::FirstFrame => (own, 0.0),

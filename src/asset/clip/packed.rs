@@ -125,8 +125,14 @@ impl<'a> PackedClip<'a> {
     pub fn new(words: &'a [u32], address: u32, rig: &Rig) -> Self {
         let words = &words[address as usize..];
         let header = &read_slice::<ClipHeader>(words, 1)[0];
-        let (blocks, tracks) = words[words_in::<ClipHeader>()..].split_at(rig.blocks() * words_in::<ClipBlock>());
-        Self { header, blocks: bytemuck::cast_slice(blocks), tracks: read_slice(tracks, header.tracks as usize), words }
+        let (blocks, tracks) =
+            words[words_in::<ClipHeader>()..].split_at(rig.blocks() * words_in::<ClipBlock>());
+        Self {
+            header,
+            blocks: bytemuck::cast_slice(blocks),
+            tracks: read_slice(tracks, header.tracks as usize),
+            words,
+        }
     }
 
     #[inline(always)]
@@ -149,15 +155,20 @@ impl<'a> PackedClip<'a> {
         local.rotation = if block.moving >> lane & 1 == 0 {
             decode_rotation(block.constant.map(|plane| plane[lane]))
         } else {
-            let key = usize::from(block.first_key) + (block.moving & ((1 << lane) - 1)).count_ones() as usize;
+            let key = usize::from(block.first_key)
+                + (block.moving & ((1 << lane) - 1)).count_ones() as usize;
             let plane = self.header.moving as usize;
-            let [from, to] = at.frames.map(|frame| decode_rotation([0, 1, 2].map(|axis| frame[key + axis * plane])));
+            let [from, to] = at
+                .frames
+                .map(|frame| decode_rotation([0, 1, 2].map(|axis| frame[key + axis * plane])));
             interpolate_keys(from, to, at.fraction)
         };
         if block.tracked >> lane & 1 == 0 {
             return local;
         }
-        let tracks = self.tracks[block.first_track.into()..].iter().skip_while(|track| track.joint < joint.0);
+        let tracks = self.tracks[block.first_track.into()..]
+            .iter()
+            .skip_while(|track| track.joint < joint.0);
         for track in tracks.take_while(|track| track.joint == joint.0) {
             let value = self.track_value(track, at);
             match track.channel {
@@ -187,8 +198,10 @@ impl<'a> PackedClip<'a> {
     }
 
     fn own_key_value(&self, track: &ClipTrack, position: f32) -> Vec4 {
-        let (count, keys) = (self.words[track.keys as usize] as usize, &self.words[track.keys as usize + 1..]);
-        let (times, values) = (read_slice::<f32>(keys, count), read_slice::<[f32; 4]>(&keys[count..], count));
+        let (count, keys) =
+            (self.words[track.keys as usize] as usize, &self.words[track.keys as usize + 1..]);
+        let (times, values) =
+            (read_slice::<f32>(keys, count), read_slice::<[f32; 4]>(&keys[count..], count));
         let next = times.partition_point(|&time| time <= position);
         let from = Vec4::from_array(values[next.saturating_sub(1)]);
         if next == 0 || next == count || track.storage == ClipTrack::STEP {
@@ -197,7 +210,9 @@ impl<'a> PackedClip<'a> {
         let to = Vec4::from_array(values[next]);
         let fraction = (position - times[next - 1]) / (times[next] - times[next - 1]);
         match track.channel {
-            ClipTrack::ROTATION => interpolate_keys(Quat::from_vec4(from), Quat::from_vec4(to), fraction).into(),
+            ClipTrack::ROTATION => {
+                interpolate_keys(Quat::from_vec4(from), Quat::from_vec4(to), fraction).into()
+            }
             _ => from + (to - from) * fraction,
         }
     }

@@ -52,7 +52,9 @@ impl RootTrack {
             travels.push(Vec3::new(travel.x, travel.z, yaw));
             let in_place = parent.inverse().transform_point3(start.with_y(position.y));
             translations.push(if in_place.is_finite() { in_place } else { local.translation });
-            rotations.push(parent_rotation.conjugate() * turn.conjugate() * parent_rotation * local.rotation);
+            rotations.push(
+                parent_rotation.conjugate() * turn.conjugate() * parent_rotation * local.rotation,
+            );
         }
         if travels.iter().all(|travel| travel.abs_diff_eq(Vec3::ZERO, 1e-6)) {
             return Self(None);
@@ -64,7 +66,12 @@ impl RootTrack {
     }
 }
 
-fn in_model_space(rig: &Rig, channels: &Channels, joint: Option<JointId>, time: f32) -> (Affine3A, Quat) {
+fn in_model_space(
+    rig: &Rig,
+    channels: &Channels,
+    joint: Option<JointId>,
+    time: f32,
+) -> (Affine3A, Quat) {
     rig.lineage(joint).fold((Affine3A::IDENTITY, Quat::IDENTITY), |(matrix, rotation), above| {
         let local = channels.joints[above.index()].at(time);
         (local.to_affine() * matrix, local.rotation * rotation)

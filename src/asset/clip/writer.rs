@@ -67,13 +67,19 @@ impl Writer {
         let (block, lane) = self.block();
         match stored {
             Stored::Constant(value) => {
-                block.constant.iter_mut().zip(encode_rotation(value)).for_each(|(plane, key)| plane[lane] = key);
+                block
+                    .constant
+                    .iter_mut()
+                    .zip(encode_rotation(value))
+                    .for_each(|(plane, key)| plane[lane] = key);
             }
             Stored::Framed(frames) => {
                 block.moving |= 1 << lane;
                 self.rotations.push(frames.into_iter().map(encode_rotation).collect());
             }
-            Stored::Own(keys, steps) => self.own_track(ClipTrack::ROTATION, &keys, steps, Vec4::from),
+            Stored::Own(keys, steps) => {
+                self.own_track(ClipTrack::ROTATION, &keys, steps, Vec4::from)
+            }
         }
     }
 
@@ -85,19 +91,38 @@ impl Writer {
             Stored::Framed(frames) => {
                 let range = KeyRange::around(&frames);
                 let keys = 3 * self.vectors.len() as u32;
-                self.track(ClipTrack { keys, origin: range.origin - rest, step: range.step, ..framed });
+                self.track(ClipTrack {
+                    keys,
+                    origin: range.origin - rest,
+                    step: range.step,
+                    ..framed
+                });
                 self.vectors.push(frames.into_iter().map(|value| range.encode(value)).collect());
             }
-            Stored::Own(keys, steps) => self.own_track(channel, &keys, steps, |value| (value - rest).extend(0.0)),
+            Stored::Own(keys, steps) => {
+                self.own_track(channel, &keys, steps, |value| (value - rest).extend(0.0))
+            }
         }
     }
 
-    fn own_track<K: Copy>(&mut self, channel: u8, keys: &[(f32, K)], steps: bool, widen: impl Fn(K) -> Vec4) {
+    fn own_track<K: Copy>(
+        &mut self,
+        channel: u8,
+        keys: &[(f32, K)],
+        steps: bool,
+        widen: impl Fn(K) -> Vec4,
+    ) {
         let storage = if steps { ClipTrack::STEP } else { ClipTrack::LINEAR };
-        self.track(ClipTrack { channel, storage, keys: self.own_keys.len() as u32, ..ClipTrack::default() });
+        self.track(ClipTrack {
+            channel,
+            storage,
+            keys: self.own_keys.len() as u32,
+            ..ClipTrack::default()
+        });
         self.own_keys.push(keys.len() as u32);
         self.own_keys.extend(keys.iter().map(|(time, _)| (time * self.rate).to_bits()));
-        self.own_keys.extend(keys.iter().flat_map(|(_, value)| widen(*value).to_array().map(f32::to_bits)));
+        self.own_keys
+            .extend(keys.iter().flat_map(|(_, value)| widen(*value).to_array().map(f32::to_bits)));
     }
 
     fn track(&mut self, track: ClipTrack) {
@@ -116,10 +141,13 @@ impl Writer {
         }
         keys.resize(keys.len().next_multiple_of(2), 0);
 
-        let frames = words_in::<ClipHeader>() + self.blocks.len() * words_in::<ClipBlock>() + self.tracks.len() * words_in::<ClipTrack>();
+        let frames = words_in::<ClipHeader>()
+            + self.blocks.len() * words_in::<ClipBlock>()
+            + self.tracks.len() * words_in::<ClipTrack>();
         let (rotation_keys, own_keys) = (3 * self.rotations.len(), frames + keys.len() / 2);
         for track in &mut self.tracks {
-            track.keys += if track.storage == ClipTrack::FRAMED { rotation_keys } else { own_keys } as u32;
+            track.keys +=
+                if track.storage == ClipTrack::FRAMED { rotation_keys } else { own_keys } as u32;
         }
         let rotation_tracks = self.tracks.iter().any(|track| track.channel == ClipTrack::ROTATION);
         let header = ClipHeader {
@@ -128,7 +156,8 @@ impl Writer {
             moving: self.rotations.len() as u32,
             last_interval: intervals as u32 - 1,
             tracks: self.tracks.len() as u32,
-            flags: (u32::from(additive) * ClipHeader::ADDITIVE) | (u32::from(rotation_tracks) * ClipHeader::ROTATION_TRACKS),
+            flags: (u32::from(additive) * ClipHeader::ADDITIVE)
+                | (u32::from(rotation_tracks) * ClipHeader::ROTATION_TRACKS),
         };
         let parts: [&[u8]; 5] = [
             bytemuck::bytes_of(&header),
