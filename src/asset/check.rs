@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Interpolation, Mesh, Model, Track, Values};
+use super::{Animation, Interpolation, Mesh, Model, Track, Values};
 use crate::error::{Diagnostic, Result};
 use crate::limits;
 
@@ -83,8 +83,7 @@ impl Model {
             require(fits, || format!("{bytes} bytes are no {width} x {height} RGBA image"))
         })?;
         for (index, animation) in self.animations.iter().enumerate() {
-            let what = format!("animation {index} \"{}\", track", animation.name);
-            each(&what, &animation.tracks, |track| check_track(track, nodes))?;
+            self.check_animation(index, animation)?;
         }
         each("humanoid bone", &self.humanoid, |(_, node)| in_range("node", *node, nodes))?;
         each("expression", &self.expressions, |expression| {
@@ -92,6 +91,12 @@ impl Model {
                 in_range("node", node, nodes).and(usable("weights", &[weight]))
             })
         })
+    }
+
+    /// Checks what is, or will be, the model's animation number `index`.
+    pub(crate) fn check_animation(&self, index: usize, animation: &Animation) -> Result<()> {
+        let what = format!("animation {index} \"{}\", track", animation.name);
+        each(&what, &animation.tracks, |track| check_track(track, self.nodes.len()))
     }
 
     fn check_hierarchy(&self) -> Result<()> {

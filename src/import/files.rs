@@ -101,3 +101,28 @@ impl Folder {
         read_regular(&self.find(written)?).map_err(|cause| format!("\"{written}\": {cause}"))
     }
 }
+
+/// A file's name without its folder or its last extension.
+pub(crate) fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+/// The wanted files down to `depth` folders below `folder`, in order. Links are not followed.
+pub(crate) fn under(folder: &Path, depth: usize, wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let (mut found, mut pending) = (Vec::new(), vec![(folder.to_owned(), depth)]);
+    while let Some((folder, depth)) = pending.pop() {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            match entry.file_type() {
+                Ok(kind) if kind.is_dir() && depth > 0 => pending.push((entry.path(), depth - 1)),
+                Ok(kind) if kind.is_file() && wanted(&entry.path()) => found.push(entry.path()),
+                _ => {}
+            }
+        }
+    }
+    found.sort();
+    found
+}

@@ -1,4 +1,4 @@
-//! Reads model files into [`Model`]s: glTF, GLB and VRM.
+//! Reads model files into [`Model`]s: glTF, GLB, VRM, `.blockymodel` and server model JSON.
 //!
 //! Nothing in a file is trusted. What loads has passed [`Model`]'s checks, and what does not is
 //! refused with the file, the part and the cause.
@@ -12,17 +12,22 @@
 //! # Ok::<(), throng::Error>(())
 //! ```
 
+pub(crate) mod analysis;
+mod blocky;
 mod budget;
 pub(crate) mod files;
 mod gltf;
 mod picture;
+mod retarget;
 mod text;
 
 use std::path::Path;
 
 use crate::asset::Model;
 use crate::error::{Diagnostic, Error, Result};
+pub(crate) use blocky::{AnimationSet, SetEntry};
 use files::Folder;
+pub(crate) use retarget::Retarget;
 pub use text::read_text;
 
 /// A model that has passed its checks, and what was odd about its file.
@@ -33,6 +38,8 @@ pub struct Loaded {
     pub model: Model,
     /// What was left out or mended.
     pub warnings: Vec<Diagnostic>,
+    /// A server model's `AnimationSets`.
+    pub(crate) sets: Vec<AnimationSet>,
 }
 
 impl Loaded {
@@ -42,16 +49,57 @@ impl Loaded {
         Ok(self)
     }
 
+    /// A clip is named after its file, and after its folders too where that name is taken.
+    fn unused_clip_name(&self, file: &Path) -> String {
+        let mut name = files::stem(file);
+        let mut folders = file.iter().rev().skip(1);
+        while self.model.animations.iter().any(|clip| clip.name == name) {
+            name = format!("{}/{name}", folders.next().unwrap_or_default().to_string_lossy());
+        }
+        name
+    }
+
     fn in_file(mut self, file: &Path) -> Self {
         self.warnings = self.warnings.into_iter().map(|found| found.in_file(file)).collect();
         self
     }
 }
 
-/// Loads a model file. The files it refers to must lie under its own folder.
+/// Loads a model file. The files it refers to must lie under its own folder, or its pack's.
 pub fn load(path: impl AsRef<Path>) -> Result<Loaded> {
+    load_with_assets(path, None)
+}
+
+/// Like [`load`], but files under `assets` may be read too. For a server model JSON, that is the
+/// pack's `Common` folder, where its paths start.
+pub fn load_with_assets(path: impl AsRef<Path>, assets: Option<&Path>) -> Result<Loaded> {
     let path = path.as_ref();
-    naming(path, files::read(path).and_then(|bytes| gltf::import(&bytes, &Folder::around(path))))
+    if let Some(missing) = assets.filter(|folder| !folder.is_dir()) {
+        return Err(fault("", "no such folder of assets").in_file(missing));
+    }
+    naming(path, import(path, assets))
+}
+
+fn import(path: &Path, assets: Option<&Path>) -> Result<Loaded> {
+    let bytes = files::read(path)?;
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let refuse = |mend| {
+        Err(Diagnostic::new("", format!(".{extension} files are not read")).with_mend(mend).into())
+    };
+    match extension.as_str() {
+        _ if bytes.starts_with(b"glTF") => {
+            gltf::import(&bytes, &Folder::around(path).allowing(assets))
+        }
+        "blockymodel" => blocky::import_model(&bytes, path),
+        "blockyanim" => blocky::import_clip(&bytes, &files::stem(path)),
+        "json" if !gltf::is_document(&bytes) => blocky::import_server_model(&bytes, path, assets),
+        "fbx" => refuse(FBX_TO_GLB),
+        "bbmodel" => refuse("in Blockbench, export it as .glb or .blockymodel"),
+        "blend" | "dae" | "obj" | "usd" | "usda" | "usdc" | "usdz" | "bvh" | "pmx" => {
+            refuse(TO_GLB)
+        }
+        _ => gltf::import(&bytes, &Folder::around(path).allowing(assets)),
+    }
 }
 
 /// Loads a GLB, VRM or self-contained glTF from memory. Messages call it `name`.
@@ -73,3 +121,14 @@ fn fault(place: impl Into<String>, cause: impl Into<String>) -> Error {
 
 const FBX_TO_GLB: &str = "convert it to .glb: in Blender, File > Import > FBX, then File > Export > \
                           glTF 2.0; or run `FBX2glTF --binary` on it";
+const TO_GLB: &str = "open it in Blender, and use File > Export > glTF 2.0 to make a .glb";
+
+/// Names for a message: quoted, and cut short where there are very many.
+fn listed(names: &[&str]) -> String {
+    const SHOWN: usize = 64;
+    let quoted: Vec<String> = names.iter().take(SHOWN).map(|name| format!("\"{name}\"")).collect();
+    match names.len().saturating_sub(SHOWN) {
+        0 => quoted.join(", "),
+        more => format!("{} and {more} more", quoted.join(", ")),
+    }
+}

@@ -1,14 +1,12 @@
 //! Tells GLB from text, and both from the formats that people bring in their place.
 
 use crate::error::{Diagnostic, Result};
-use crate::import::fault;
-
-const TO_GLB: &str = "in Blender, import it and use File > Export > glTF 2.0 to make a .glb";
+use crate::import::{FBX_TO_GLB, TO_GLB, fault};
 
 /// How other files start, what they are, and what to do with them.
 const STRANGERS: [(&[u8], &str, &str); 5] = [
-    (b"Kaydara FBX", "FBX", super::super::FBX_TO_GLB),
-    (b"; FBX", "FBX", super::super::FBX_TO_GLB),
+    (b"Kaydara FBX", "FBX", FBX_TO_GLB),
+    (b"; FBX", "FBX", FBX_TO_GLB),
     (b"BLENDER", "a Blender project", TO_GLB),
     (b"PK\x03\x04", "a zip archive", "unpack it, and load the model inside"),
     (b"version https://git-lfs", "a Git LFS pointer", "fetch the model with `git lfs pull`"),

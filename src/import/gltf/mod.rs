@@ -64,6 +64,11 @@ pub(super) fn import(bytes: &[u8], folder: &Folder) -> Result<Loaded> {
     Ok(loaded)
 }
 
+/// Whether some JSON is glTF's, and not another format's.
+pub(super) fn is_document(json: &[u8]) -> bool {
+    parse_json::<schema::Header>(json).is_ok_and(|header| header.version().is_some())
+}
+
 fn wrong_version(version: &str) -> crate::Error {
     Diagnostic::new("asset.version", format!("this is glTF {version}, and only 2.x is read"))
         .with_mend("convert it with gltf-pipeline, or export it again")
