@@ -5,6 +5,8 @@ pub mod limits;
 mod math;
 
 pub mod asset;
+#[cfg(feature = "bestiary")]
+pub mod bestiary;
 pub mod blueprint;
 pub mod import;
 pub mod program;

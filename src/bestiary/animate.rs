@@ -26,7 +26,8 @@ pub(super) fn animate(skeleton: &Skeleton, repertoire: &Repertoire, clip: &Motif
     let path = Path::new(&frames, 1.0 / FRAMES_A_SECOND);
     let pose = |(frame, controls): (usize, &Controls)| {
         let legs = skeleton.legs.iter();
-        let feet: Vec<_> = legs.map(|l| path.footfall(l.joints[2], time(frame), controls)).collect();
+        let feet: Vec<_> =
+            legs.map(|l| path.footfall(l.joints[2], time(frame), controls)).collect();
         let bends = bends(skeleton, &frames, frame, clip.loops);
         let mut pose = solve::pose(skeleton, controls, &bends, &feet);
         let root = path.at(time(frame));

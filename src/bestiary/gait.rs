@@ -61,7 +61,8 @@ impl<'a> Path<'a> {
             let mean = |number| 0.5 * (ends[0].gait(number) + ends[1].gait(number));
             let Spot { position, yaw } = spots[step];
             let turn = mean(Gait::Spin).to_radians() * frame_seconds;
-            let bearing = Quat::from_rotation_y(yaw + 0.5 * turn + mean(Gait::Heading).to_radians());
+            let bearing =
+                Quat::from_rotation_y(yaw + 0.5 * turn + mean(Gait::Heading).to_radians());
             let travel = bearing * Vec3::Z * mean(Gait::Speed) * frame_seconds;
             spots.push(Spot { position: position + travel, yaw: yaw + turn });
         }
@@ -113,7 +114,8 @@ impl<'a> Path<'a> {
     /// The footprint of a foot that is down between two times. A clip that starts or ends at a
     /// standstill does so with its feet under it.
     fn footprint(&self, lands: f32, leaves: f32) -> Spot {
-        let still = |frame: &Controls| frame.gait(Gait::Speed) == 0.0 && frame.gait(Gait::Spin) == 0.0;
+        let still =
+            |frame: &Controls| frame.gait(Gait::Speed) == 0.0 && frame.gait(Gait::Spin) == 0.0;
         if lands <= 1e-3 && still(&self.frames[0]) {
             self.at(0.0)
         } else if leaves >= 1.0 - 1e-3 && still(&self.frames[self.frames.len() - 1]) {

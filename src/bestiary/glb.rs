@@ -35,7 +35,8 @@ fn container(mut json: Vec<u8>, binary: &[u8]) -> Vec<u8> {
     json.resize(json.len().next_multiple_of(4), b' ');
     let word = |value: usize| (value as u32).to_le_bytes();
     let header = [*b"glTF", word(2), word(28 + json.len() + binary.len())];
-    let (json_header, binary_header) = ([word(json.len()), *b"JSON"], [word(binary.len()), *b"BIN\0"]);
+    let (json_header, binary_header) =
+        ([word(json.len()), *b"JSON"], [word(binary.len()), *b"BIN\0"]);
     [header.as_flattened(), json_header.as_flattened(), &json, binary_header.as_flattened(), binary]
         .concat()
 }
@@ -83,7 +84,12 @@ impl<'a> Writer<'a> {
         accessor
     }
 
-    fn keys<T: Pod>(&mut self, keys: &'a [T], shape: &'static str, extra: impl Fn() -> String) -> usize {
+    fn keys<T: Pod>(
+        &mut self,
+        keys: &'a [T],
+        shape: &'static str,
+        extra: impl Fn() -> String,
+    ) -> usize {
         if let Some(&accessor) = self.keys.get(&(shape, cast_slice(keys))) {
             return accessor;
         }
@@ -109,7 +115,8 @@ impl<'a> Writer<'a> {
                 r#"{{"sampler":{sampler},"target":{{"node":{node},"path":"{path}"}}}}"#
             ));
         }
-        let (name, samplers, channels) = (json!(animation.name), samplers.join(","), channels.join(","));
+        let (name, samplers, channels) =
+            (json!(animation.name), samplers.join(","), channels.join(","));
         format!(r#"{{"name":{name},"samplers":[{samplers}],"channels":[{channels}]}}"#)
     }
 
@@ -128,7 +135,8 @@ impl<'a> Writer<'a> {
         });
         if !mesh.morph_targets.is_empty() {
             let targets = mesh.morph_targets.iter();
-            primitive["targets"] = targets.map(|t| json!({"POSITION": self.positions(&t.positions)})).collect();
+            primitive["targets"] =
+                targets.map(|t| json!({"POSITION": self.positions(&t.positions)})).collect();
         }
         primitive
     }
@@ -144,7 +152,8 @@ impl<'a> Writer<'a> {
 
     /// Everything but the animations and the lists that describe the binary chunk.
     fn scene(&mut self, model: &Model) -> Value {
-        let under = |parent| (0..model.nodes.len()).filter(move |&n| model.nodes[n].parent == parent);
+        let under =
+            |parent| (0..model.nodes.len()).filter(move |&n| model.nodes[n].parent == parent);
         let mut nodes = Vec::new();
         for (index, node) in model.nodes.iter().enumerate() {
             nodes.push(json!({"name": node.name, "translation": node.rest.translation.to_array()}));

@@ -44,7 +44,9 @@ impl Curve {
     fn at(&self, time: f32) -> Vec3 {
         match *self {
             Self::Constant(value) => value,
-            Self::Wave { amplitude, cycles, peak } => amplitude * (TAU * cycles * (time - peak)).cos(),
+            Self::Wave { amplitude, cycles, peak } => {
+                amplitude * (TAU * cycles * (time - peak)).cos()
+            }
             Self::Keys(ref keys) => through_keys(keys, time),
         }
     }
@@ -94,7 +96,14 @@ impl Repertoire {
     }
 
     /// Adds `weight` of `motif`, as it is at `time`, to `controls`.
-    pub fn apply(&self, motif: &Motif, time: f32, weight: f32, flip: bool, controls: &mut Controls) {
+    pub fn apply(
+        &self,
+        motif: &Motif,
+        time: f32,
+        weight: f32,
+        flip: bool,
+        controls: &mut Controls,
+    ) {
         for (Target { drives, mirrored }, curve) in &motif.curves {
             let (value, flip) = (curve.at(time), flip != *mirrored);
             match *drives {
@@ -171,7 +180,8 @@ impl Repertoire {
             Some(control) => Drives::Control(control),
             None => Drives::Motif(self.find(&name)?),
         };
-        let sides = if word.contains("_lr") { vec![false, true] } else { vec![word.starts_with('~')] };
+        let sides =
+            if word.contains("_lr") { vec![false, true] } else { vec![word.starts_with('~')] };
         Ok(sides.into_iter().map(|mirrored| Target { drives, mirrored }).collect())
     }
 }

@@ -90,7 +90,8 @@ pub(super) fn rotation(degrees: Vec3) -> Quat {
 
 /// Expands braces as a shell does: `{a,b}_{c,d}` is `a_c`, `a_d`, `b_c` and `b_d`.
 pub(super) fn expand(pattern: &str) -> Vec<String> {
-    let braces = pattern.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?)));
+    let braces =
+        pattern.split_once('{').and_then(|(head, rest)| Some((head, rest.split_once('}')?)));
     let Some((head, (choices, tail))) = braces else { return vec![pattern.to_owned()] };
     choices.split(',').flat_map(|choice| expand(&format!("{head}{choice}{tail}"))).collect()
 }

@@ -84,7 +84,9 @@ impl<'a> Sculptor<'a> {
                 vec![Surface::loft(&smoothed(&path, count(1, 1.0)), Section::Round(count(0, 8.0)))]
             }
             ("bar", 2..) => vec![Surface::loft(&path, Section::Bevelled)],
-            ("sheet", 4..) => vec![sheet(&path, count(0, 2.0), count(1, 1.0), verb.number(2, 0.01))],
+            ("sheet", 4..) => {
+                vec![sheet(&path, count(0, 2.0), count(1, 1.0), verb.number(2, 0.01))]
+            }
             ("ball", _) => each.map(|(centre, term)| ball(centre, term, count(0, 8.0))).collect(),
             ("box", _) => each.map(|(centre, term)| block(centre, term)).collect(),
             ("spike", _) => each.map(|(base, term)| spike(base, term, count(0, 5.0))).collect(),
@@ -107,7 +109,8 @@ impl<'a> Sculptor<'a> {
                 paint = *named;
                 continue;
             }
-            let joints: Vec<_> = term.word.split('+').map(|j| skeleton.find(j)).collect::<Parsed<_>>()?;
+            let joints: Vec<_> =
+                term.word.split('+').map(|j| skeleton.find(j)).collect::<Parsed<_>>()?;
             let width = term.number(3, 0.0);
             let point = Point {
                 position: skeleton.joints[joints[0]].position + term.vector(0),
@@ -169,7 +172,8 @@ fn spike(base: &Point, term: &Term, sides: usize) -> Surface {
 }
 
 fn sheet(points: &[Point], width: usize, steps: usize, thickness: f32) -> Surface {
-    let rows: Vec<Vec<Point>> = points.chunks_exact(width).map(|row| smoothed(row, steps)).collect();
+    let rows: Vec<Vec<Point>> =
+        points.chunks_exact(width).map(|row| smoothed(row, steps)).collect();
     let column = |index: usize| rows.iter().map(|row| row[index].clone()).collect::<Vec<_>>();
     Surface::sheet((0..rows[0].len()).map(|i| smoothed(&column(i), steps)).collect(), thickness)
 }

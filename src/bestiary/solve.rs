@@ -59,7 +59,8 @@ impl Solver<'_> {
     }
 
     fn orient(&mut self, joint: usize, in_model: Quat) {
-        self.locals[joint].rotation = (self.parent_placed(joint).0.inverse() * in_model).normalize();
+        self.locals[joint].rotation =
+            (self.parent_placed(joint).0.inverse() * in_model).normalize();
     }
 
     fn lengths(&self, limb: &Limb) -> [f32; 2] {
@@ -85,7 +86,8 @@ impl Solver<'_> {
             self.orient(leg.joints[2], sole);
             let pitch = footfall.pitch + self.controls.get(leg.joints[2], Channel::Turn).x;
             let pressed = (1.0 - footfall.height / 0.08).max(0.0);
-            self.locals[leg.anchor].rotation *= rotation(Vec3::X * -pitch.clamp(0.0, 60.0) * pressed);
+            self.locals[leg.anchor].rotation *=
+                rotation(Vec3::X * -pitch.clamp(0.0, 60.0) * pressed);
         }
     }
 
@@ -104,7 +106,8 @@ impl Solver<'_> {
         let wrist = arm.joints[2];
         let get = |channel| self.controls.get(wrist, channel);
         let (chest, chest_at) = self.placed(arm.anchor);
-        let own = chest_at + chest * (self.rest(wrist) - self.rest(arm.anchor) + get(Channel::Move));
+        let own =
+            chest_at + chest * (self.rest(wrist) - self.rest(arm.anchor) + get(Channel::Move));
         let (other, other_at) = self.placed(self.skeleton.opposite(wrist));
         let (grip, level, turn) = (get(Channel::Grip).x, get(Channel::Level).x, get(Channel::Turn));
         let target = own.lerp(other_at + other * get(Channel::Hold), grip);

@@ -73,7 +73,8 @@ impl Section {
             Self::Bevelled => {
                 let Vec2 { x, y } = radii;
                 let cut = bevel(radii);
-                let half = [(x, y - cut), (x - cut, y), (cut - x, y), (-x, y - cut)].map(Vec2::from);
+                let half =
+                    [(x, y - cut), (x - cut, y), (cut - x, y), (-x, y - cut)].map(Vec2::from);
                 half.into_iter().chain(half.map(|corner| -corner)).collect()
             }
         }

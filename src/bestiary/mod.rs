@@ -1,0 +1,71 @@
+//! The built-in monsters.
+//!
+//! Each is generated from a short recipe, written as a GLB file, and read back by the ordinary
+//! importer, so it is handled exactly as a model from disk would be.
+
+mod animate;
+mod controls;
+mod gait;
+mod glb;
+mod meshes;
+mod motif;
+mod recipe;
+mod sculpt;
+mod skeleton;
+mod solve;
+mod surface;
+
+use rayon::prelude::*;
+
+use crate::error::{Error, Result};
+use recipe::File;
+
+/// The name of each built-in monster.
+pub const NAMES: [&str; 1] = ["infantry"];
+
+struct Monster {
+    body: &'static [File<'static>],
+    moves: &'static [File<'static>],
+    blueprint: &'static str,
+}
+
+macro_rules! monster {
+    ($name:literal, body: [$($body:literal),*], moves: [$($moves:literal),*]) => {
+        Monster {
+            body: &[$(monster!(@file $body, ".body")),*],
+            moves: &[$(monster!(@file $moves, ".moves")),*],
+            blueprint: include_str!(concat!("../../assets/", $name, ".toml")),
+        }
+    };
+    (@file $stem:literal, $kind:literal) => {
+        (concat!($stem, $kind), include_str!(concat!("../../assets/recipes/", $stem, $kind)))
+    };
+}
+
+/// In the order of [`NAMES`].
+static MONSTERS: [Monster; NAMES.len()] =
+    [monster!("infantry", body: ["biped", "infantry", "hands"], moves: ["biped", "infantry"])];
+
+fn find(name: &str) -> Result<&'static Monster> {
+    let index = NAMES.iter().position(|&known| known == name).ok_or_else(|| {
+        Error::Argument(format!("`{name}` is not a built-in monster: {}", NAMES.join(", ")))
+    })?;
+    Ok(&MONSTERS[index])
+}
+
+/// A monster's blueprint. It expects the monster's model beside it, as `NAME.glb`.
+pub fn blueprint(name: &str) -> Result<&'static str> {
+    Ok(find(name)?.blueprint)
+}
+
+/// Generates a monster's rig, meshes and clips, as the bytes of a GLB file.
+pub fn glb(name: &str) -> Result<Vec<u8>> {
+    let monster = find(name)?;
+    let body = sculpt::Body::read(monster.body)?;
+    let repertoire = motif::Repertoire::read(monster.moves, &body.skeleton)?;
+    let animate = |clip| animate::animate(&body.skeleton, &repertoire, clip);
+    let (mut model, animations) =
+        rayon::join(|| meshes::model(&body), || repertoire.clips.par_iter().map(animate).collect());
+    model.animations = animations;
+    Ok(glb::write(&model))
+}
