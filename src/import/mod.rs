@@ -23,9 +23,10 @@ mod text;
 
 use std::path::Path;
 
-use crate::asset::Model;
+use crate::asset::{Animation, Model};
 use crate::error::{Diagnostic, Error, Result};
 pub(crate) use blocky::{AnimationSet, SetEntry};
+use budget::Budget;
 use files::Folder;
 pub(crate) use retarget::Retarget;
 pub use text::read_text;
@@ -59,6 +60,16 @@ impl Loaded {
         name
     }
 
+    /// Adds the clip in a `.blockyanim` file, and returns its index.
+    fn add_blocky_clip(&mut self, path: &Path, budget: &Budget) -> Result<usize> {
+        let name = self.unused_clip_name(path);
+        let bound = blocky::bind_clip(&mut self.model, &files::read(path)?, &name, budget);
+        let (clip, unmatched) = bound.map_err(|error| error.in_file(path))?;
+        self.warnings.extend(unmatched.map(|found| found.in_file(path)));
+        self.model.animations.push(clip);
+        Ok(self.model.animations.len() - 1)
+    }
+
     fn in_file(mut self, file: &Path) -> Self {
         self.warnings = self.warnings.into_iter().map(|found| found.in_file(file)).collect();
         self
@@ -77,19 +88,39 @@ pub fn load_with_assets(path: impl AsRef<Path>, assets: Option<&Path>) -> Result
     if let Some(missing) = assets.filter(|folder| !folder.is_dir()) {
         return Err(fault("", "no such folder of assets").in_file(missing));
     }
-    naming(path, import(path, assets))
+    naming(path, import(path, assets, Textures::Decode))
 }
 
-fn import(path: &Path, assets: Option<&Path>) -> Result<Loaded> {
+/// Loads a file for its clips alone, so without decoding its textures.
+pub(crate) fn load_clips(path: &Path, assets: Option<&Path>) -> Result<Loaded> {
+    naming(path, import(path, assets, Textures::Skip))
+}
+
+/// Fits a `.blockyanim` to `model`, which gains a shape for each texture offset in it.
+pub(crate) fn load_blocky_clip(
+    path: &Path,
+    model: &mut Model,
+) -> Result<(Animation, Option<Diagnostic>)> {
+    let bound = blocky::bind_clip(model, &files::read(path)?, &files::stem(path), &Budget::new(0));
+    let (clip, unmatched) = bound.map_err(|error| error.in_file(path))?;
+    Ok((clip, unmatched.map(|found| found.in_file(path))))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Textures {
+    Decode,
+    Skip,
+}
+
+fn import(path: &Path, assets: Option<&Path>, textures: Textures) -> Result<Loaded> {
     let bytes = files::read(path)?;
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let refuse = |mend| {
         Err(Diagnostic::new("", format!(".{extension} files are not read")).with_mend(mend).into())
     };
+    let as_gltf = || gltf::import(&bytes, &Folder::around(path).allowing(assets), textures);
     match extension.as_str() {
-        _ if bytes.starts_with(b"glTF") => {
-            gltf::import(&bytes, &Folder::around(path).allowing(assets))
-        }
+        _ if bytes.starts_with(b"glTF") => as_gltf(),
         "blockymodel" => blocky::import_model(&bytes, path),
         "blockyanim" => blocky::import_clip(&bytes, &files::stem(path)),
         "json" if !gltf::is_document(&bytes) => blocky::import_server_model(&bytes, path, assets),
@@ -98,13 +129,13 @@ fn import(path: &Path, assets: Option<&Path>) -> Result<Loaded> {
         "blend" | "dae" | "obj" | "usd" | "usda" | "usdc" | "usdz" | "bvh" | "pmx" => {
             refuse(TO_GLB)
         }
-        _ => gltf::import(&bytes, &Folder::around(path).allowing(assets)),
+        _ => as_gltf(),
     }
 }
 
 /// Loads a GLB, VRM or self-contained glTF from memory. Messages call it `name`.
 pub fn from_glb(bytes: &[u8], name: impl AsRef<Path>) -> Result<Loaded> {
-    naming(name.as_ref(), gltf::import(bytes, &Folder::none()))
+    naming(name.as_ref(), gltf::import(bytes, &Folder::none(), Textures::Decode))
 }
 
 /// Checks what an importer made, and names `file` in every message about it.

@@ -1,5 +1,7 @@
 //! Measures a looping clip: when each foot is down, and how fast the body would travel.
 
+use std::collections::HashMap;
+
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::{Leg, Skeleton};
@@ -15,13 +17,14 @@ pub(crate) struct Path {
     pub points: Vec<Vec3>,
     /// Seconds between points.
     pub step: f32,
+    pub duration: f32,
 }
 
 impl Path {
     pub fn of(skeleton: &Skeleton, clip: &Animation, node: usize, point: Vec3) -> Self {
         let (start, end) = clip.span();
         let step = (end - start) / STEPS as f32;
-        let mut tracks = std::collections::HashMap::<usize, Vec<&Track>>::new();
+        let mut tracks = HashMap::<usize, Vec<&Track>>::new();
         for track in clip.tracks.iter().filter(|track| skeleton.is_under(node, track.node)) {
             tracks.entry(track.node).or_default().push(track);
         }
@@ -32,7 +35,11 @@ impl Path {
                 local.to_affine().transform_point3(point)
             })
         };
-        Self { points: (0..=STEPS).map(|index| at(start + step * index as f32)).collect(), step }
+        Self {
+            points: (0..=STEPS).map(|index| at(start + step * index as f32)).collect(),
+            step,
+            duration: end - start,
+        }
     }
 
     /// In units a second, over the step that starts at point `index`, or the last step.
@@ -56,6 +63,8 @@ pub(crate) struct Gait {
     pub velocity: Vec2,
     /// When each stepping leg lands, in seconds from the first key and in order, with its name.
     pub footfalls: Vec<(f32, String)>,
+    /// The joint that carries the body over the ground, unless the clip is in place.
+    pub carrier: Option<usize>,
 }
 
 struct Foot<'a> {
@@ -104,16 +113,18 @@ impl<'a> Foot<'a> {
 impl Gait {
     pub fn of(skeleton: &Skeleton, legs: &[Leg], clip: &Animation) -> Self {
         let feet: Vec<_> = legs.iter().map(|leg| Foot::new(skeleton, clip, leg)).collect();
-        let travel = travel(skeleton, legs, clip);
-        let velocity = stride(&feet, travel);
-        let (ground, reach) = (travel - velocity, skeleton.height());
+        let reach = skeleton.height();
+        let (carrier, travel) = travel(skeleton, legs, clip, 0.1 * reach).unzip();
+        let travel = travel.unwrap_or(Vec2::ZERO);
+        let velocity = if feet.is_empty() { travel } else { stride(&feet, travel) };
+        let ground = travel - velocity;
         if !velocity.is_finite() || velocity.length() <= 0.04 * reach {
-            return Self { velocity: Vec2::ZERO, footfalls: Vec::new() };
+            return Self { velocity: Vec2::ZERO, footfalls: Vec::new(), carrier: None };
         }
         let landing = |foot: &Foot| Some((foot.lands(ground, velocity)?, foot.leg.name.clone()));
         let mut footfalls: Vec<_> = feet.iter().filter_map(landing).collect();
         footfalls.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Self { velocity, footfalls }
+        Self { velocity, footfalls, carrier }
     }
 
     pub fn speed(&self) -> f32 {
@@ -143,13 +154,21 @@ fn stride(feet: &[Foot], travel: Vec2) -> Vec2 {
     Vec2::new(median(0), median(1))
 }
 
-/// The mean ground velocity of the body, which is zero for a loop in place.
-fn travel(skeleton: &Skeleton, legs: &[Leg], clip: &Animation) -> Vec2 {
-    let moving =
-        || skeleton.order.iter().copied().find(|&n| clip.tracks.iter().any(|t| t.node == n));
-    let Some(body) = legs.first().and_then(|leg| skeleton.parent(leg.hip)).or_else(moving) else {
-        return Vec2::ZERO;
-    };
-    let path = Path::of(skeleton, clip, body, Vec3::ZERO);
-    (0..STEPS).map(|index| path.velocity(index).xz()).sum::<Vec2>() / STEPS as f32
+/// The highest joint above the legs that ends over `least` from where it began, and its mean
+/// ground velocity.
+fn travel(
+    skeleton: &Skeleton,
+    legs: &[Leg],
+    clip: &Animation,
+    least: f32,
+) -> Option<(usize, Vec2)> {
+    let mut moved: Vec<usize> = clip.tracks.iter().map(|track| track.node).collect();
+    moved.retain(|&node| legs.first().is_none_or(|leg| skeleton.is_under(leg.hip, node)));
+    moved.sort_by_cached_key(|&node| (skeleton.lineage(node).count(), node));
+    moved.dedup();
+    moved.into_iter().take(3).find_map(|node| {
+        let path = Path::of(skeleton, clip, node, Vec3::ZERO);
+        let travel = (path.points[STEPS] - path.points[0]).xz();
+        (travel.length() > least).then(|| (node, travel / path.duration))
+    })
 }

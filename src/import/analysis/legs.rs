@@ -86,7 +86,7 @@ fn by_shape(skeleton: &Skeleton) -> Vec<Leg> {
         }
     }
     // Rigs exported with their IK keep the feet outside the legs.
-    let legs = if legs.len() < feet.len() { feet } else { legs };
+    let legs = if legs.is_empty() { feet } else { legs };
     let (mut left, mut right): (Vec<_>, Vec<_>) =
         legs.into_iter().partition(|leg| offset(leg.toe) > 0.0);
     name_side(skeleton, "left", &mut left);

@@ -24,17 +24,18 @@ pub(in crate::import) fn import_clip(json: &[u8], name: &str) -> Result<Loaded> 
     let mut loaded = Loaded::default();
     let names = file.node_animations.keys();
     loaded.model.nodes = names.map(|name| Node::new(name, None, Transform::IDENTITY)).collect();
-    loaded.warnings.extend(add_clip(&mut loaded.model, json, name, &Budget::new(0))?);
+    let (clip, _) = bind_clip(&mut loaded.model, json, name, &Budget::new(0))?;
+    loaded.model.animations.push(clip);
     Ok(loaded)
 }
 
-/// Appends the clip to the model's animations. Returns a warning about names the model lacks.
-pub(in crate::import) fn add_clip(
+/// The clip as an animation of `model`, and a warning about the names that the model lacks.
+pub(in crate::import) fn bind_clip(
     model: &mut Model,
     json: &[u8],
     name: &str,
     budget: &Budget,
-) -> Result<Option<Diagnostic>> {
+) -> Result<(Animation, Option<Diagnostic>)> {
     let file: ClipFile = parse_json(json)?;
     let timing = timing(&file)?;
     budget.grant(json.len());
@@ -54,9 +55,8 @@ pub(in crate::import) fn add_clip(
     }
     let animation = Animation::new(name, binder.finish());
     model.check_animation(model.animations.len(), &animation)?;
-    model.animations.push(animation);
     let cause = || format!("the model has no node for its tracks of {}", listed(&unmatched));
-    Ok((!unmatched.is_empty()).then(|| Diagnostic::new("", cause())))
+    Ok((animation, (!unmatched.is_empty()).then(|| Diagnostic::new("", cause()))))
 }
 
 fn timing(file: &ClipFile) -> Result<Timing> {

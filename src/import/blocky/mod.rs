@@ -11,7 +11,7 @@ mod pack;
 mod schema;
 mod shape;
 
-pub(super) use clip::{add_clip, import_clip};
+pub(super) use clip::{bind_clip, import_clip};
 pub(super) use neighbours::import_model;
 pub(super) use pack::import_server_model;
 pub(crate) use pack::{AnimationSet, SetEntry};

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::add_clip;
 use super::model::Assembly;
 use crate::asset::Texture;
 use crate::error::{Diagnostic, Error, Result};
@@ -25,15 +24,9 @@ pub(in crate::import) fn import_model(json: &[u8], path: &Path) -> Result<Loaded
     loaded.model = assembly.finish();
     loaded.model.check()?;
     for clip in clips(folder_of(path)) {
-        let name = loaded.unused_clip_name(&clip);
-        let added =
-            files::read(&clip).and_then(|json| add_clip(&mut loaded.model, &json, &name, &budget));
-        let found = match added {
-            Ok(unmatched) => unmatched.into_iter().collect(),
-            Err(Error::Input(found)) => found,
-            Err(other) => return Err(other),
-        };
-        loaded.warnings.extend(found.into_iter().map(|found| found.in_file(&clip)));
+        if let Err(Error::Input(found)) = loaded.add_blocky_clip(&clip, &budget) {
+            loaded.warnings.extend(found);
+        }
     }
     Ok(loaded)
 }

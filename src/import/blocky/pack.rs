@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::add_clip;
 use super::model::Assembly;
 use crate::error::{Diagnostic, Result};
 use crate::import::budget::Budget;
@@ -205,10 +204,7 @@ impl Pack {
         if let Some(&known) = self.clips.get(&real) {
             return Ok(known);
         }
-        let (name, index) = (self.loaded.unused_clip_name(&path), self.clips.len());
-        let added = add_clip(&mut self.loaded.model, &files::read(&path)?, &name, &self.budget);
-        let unmatched = added.map_err(|error| error.in_file(&path))?;
-        self.loaded.warnings.extend(unmatched.map(|found| found.in_file(&path)));
+        let index = self.loaded.add_blocky_clip(&path, &self.budget)?;
         self.clips.insert(real, index);
         Ok(index)
     }

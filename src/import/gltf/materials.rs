@@ -15,9 +15,8 @@ use crate::import::{Loaded, picture};
 const NEAREST: Whole = Whole(9728);
 const CLAMP_TO_EDGE: Whole = Whole(33071);
 
-pub(super) fn import(buffers: &Buffers, Loaded { model, warnings, .. }: &mut Loaded) {
+pub(super) fn add_textures(buffers: &Buffers, Loaded { model, warnings, .. }: &mut Loaded) {
     let materials = &buffers.document.materials;
-    model.materials = materials.iter().map(untextured).collect();
     // Exporters write a texture for each material even where they share an image.
     let mut decoded = HashMap::new();
     for index in model.meshes.iter().filter_map(|mesh| mesh.material) {
@@ -36,7 +35,7 @@ pub(super) fn import(buffers: &Buffers, Loaded { model, warnings, .. }: &mut Loa
     }
 }
 
-fn untextured(material: &schema::Material) -> Material {
+pub(super) fn untextured(material: &schema::Material) -> Material {
     let base_color = material.surface().base_color_factor.unwrap_or([1.0; 4]);
     Material {
         base_color,

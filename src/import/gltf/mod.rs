@@ -13,7 +13,7 @@ mod schema;
 mod vrm;
 
 use super::text::{Whole, parse_json};
-use super::{Folder, Loaded, fault};
+use super::{Folder, Loaded, Textures, fault};
 use crate::asset::Model;
 use crate::error::{Diagnostic, Result};
 use buffers::Buffers;
@@ -44,7 +44,7 @@ const HARMLESS: [&str; 11] = [
     "vrmc_",
 ];
 
-pub(super) fn import(bytes: &[u8], folder: &Folder) -> Result<Loaded> {
+pub(super) fn import(bytes: &[u8], folder: &Folder, textures: Textures) -> Result<Loaded> {
     let (json, binary) = container::split(bytes)?;
     let document: Document = parse_json(json).map_err(|error| refuse_version_1(json, error))?;
     check_support(&document)?;
@@ -58,7 +58,10 @@ pub(super) fn import(bytes: &[u8], folder: &Folder) -> Result<Loaded> {
     };
     loaded.model.check()?;
     meshes::import(&buffers, &mut loaded)?;
-    materials::import(&buffers, &mut loaded);
+    loaded.model.materials = document.materials.iter().map(materials::untextured).collect();
+    if textures == Textures::Decode {
+        materials::add_textures(&buffers, &mut loaded);
+    }
     animations::import(&buffers, &mut loaded)?;
     vrm::import(&document, &mut loaded);
     Ok(loaded)
