@@ -31,7 +31,8 @@ pub(super) fn animate(skeleton: &Skeleton, repertoire: &Repertoire, clip: &Motif
         let bends = bends(skeleton, &frames, frame, clip.loops);
         let mut pose = solve::pose(skeleton, controls, &bends, &feet);
         let root = path.at(time(frame));
-        (pose[ROOT].translation, pose[ROOT].rotation) = (root.position, root.rotation());
+        pose[ROOT].translation = root.position;
+        pose[ROOT].rotation = root.rotation() * pose[ROOT].rotation;
         pose
     };
     let poses: Vec<_> = frames.iter().enumerate().map(pose).collect();

@@ -5,7 +5,7 @@ use glam::{Mat3, Quat, Vec3};
 use super::controls::{Channel, Controls};
 use super::gait::Footfall;
 use super::recipe::rotation;
-use super::skeleton::{Limb, PELVIS, Skeleton};
+use super::skeleton::{Limb, PELVIS, ROOT, Skeleton};
 use crate::math::Transform;
 
 /// A limb stops just short of straight, where its middle joint would snap.
@@ -27,12 +27,15 @@ pub(super) fn pose(
         rotation: rotation(controls.get(joint, Channel::Turn) + *bend),
         scale: Vec3::splat(1.0 + controls.get(joint, Channel::Grow).x),
     };
-    let locals = bends.iter().enumerate().map(local).collect();
+    let mut locals: Vec<Transform> = bends.iter().enumerate().map(local).collect();
+    // Turning the root tilts the ground along with the body, so it comes after the feet are placed.
+    let tilt = std::mem::take(&mut locals[ROOT]);
     let mut solver = Solver { skeleton, controls, locals };
     solver.stand(footfalls);
     for arm in &skeleton.arms {
         solver.place_hand(arm);
     }
+    solver.locals[ROOT] = tilt;
     solver.locals
 }
 

@@ -20,6 +20,21 @@ pub(super) struct Paint {
     pub glows: bool,
 }
 
+impl Paint {
+    fn lerp(self, to: Self, fraction: f32) -> Self {
+        let top = self.top.lerp(to.top, fraction);
+        // Dye follows the brighter paint, or a pale fringe would show where the two meet.
+        let dyed = |paint: Self| paint.dye * paint.top.element_sum();
+        Self {
+            top,
+            underside: self.underside.lerp(to.underside, fraction),
+            mottle: self.mottle.lerp(to.mottle, fraction),
+            dye: dyed(self).lerp(dyed(to), fraction) / top.element_sum().max(1e-6),
+            glows: self.glows,
+        }
+    }
+}
+
 /// A point of a surface or of its path.
 #[derive(Clone, Default)]
 pub(super) struct Point {
@@ -38,13 +53,7 @@ impl Point {
         Self {
             position: self.position.lerp(to.position, fraction),
             radii: self.radii.lerp(to.radii, fraction),
-            paint: Paint {
-                top: self.paint.top.lerp(to.paint.top, fraction),
-                underside: self.paint.underside.lerp(to.paint.underside, fraction),
-                mottle: self.paint.mottle.lerp(to.paint.mottle, fraction),
-                dye: self.paint.dye.lerp(to.paint.dye, fraction),
-                glows: self.paint.glows,
-            },
+            paint: self.paint.lerp(to.paint, fraction),
             weights: ours.chain(theirs).filter(|&(_, weight)| weight > 0.0).collect(),
         }
     }
