@@ -21,7 +21,7 @@ use crate::error::{Error, Result};
 use recipe::File;
 
 /// The name of each built-in monster.
-pub const NAMES: [&str; 1] = ["infantry"];
+pub const NAMES: [&str; 6] = ["infantry", "officer", "charger", "flyer", "corrupted", "titan"];
 
 struct Monster {
     body: &'static [File<'static>],
@@ -43,8 +43,14 @@ macro_rules! monster {
 }
 
 /// In the order of [`NAMES`].
-static MONSTERS: [Monster; NAMES.len()] =
-    [monster!("infantry", body: ["biped", "infantry", "hands"], moves: ["biped", "infantry"])];
+static MONSTERS: [Monster; NAMES.len()] = [
+    monster!("infantry", body: ["biped", "infantry", "hands"], moves: ["biped", "infantry"]),
+    monster!("officer", body: ["biped", "officer", "hands"], moves: ["biped", "officer"]),
+    monster!("charger", body: ["charger"], moves: ["charger"]),
+    monster!("flyer", body: ["flyer"], moves: ["flyer"]),
+    monster!("corrupted", body: ["biped", "corrupted", "hands"], moves: ["biped", "corrupted"]),
+    monster!("titan", body: ["titan"], moves: ["titan"]),
+];
 
 fn find(name: &str) -> Result<&'static Monster> {
     let index = NAMES.iter().position(|&known| known == name).ok_or_else(|| {
