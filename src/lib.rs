@@ -8,6 +8,7 @@ pub mod asset;
 #[cfg(feature = "bestiary")]
 pub mod bestiary;
 pub mod blueprint;
+pub mod cpu;
 pub mod import;
 pub mod program;
 

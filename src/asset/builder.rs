@@ -11,13 +11,14 @@ use super::clip::{Baked, Baker};
 use super::geometry::{Geometry, MeshBinding};
 use super::legs::{self, Legs};
 use super::palette::{Binding, Hull, PaletteBuilder};
-use super::rig::{BLOCK, largest_scale};
+use super::rig::largest_scale;
 use super::{
     Asset, AssetMorph, ClipId, ClipOptions, JointId, Key, Leg, LegsId, MaskId, Model, Reference,
     Rig,
 };
 use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
+use crate::math::BLOCK;
 
 /// A stored clip that errs by more than this share of the diagonal is warned of.
 const NOTABLE_ERROR: f32 = 5e-4;

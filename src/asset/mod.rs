@@ -26,10 +26,10 @@ pub use legs::{Leg, LegsId};
 pub(crate) use legs::{Legs, PackedLeg};
 pub use model::{Expression, Material, Mesh, Model, MorphTarget, Node, Skin, Texture};
 pub(crate) use palette::{Binding, Hull};
-pub(crate) use rig::BLOCK;
 pub use rig::{JointDetail, JointId, Rig};
 
 use crate::error::Diagnostic;
+use crate::math::BLOCK;
 
 /// A mask of one [`Asset`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use glam::{Affine3A, Vec3A};
+use glam::{Affine3A, Vec3A, Vec4};
 
 use super::{JointDetail, JointId, Rig};
-use crate::math::Bounds;
+use crate::math::{Bounds, to_rows};
 
 /// One matrix of the palette: its joint's model-space matrix times `offset`.
 #[derive(Clone, Copy, Debug)]
@@ -13,6 +13,14 @@ pub(crate) struct Binding {
     pub joint: JointId,
     /// The inverse bind matrix, a rigid mesh's place under its joint, or a socket's.
     pub offset: Affine3A,
+    /// The same offset, as the fast evaluators load it.
+    pub rows: [Vec4; 3],
+}
+
+impl Binding {
+    fn new(joint: JointId, offset: Affine3A) -> Self {
+        Self { joint, offset, rows: to_rows(offset) }
+    }
 }
 
 /// The bind-space box around the vertices that one entry moves.
@@ -60,7 +68,7 @@ pub(super) struct PaletteBuilder {
 impl PaletteBuilder {
     pub fn entry(&mut self, joint: JointId, offset: Affine3A) -> u32 {
         *self.known.entry((joint, offset.to_cols_array().map(f32::to_bits))).or_insert_with(|| {
-            self.bindings.push(Binding { joint, offset });
+            self.bindings.push(Binding::new(joint, offset));
             self.bindings.len() as u32 - 1
         })
     }
@@ -79,7 +87,7 @@ impl PaletteBuilder {
                     && let Some(parent) = rig.parent(binding.joint)
                 {
                     let offset = rig.rest(binding.joint).to_affine() * binding.offset;
-                    binding = Binding { joint: parent, offset };
+                    binding = Binding::new(parent, offset);
                 }
                 binding
             };

@@ -6,10 +6,7 @@ use super::check::within_limit;
 use super::{Model, Values};
 use crate::error::{Diagnostic, Result};
 use crate::limits;
-use crate::math::{Bounds, Transform};
-
-/// Joints are stored, and posed on the CPU, in blocks of this many.
-pub(crate) const BLOCK: usize = 8;
+use crate::math::{BLOCK, Bounds, PoseBlock, Transform};
 
 /// A joint that moves the mesh by less than this share of the diagonal is left out of
 /// [`JointDetail::Medium`] and of [`JointDetail::Low`].
@@ -50,6 +47,7 @@ pub struct Rig {
     nodes: Vec<usize>,
     pub(crate) parents: Vec<Option<JointId>>,
     pub(crate) rest: Vec<Transform>,
+    pub(crate) rest_blocks: Vec<PoseBlock>,
     rest_matrices: Vec<Affine3A>,
     /// For each node, the nearest joint at or above it and its fixed offset from that joint.
     anchors: Vec<Option<(JointId, Affine3A)>>,
@@ -88,6 +86,7 @@ impl Rig {
         nodes.sort_by_key(|&node| tier(node));
 
         let anchors = anchor_nodes(model, &order, &nodes);
+        let rest: Vec<Transform> = nodes.iter().map(|&node| locals[node]).collect();
         let joint_of = |node: usize| anchors[node].map(|(joint, _)| joint);
         Ok(Self {
             names: nodes.iter().map(|&node| model.nodes[node].name.clone()).collect(),
@@ -95,7 +94,8 @@ impl Rig {
                 .iter()
                 .map(|&node| model.nodes[node].parent.and_then(joint_of))
                 .collect(),
-            rest: nodes.iter().map(|&node| locals[node]).collect(),
+            rest_blocks: rest.chunks(BLOCK).map(PoseBlock::new).collect(),
+            rest,
             rest_matrices: nodes.iter().map(|&node| matrices[node]).collect(),
             reach: nodes.iter().map(|&node| reach[node]).collect(),
             posed: [2, 1, 0].map(|kept| nodes.partition_point(|&node| tier(node) <= kept)),

@@ -3,8 +3,8 @@
 use glam::Vec3;
 
 use super::encoding::{PackedDecay, digest};
-use crate::asset::{Asset, BLOCK, JointId};
-use crate::math::{Transform, from_rodrigues};
+use crate::asset::{Asset, JointId};
+use crate::math::{BLOCK, Transform, from_rodrigues};
 
 /// The x, y and z of translation, rotation and scale. As many planes of rates follow.
 pub(crate) const OFFSET_PLANES: usize = 9;

@@ -14,9 +14,8 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3, Vec4};
 
-use crate::asset::rig::BLOCK;
 use crate::asset::{JointId, Rig};
-use crate::math::{Transform, from_rodrigues, interpolate_keys, to_rodrigues};
+use crate::math::{BLOCK, Transform, from_rodrigues, interpolate_keys, to_rodrigues};
 
 /// The stored value of a Rodrigues parameter of 1.
 pub(crate) const ROTATION_UNIT: f32 = i16::MAX as f32;

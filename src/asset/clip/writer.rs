@@ -3,8 +3,7 @@
 use glam::{Quat, Vec3, Vec4};
 
 use super::packed::{ClipBlock, ClipHeader, ClipTrack, encode_rotation, words_in};
-use crate::asset::rig::BLOCK;
-use crate::math::Bounds;
+use crate::math::{BLOCK, Bounds};
 
 /// Spreads 16 bits over the values that a vector channel takes.
 pub(super) struct KeyRange {

@@ -1,0 +1,203 @@
+//! Leg IK and stride warping, in model space. `shaders/feet.wgsl` is its twin.
+
+use glam::{Quat, Vec3, Vec3Swizzles};
+
+use super::steps::{Locals, into_space, mesh_rotation, model_matrix, turned};
+use crate::asset::packed::read_slice;
+use crate::asset::{JointId, PackedLeg, Rig};
+use crate::limits;
+use crate::math::nlerp;
+use crate::program::Character;
+use crate::program::encoding::{Feet, PackedFooting};
+
+/// IK straightens a leg no further than this share of its length, unless the clip does. The knee's
+/// speed is unbounded at full reach, which is the snap that this avoids.
+const STRAIGHTEST: f32 = 0.985;
+/// The pelvis sinks by no more than this share of a leg's length.
+const DEEPEST_SINK: f32 = 0.6;
+/// A knee nearer than this share of the thigh to the line from hip to ankle leans toward its pole.
+const NEARLY_STRAIGHT: f32 = 0.05;
+/// Keeps the knee's square root away from zero, where rounding would shake it. A share of the thigh.
+const KNEE_SOFTNESS: f32 = 0.003;
+/// Squared lengths under this have no direction.
+const TINY: f32 = 1e-24;
+
+/// One leg as it was animated, and where its ankle should go.
+#[derive(Clone, Copy, Default)]
+struct Stance {
+    hip: Vec3,
+    knee: Vec3,
+    ankle: Vec3,
+    target: Vec3,
+    /// From level to the ground's slope.
+    tilt: Quat,
+}
+
+impl Stance {
+    fn lengths(&self) -> (f32, f32) {
+        (self.knee.distance(self.hip), self.ankle.distance(self.knee))
+    }
+
+    fn reach(&self) -> f32 {
+        let (thigh, shin) = self.lengths();
+        self.ankle.distance(self.hip).max(STRAIGHTEST * (thigh + shin))
+    }
+
+    /// How far the hip must come down to reach the target.
+    fn sink(&self) -> f32 {
+        let (span, reach) = (self.hip - self.target, self.reach());
+        let height = (reach * reach - span.xz().length_squared()).max(0.0).sqrt();
+        // A clip may hold a foot level with the hip or above it, which is no reason to sink.
+        let asked_for = 4.0 * self.target.distance(self.ankle);
+        (span.y - height).min(asked_for).min(DEEPEST_SINK * reach)
+    }
+
+    /// The turns of thigh and shin that bring the ankle to the target from a hip `sink` lower.
+    fn solve(&self, sink: f32, pole: Vec3) -> (Quat, Quat) {
+        let (thigh, shin) = self.lengths();
+        let (old_span, new_span) = (self.ankle - self.hip, self.target - self.hip + Vec3::Y * sink);
+        if thigh * shin < TINY || old_span.length_squared() < 1e-6 * thigh * shin {
+            return (Quat::IDENTITY, Quat::IDENTITY);
+        }
+        let old_axis = old_span.normalize();
+        let new_axis = direction(new_span, old_axis);
+        let folded = ((thigh - shin).abs() + 0.02 * (thigh + shin)).min(old_span.length());
+        let distance = new_span.length().min(self.reach()).max(folded);
+
+        // The knee's place along the axis, and off it. Both start from the animated ones, so that a
+        // leg with nothing to do stays exactly as it is.
+        let upper = self.knee - self.hip;
+        let (old_along, bend) = (upper.dot(old_axis), upper.reject_from_normalized(old_axis));
+        let advance = (distance - old_span.length())
+            * (1.0 - (thigh * thigh - shin * shin) / (distance * old_span.length()))
+            / 2.0;
+        let soft = KNEE_SOFTNESS * thigh;
+        let off = ((bend.length() + soft).powi(2) - advance * (2.0 * old_along + advance))
+            .max(soft * soft)
+            .sqrt()
+            - soft;
+        let lean = (NEARLY_STRAIGHT * thigh - bend.length()).max(0.0);
+        let side = direction(bend + pole.reject_from_normalized(old_axis) * lean, Vec3::ZERO);
+
+        let swing = arc(old_axis, new_axis);
+        let new_upper = new_axis * (old_along + advance) + swing * side * off;
+        let hip_turn = arc(swing * upper, new_upper) * swing;
+        (
+            hip_turn,
+            arc(hip_turn * (self.ankle - self.knee), new_axis * distance - hip_turn * upper)
+                * hip_turn,
+        )
+    }
+}
+
+pub(super) fn plant(feet: Feet, character: &Character, pose: &mut (impl Locals + ?Sized)) {
+    let rig = character.asset.rig();
+    let legs: &[PackedLeg] =
+        read_slice(&character.asset.words[feet.footing.legs as usize..], feet.legs);
+    let mut stances = [Stance::default(); limits::LEGS];
+    for (index, (stance, leg)) in stances.iter_mut().zip(legs).enumerate() {
+        *stance = find_stance(feet, character, pose, index, leg);
+    }
+    let sink = stances[..legs.len()].iter().map(Stance::sink).fold(0.0, f32::max);
+
+    // Every joint is worked out from the pose as it was, which is all that a GPU thread can see.
+    let shift =
+        |joint: JointId, by: Vec3| into_space(&model_matrix(rig, pose, rig.parent(joint)), by);
+    let pelvis_shift = shift(feet.pelvis, Vec3::NEG_Y * sink);
+    let mut changes = [([Quat::IDENTITY; 3], Vec3::ZERO); limits::LEGS];
+    for ((change, stance), leg) in changes.iter_mut().zip(&stances).zip(legs) {
+        let [hip, knee, ankle] = joints_of(leg);
+        let (hip_turn, knee_turn) =
+            stance.solve(sink, mesh_rotation(rig, pose, Some(hip)) * leg.pole);
+        let reached = stance.hip - Vec3::Y * sink
+            + hip_turn * (stance.knee - stance.hip)
+            + knee_turn * (stance.ankle - stance.knee);
+        let (ankle_turn, ankle_shift) = match leg.ankle_mount {
+            PackedLeg::ANKLE_ON_KNEE => (knee_turn.conjugate() * stance.tilt, Vec3::ZERO),
+            PackedLeg::ANKLE_ON_PELVIS => {
+                (stance.tilt, shift(ankle, reached - stance.ankle + Vec3::Y * sink))
+            }
+            _ => (stance.tilt, shift(ankle, reached - stance.ankle)),
+        };
+        let turns =
+            [(hip, hip_turn), (knee, hip_turn.conjugate() * knee_turn), (ankle, ankle_turn)];
+        *change = (turns.map(|(joint, turn)| turned(rig, pose, joint, turn)), ankle_shift);
+    }
+    translate(pose, feet.pelvis, pelvis_shift);
+    for ((rotations, ankle_shift), leg) in changes.into_iter().zip(legs) {
+        let joints = joints_of(leg);
+        joints
+            .into_iter()
+            .zip(rotations)
+            .for_each(|(joint, rotation)| pose.set_rotation(joint, rotation));
+        translate(pose, joints[2], ankle_shift);
+    }
+}
+
+pub(super) fn joints_of(leg: &PackedLeg) -> [JointId; 3] {
+    [leg.hip, leg.knee, leg.ankle].map(|joint| JointId(joint as u16))
+}
+
+fn translate(pose: &mut (impl Locals + ?Sized), joint: JointId, by: Vec3) {
+    let mut local = pose.local(joint);
+    local.translation += by;
+    pose.set_local(joint, local);
+}
+
+fn model_position(rig: &Rig, pose: &(impl Locals + ?Sized), joint: JointId) -> Vec3 {
+    rig.lineage(Some(joint))
+        .map(|above| pose.local(above))
+        .fold(Vec3::ZERO, |point, local| local.translation + local.rotation * (local.scale * point))
+}
+
+fn find_stance(
+    feet: Feet,
+    character: &Character,
+    pose: &(impl Locals + ?Sized),
+    index: usize,
+    leg: &PackedLeg,
+) -> Stance {
+    let [hip, knee, ankle] =
+        joints_of(leg).map(|joint| model_position(character.asset.rig(), pose, joint));
+    let PackedFooting { weight, stretch, heading, .. } = *feet.footing;
+    let heading = Vec3::new(heading.x, 0.0, heading.y);
+    let stepped = ankle + heading * (stretch * heading.dot(ankle - leg.rest_ankle));
+    let (height, up) = ground_under(feet, character, index, stepped.with_y(0.0));
+
+    // A tilted foot reaches less far down than it is tall. Nothing is taken as steeper than 45°.
+    let slope = Vec3::new(up.x, 0.0, up.z) / up.y.max(up.xz().length()).max(1e-6);
+    let foot_height = ankle.y.min(leg.rest_ankle.y).max(0.0);
+    let rise = height + foot_height * ((1.0 + slope.length_squared()).sqrt() - 1.0);
+    let tilt = nlerp(Quat::IDENTITY, arc(Vec3::Y, slope + Vec3::Y), weight);
+    Stance { hip, knee, ankle, target: stepped + Vec3::Y * (rise * weight), tilt }
+}
+
+/// The ground's height and normal in model space, at a point of the model's ground plane.
+fn ground_under(feet: Feet, character: &Character, leg: usize, point: Vec3) -> (f32, Vec3) {
+    let placement = character.placement;
+    let (to_model, offset) =
+        (placement.rotation.conjugate(), placement.rotation * point * placement.scale);
+    let (to_ground, normal) = match (feet.footing.ground, character.ground) {
+        (PackedFooting::PLANES, _) => {
+            (feet.planes[leg].point - placement.position - offset, feet.planes[leg].normal)
+        }
+        (PackedFooting::FIELD, Some(field)) => {
+            let at = placement.position + offset;
+            (Vec3::Y * (field.height_at(at.x, at.z) - at.y), field.normal_at(at.x, at.z))
+        }
+        _ => return (0.0, Vec3::Y),
+    };
+    let up = direction(to_model * normal, Vec3::Y);
+    ((to_model * to_ground).dot(up) / (up.y.max(0.05) * placement.scale), up)
+}
+
+fn direction(vector: Vec3, otherwise: Vec3) -> Vec3 {
+    if vector.length_squared() > TINY { vector.normalize() } else { otherwise }
+}
+
+/// The shortest turn from one direction to another, or none if they are opposite or undefined.
+fn arc(from: Vec3, to: Vec3) -> Quat {
+    let (from, to) = (direction(from, Vec3::ZERO), direction(to, Vec3::ZERO));
+    let turn = from.cross(to).extend(1.0 + from.dot(to));
+    if turn.length_squared() > 1e-8 { Quat::from_vec4(turn.normalize()) } else { Quat::IDENTITY }
+}

@@ -1,0 +1,194 @@
+//! The results of evaluating a frame on the CPU.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Affine3A, Mat4, Vec3, Vec4};
+
+use crate::error::{Error, Result};
+use crate::math::{Bounds, to_rows};
+use crate::program::{Frame, Outputs};
+
+/// One matrix of a palette, from bind space to model space, laid out as on the GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct PaletteMatrix {
+    /// Each row holds its translation last.
+    pub rows: [Vec4; 3],
+}
+
+impl From<Affine3A> for PaletteMatrix {
+    fn from(affine: Affine3A) -> Self {
+        Self { rows: to_rows(affine) }
+    }
+}
+
+impl From<PaletteMatrix> for Affine3A {
+    fn from(matrix: PaletteMatrix) -> Self {
+        let [x, y, z] = matrix.rows;
+        Self::from_mat4(Mat4::from_cols(x, y, z, Vec4::W).transpose())
+    }
+}
+
+/// A morphed and skinned vertex in model space, laid out as on the GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct SkinnedVertex {
+    /// In the model's units.
+    pub position: Vec3,
+    /// Of unit length. +Y where the surface is scaled to nothing.
+    pub normal: Vec3,
+}
+
+/// One character's results.
+#[derive(Clone, Copy, Debug)]
+pub struct Pose<'a> {
+    palette: &'a [PaletteMatrix],
+    bounds: Option<Bounds>,
+    vertices: &'a [SkinnedVertex],
+}
+
+impl<'a> Pose<'a> {
+    /// Its skinning matrices, and those of its sockets.
+    pub fn palette(&self) -> &'a [PaletteMatrix] {
+        self.palette
+    }
+
+    /// A model-space box around every vertex, if bounds were asked for.
+    pub fn bounds(&self) -> Option<Bounds> {
+        self.bounds
+    }
+
+    /// The vertices of its asset's meshes in order, or none if they were not asked for.
+    pub fn vertices(&self) -> &'a [SkinnedVertex] {
+        self.vertices
+    }
+}
+
+/// The results of a frame, in the order of [`Frame::instances`].
+#[derive(Debug, Default)]
+pub struct Poses {
+    outputs: Outputs,
+    places: Vec<Place>,
+    palettes: Vec<PaletteMatrix>,
+    bounds: Vec<Bounds>,
+    vertices: Vec<SkinnedVertex>,
+}
+
+/// Where a character is in its frame, and where its results go.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Place {
+    pub batch: u32,
+    pub index: u32,
+    palette: Range<usize>,
+    vertices: Range<usize>,
+    stamp: u32,
+    /// Whether those results are already there, from the same held program.
+    pub done: bool,
+}
+
+/// The memory for some consecutive characters' results. What was not asked for is empty.
+pub(super) struct Results<'a> {
+    pub palettes: &'a mut [PaletteMatrix],
+    pub bounds: &'a mut [Bounds],
+    pub vertices: &'a mut [SkinnedVertex],
+}
+
+impl Results<'_> {
+    /// Takes the share of the first characters, which are at `places`.
+    #[inline]
+    pub fn split_off(&mut self, places: &[Place]) -> Self {
+        fn front<'a, T>(all: &mut &'a mut [T], count: usize) -> &'a mut [T] {
+            all.split_off_mut(..count).unwrap_or_default()
+        }
+        let (first, last) = (&places[0], &places[places.len() - 1]);
+        Self {
+            palettes: front(&mut self.palettes, last.palette.end - first.palette.start),
+            bounds: front(&mut self.bounds, places.len()),
+            vertices: front(&mut self.vertices, last.vertices.end - first.vertices.start),
+        }
+    }
+}
+
+impl Poses {
+    /// How many characters were posed.
+    pub fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    /// Whether nobody was posed.
+    pub fn is_empty(&self) -> bool {
+        self.places.is_empty()
+    }
+
+    /// The results of the frame's character with this index.
+    pub fn get(&self, index: usize) -> Option<Pose<'_>> {
+        self.places.get(index).map(|place| self.pose(index, place))
+    }
+
+    /// Each character's results.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Pose<'_>> {
+        self.places.iter().enumerate().map(|(index, place)| self.pose(index, place))
+    }
+
+    fn pose(&self, index: usize, place: &Place) -> Pose<'_> {
+        Pose {
+            palette: &self.palettes[place.palette.clone()],
+            bounds: self.bounds.get(index).copied(),
+            vertices: &self.vertices[place.vertices.clone()],
+        }
+    }
+
+    /// Makes room for the results of `frame`.
+    pub(super) fn lay_out(
+        &mut self,
+        frame: &Frame,
+        outputs: Outputs,
+    ) -> Result<(&[Place], Results<'_>)> {
+        if std::mem::replace(&mut self.outputs, outputs) != outputs {
+            self.places.clear();
+        }
+        self.places.resize(frame.len(), Place::default());
+        let (mut places, mut matrices, mut vertices) = (self.places.iter_mut(), 0, 0);
+        for (batch, characters) in (0..).zip(frame.batches()) {
+            for ((index, instance), place) in (0..).zip(&characters.instances).zip(&mut places) {
+                let asset = &frame.assets()[instance.asset as usize];
+                let palette = matrices..matrices + asset.palette_len();
+                let skinned =
+                    vertices..vertices + if outputs.vertices { asset.vertex_count() } else { 0 };
+                (matrices, vertices) = (palette.end, skinned.end);
+                let done = instance.stamp != 0
+                    && (instance.stamp, &palette, &skinned)
+                        == (place.stamp, &place.palette, &place.vertices);
+                *place =
+                    Place { batch, index, palette, vertices: skinned, stamp: instance.stamp, done };
+            }
+        }
+        self.bounds.resize(if outputs.bounds { self.places.len() } else { 0 }, Bounds::EMPTY);
+        if let Err(error) =
+            resize(&mut self.palettes, matrices).and(resize(&mut self.vertices, vertices))
+        {
+            self.places.clear();
+            return Err(error);
+        }
+        Ok((
+            &self.places,
+            Results {
+                palettes: &mut self.palettes,
+                bounds: &mut self.bounds,
+                vertices: &mut self.vertices,
+            },
+        ))
+    }
+}
+
+fn resize<T: Pod>(results: &mut Vec<T>, count: usize) -> Result<()> {
+    results.try_reserve(count.saturating_sub(results.len())).map_err(|_| {
+        Error::Argument(format!(
+            "the frame's results need {} MB, which is more memory than there is",
+            count / 1_000_000 * size_of::<T>()
+        ))
+    })?;
+    results.resize(count, T::zeroed());
+    Ok(())
+}

@@ -1,0 +1,149 @@
+//! The fast CPU evaluator: eight joints or vertices at a time, compiled once for each instruction set.
+//!
+//! Everything that takes an `S: Simd` is `#[inline(always)]`, because only code inlined into a
+//! dispatched function gets that function's instruction set.
+
+mod blend;
+mod hierarchy;
+mod lanes;
+mod sample;
+mod skin;
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use fearless_simd::{Level, Simd, dispatch};
+use hierarchy::Hierarchy;
+pub(super) use skin::SkinPlan;
+
+use super::poses::{Place, Results};
+use super::reference::palette_bounds;
+use super::steps::{self, MeshRotations};
+use crate::asset::Space;
+use crate::math::{BLOCK, PoseBlock};
+use crate::program::encoding::{Combine, Instruction, Layer, Source};
+use crate::program::{Character, Frame};
+
+#[derive(Default)]
+struct Scratch {
+    machine: Machine,
+    hierarchy: Hierarchy,
+    morphed: Vec<skin::VertexBlock>,
+}
+
+thread_local! {
+    static SCRATCH: RefCell<Scratch> = RefCell::default();
+}
+
+pub(super) fn evaluate(
+    frame: &Frame,
+    skin_plans: &[(u64, Arc<SkinPlan>)],
+    places: &[Place],
+    mut results: Results,
+) {
+    let level = Level::new();
+    SCRATCH.with_borrow_mut(|Scratch { machine, hierarchy, morphed }| {
+        for place in places {
+            let own = results.split_off(std::slice::from_ref(place));
+            if place.done {
+                continue;
+            }
+            let batch = &frame.batches()[place.batch as usize];
+            let character = frame.character(batch, place.index as usize);
+            dispatch!(level, simd => machine.run(simd, &character));
+            dispatch!(level, simd => hierarchy.write_palette(simd, &character, &machine.stack[0], own.palettes));
+            if let [bounds] = own.bounds {
+                *bounds = palette_bounds(character.asset, own.palettes, character.morphs.reach);
+            }
+            if !own.vertices.is_empty() {
+                let (_, plan) = &skin_plans[batch.instances[place.index as usize].asset as usize];
+                dispatch!(level, simd => plan.skin(simd, &character, own.palettes, morphed, own.vertices));
+            }
+        }
+    });
+}
+
+/// Runs programs on poses in blocks of joints.
+#[derive(Default)]
+struct Machine {
+    stack: Vec<Vec<PoseBlock>>,
+    /// One clip's pose, for the few whose rotations cannot go straight into a mix.
+    spare: Vec<PoseBlock>,
+    mesh_rotations: MeshRotations,
+}
+
+impl Machine {
+    /// Leaves the local pose at the bottom of the stack.
+    #[inline(always)]
+    fn run<S: Simd>(&mut self, simd: S, character: &Character) {
+        let blocks = character.asset.rig().posed_joints(character.detail).div_ceil(BLOCK);
+        let mut depth = 0;
+        for instruction in character.instructions.clone() {
+            match instruction {
+                Instruction::Layer(layer) => {
+                    depth = self.layer(simd, character, layer, depth, blocks)
+                }
+                Instruction::Step(step) => {
+                    steps::apply(step, character, &mut self.stack[depth - 1][..])
+                }
+                Instruction::Inertialize(decay) => {
+                    if let Some(offsets) = character.offsets {
+                        blend::inertialize(
+                            simd,
+                            offsets,
+                            decay,
+                            &mut self.stack[depth - 1][..blocks],
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    /// Returns the new depth of the stack.
+    #[inline(always)]
+    fn layer<S: Simd>(
+        &mut self,
+        simd: S,
+        character: &Character,
+        layer: Layer,
+        depth: usize,
+        blocks: usize,
+    ) -> usize {
+        let (asset, rig) = (character.asset, character.asset.rig());
+        let top = if matches!(layer.source, Source::Pop) { depth - 1 } else { depth };
+        if self.stack.get(top).is_none_or(|pose| pose.len() < blocks) {
+            self.grow(top, blocks);
+        }
+        let (below, upper) = self.stack.split_at_mut(top);
+        let upper = &mut upper[0][..blocks];
+        let mask = layer.mask.map(|mask| asset.padded_mask(mask).as_chunks().0);
+        // A mesh rotation needs the joint's ancestors, masked or not.
+        let needed = mask.filter(|_| layer.space == Space::Local || layer.combine == Combine::Add);
+        match layer.source {
+            Source::Samples(samples) => {
+                sample::mix(simd, asset, samples, needed, &mut self.spare, upper)
+            }
+            Source::Rest => upper.copy_from_slice(&rig.rest_blocks[..blocks]),
+            Source::Identity => upper.fill(PoseBlock::IDENTITY),
+            Source::Copy(under) => upper.copy_from_slice(&below[top - 1 - under][..blocks]),
+            Source::Pop => {}
+        }
+        if layer.combine == Combine::Push {
+            return top + 1;
+        }
+        let base = &mut below[top - 1][..blocks];
+        blend::combine(simd, layer, mask, base, upper);
+        if layer.space == Space::Mesh {
+            let joints = rig.joints().take(rig.posed_joints(character.detail));
+            self.mesh_rotations.blend(asset, layer, joints, base, upper);
+        }
+        top
+    }
+
+    #[cold]
+    fn grow(&mut self, top: usize, blocks: usize) {
+        self.stack.resize_with(self.stack.len().max(top + 1), Vec::new);
+        self.stack[top].resize(blocks, PoseBlock::IDENTITY);
+    }
+}

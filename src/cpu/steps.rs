@@ -1,0 +1,142 @@
+//! The instructions that read a joint's ancestors. Both CPU evaluators run this code, and
+//! `shaders/steps.wgsl` is its twin.
+
+use glam::{Affine3A, Quat, Vec3};
+
+use super::feet;
+use crate::asset::{Asset, JointId, Rig, Space};
+use crate::math::{Transform, nlerp};
+use crate::program::Character;
+use crate::program::encoding::{Combine, Layer, Step};
+
+/// A local pose, however it is laid out.
+pub(super) trait Locals {
+    fn local(&self, joint: JointId) -> Transform;
+    fn set_local(&mut self, joint: JointId, local: Transform);
+    fn rotation(&self, joint: JointId) -> Quat;
+    fn set_rotation(&mut self, joint: JointId, rotation: Quat);
+}
+
+impl Locals for [Transform] {
+    fn local(&self, joint: JointId) -> Transform {
+        self[joint.index()]
+    }
+
+    fn set_local(&mut self, joint: JointId, local: Transform) {
+        self[joint.index()] = local;
+    }
+
+    fn rotation(&self, joint: JointId) -> Quat {
+        self[joint.index()].rotation
+    }
+
+    fn set_rotation(&mut self, joint: JointId, rotation: Quat) {
+        self[joint.index()].rotation = rotation;
+    }
+}
+
+pub(super) fn apply(step: Step, character: &Character, pose: &mut (impl Locals + ?Sized)) {
+    let rig = character.asset.rig();
+    match step {
+        Step::Feet(feet) => feet::plant(feet, character, pose),
+        // Children come first, so each turn sees its ancestors as they were.
+        Step::Turn(turns) => {
+            for turn in turns {
+                let joint = JointId(turn.joint as u16);
+                pose.set_rotation(joint, turned(rig, pose, joint, Quat::from_array(turn.rotation)));
+            }
+        }
+        Step::Override(joint, space, packed) => {
+            let (local, mut target) = (pose.local(joint), packed.transform());
+            if space == Space::Mesh {
+                let parent = model_matrix(rig, pose, rig.parent(joint));
+                target = Transform {
+                    translation: into_space(
+                        &parent,
+                        target.translation - Vec3::from(parent.translation),
+                    ),
+                    rotation: mesh_rotation(rig, pose, rig.parent(joint)).conjugate()
+                        * target.rotation,
+                    scale: local.scale,
+                };
+            }
+            pose.set_local(joint, local.lerp(target, packed.weight));
+        }
+    }
+}
+
+/// The product of a joint's ancestors' rotations and its own.
+pub(super) fn mesh_rotation(
+    rig: &Rig,
+    pose: &(impl Locals + ?Sized),
+    joint: Option<JointId>,
+) -> Quat {
+    rig.lineage(joint).fold(Quat::IDENTITY, |below, above| pose.rotation(above) * below)
+}
+
+pub(super) fn model_matrix(
+    rig: &Rig,
+    pose: &(impl Locals + ?Sized),
+    joint: Option<JointId>,
+) -> Affine3A {
+    rig.lineage(joint)
+        .fold(Affine3A::IDENTITY, |below, above| pose.local(above).to_affine() * below)
+}
+
+/// The local rotation that turns `joint` by `turn` about the model's axes.
+pub(super) fn turned(rig: &Rig, pose: &(impl Locals + ?Sized), joint: JointId, turn: Quat) -> Quat {
+    let parent = mesh_rotation(rig, pose, rig.parent(joint));
+    (parent.conjugate() * turn * parent * pose.rotation(joint)).normalize()
+}
+
+/// A model-space vector in the axes of `space`, or zero if those have collapsed.
+pub(super) fn into_space(space: &Affine3A, vector: Vec3) -> Vec3 {
+    let [x, y, z] = [space.x_axis, space.y_axis, space.z_axis].map(Vec3::from);
+    let determinant = x.dot(y.cross(z));
+    let longest = x.length_squared().max(y.length_squared()).max(z.length_squared());
+    if determinant.abs() <= 1e-6 * longest * longest.sqrt() + 1e-30 {
+        return Vec3::ZERO;
+    }
+    Vec3::new(y.cross(z).dot(vector), z.cross(x).dot(vector), x.cross(y).dot(vector)) / determinant
+}
+
+/// Each joint's mesh rotation in the base pose, in the layer, and in the result.
+#[derive(Clone, Debug, Default)]
+pub(super) struct MeshRotations(Vec<[Quat; 3]>);
+
+impl MeshRotations {
+    /// Blends the rotations of `upper` onto `base` in mesh space. `joints` come parents first.
+    pub fn blend<P: Locals + ?Sized>(
+        &mut self,
+        asset: &Asset,
+        layer: Layer,
+        joints: impl Iterator<Item = JointId>,
+        base: &mut P,
+        upper: &P,
+    ) {
+        let (rig, mask) = (asset.rig(), layer.mask.map(|mask| asset.mask(mask)));
+        self.0.resize(self.0.len().max(rig.len()), [Quat::IDENTITY; 3]);
+        for joint in joints {
+            let parent =
+                rig.parent(joint).map_or([Quat::IDENTITY; 3], |parent| self.0[parent.index()]);
+            let (local, masked) =
+                (base.rotation(joint), mask.map_or(1.0, |mask| mask[joint.index()]));
+            let before = parent[0] * local;
+            // An additive clip's differences are in mesh space already.
+            let above = if layer.combine == Combine::Cover {
+                parent[1] * upper.rotation(joint)
+            } else {
+                upper.rotation(joint)
+            };
+            let after = match layer.combine {
+                _ if masked == 0.0 => parent[2] * local,
+                Combine::Cover => nlerp(before, above, layer.weight * masked),
+                _ => nlerp(Quat::IDENTITY, above, layer.weight * masked) * before,
+            };
+            if masked > 0.0 {
+                base.set_rotation(joint, (parent[2].conjugate() * after).normalize());
+            }
+            self.0[joint.index()] = [before, above, after];
+        }
+    }
+}
