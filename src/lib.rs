@@ -9,9 +9,13 @@ pub mod asset;
 pub mod bestiary;
 pub mod blueprint;
 pub mod cpu;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 pub mod import;
 pub mod program;
 
 pub use error::{Diagnostic, Error, Result};
 pub use glam;
 pub use math::{Bounds, Placement, Transform};
+#[cfg(feature = "gpu")]
+pub use wgpu;

@@ -77,7 +77,7 @@ pub struct Poses {
 
 /// Where a character is in its frame, and where its results go.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Place {
+pub(crate) struct Place {
     pub batch: u32,
     pub index: u32,
     palette: Range<usize>,
@@ -88,7 +88,7 @@ pub(super) struct Place {
 }
 
 /// The memory for some consecutive characters' results. What was not asked for is empty.
-pub(super) struct Results<'a> {
+pub(crate) struct Results<'a> {
     pub palettes: &'a mut [PaletteMatrix],
     pub bounds: &'a mut [Bounds],
     pub vertices: &'a mut [SkinnedVertex],
@@ -140,7 +140,7 @@ impl Poses {
     }
 
     /// Makes room for the results of `frame`.
-    pub(super) fn lay_out(
+    pub(crate) fn lay_out(
         &mut self,
         frame: &Frame,
         outputs: Outputs,

@@ -70,10 +70,11 @@ impl Batch {
         Ok(())
     }
 
-    /// The offsets that the program in `words` reads, if any.
-    pub(crate) fn offsets_in(&self, words: std::ops::Range<usize>) -> Option<&UsedOffsets> {
+    /// Which of its offsets the program in `words` reads, if any.
+    #[inline]
+    pub(crate) fn offsets_in(&self, words: std::ops::Range<usize>) -> Option<usize> {
         let first = self.offsets.partition_point(|used| used.word < words.start);
-        self.offsets.get(first).filter(|used| used.word < words.end)
+        self.offsets.get(first).is_some_and(|used| used.word < words.end).then_some(first)
     }
 }
 
@@ -180,18 +181,12 @@ impl Frame {
             asset: &self.assets[instance.asset as usize],
             instructions: Instructions::new(instructions),
             morphs: ActiveMorphs::new(morphs),
-            offsets: batch.offsets_in(words).map(|used| &*used.offsets),
+            offsets: batch.offsets_in(words).map(|used| &*batch.offsets[used].offsets),
             placement: instance.placement(),
             ground: self.ground.as_deref(),
             detail: instance.detail(),
             shears: instance.flags & PackedInstance::SHEARS != 0,
         }
-    }
-
-    pub(crate) fn characters(&self) -> impl Iterator<Item = Character<'_>> {
-        self.batches().iter().flat_map(move |batch| {
-            (0..batch.instances.len()).map(move |index| self.character(batch, index))
-        })
     }
 }
 

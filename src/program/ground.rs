@@ -28,7 +28,8 @@ impl Plane {
 #[derive(Clone, Debug)]
 pub struct HeightField {
     /// Unique in this process, so that evaluators know what they have cached.
-    id: u64,
+    #[cfg_attr(not(feature = "gpu"), expect(dead_code, reason = "only the GPU keeps a copy"))]
+    pub(crate) id: u64,
     origin: Vec2,
     spacing: f32,
     columns: usize,
@@ -103,9 +104,5 @@ impl HeightField {
         let fall_x = self.height_at(x - half, z) - self.height_at(x + half, z);
         let fall_z = self.height_at(x, z - half) - self.height_at(x, z + half);
         Vec3::new(fall_x, self.spacing, fall_z).normalize_or(Vec3::Y)
-    }
-
-    pub(crate) fn id(&self) -> u64 {
-        self.id
     }
 }

@@ -1,0 +1,113 @@
+// Skins a vertex from an evaluator's output. Join it to a shader that declares these three:
+//
+//   var<storage> throng_geometry: array<vec4<u32>>;     Output::geometry
+//   var<storage> throng_programs: array<u32>;           Chunk::programs
+//   var<storage> throng_palettes: array<mat3x4<f32>>;   Chunk::palettes
+//
+// Names that start with `throng_private`, and fields that start with `private`, may change.
+
+// One posed character, as in Chunk::instances.
+struct ThrongInstance {
+    position: vec3<f32>,
+    scale: f32,
+    rotation: vec4<f32>,
+    // A bit for each hidden part: parts 0 to 31, then 32 to 63.
+    hidden_parts: vec2<u32>,
+    // For unpack4x8unorm.
+    tint: u32,
+    // An index into the frame's assets.
+    asset: u32,
+    // Its first matrix, its box and its first skinned vertex in the chunk's buffers.
+    palette: u32,
+    bounds: u32,
+    vertices: u32,
+    slot: u32,
+    private_program: u32,
+    private_lengths: u32,
+    private_flags: u32,
+    private_stamp: u32,
+}
+
+// A model-space box around one posed character, as in Chunk::bounds.
+struct ThrongBounds {
+    low: vec3<f32>,
+    private_stamp: u32,
+    high: vec3<f32>,
+    private_serial: u32,
+}
+
+struct ThrongVertex {
+    position: vec3<f32>,
+    normal: vec3<f32>,
+}
+
+// A morphed and skinned vertex in model space. `vertex` counts through all the asset's meshes.
+fn throng_skin(instance: ThrongInstance, vertex: u32) -> ThrongVertex {
+    return throng_private_skin(instance, vertex, instance.palette);
+}
+
+// The same by last frame's palette, if the evaluator was asked to keep it.
+fn throng_skin_previous(instance: ThrongInstance, vertex: u32) -> ThrongVertex {
+    return throng_private_skin(instance, vertex, instance.palette + throng_programs[0]);
+}
+
+fn throng_rotate(rotation: vec4<f32>, v: vec3<f32>) -> vec3<f32> {
+    return v + 2.0 * cross(rotation.xyz, cross(rotation.xyz, v) + rotation.w * v);
+}
+
+fn throng_to_world(instance: ThrongInstance, position: vec3<f32>) -> vec3<f32> {
+    return instance.position + throng_rotate(instance.rotation, position * instance.scale);
+}
+
+const THRONG_PRIVATE_SHEARS = 4u;
+const THRONG_PRIVATE_ASSET_QUADS = 4u;
+
+fn throng_private_skin(instance: ThrongInstance, vertex: u32, palette: u32) -> ThrongVertex {
+    // Where the vertices start, how many there are, and where the meshes start.
+    let table = throng_geometry[instance.asset * THRONG_PRIVATE_ASSET_QUADS + 3u];
+    let position_and_mesh = throng_geometry[table.x + vertex];
+    let normal_and_more = throng_geometry[table.x + table.y + vertex];
+    var bound = ThrongVertex(bitcast<vec3<f32>>(position_and_mesh.xyz), bitcast<vec3<f32>>(normal_and_more.xyz));
+    if instance.private_lengths > 0xffffu {
+        bound = throng_private_morph(instance, throng_geometry[table.z + position_and_mesh.w], vertex, bound);
+    }
+
+    var rows = throng_private_blend(throng_geometry[table.x + 2u * table.y + vertex], palette);
+    if normal_and_more.w != 0u {
+        rows += throng_private_blend(throng_geometry[normal_and_more.w], palette);
+    }
+    var turn = mat3x3(rows[0].xyz, rows[1].xyz, rows[2].xyz);
+    if (instance.private_flags & THRONG_PRIVATE_SHEARS) != 0u {
+        let cofactors = mat3x3(cross(turn[1], turn[2]), cross(turn[2], turn[0]), cross(turn[0], turn[1]));
+        turn = cofactors * select(1.0, -1.0, dot(turn[0], cofactors[0]) < 0.0);
+    }
+    let normal = bound.normal * turn;
+    let squared = dot(normal, normal);
+    let unit = select(vec3(0.0, 1.0, 0.0), normal * inverseSqrt(max(squared, 1e-30)), squared > 1e-30);
+    return ThrongVertex(vec4(bound.position, 1.0) * rows, unit);
+}
+
+// Each influence is a palette entry in the low half and a weight in the high.
+fn throng_private_blend(influences: vec4<u32>, palette: u32) -> mat3x4<f32> {
+    let entries = palette + (influences & vec4(0xffffu));
+    let weights = vec4<f32>(influences >> vec4(16u)) / 65535.0;
+    return throng_palettes[entries.x] * weights.x + throng_palettes[entries.y] * weights.y
+        + throng_palettes[entries.z] * weights.z + throng_palettes[entries.w] * weights.w;
+}
+
+// `mesh` is its first morph target, their count, where vertex 0's offsets would be, and its vertex count.
+fn throng_private_morph(instance: ThrongInstance, mesh: vec4<u32>, vertex: u32, bound: ThrongVertex) -> ThrongVertex {
+    var morphed = bound;
+    let list = instance.private_program + (instance.private_lengths & 0xffffu);
+    let end = list + select(0u, instance.private_lengths >> 16u, mesh.y > 0u);
+    for (var at = list + 1u; at < end; at += 2u) {
+        let own = throng_programs[at] - mesh.x;
+        if own < mesh.y {
+            let offsets = mesh.z + 2u * (own * mesh.w + vertex);
+            let weight = bitcast<f32>(throng_programs[at + 1u]);
+            morphed.position += bitcast<vec3<f32>>(throng_geometry[offsets].xyz) * weight;
+            morphed.normal += bitcast<vec3<f32>>(throng_geometry[offsets + 1u].xyz) * weight;
+        }
+    }
+    return morphed;
+}

@@ -1,0 +1,149 @@
+//! Buffers that grow, and uploads that are recorded in the host's encoder.
+//!
+//! wgpu panics when memory runs out unless an error scope catches it, and so does its own staging
+//! belt whatever the scope. Everything here returns an error instead.
+
+use std::pin::pin;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::{Context, Poll, Waker};
+
+use wgpu::{Buffer, BufferUsages, BufferViewMut, CommandEncoder, Device};
+
+use crate::error::{Error, Result};
+
+/// Large enough to bind as an array of any of the kernel's structs.
+const LEAST_BYTES: u64 = 1024;
+/// Staging buffers that wait for reuse. More than this are in flight only in a burst.
+const MOST_SPARE_BUFFERS: usize = 64;
+
+const STORAGE: BufferUsages =
+    BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
+
+/// The host's device, with what this module needs to allocate on it.
+#[derive(Debug)]
+pub(super) struct Memory {
+    pub device: Device,
+    /// The most bytes that one storage binding can hold.
+    pub binding_bytes: u64,
+    /// Mapped staging buffers whose copies have run.
+    spare: Arc<Mutex<Vec<Buffer>>>,
+}
+
+impl Memory {
+    pub fn new(device: &Device) -> Self {
+        let limits = device.limits();
+        // Shaders address half words with 32 bits, and keep one of those for a flag.
+        let largest =
+            limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31);
+        Self { device: device.clone(), binding_bytes: largest & !255, spare: Arc::default() }
+    }
+
+    pub fn create(
+        &self,
+        label: &str,
+        size: u64,
+        usage: BufferUsages,
+        mapped: bool,
+    ) -> Result<Buffer> {
+        let scope = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+        let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some(label),
+            size,
+            usage,
+            mapped_at_creation: mapped,
+        });
+        // Native backends answer at once. A browser answers later, through the device's own handler.
+        match pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(Some(_)) => {
+                Err(Error::Gpu(format!("out of memory for {size} bytes of {label}")))
+            }
+            _ => Ok(buffer),
+        }
+    }
+
+    /// A storage buffer of at least `size` bytes that starts with `contents` whichever encoders run.
+    pub fn filled(&self, label: &str, size: u64, contents: &[u8]) -> Result<Buffer> {
+        self.check_fits(label, size)?;
+        let buffer = self.create(label, size.max(LEAST_BYTES), STORAGE, !contents.is_empty())?;
+        if !contents.is_empty() {
+            view_of(&buffer, contents.len() as u64)?.copy_from_slice(contents);
+            buffer.unmap();
+        }
+        Ok(buffer)
+    }
+
+    /// Makes `buffer` hold at least `size` bytes, with room to grow. Its contents may be lost.
+    pub fn reserve<'a>(
+        &self,
+        buffer: &'a mut Option<Buffer>,
+        label: &str,
+        size: u64,
+        usage: BufferUsages,
+    ) -> Result<&'a Buffer> {
+        self.check_fits(label, size)?;
+        let kept = buffer.take().filter(|buffer| buffer.size() >= size);
+        let made = kept
+            .map_or_else(|| self.create(label, self.with_room(size), STORAGE | usage, false), Ok)?;
+        Ok(buffer.insert(made))
+    }
+
+    /// A size from a ladder of four to each doubling, so that slow growth seldom reallocates.
+    pub fn with_room(&self, size: u64) -> u64 {
+        let size = size.max(LEAST_BYTES);
+        size.next_multiple_of(size.next_power_of_two() / 8)
+            .next_multiple_of(256)
+            .min(self.binding_bytes.max(size))
+    }
+
+    fn check_fits(&self, label: &str, size: u64) -> Result<()> {
+        if size > self.binding_bytes {
+            let limit = self.binding_bytes;
+            return Err(Error::Gpu(format!(
+                "{size} bytes of {label} are over the device's limit of {limit} for a binding"
+            )));
+        }
+        Ok(())
+    }
+
+    /// A staging buffer of at least `size` bytes, which `fill` writes, to copy from in `encoder`.
+    /// It comes back for reuse once the encoder has run, and is freed if that is discarded.
+    pub fn stage(
+        &self,
+        encoder: &CommandEncoder,
+        size: u64,
+        fill: impl FnOnce(&mut BufferViewMut),
+    ) -> Result<Buffer> {
+        let reused = {
+            let mut spare = self.spare.lock().unwrap_or_else(PoisonError::into_inner);
+            let fitting = (0..spare.len())
+                .filter(|&index| (size..=4 * size + LEAST_BYTES).contains(&spare[index].size()));
+            fitting.min_by_key(|&index| spare[index].size()).map(|index| spare.remove(index))
+        };
+        let usage = BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
+        let buffer = reused
+            .map_or_else(|| self.create("throng staging", self.with_room(size), usage, true), Ok)?;
+        fill(&mut view_of(&buffer, size)?);
+        buffer.unmap();
+        let (returned, spare) = (buffer.clone(), Arc::downgrade(&self.spare));
+        encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Write, .., move |mapped| {
+            let (Ok(()), Some(spare)) = (mapped, spare.upgrade()) else { return };
+            let mut spare = spare.lock().unwrap_or_else(PoisonError::into_inner);
+            if spare.len() == MOST_SPARE_BUFFERS {
+                spare.remove(0);
+            }
+            spare.push(returned);
+        });
+        Ok(buffer)
+    }
+}
+
+fn view_of(buffer: &Buffer, size: u64) -> Result<BufferViewMut> {
+    buffer.get_mapped_range_mut(..size).map_err(|error| {
+        Error::Gpu(format!("cannot write to the device, which may be lost: {error}"))
+    })
+}
+
+/// Writes `words` at the word `at` of a mapped buffer.
+pub(super) fn write_words(view: &mut BufferViewMut, at: usize, words: &[u32]) {
+    view.slice(4 * at..4 * (at + words.len())).copy_from_slice(bytemuck::cast_slice(words));
+}

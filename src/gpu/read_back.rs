@@ -1,0 +1,120 @@
+//! Brings a frame's results to the CPU, without waiting.
+
+use std::collections::HashMap;
+use std::sync::mpsc::{self, Receiver, TryRecvError};
+
+use glam::Vec3;
+use wgpu::{Buffer, BufferUsages, CommandEncoder};
+
+use super::Output;
+use super::pages::{MATRIX_BYTES, RECORD_BYTES};
+use crate::cpu::{Poses, SkinnedVertex};
+use crate::error::{Error, Result};
+use crate::math::Bounds;
+use crate::program::{Frame, Outputs, PackedInstance};
+
+/// Results on their way from the device.
+#[derive(Debug)]
+pub struct ReadBack {
+    frame: Frame,
+    outputs: Outputs,
+    /// Each slot's instance, and the copies of its palettes, records and vertices.
+    places: HashMap<u32, (PackedInstance, [usize; 3])>,
+    copies: Vec<Buffer>,
+    mapped: Receiver<bool>,
+    waiting: usize,
+}
+
+impl Output<'_> {
+    /// Records copies of the results in `encoder`, to be collected once it has run.
+    pub fn read_back(&self, encoder: &mut CommandEncoder) -> Result<ReadBack> {
+        let (sender, mapped) = mpsc::channel();
+        let (mut places, mut sources) = (HashMap::new(), Vec::<&Buffer>::new());
+        for chunk in self.chunks() {
+            let copies = [&chunk.buffers.palettes, &chunk.buffers.records, &chunk.buffers.vertices]
+                .map(|buffer| {
+                    sources.iter().position(|&source| source == buffer).unwrap_or_else(|| {
+                        sources.push(buffer);
+                        sources.len() - 1
+                    })
+                });
+            places.extend(
+                chunk
+                    .plan
+                    .instances
+                    .iter()
+                    .flatten()
+                    .map(|instance| (instance.slot, (*instance, copies))),
+            );
+        }
+        let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
+        let copies = sources
+            .iter()
+            .map(|source| self.memory.create("throng read-back", source.size(), usage, false));
+        let copies: Vec<Buffer> = copies.collect::<Result<_>>()?;
+        for (source, copy) in sources.iter().zip(&copies) {
+            encoder.copy_buffer_to_buffer(source, 0, copy, 0, source.size());
+            let sender = sender.clone();
+            // Sending fails only if nobody wants the results any more.
+            encoder.map_buffer_on_submit(copy, wgpu::MapMode::Read, .., move |result| {
+                _ = sender.send(result.is_ok())
+            });
+        }
+        Ok(ReadBack {
+            frame: self.frame.clone(),
+            outputs: self.outputs,
+            places,
+            waiting: copies.len(),
+            copies,
+            mapped,
+        })
+    }
+}
+
+impl ReadBack {
+    /// The results in the frame's order, or `None` until the device has been polled past them.
+    ///
+    /// It fails if the encoder was discarded or the device was lost.
+    pub fn poses(&mut self) -> Result<Option<Poses>> {
+        let failed = || {
+            Error::Gpu(
+                "a read-back will never arrive: its encoder was discarded, or the device is lost"
+                    .into(),
+            )
+        };
+        while self.waiting > 0 {
+            match self.mapped.try_recv() {
+                Ok(true) => self.waiting -= 1,
+                Err(TryRecvError::Empty) => return Ok(None),
+                Ok(false) | Err(TryRecvError::Disconnected) => return Err(failed()),
+            }
+        }
+        let views = self.copies.iter().map(|copy| copy.get_mapped_range(..).map_err(|_| failed()));
+        let views: Vec<_> = views.collect::<Result<_>>()?;
+        let mut poses = Poses::default();
+        let (places, mut results) = poses.lay_out(&self.frame, self.outputs)?;
+        for (place, instance) in places.iter().zip(self.frame.instances()) {
+            let (own, (instance, copies)) =
+                (results.split_off(std::slice::from_ref(place)), self.places[&instance.slot]);
+            let fill = |copy: usize, index: u32, stride: u64, bytes: &mut [u8]| {
+                bytes.copy_from_slice(
+                    &views[copies[copy]][(u64::from(index) * stride) as usize..][..bytes.len()],
+                );
+            };
+            fill(0, instance.palette, MATRIX_BYTES, bytemuck::cast_slice_mut(own.palettes));
+            fill(
+                2,
+                instance.vertices,
+                size_of::<SkinnedVertex>() as u64,
+                bytemuck::cast_slice_mut(own.vertices),
+            );
+            if let [bounds] = own.bounds {
+                let mut record = [0.0_f32; 8];
+                fill(1, instance.bounds, RECORD_BYTES, bytemuck::cast_slice_mut(&mut record));
+                *bounds =
+                    Bounds { min: Vec3::from_slice(&record), max: Vec3::from_slice(&record[4..]) };
+            }
+        }
+        Ok(Some(poses))
+    }
+}
