@@ -1,3 +1,4 @@
 //! The integration tests, in one binary so that they link once.
 #[cfg(feature = "bestiary")]
 mod bestiary;
+mod import;

@@ -37,7 +37,10 @@ pub fn clip(hold: bool, tracks: Value) -> Value {
 }
 
 pub fn bounce(interpolation: &str, hold: bool) -> Value {
-    clip(hold, json!({ "position": keys(interpolation, &[(10, up(0.0)), (20, up(8.0)), (50, up(4.0))]) }))
+    clip(
+        hold,
+        json!({ "position": keys(interpolation, &[(10, up(0.0)), (20, up(8.0)), (50, up(4.0))]) }),
+    )
 }
 
 fn load(model: &Value, clip: Option<&Value>) -> Loaded {
@@ -65,7 +68,12 @@ fn children_start_from_the_centre_of_the_shape_and_stretch_is_not_inherited() {
 
 #[test]
 fn a_face_is_mirrored_and_then_turned_about_its_corner() {
-    for (mirror, angle, opposite) in [(false, 0, [12.0, 10.0]), (true, 0, [4.0, 10.0]), (false, 90, [6.0, 12.0]), (true, 270, [10.0, 12.0])] {
+    for (mirror, angle, opposite) in [
+        (false, 0, [12.0, 10.0]),
+        (true, 0, [4.0, 10.0]),
+        (false, 90, [6.0, 12.0]),
+        (true, 270, [10.0, 12.0]),
+    ] {
         let mut model = model();
         let face = &mut model["nodes"][0]["shape"]["textureLayout"]["front"];
         (face["mirror"], face["angle"]) = (json!({ "x": mirror }), angle.into());
@@ -89,7 +97,13 @@ fn a_mirrored_quad_still_faces_outward() {
 
 #[test]
 fn a_held_clip_clamps_and_a_loop_runs_across_its_end() {
-    let cases = [(true, 0.0, 0.0), (true, 15.0, 4.0), (true, 55.0, 4.0), (false, 55.0, 3.0), (false, 5.0, 1.0)];
+    let cases = [
+        (true, 0.0, 0.0),
+        (true, 15.0, 4.0),
+        (true, 55.0, 4.0),
+        (false, 55.0, 3.0),
+        (false, 5.0, 1.0),
+    ];
     for (hold, frame, height) in cases {
         assert_near(at(&bounce("linear", hold), frame).origin(0), [0.0, 10.0 + height, 0.0]);
     }
@@ -107,15 +121,21 @@ fn smooth_positions_are_uniform_catmull_rom() {
 fn smooth_rotations_are_eased() {
     let turn = keys("smooth", &[(0, xyz(&[0.0, 0.0, 0.0, 1.0])), (60, xyz(&QUARTER_TURN_Z))]);
     let eased = Quat::from_rotation_z(std::f32::consts::FRAC_PI_2 * 6.85 / 12.0);
-    assert_near(at(&clip(true, json!({ "orientation": turn })), 30.0).node(0).x_axis.into(), eased * Vec3::X);
+    assert_near(
+        at(&clip(true, json!({ "orientation": turn })), 30.0).node(0).x_axis.into(),
+        eased * Vec3::X,
+    );
 }
 
 pub fn blink() -> Value {
-    clip(false, json!({
-        "shapeStretch": keys("linear", &[(0, xyz(&[2.0, 1.0, 1.0]))]),
-        "shapeVisible": keys("linear", &[(10, false.into()), (20, true.into())]),
-        "shapeUvOffset": keys("linear", &[(30, xyz(&[4.0, 2.0]))]),
-    }))
+    clip(
+        false,
+        json!({
+            "shapeStretch": keys("linear", &[(0, xyz(&[2.0, 1.0, 1.0]))]),
+            "shapeVisible": keys("linear", &[(10, false.into()), (20, true.into())]),
+            "shapeUvOffset": keys("linear", &[(30, xyz(&[4.0, 2.0]))]),
+        }),
+    )
 }
 
 #[test]
@@ -125,7 +145,10 @@ fn shapes_stretch_hide_and_shift_their_texture_without_their_children() {
         assert_near(posed.origin(1), [0.0, 14.0, 0.0]);
         [0, 4].map(|first| posed.vertex(first).distance(posed.vertex(first + 3)).round())
     };
-    assert_eq!([9.9, 10.1, 29.9, 30.1].map(widths), [[8.0, 0.0], [0.0, 0.0], [8.0, 0.0], [0.0, 8.0]]);
+    assert_eq!(
+        [9.9, 10.1, 29.9, 30.1].map(widths),
+        [[8.0, 0.0], [0.0, 0.0], [8.0, 0.0], [0.0, 8.0]]
+    );
     assert_eq!(load(&model(), Some(&blink())).model.meshes[1].uvs[0] * 16.0, Vec2::new(12.0, 6.0));
 }
 
@@ -151,7 +174,8 @@ pub fn pack() -> TempDir {
     write(&folder, "Common/NPC/Land/Idle.blockyanim", bounce("linear", true).to_string());
     write(&folder, "Common/NPC/Water/Idle.blockyanim", blink().to_string());
     let sets = json!({ "Swim": { "Animations": [{ "Animation": "NPC/Water/Idle.blockyanim" }] } });
-    let base = json!({ "Parent": "Player", "Model": "NPC/Model.blockymodel", "AnimationSets": sets });
+    let base =
+        json!({ "Parent": "Player", "Model": "NPC/Model.blockymodel", "AnimationSets": sets });
     write(&folder, "Server/Models/Base.json", base.to_string());
     write(&folder, SERVER_MODEL, server_model());
     folder
@@ -185,7 +209,10 @@ fn a_server_model_inherits_mounts_attachments_and_warns_of_what_the_pack_lacks()
 fn away_from_its_pack_a_server_model_needs_the_assets_named() {
     let (pack, elsewhere) = (pack(), tempdir().unwrap());
     let path = write(&elsewhere, "Imp.json", r#"{ "Model": "NPC/Model.blockymodel" }"#);
-    assert_mentions(&import::load(&path).map(drop).unwrap_err().to_string(), &["Imp.json", "--assets"]);
+    assert_mentions(
+        &import::load(&path).map(drop).unwrap_err().to_string(),
+        &["Imp.json", "--assets"],
+    );
     let loaded = import::load_with_assets(&path, Some(&pack.path().join("Common"))).unwrap();
     assert_eq!(loaded.model.meshes.len(), 1);
 }
@@ -194,9 +221,12 @@ fn away_from_its_pack_a_server_model_needs_the_assets_named() {
 fn a_cycle_of_parents_and_a_path_out_of_the_pack_are_refused() {
     let folder = pack();
     write(&folder, "Out.blockymodel", model().to_string());
-    for (base, wanted) in [(r#"{ "Parent": "Imp" }"#, "cycle"), (r#"{ "Model": "../Out.blockymodel" }"#, "outside")] {
+    for (base, wanted) in
+        [(r#"{ "Parent": "Imp" }"#, "cycle"), (r#"{ "Model": "../Out.blockymodel" }"#, "outside")]
+    {
         write(&folder, "Server/Models/Base.json", base);
-        let message = import::load(folder.path().join(SERVER_MODEL)).map(drop).unwrap_err().to_string();
+        let message =
+            import::load(folder.path().join(SERVER_MODEL)).map(drop).unwrap_err().to_string();
         assert_mentions(&message, &["Imp.json", wanted]);
     }
 }

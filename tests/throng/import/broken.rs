@@ -29,7 +29,11 @@ fn indices_out_of_range() {
     refused("/nodes/2/skin", json!(-1), &["nodes[2].skin", "-1"]);
     refused("/skins/0/joints", json!([0, 9]), &["skin 0", "node 9"]);
     refused("/skins/0/joints", json!([0]), &["node 2", "joint 1"]);
-    refused("/meshes/0/primitives/0/attributes/POSITION", json!(99), &["primitive 0", "accessor 99"]);
+    refused(
+        "/meshes/0/primitives/0/attributes/POSITION",
+        json!(99),
+        &["primitive 0", "accessor 99"],
+    );
     refused("/meshes/0/primitives/0/material", json!(9), &["primitive 0", "material 9"]);
     refused("/animations/0/channels/0/target/node", json!(9), &["channel 0", "node 9"]);
     refused("/animations/0/channels/0/sampler", json!(9), &["channel 0", "sampler 9"]);
@@ -73,7 +77,11 @@ fn one_array_used_over_and_over_cannot_exhaust_memory() {
 
 #[test]
 fn keys_out_of_order_and_numbers_that_are_not_finite() {
-    let cases = [([1.0, 0.5], 0.0, "out of order"), ([0.0, f32::NAN], 0.0, "NaN"), ([0.0, 1.0], f32::INFINITY, "inf")];
+    let cases = [
+        ([1.0, 0.5], 0.0, "out of order"),
+        ([0.0, f32::NAN], 0.0, "NaN"),
+        ([0.0, 1.0], f32::INFINITY, "inf"),
+    ];
     for (times, value, wanted) in cases {
         let mut file = Gltf::rising();
         file.track(0, "scale", "LINEAR", &times, &[value; 6]);
@@ -86,7 +94,8 @@ fn keys_out_of_order_and_numbers_that_are_not_finite() {
 fn a_file_cut_anywhere_is_refused() {
     let glb = Gltf::rising().glb();
     for length in 0..glb.len() {
-        let message = import::from_glb(&glb[..length], "cut.glb").map(drop).unwrap_err().to_string();
+        let message =
+            import::from_glb(&glb[..length], "cut.glb").map(drop).unwrap_err().to_string();
         assert_mentions(&message, &["cut.glb", if length < 4 { "" } else { "cut off" }]);
     }
 }
@@ -96,6 +105,9 @@ fn a_declared_length_is_never_trusted() {
     for (at, length) in [(8, 4), (8, u32::MAX), (12, u32::MAX)] {
         let mut glb = Gltf::rising().glb();
         glb[at..at + 4].copy_from_slice(&length.to_le_bytes());
-        assert_mentions(&import::from_glb(&glb, "a.glb").map(drop).unwrap_err().to_string(), &["GLB"]);
+        assert_mentions(
+            &import::from_glb(&glb, "a.glb").map(drop).unwrap_err().to_string(),
+            &["GLB"],
+        );
     }
 }

@@ -49,7 +49,12 @@ impl Gltf {
         self.push("bufferViews", view)
     }
 
-    pub fn accessor<T: bytemuck::Pod>(&mut self, shape: &str, component: u32, numbers: &[T]) -> usize {
+    pub fn accessor<T: bytemuck::Pod>(
+        &mut self,
+        shape: &str,
+        component: u32,
+        numbers: &[T],
+    ) -> usize {
         let width = match shape {
             "SCALAR" => 1,
             "MAT4" => 16,
@@ -60,7 +65,12 @@ impl Gltf {
         self.push("accessors", accessor)
     }
 
-    pub fn normalized<T: bytemuck::Pod>(&mut self, shape: &str, component: u32, numbers: &[T]) -> usize {
+    pub fn normalized<T: bytemuck::Pod>(
+        &mut self,
+        shape: &str,
+        component: u32,
+        numbers: &[T],
+    ) -> usize {
         let accessor = self.accessor(shape, component, numbers);
         self.json["accessors"][accessor]["normalized"] = true.into();
         accessor
@@ -96,7 +106,14 @@ impl Gltf {
     }
 
     /// Adds a channel to the last animation.
-    pub fn track(&mut self, node: usize, path: &str, interpolation: &str, times: &[f32], values: &[f32]) {
+    pub fn track(
+        &mut self,
+        node: usize,
+        path: &str,
+        interpolation: &str,
+        times: &[f32],
+        values: &[f32],
+    ) {
         if self.json["animations"].is_null() {
             self.clip("clip");
         }
@@ -109,7 +126,10 @@ impl Gltf {
         let clip = self.json["animations"].as_array_mut().unwrap().last_mut().unwrap();
         let sampler = json!({ "input": input, "output": output, "interpolation": interpolation });
         let sampler = append(&mut clip["samplers"], sampler);
-        append(&mut clip["channels"], json!({ "sampler": sampler, "target": { "node": node, "path": path } }));
+        append(
+            &mut clip["channels"],
+            json!({ "sampler": sampler, "target": { "node": node, "path": path } }),
+        );
     }
 
     /// The JSON, with its buffer at `uri`.
@@ -123,7 +143,8 @@ impl Gltf {
         let mut json = self.text(None).into_bytes();
         json.resize(json.len().next_multiple_of(4), b' ');
         let word = |number: usize| (number as u32).to_le_bytes();
-        let header = [*b"glTF", word(2), word(28 + json.len() + self.bin.len()), word(json.len()), *b"JSON"];
+        let header =
+            [*b"glTF", word(2), word(28 + json.len() + self.bin.len()), word(json.len()), *b"JSON"];
         [header.as_flattened(), &json, &word(self.bin.len()), b"BIN\0", &self.bin].concat()
     }
 
@@ -160,7 +181,11 @@ pub fn image(format: &str, [width, height]: [u32; 2], color: [u8; 3]) -> Vec<u8>
 }
 
 /// Writes a file, and the folders above it.
-pub fn write(folder: &tempfile::TempDir, path: &str, bytes: impl AsRef<[u8]>) -> std::path::PathBuf {
+pub fn write(
+    folder: &tempfile::TempDir,
+    path: &str,
+    bytes: impl AsRef<[u8]>,
+) -> std::path::PathBuf {
     let path = folder.path().join(path);
     std::fs::create_dir_all(path.parent().unwrap()).unwrap();
     std::fs::write(&path, bytes).unwrap();
@@ -169,5 +194,8 @@ pub fn write(folder: &tempfile::TempDir, path: &str, bytes: impl AsRef<[u8]>) ->
 
 #[track_caller]
 pub fn assert_mentions(message: &str, wanted: &[&str]) {
-    assert!(wanted.iter().all(|part| message.contains(part)), "{wanted:?} are not all in: {message}");
+    assert!(
+        wanted.iter().all(|part| message.contains(part)),
+        "{wanted:?} are not all in: {message}"
+    );
 }

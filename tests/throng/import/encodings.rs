@@ -16,7 +16,8 @@ fn bare_triangle() -> Gltf {
 fn quantised_positions_may_be_strided() {
     let mut file = bare_triangle();
     file.json["extensionsRequired"] = json!(["KHR_mesh_quantization"]);
-    let positions = file.normalized("VEC3", I16, &[-32768_i16, 0, 0, 9, 0, 16384, 0, 9, 0, 0, 32767, 9]);
+    let positions =
+        file.normalized("VEC3", I16, &[-32768_i16, 0, 0, 9, 0, 16384, 0, 9, 0, 0, 32767, 9]);
     file.json["accessors"][positions]["count"] = 3.into();
     file.json["bufferViews"][positions]["byteStride"] = 8.into();
     file.primitive()["attributes"]["POSITION"] = positions.into();
@@ -32,7 +33,8 @@ fn an_accessor_with_no_view_is_zeros_with_its_sparse_values() {
     file.json["accessors"][0] = json!({ "componentType": F32, "count": 3, "type": "VEC3" });
     assert_near(file.at(0.0).vertex(2), [0.0; 3]);
     let indices = json!({ "bufferView": file.view(&[2]), "componentType": U8 });
-    file.json["accessors"][0]["sparse"] = json!({ "count": 1, "indices": indices, "values": { "bufferView": 0 } });
+    file.json["accessors"][0]["sparse"] =
+        json!({ "count": 1, "indices": indices, "values": { "bufferView": 0 } });
     assert_near(file.at(0.0).vertex(2), [1.0, 0.0, 0.0]);
 }
 
@@ -58,7 +60,8 @@ pub fn meshopt_triangle(extension: &str) -> Gltf {
     for (view, (stream, mode, stride)) in streams.into_iter().enumerate() {
         let stream = file.view(&stream);
         let mut packed = file.json["bufferViews"][stream].clone();
-        (packed["mode"], packed["count"], packed["byteStride"]) = (mode.into(), 3.into(), stride.into());
+        (packed["mode"], packed["count"], packed["byteStride"]) =
+            (mode.into(), 3.into(), stride.into());
         file.json["bufferViews"][view]["extensions"] = json!({ extension: packed });
     }
     file.json["extensionsRequired"] = json!([extension]);
@@ -97,10 +100,12 @@ fn what_meshopt_would_assert_on_is_refused_first() {
 pub fn draco_triangle() -> Gltf {
     let (header, one_face) = (b"DRACO\x02\x02\x01\x00\x00\x00", [1, 3, 1, 0, 2, 1]);
     let float_positions_with_id_7 = [1, 1, 0, 9, 3, 0, 7, 0];
-    let stream = [&header[..], &one_face, &float_positions_with_id_7, bytemuck::cast_slice(&TRIANGLE)];
+    let stream =
+        [&header[..], &one_face, &float_positions_with_id_7, bytemuck::cast_slice(&TRIANGLE)];
     let mut file = bare_triangle();
     file.json["accessors"][0]["bufferView"].take();
-    let draco = json!({ "bufferView": file.view(&stream.concat()), "attributes": { "POSITION": 7 } });
+    let draco =
+        json!({ "bufferView": file.view(&stream.concat()), "attributes": { "POSITION": 7 } });
     file.primitive()["extensions"] = json!({ "KHR_draco_mesh_compression": draco });
     file.json["extensionsRequired"] = json!(["KHR_draco_mesh_compression"]);
     file
@@ -121,7 +126,10 @@ pub fn textured(bytes: &[u8]) -> Gltf {
     let view = file.view(bytes);
     file.push("images", json!({ "bufferView": view }));
     file.push("textures", json!({ "source": 0 }));
-    file.push("materials", json!({ "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } } }));
+    file.push(
+        "materials",
+        json!({ "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } } }),
+    );
     file.primitive()["material"] = 0.into();
     file
 }
@@ -131,12 +139,19 @@ fn png_jpeg_and_webp_are_decoded() {
     for format in ["png", "jpg", "webp"] {
         let mut file = textured(&image(format, [8, 4], [200, 100, 50]));
         if format == "webp" {
-            file.json["textures"][0] = json!({ "extensions": { "EXT_texture_webp": { "source": 0 } } });
+            file.json["textures"][0] =
+                json!({ "extensions": { "EXT_texture_webp": { "source": 0 } } });
         }
         let model = file.load().model;
         let texture = &model.textures[model.materials[0].texture.unwrap()];
         assert_eq!((texture.width, texture.height), (8, 4));
-        assert!(texture.rgba.iter().zip([200, 100, 50, 255]).all(|(got, wanted)| got.abs_diff(wanted) < 4));
+        assert!(
+            texture
+                .rgba
+                .iter()
+                .zip([200, 100, 50, 255])
+                .all(|(got, wanted)| got.abs_diff(wanted) < 4)
+        );
     }
 }
 
@@ -157,8 +172,10 @@ fn a_texture_transform_moves_the_coordinates_of_its_own_set() {
     let mut file = textured(&image("png", [1, 1], [0; 3]));
     let uvs = file.floats("VEC2", &[1.0, 0.0].repeat(3));
     file.primitive()["attributes"]["TEXCOORD_1"] = uvs.into();
-    let transform = json!({ "offset": [0.5, 1], "scale": [2, 2], "rotation": std::f32::consts::FRAC_PI_2 });
-    let used = json!({ "index": 0, "texCoord": 1, "extensions": { "KHR_texture_transform": transform } });
+    let transform =
+        json!({ "offset": [0.5, 1], "scale": [2, 2], "rotation": std::f32::consts::FRAC_PI_2 });
+    let used =
+        json!({ "index": 0, "texCoord": 1, "extensions": { "KHR_texture_transform": transform } });
     let glossy = json!({ "KHR_materials_pbrSpecularGlossiness": { "diffuseTexture": used } });
     file.json["materials"][0] = json!({ "extensions": glossy });
     assert!(file.load().model.meshes[0].uvs[0].abs_diff_eq(Vec2::new(0.5, -1.0), 1e-6));
@@ -167,7 +184,8 @@ fn a_texture_transform_moves_the_coordinates_of_its_own_set() {
 #[test]
 fn required_extensions_matter_only_if_they_could_change_shape_or_motion() {
     let mut file = Gltf::rising();
-    file.json["extensionsRequired"] = json!(["KHR_lights_punctual", "KHR_materials_sheen", "KHR_texture_basisu"]);
+    file.json["extensionsRequired"] =
+        json!(["KHR_lights_punctual", "KHR_materials_sheen", "KHR_texture_basisu"]);
     assert_near(file.at(0.5).vertex(0), [1.0, 1.0, 0.0]);
     file.push("extensionsRequired", "ACME_mesh_squeezing".into());
     assert_mentions(&file.refusal(), &["ACME_mesh_squeezing"]);

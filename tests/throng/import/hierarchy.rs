@@ -10,7 +10,10 @@ use super::posed::assert_near;
 fn ancestors_that_are_not_joints_are_evaluated() {
     let mut file = Gltf::rising();
     file.json["nodes"][0]["children"] = json!([4]);
-    file.push("nodes", json!({ "children": [0], "rotation": QUARTER_TURN_Z, "scale": [100, 100, 100] }));
+    file.push(
+        "nodes",
+        json!({ "children": [0], "rotation": QUARTER_TURN_Z, "scale": [100, 100, 100] }),
+    );
     file.push("nodes", json!({ "children": [1], "scale": [0.01, 0.01, 0.01] }));
     // (1, 0, 0) rises to (1, 1, 0), and is turned a quarter.
     assert_near(file.at(0.5).vertex(0), [-1.0, 1.0, 0.0]);
@@ -84,7 +87,9 @@ fn joint_attributes_without_a_skin_follow_their_node() {
 #[test]
 fn matrices_with_zero_or_negative_scale_are_split_exactly() {
     let rotation = Quat::from_axis_angle(Vec3::new(1.0, 2.0, 3.0).normalize(), 1.0);
-    for scale in [[0.0, 2.0, 3.0], [1.0, 0.0, 0.0], [0.0, 0.0, 2.0], [0.0; 3], [-1.0, 2.0, 3.0], [-1.0; 3]] {
+    for scale in
+        [[0.0, 2.0, 3.0], [1.0, 0.0, 0.0], [0.0, 0.0, 2.0], [0.0; 3], [-1.0, 2.0, 3.0], [-1.0; 3]]
+    {
         let matrix = Mat4::from_scale_rotation_translation(scale.into(), rotation, Vec3::Y);
         let mut file = Gltf::new(json!([{ "mesh": 0, "matrix": matrix.to_cols_array() }]));
         file.triangle();

@@ -28,12 +28,18 @@ fn rising(interpolation: &str, times: &[f32], heights: &[f32]) -> Gltf {
 
 #[test]
 fn opposite_signs_take_the_shorter_arc() {
-    assert_near(turning("LINEAR", &[turn(0.0), -turn(60.0)]).at(0.5).vertex(0), turn(30.0) * Vec3::X);
+    assert_near(
+        turning("LINEAR", &[turn(0.0), -turn(60.0)]).at(0.5).vertex(0),
+        turn(30.0) * Vec3::X,
+    );
 }
 
 #[test]
 fn keys_far_apart_turn_at_an_even_speed() {
-    assert_near(turning("LINEAR", &[turn(0.0), turn(170.0)]).at(0.2).vertex(0), turn(34.0) * Vec3::X);
+    assert_near(
+        turning("LINEAR", &[turn(0.0), turn(170.0)]).at(0.2).vertex(0),
+        turn(34.0) * Vec3::X,
+    );
 }
 
 #[test]
@@ -67,7 +73,9 @@ fn cubic_rotations_keep_their_signs_and_are_normalised() {
 #[test]
 fn steps_stay_steps_at_their_own_times() {
     let file = rising("STEP", &[0.0, 0.123, 0.131, 0.9], &[0.0, 1.0, 2.0, 3.0]);
-    for (time, height) in [(0.1229, 0.0), (0.1231, 1.0), (0.1309, 1.0), (0.1311, 2.0), (0.899, 2.0), (0.9, 3.0)] {
+    for (time, height) in
+        [(0.1229, 0.0), (0.1231, 1.0), (0.1309, 1.0), (0.1311, 2.0), (0.899, 2.0), (0.9, 3.0)]
+    {
         assert_near(file.at(time).origin(0), [0.0, height, 0.0]);
     }
 }

@@ -28,7 +28,25 @@ impl Random {
             let chosen = self.below(inner.len());
             return self.damage(inner[chosen]);
         }
-        let odd = json!([0, 1, 2, 3, 7, -1, 0.5, 65_536, 4_000_000_000_u32, 1e11, 1e39, 1e-39, null, "", [], {}, true]);
+        let odd = json!([
+            0,
+            1,
+            2,
+            3,
+            7,
+            -1,
+            0.5,
+            65_536,
+            4_000_000_000_u32,
+            1e11,
+            1e39,
+            1e-39,
+            null,
+            "",
+            [],
+            {},
+            true
+        ]);
         *value = odd[self.below(odd.as_array().unwrap().len())].clone();
     }
 }
@@ -64,7 +82,11 @@ fn damaged_json_in_a_glb() {
         let round = |_| {
             let mut file = good.clone();
             (0..=random.below(2)).for_each(|_| random.damage(&mut file.json));
-            if file.json.is_object() { survives(import::from_glb(&file.glb(), "a.glb"), "a.glb") } else { 0 }
+            if file.json.is_object() {
+                survives(import::from_glb(&file.glb(), "a.glb"), "a.glb")
+            } else {
+                0
+            }
         };
         assert!((1..ROUNDS).contains(&(0..ROUNDS).map(round).sum()));
     }
@@ -90,7 +112,12 @@ fn damaged_bytes_in_a_glb() {
 #[test]
 fn damaged_files_of_a_pack() {
     let (folder, mut random) = (blocky::pack(), Random(3));
-    let files = ["Common/NPC/Model.blockymodel", "Common/NPC/Land/Idle.blockyanim", "Common/NPC/Water/Idle.blockyanim", blocky::SERVER_MODEL];
+    let files = [
+        "Common/NPC/Model.blockymodel",
+        "Common/NPC/Land/Idle.blockyanim",
+        "Common/NPC/Water/Idle.blockyanim",
+        blocky::SERVER_MODEL,
+    ];
     let pack_name = folder.path().file_name().unwrap().to_str().unwrap();
     for name in files {
         let good = std::fs::read(folder.path().join(name)).unwrap();

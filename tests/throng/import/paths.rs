@@ -62,7 +62,10 @@ fn another_encoding_is_named_with_its_line() {
     let path = write(&tempdir().unwrap(), "gone.gltf", "");
     assert_mentions(&refusal(&path), &["gone.gltf", "no such file"]);
     let folder = tempdir().unwrap();
-    assert_mentions(&refusal(&write(&folder, "a.gltf", b"{\n\"caf\xe9\"")), &["a.gltf:2:5", "UTF-8"]);
+    assert_mentions(
+        &refusal(&write(&folder, "a.gltf", b"{\n\"caf\xe9\"")),
+        &["a.gltf:2:5", "UTF-8"],
+    );
 }
 
 #[test]
@@ -102,7 +105,10 @@ fn the_caller_can_allow_another_folder() {
 fn a_cut_off_buffer_is_named() {
     let (folder, file) = (tempdir().unwrap(), Gltf::rising());
     write(&folder, "a.bin", &file.bin[..20]);
-    assert_mentions(&refusal(&write(&folder, "a.gltf", file.text(Some("a.bin")))), &["a.bin", "cut off"]);
+    assert_mentions(
+        &refusal(&write(&folder, "a.gltf", file.text(Some("a.bin")))),
+        &["a.bin", "cut off"],
+    );
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use throng::asset::{Asset, AssetBuilder, ClipId, ClipOptions, Model};
-use throng::cpu::{self, PaletteMatrix, SkinnedVertex};
+use throng::cpu::{self, SkinnedVertex};
 use throng::glam::{Affine3A, Vec3};
 use throng::import::Loaded;
 use throng::program::{Frame, Instance, Outputs, Program, Sample};
@@ -26,7 +26,8 @@ impl Stage {
         let mut sockets = Vec::new();
         for node in 0..builder.model().nodes.len() {
             let anchor = builder.rig().anchor(node);
-            sockets.push(anchor.map(|(joint, offset)| builder.add_socket(joint, offset)).transpose()?);
+            sockets
+                .push(anchor.map(|(joint, offset)| builder.add_socket(joint, offset)).transpose()?);
         }
         Ok(Self { asset: builder.build()?, clips, sockets })
     }
@@ -38,7 +39,11 @@ impl Stage {
         for (slot, &(animation, time)) in (0..).zip(cases) {
             let mut builder = program.begin(&self.asset);
             match animation.map(|animation| self.clips[&animation]) {
-                Some(clip) => builder.sample(&[Sample { clip, time: time - self.asset.clip(clip).start(), weight: 1.0 }]),
+                Some(clip) => builder.sample(&[Sample {
+                    clip,
+                    time: time - self.asset.clip(clip).start(),
+                    weight: 1.0,
+                }]),
                 None => builder.rest(),
             };
             builder.finish().unwrap();
@@ -48,9 +53,13 @@ impl Stage {
     }
 
     pub fn posed(&self, pose: cpu::Pose) -> Posed {
-        let matrix = |entry: &PaletteMatrix| entry.to_affine();
+        
         Posed {
-            nodes: self.sockets.iter().map(|entry| entry.map(|entry| matrix(&pose.palette()[entry]))).collect(),
+            nodes: self
+                .sockets
+                .iter()
+                .map(|entry| entry.map(|entry| pose.palette()[entry].into()))
+                .collect(),
             vertices: pose.vertices().to_vec(),
             asset: self.asset.clone(),
             warnings: String::new(),

@@ -96,7 +96,8 @@ fn a_joint_scaled_to_nothing_gives_no_nan() {
 fn cubic_morph_weights_apply_before_skinning() {
     let mut file = Gltf::rising();
     file.json["nodes"][1]["scale"] = json!([2, 2, 2]);
-    let targets = [Vec3::X, Vec3::Z].map(|by| json!({ "POSITION": file.floats("VEC3", &by.to_array().repeat(3)) }));
+    let targets = [Vec3::X, Vec3::Z]
+        .map(|by| json!({ "POSITION": file.floats("VEC3", &by.to_array().repeat(3)) }));
     file.primitive()["targets"] = json!(targets);
     let keys = [[0.0, 0.0], [0.0, 1.0], [0.0, 0.0], [0.0, 0.0], [1.0, 1.0], [0.0, 0.0]];
     file.track(2, "weights", "CUBICSPLINE", &[0.0, 1.0], keys.as_flattened());
@@ -109,7 +110,10 @@ fn strips_and_fans_become_triangles() {
     for (mode, wanted) in [(5, vec![0, 1, 2, 1, 3, 2]), (6, vec![1, 2, 0, 2, 3, 0]), (1, vec![])] {
         let mut file = Gltf::new(json!([{ "mesh": 0 }]));
         let positions = file.floats("VEC3", &[0.0; 12]);
-        file.push("meshes", json!({ "primitives": [{ "attributes": { "POSITION": positions }, "mode": mode }] }));
+        file.push(
+            "meshes",
+            json!({ "primitives": [{ "attributes": { "POSITION": positions }, "mode": mode }] }),
+        );
         assert_eq!(file.load().model.meshes[0].indices, wanted);
     }
 }

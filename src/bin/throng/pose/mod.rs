@@ -1,0 +1,150 @@
+//! `throng pose`: one character's joints and skinned vertices, from a real evaluator.
+
+mod print;
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use throng::asset::{Asset, AssetBuilder, ClipId, ClipOptions, Model, Skin};
+use throng::glam::Affine3A;
+use throng::program::{Frame, Instance, Outputs, Program, Sample};
+use throng::{cpu, gpu};
+
+use crate::adapter::{Backend, Gpu};
+use crate::failure::{Failure, Outcome, printable, warn};
+use print::Posed;
+
+/// Prints one character's joints and skinned vertices.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A model file, a blueprint, or a built-in monster's name.
+    source: PathBuf,
+    /// Skips the graph and samples this clip, by name or index, on its file's own time axis.
+    #[arg(long, value_name = "NAME|INDEX")]
+    clip: Option<String>,
+    /// A time in seconds. Repeat it for several poses.
+    #[arg(long = "time", value_name = "T", default_value = "0", allow_negative_numbers = true)]
+    times: Vec<f64>,
+    /// The evaluator. By default the GPU, or the CPU if there is no adapter.
+    #[arg(long)]
+    backend: Option<Backend>,
+    /// Prints a line of JSON for each time.
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Outcome {
+    if let Some(time) = args.times.iter().find(|time| !time.is_finite()) {
+        return Err(Failure::Usage(format!("--time must be finite, not {time}")));
+    }
+    let throng::import::Loaded { mut model, warnings, .. } = throng::import::load(&args.source)?;
+    warnings.iter().for_each(warn);
+    let names: Vec<String> = model.nodes.iter().map(|node| node.name.clone()).collect();
+    let (skin, nodes) = watch_joints(&mut model);
+    let (asset, frames) = sample_clip(&args, model)?;
+
+    let entries = asset.skin_palette(skin).unwrap_or_default();
+    let nodes: Vec<_> = nodes.into_iter().zip(entries.iter().copied()).collect();
+    let mut evaluator = Evaluator::new(args.backend)?;
+    let mut out = BufWriter::new(io::stdout().lock());
+    for (frame, &time) in frames.iter().zip(&args.times) {
+        let posed = evaluator.pose(frame, |backend, pose| Posed::new(time, backend, &asset, &nodes, pose))?;
+        if args.json { posed.write_json(&mut out)? } else { posed.write_table(&mut out, &names)? }
+    }
+    Ok(out.flush()?)
+}
+
+/// Adds a skin of every joint with no inverse bind, so that the palette holds the joints' own
+/// matrices. Returns its index, and its nodes.
+fn watch_joints(model: &mut Model) -> (usize, Vec<usize>) {
+    let skinned = model.skins.iter().flat_map(|skin| &skin.joints).map(|joint| joint.0);
+    let animated = model.animations.iter().flat_map(|clip| &clip.tracks).map(|track| track.node);
+    let mut is_joint = vec![false; model.nodes.len()];
+    for node in skinned.chain(animated) {
+        let mut next = Some(node);
+        while let Some(node) = next.filter(|&node| !is_joint[node]) {
+            is_joint[node] = true;
+            next = model.nodes[node].parent;
+        }
+    }
+    let nodes: Vec<usize> = (0..is_joint.len()).filter(|&node| is_joint[node]).collect();
+    let mut skin = Skin::default();
+    skin.joints.extend(nodes.iter().map(|&node| (node, Affine3A::IDENTITY)));
+    model.skins.push(skin);
+    (model.skins.len() - 1, nodes)
+}
+
+/// A frame for each time, of `--clip` or else of the rest pose.
+fn sample_clip(args: &Args, model: Model) -> Outcome<(Arc<Asset>, Vec<Frame>)> {
+    let in_source = |cause: &dyn std::fmt::Display| Failure::file(&args.source, cause);
+    let animation = args.clip.as_deref().map(|name| find_clip(&model, name)).transpose();
+    let animation = animation.map_err(|cause| in_source(&cause))?;
+    let pack = || {
+        let mut builder = AssetBuilder::new(model)?;
+        let clip = animation.map(|index| builder.add_clip(index, ClipOptions::default()));
+        Ok::<_, throng::Error>((clip.transpose()?, builder.build()?))
+    };
+    let (clip, asset) = pack().map_err(|error| in_source(&error))?;
+    asset.warnings().iter().for_each(|found| warn(in_source(found)));
+    let frames = args.times.iter().map(|&time| frame(&asset, clip, time)).collect::<Outcome<_>>()?;
+    Ok((asset, frames))
+}
+
+fn find_clip(model: &Model, wanted: &str) -> Result<usize, String> {
+    let names: Vec<&str> = model.animations.iter().map(|clip| clip.name.as_str()).collect();
+    let index = wanted.trim_start_matches('#').parse::<usize>().ok();
+    let named: Vec<usize> = (0..names.len()).filter(|&clip| names[clip] == wanted).collect();
+    let wanted = printable(wanted);
+    match (index, named.as_slice()) {
+        (Some(index), _) if index < names.len() => Ok(index),
+        (_, &[only]) => Ok(only),
+        (Some(index), []) => Err(format!("there is no clip {index}: it has {}", names.len())),
+        (None, []) => Err(format!("there is no clip `{wanted}`")),
+        (_, several) => Err(format!("clips {several:?} are all called `{wanted}` (give an index)")),
+    }
+}
+
+fn frame(asset: &Arc<Asset>, clip: Option<ClipId>, time: f64) -> Outcome<Frame> {
+    let (mut frame, mut program) = (Frame::new(), Program::new());
+    let mut builder = program.begin(asset);
+    match clip {
+        None => builder.rest(),
+        Some(clip) => {
+            let stored = asset.clip(clip);
+            let time = (time as f32 - stored.start()).clamp(0.0, stored.duration());
+            builder.sample(&[Sample { clip, time, weight: 1.0 }]);
+        }
+    }
+    builder.finish()?;
+    frame.begin(std::slice::from_ref(asset), 1)[0].push(&Instance::new(0, 0), &program)?;
+    Ok(frame)
+}
+
+enum Evaluator {
+    Cpu(cpu::Evaluator),
+    Gpu(Gpu, Box<gpu::Evaluator>),
+}
+
+impl Evaluator {
+    fn new(backend: Option<Backend>) -> Outcome<Self> {
+        let Some(gpu) = Gpu::for_backend(backend)? else { return Ok(Self::Cpu(cpu::Evaluator::new())) };
+        let evaluator = gpu::Evaluator::new(&gpu.device)?;
+        Ok(Self::Gpu(gpu, Box::new(evaluator)))
+    }
+
+    /// Evaluates a frame of one character, and lends its pose to `read`.
+    fn pose<T>(&mut self, frame: &Frame, read: impl FnOnce(Backend, cpu::Pose) -> T) -> Outcome<T> {
+        let outputs = Outputs::default().with_vertices();
+        let posed = match self {
+            Self::Cpu(evaluator) => evaluator.evaluate(frame, outputs)?.get(0).map(|pose| read(Backend::Cpu, pose)),
+            Self::Gpu(gpu, evaluator) => {
+                let mut encoder = gpu.encoder();
+                let mut results = evaluator.encode(&mut encoder, frame, outputs)?.read_back(&mut encoder)?;
+                gpu.run(encoder)?;
+                results.poses()?.and_then(|poses| Some(read(Backend::Gpu, poses.get(0)?)))
+            }
+        };
+        posed.ok_or_else(|| Failure::Run("the evaluator returned no pose".into()))
+    }
+}

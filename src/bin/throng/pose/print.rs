@@ -1,0 +1,75 @@
+//! Prints one evaluated pose, for programs or for people.
+
+use std::io::Write;
+
+use serde::Serialize;
+use throng::asset::{Asset, AssetMesh};
+use throng::cpu::Pose;
+use throng::glam::{Affine3A, Mat4, Vec3};
+
+use crate::adapter::Backend;
+use crate::failure::{Failure, Outcome, printable};
+
+#[derive(Serialize)]
+pub struct Posed {
+    time: f64,
+    backend: &'static str,
+    /// Column-major, in scene space.
+    nodes: std::collections::BTreeMap<usize, [f32; 16]>,
+    meshes: Vec<Mesh>,
+}
+
+#[derive(Serialize)]
+struct Mesh {
+    node: usize,
+    primitive: usize,
+    positions: Vec<[f32; 3]>,
+    normals: Vec<[f32; 3]>,
+}
+
+impl Posed {
+    /// `nodes` holds each node to report, with its entry in the palette.
+    pub fn new(time: f64, backend: Backend, asset: &Asset, nodes: &[(usize, u32)], pose: Pose) -> Self {
+        let matrix = |entry: u32| Mat4::from(Affine3A::from(pose.palette()[entry as usize]));
+        let mesh = |AssetMesh { source, first_vertex, .. }: &AssetMesh| {
+            let vertices = &pose.vertices()[*first_vertex..][..source.positions.len()];
+            Mesh {
+                node: source.node,
+                primitive: source.primitive,
+                positions: vertices.iter().map(|vertex| vertex.position.into()).collect(),
+                normals: vertices.iter().map(|vertex| vertex.normal.into()).collect(),
+            }
+        };
+        Self {
+            time,
+            backend: backend.name(),
+            nodes: nodes.iter().map(|&(node, entry)| (node, matrix(entry).to_cols_array())).collect(),
+            meshes: asset.meshes().iter().map(mesh).collect(),
+        }
+    }
+
+    pub fn write_json(&self, out: &mut impl Write) -> Outcome {
+        serde_json::to_writer(&mut *out, self).map_err(|error| Failure::Stdout(error.into()))?;
+        Ok(writeln!(out)?)
+    }
+
+    /// Where each joint is, and the box around each mesh. `names` has one for each node.
+    pub fn write_table(&self, out: &mut impl Write, names: &[String]) -> Outcome {
+        let point = |[x, y, z]: [f32; 3]| format!("{x:>10.4} {y:>10.4} {z:>10.4}");
+        let name = |node: usize| names.get(node).map(|name| printable(name)).unwrap_or_default();
+        writeln!(out, "At {} s, on the {}", self.time, self.backend.to_uppercase())?;
+        writeln!(out, "{:>6} {:>10} {:>10} {:>10}  joint", "node", "x", "y", "z")?;
+        for (&node, &[.., x, y, z, _]) in &self.nodes {
+            writeln!(out, "{node:>6} {}  {}", point([x, y, z]), name(node))?;
+        }
+        if !self.meshes.is_empty() {
+            writeln!(out, "{:>6} {:>32} {:>32} {:>9}  mesh", "node", "from", "to", "vertices")?;
+        }
+        for Mesh { node, positions, .. } in &self.meshes {
+            let corner = |pick| positions.iter().copied().map(Vec3::from).reduce(pick).unwrap_or_default();
+            let [from, to] = [Vec3::min, Vec3::max].map(|pick| point(corner(pick).into()));
+            writeln!(out, "{node:>6} {from} {to} {:>9}  {}", positions.len(), name(*node))?;
+        }
+        Ok(())
+    }
+}
