@@ -2,6 +2,7 @@
 
 mod adapter;
 mod failure;
+mod pose;
 
 use std::process::ExitCode;
 
@@ -18,11 +19,15 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Pose(pose::Args),
+}
 
 impl Command {
     fn run(self) -> Outcome {
-        match self {}
+        match self {
+            Self::Pose(args) => pose::run(args),
+        }
     }
 }
 

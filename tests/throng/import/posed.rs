@@ -53,7 +53,6 @@ impl Stage {
     }
 
     pub fn posed(&self, pose: cpu::Pose) -> Posed {
-        
         Posed {
             nodes: self
                 .sockets

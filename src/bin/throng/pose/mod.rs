@@ -49,7 +49,8 @@ pub fn run(args: Args) -> Outcome {
     let mut evaluator = Evaluator::new(args.backend)?;
     let mut out = BufWriter::new(io::stdout().lock());
     for (frame, &time) in frames.iter().zip(&args.times) {
-        let posed = evaluator.pose(frame, |backend, pose| Posed::new(time, backend, &asset, &nodes, pose))?;
+        let posed = evaluator
+            .pose(frame, |backend, pose| Posed::new(time, backend, &asset, &nodes, pose))?;
         if args.json { posed.write_json(&mut out)? } else { posed.write_table(&mut out, &names)? }
     }
     Ok(out.flush()?)
@@ -87,7 +88,8 @@ fn sample_clip(args: &Args, model: Model) -> Outcome<(Arc<Asset>, Vec<Frame>)> {
     };
     let (clip, asset) = pack().map_err(|error| in_source(&error))?;
     asset.warnings().iter().for_each(|found| warn(in_source(found)));
-    let frames = args.times.iter().map(|&time| frame(&asset, clip, time)).collect::<Outcome<_>>()?;
+    let frames =
+        args.times.iter().map(|&time| frame(&asset, clip, time)).collect::<Outcome<_>>()?;
     Ok((asset, frames))
 }
 
@@ -128,7 +130,9 @@ enum Evaluator {
 
 impl Evaluator {
     fn new(backend: Option<Backend>) -> Outcome<Self> {
-        let Some(gpu) = Gpu::for_backend(backend)? else { return Ok(Self::Cpu(cpu::Evaluator::new())) };
+        let Some(gpu) = Gpu::for_backend(backend)? else {
+            return Ok(Self::Cpu(cpu::Evaluator::new()));
+        };
         let evaluator = gpu::Evaluator::new(&gpu.device)?;
         Ok(Self::Gpu(gpu, Box::new(evaluator)))
     }
@@ -137,10 +141,13 @@ impl Evaluator {
     fn pose<T>(&mut self, frame: &Frame, read: impl FnOnce(Backend, cpu::Pose) -> T) -> Outcome<T> {
         let outputs = Outputs::default().with_vertices();
         let posed = match self {
-            Self::Cpu(evaluator) => evaluator.evaluate(frame, outputs)?.get(0).map(|pose| read(Backend::Cpu, pose)),
+            Self::Cpu(evaluator) => {
+                evaluator.evaluate(frame, outputs)?.get(0).map(|pose| read(Backend::Cpu, pose))
+            }
             Self::Gpu(gpu, evaluator) => {
                 let mut encoder = gpu.encoder();
-                let mut results = evaluator.encode(&mut encoder, frame, outputs)?.read_back(&mut encoder)?;
+                let mut results =
+                    evaluator.encode(&mut encoder, frame, outputs)?.read_back(&mut encoder)?;
                 gpu.run(encoder)?;
                 results.poses()?.and_then(|poses| Some(read(Backend::Gpu, poses.get(0)?)))
             }

@@ -29,7 +29,13 @@ struct Mesh {
 
 impl Posed {
     /// `nodes` holds each node to report, with its entry in the palette.
-    pub fn new(time: f64, backend: Backend, asset: &Asset, nodes: &[(usize, u32)], pose: Pose) -> Self {
+    pub fn new(
+        time: f64,
+        backend: Backend,
+        asset: &Asset,
+        nodes: &[(usize, u32)],
+        pose: Pose,
+    ) -> Self {
         let matrix = |entry: u32| Mat4::from(Affine3A::from(pose.palette()[entry as usize]));
         let mesh = |AssetMesh { source, first_vertex, .. }: &AssetMesh| {
             let vertices = &pose.vertices()[*first_vertex..][..source.positions.len()];
@@ -43,7 +49,10 @@ impl Posed {
         Self {
             time,
             backend: backend.name(),
-            nodes: nodes.iter().map(|&(node, entry)| (node, matrix(entry).to_cols_array())).collect(),
+            nodes: nodes
+                .iter()
+                .map(|&(node, entry)| (node, matrix(entry).to_cols_array()))
+                .collect(),
             meshes: asset.meshes().iter().map(mesh).collect(),
         }
     }
@@ -66,7 +75,8 @@ impl Posed {
             writeln!(out, "{:>6} {:>32} {:>32} {:>9}  mesh", "node", "from", "to", "vertices")?;
         }
         for Mesh { node, positions, .. } in &self.meshes {
-            let corner = |pick| positions.iter().copied().map(Vec3::from).reduce(pick).unwrap_or_default();
+            let corner =
+                |pick| positions.iter().copied().map(Vec3::from).reduce(pick).unwrap_or_default();
             let [from, to] = [Vec3::min, Vec3::max].map(|pick| point(corner(pick).into()));
             writeln!(out, "{node:>6} {from} {to} {:>9}  {}", positions.len(), name(*node))?;
         }
