@@ -1,0 +1,328 @@
+//! Random rigs, clips, masks, meshes and programs.
+
+use std::f32::consts::TAU;
+use std::sync::Arc;
+
+use throng::asset::*;
+use throng::cpu::{Moments, Poser};
+use throng::glam::{Affine3A, Quat, Vec2, Vec3};
+use throng::program::*;
+use throng::{Placement, Transform};
+
+use super::program;
+use crate::support::random::Random;
+
+/// An asset, with the handles that a program can use.
+pub struct Subject {
+    pub asset: Arc<Asset>,
+    plain: Vec<ClipId>,
+    additive: Vec<ClipId>,
+    masks: Vec<MaskId>,
+    legs: Option<LegsId>,
+}
+
+/// The first nodes of a rig large enough: a pelvis, a whole leg, and a leg whose ankle is elsewhere.
+const LEG_PARENTS: [Option<usize>; 8] =
+    [None, Some(0), Some(1), Some(2), Some(3), Some(1), Some(5), Some(0)];
+
+fn model(random: &mut Random, joints: usize, uneven: bool) -> Model {
+    let mut model = Model::default();
+    let mut matrices: Vec<Affine3A> = Vec::new();
+    for index in 0..joints {
+        let parent = match LEG_PARENTS.get(index) {
+            Some(&parent) => parent,
+            None if random.chance(0.02) => None,
+            None if random.chance(0.6) => Some(index - 1),
+            None => Some(random.below(index)),
+        };
+        let scale = match (uneven && index >= LEG_PARENTS.len(), random.below(12)) {
+            (true, 0) => Vec3::ONE + random.vector(0.3),
+            (true, 1) => Vec3::new(-1.0, 1.0, 1.0),
+            _ => Vec3::splat(random.range(0.9..1.1)),
+        };
+        let length = if index < LEG_PARENTS.len() { 0.5 } else { random.pick(&[0.03, 0.1, 0.4]) };
+        let rest = Transform {
+            translation: random.rotation(TAU) * Vec3::X * length,
+            rotation: random.rotation(TAU),
+            scale,
+        };
+        matrices
+            .push(parent.map_or(Affine3A::IDENTITY, |parent| matrices[parent]) * rest.to_affine());
+        model.nodes.push(Node::new(format!("j{index}"), parent, rest));
+    }
+    let mut skin = Skin::default();
+    skin.joints = matrices.iter().map(Affine3A::inverse).enumerate().collect();
+    model.skins.push(skin);
+    model.meshes = (0..3).map(|index| mesh(random, &model, &matrices, index)).collect();
+    model.animations = (0..4).map(|_| animation(random, &model, uneven)).collect();
+    model
+}
+
+/// Mesh 0 is skinned, 1 is skinned and morphs, and 2 is rigid.
+fn mesh(random: &mut Random, model: &Model, matrices: &[Affine3A], index: usize) -> Mesh {
+    let mut mesh = Mesh::default();
+    (mesh.node, mesh.primitive, mesh.skin) =
+        (random.below(matrices.len()), index, (index < 2).then_some(0));
+    let (count, influences) = (1 + random.below(40), random.pick(&[1, 4, 8]));
+    for _ in 0..count {
+        let joint = random.below(matrices.len());
+        mesh.positions.push(
+            random.vector(0.05)
+                + if index < 2 { matrices[joint].translation.into() } else { Vec3::ZERO },
+        );
+        mesh.normals.push(random.vector(1.0));
+        // The first outweighs the rest, so that no blended matrix collapses and leaves its normal undefined.
+        let lineage =
+            std::iter::successors(Some(joint), |&joint| model.nodes[joint].parent.or(Some(0)));
+        mesh.influences.extend(lineage.zip(0..influences).map(|(joint, slot)| {
+            (joint as u16, if slot == 0 { 1.0 } else { random.range(0.0..0.08) })
+        }));
+    }
+    for _ in 0..if index == 1 { 3 } else { 0 } {
+        let mut target = MorphTarget::default();
+        target.rest_weight = random.pick(&[0.0, 0.0, 0.5]);
+        target.positions = (0..count).map(|_| random.vector(0.1)).collect();
+        target.normals = (0..count).map(|_| random.vector(0.1)).collect();
+        mesh.morph_targets.push(target);
+    }
+    mesh
+}
+
+fn animation(random: &mut Random, model: &Model, uneven: bool) -> Animation {
+    let (frames, start, irregular) =
+        (1 + random.below(12), random.pick(&[0.0, 0.25]), random.chance(0.5));
+    let mut tracks = Vec::new();
+    for (node, Node { rest, .. }) in model.nodes.iter().enumerate() {
+        let mut track = |probability: f32, values: &dyn Fn(&mut Random, usize) -> Values| {
+            let odd = irregular && random.chance(0.1);
+            let interpolation = if odd {
+                random.pick(&[Interpolation::Step, Interpolation::Cubic, Interpolation::Linear])
+            } else {
+                Interpolation::Linear
+            };
+            let count = if random.chance(0.2) { 1 } else { frames };
+            let times = (0..count)
+                .map(|frame| {
+                    start + (frame as f32 + if odd { random.range(0.0..0.8) } else { 0.0 }) / 10.0
+                })
+                .collect();
+            let values =
+                values(random, count * if interpolation == Interpolation::Cubic { 3 } else { 1 });
+            tracks.extend(
+                random.chance(probability).then(|| Track::new(node, interpolation, times, values)),
+            );
+        };
+        track(0.8, &|random, count| {
+            Values::Rotation((0..count).map(|_| rest.rotation * random.rotation(0.6)).collect())
+        });
+        track(0.15, &|random, count| {
+            Values::Translation(
+                (0..count).map(|_| rest.translation + random.vector(0.05)).collect(),
+            )
+        });
+        if uneven && node >= LEG_PARENTS.len() {
+            track(0.1, &|random, count| {
+                Values::Scale((0..count).map(|_| rest.scale * (1.0 + random.vector(0.2))).collect())
+            });
+        }
+        if node == model.meshes[1].node {
+            track(0.7, &|random, count| {
+                Values::Morph(1, (0..count).map(|_| random.range(-0.5..1.5)).collect())
+            });
+        }
+    }
+    Animation::new("random", tracks)
+}
+
+impl Subject {
+    pub fn new(random: &mut Random, joints: usize) -> Self {
+        let uneven = random.chance(0.5);
+        let mut builder = AssetBuilder::new(model(random, joints, uneven)).unwrap();
+        let plain = (0..4)
+            .map(|animation| builder.add_clip(animation, ClipOptions::default()).unwrap())
+            .collect();
+        let additive = [(Reference::Rest, Space::Local), (Reference::FirstFrame, Space::Mesh)].map(
+            |(reference, space)| {
+                let mut options = ClipOptions::default();
+                options.additive = Some(Additive { reference, space });
+                builder.add_clip(random.below(4), options).unwrap()
+            },
+        );
+        let masks = [0.1, 0.5, 0.9].map(|share| {
+            let cut = random.below(joints);
+            let weight = |joint| {
+                if joint >= cut && random.chance(share) {
+                    random.pick(&[1.0, 1.0, 0.4])
+                } else {
+                    0.0
+                }
+            };
+            builder.add_mask(&(0..joints).map(weight).collect::<Vec<_>>()).unwrap()
+        });
+        let legs = (joints >= LEG_PARENTS.len()).then(|| {
+            let joint = |node| builder.rig().joint_of_node(node).unwrap();
+            let legs = [[2, 3, 4], [5, 6, 7]].map(|[hip, knee, ankle]| Leg {
+                hip: joint(hip),
+                knee: joint(knee),
+                ankle: joint(ankle),
+            });
+            builder.add_legs(joint(random.below(2)), &legs).unwrap()
+        });
+        Self {
+            asset: builder.build().unwrap(),
+            plain,
+            additive: additive.into(),
+            masks: masks.into(),
+            legs,
+        }
+    }
+
+    /// Blends alone, nested this deep.
+    pub fn blends(&self, random: &mut Random, depth: usize) -> Program {
+        program(&self.asset, |builder| self.pose(random, builder, depth))
+    }
+
+    /// Any instruction at all.
+    pub fn any_program(&self, random: &mut Random) -> Program {
+        program(&self.asset, |builder| {
+            let depth = random.pick(&[0, 1, 2, 2, 3, 7]);
+            self.pose(random, builder, depth);
+            if random.chance(0.3) {
+                builder.inertialize(&self.offsets(random), random.range(0.0..0.25));
+            }
+            (0..random.below(3)).for_each(|_| self.step(random, builder));
+            if random.chance(0.3) {
+                builder.morph(2, random.range(-1.0..2.0));
+            }
+        })
+    }
+
+    pub fn offsets(&self, random: &mut Random) -> Arc<InertialOffsets> {
+        let [old, new] = [(); 2].map(|()| {
+            let (clip, time) = (random.pick(&self.plain), random.range(0.0..1.0));
+            [time, time + Moments::AHEAD].map(|time| {
+                program(&self.asset, |builder| {
+                    builder.sample(&[Sample { clip, time, weight: 1.0 }])
+                })
+            })
+        });
+        let mut offsets = InertialOffsets::default();
+        let [old, new] = [&old, &new].map(|[now, ahead]| Moments { now, ahead });
+        Poser::new().capture(&self.asset, old, new, 0.3, &mut offsets).unwrap();
+        Arc::new(offsets)
+    }
+
+    fn mix(random: &mut Random, builder: &mut ProgramBuilder, clips: &[ClipId]) {
+        let count = 1 + random.below(3);
+        let sample = |_| Sample {
+            clip: random.pick(clips),
+            time: random.range(-0.1..1.3),
+            weight: random.range(0.05..2.0),
+        };
+        builder.sample(&(0..count).map(sample).collect::<Vec<_>>());
+    }
+
+    fn pose(&self, random: &mut Random, builder: &mut ProgramBuilder, depth: usize) {
+        match random.below(8) {
+            0 => builder.rest(),
+            1 if builder.depth() > 0 => builder.copy(random.below(builder.depth())),
+            _ => Self::mix(random, builder, &self.plain),
+        }
+        for layer in 0..if depth == 0 { 0 } else { 1 + random.below(2) } {
+            let mode = if layer > 0 && random.chance(0.6) {
+                BlendMode::Additive
+            } else {
+                BlendMode::Override
+            };
+            match mode {
+                BlendMode::Override => {
+                    self.pose(random, builder, if layer == 0 { depth - 1 } else { 0 })
+                }
+                BlendMode::Additive if random.chance(0.1) => builder.identity(),
+                BlendMode::Additive => Self::mix(random, builder, &self.additive),
+            }
+            let space = if random.chance(0.25) { Space::Mesh } else { Space::Local };
+            let mask = random.chance(0.6).then(|| random.pick(&self.masks));
+            builder.blend(Blend { mode, space, mask, weight: random.range(-0.1..1.2) });
+        }
+    }
+
+    fn step(&self, random: &mut Random, builder: &mut ProgramBuilder) {
+        let rig = self.asset.rig();
+        let joints: Vec<JointId> = rig.joints().collect();
+        match (random.below(4), self.legs) {
+            (0 | 1, Some(legs)) => {
+                let planes = [(); 2].map(|()| Plane {
+                    point: random.vector(0.2),
+                    normal: Vec3::Y + random.vector(0.3),
+                });
+                let mut footing = Footing::on(random.pick(&[
+                    Ground::Flat,
+                    Ground::Field,
+                    Ground::Planes(&planes),
+                ]));
+                (footing.weight, footing.stride_scale, footing.heading) =
+                    (random.range(0.2..1.3), random.range(0.8..1.5), random.vector(1.0));
+                builder.plant_feet(legs, footing);
+            }
+            (2, _) => builder.turn(&[(); 3].map(|()| (random.pick(&joints), random.rotation(1.0)))),
+            _ => {
+                let joint = random.pick(&joints);
+                let target = Transform {
+                    translation: random.vector(0.4),
+                    rotation: random.rotation(TAU),
+                    ..rig.rest(joint)
+                };
+                builder.override_joint(
+                    joint,
+                    target,
+                    random.pick(&[Space::Local, Space::Mesh]),
+                    random.range(0.0..1.2),
+                );
+            }
+        }
+    }
+}
+
+pub fn hills(random: &mut Random) -> Arc<HeightField> {
+    Arc::new(
+        HeightField::new(
+            Vec2::splat(-1.5),
+            0.5,
+            7,
+            (0..42).map(|_| random.range(-0.15..0.15)).collect(),
+        )
+        .unwrap(),
+    )
+}
+
+pub fn placement(random: &mut Random) -> Placement {
+    let rotation = Quat::from_rotation_y(random.range(0.0..TAU));
+    Placement {
+        position: random.vector(1.0) * Vec3::new(1.0, 0.1, 1.0),
+        rotation,
+        scale: random.range(0.8..1.3),
+    }
+}
+
+/// Characters of mixed kinds and details, in three batches.
+pub fn crowd(random: &mut Random, subjects: &[Subject], count: u32) -> Frame {
+    let mut frame = Frame::new();
+    frame.set_ground(Some(hills(random)));
+    let assets: Vec<_> = subjects.iter().map(|subject| Arc::clone(&subject.asset)).collect();
+    let batches = frame.begin(&assets, 3);
+    for slot in 0..count {
+        let mut instance = Instance::new(slot, random.below(subjects.len()));
+        instance.placement = placement(random);
+        instance.detail = random.pick(&[
+            JointDetail::Full,
+            JointDetail::Full,
+            JointDetail::Medium,
+            JointDetail::Low,
+        ]);
+        batches[random.below(3)]
+            .push(&instance, &subjects[instance.asset].any_program(random))
+            .unwrap();
+    }
+    frame
+}

@@ -1,0 +1,133 @@
+//! Assets, programs and the three evaluators, with no graph.
+
+mod clips;
+#[cfg(feature = "gpu")]
+mod device;
+mod feet;
+mod generate;
+mod inertia;
+mod parity;
+mod programs;
+mod skinning;
+mod worked;
+
+use std::sync::Arc;
+
+use throng::asset::{Animation, Asset, Interpolation, Model, Node, Track, Values};
+use throng::cpu::{Evaluator, Poser, Poses};
+use throng::glam::{Affine3A, Quat, Vec3};
+use throng::program::{Frame, Instance, Program, ProgramBuilder, Sample};
+use throng::{Placement, Transform};
+
+/// Joints a unit apart along +Y, each under the last.
+fn chain(joints: usize) -> Model {
+    let mut model = Model::default();
+    for index in 0..joints {
+        let rest = Transform::from_translation(if index == 0 { Vec3::ZERO } else { Vec3::Y });
+        model.nodes.push(Node::new(format!("j{index}"), index.checked_sub(1), rest));
+    }
+    let mut skin = throng::asset::Skin::default();
+    skin.joints = (0..joints).map(|node| (node, Affine3A::IDENTITY)).collect();
+    model.skins.push(skin);
+    model
+}
+
+fn linear(node: usize, times: &[f32], values: Values) -> Track {
+    Track::new(node, Interpolation::Linear, times.to_vec(), values)
+}
+
+/// An animation that holds each node at a rotation.
+fn still(rotations: &[(usize, Quat)]) -> Animation {
+    Animation::new(
+        "still",
+        rotations
+            .iter()
+            .map(|&(node, rotation)| linear(node, &[0.0], Values::Rotation(vec![rotation])))
+            .collect(),
+    )
+}
+
+fn about_z(degrees: f32) -> Quat {
+    Quat::from_rotation_z(degrees.to_radians())
+}
+
+/// The asset's clip with this index, alone.
+fn at(asset: &Asset, clip: usize, time: f32) -> [Sample; 1] {
+    [Sample { clip: asset.clips().nth(clip).unwrap().0, time, weight: 1.0 }]
+}
+
+fn program(asset: &Asset, write: impl FnOnce(&mut ProgramBuilder)) -> Program {
+    let mut program = Program::new();
+    let mut builder = program.begin(asset);
+    write(&mut builder);
+    builder.finish().unwrap();
+    program
+}
+
+/// Every joint's model-space matrix, by node, from the reference evaluator.
+fn matrices(asset: &Asset, program: &Program) -> Vec<Affine3A> {
+    let rig = asset.rig();
+    let joints: Vec<_> = (0..rig.len()).map(|node| rig.joint_of_node(node).unwrap()).collect();
+    Poser::new().joints(asset, program, Placement::IDENTITY, None, &joints).unwrap().to_vec()
+}
+
+fn frame_of(asset: &Arc<Asset>, characters: &[(Instance, &Program)]) -> Frame {
+    let mut frame = Frame::new();
+    let batch = &mut frame.begin(std::slice::from_ref(asset), 1)[0];
+    characters.iter().for_each(|(instance, program)| batch.push(instance, program).unwrap());
+    frame
+}
+
+#[track_caller]
+fn assert_near(found: impl Into<Vec3>, expected: [f32; 3]) {
+    let found = found.into();
+    assert!(found.abs_diff_eq(expected.into(), 3e-4), "{found} is not {expected:?}");
+}
+
+/// The worst difference from the reference evaluator, as a share of each character's diagonal.
+/// Normals count at a hundredth, since they are measured against a length of 1 and not the model's.
+fn worst_difference(frame: &Frame, poses: &Poses, outputs: throng::program::Outputs) -> f32 {
+    let mut reference = Evaluator::reference();
+    let expected = reference.evaluate(frame, outputs).unwrap();
+    assert_eq!(poses.len(), frame.len());
+    let of_character =
+        |(instance, (found, expected)): (Instance, (throng::cpu::Pose, throng::cpu::Pose))| {
+            let diagonal = frame.assets()[instance.asset].diagonal();
+            assert_eq!(
+                (found.palette().len(), found.vertices().len()),
+                (expected.palette().len(), expected.vertices().len())
+            );
+            let probes =
+                [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z].map(|probe| probe * diagonal / 4.0);
+            let palettes = found.palette().iter().zip(expected.palette());
+            let points = palettes.flat_map(|(&a, &b)| {
+                probes.map(|probe| {
+                    [a, b].map(|matrix| Affine3A::from(matrix).transform_point3(probe))
+                })
+            });
+            let vertices = found.vertices().iter().zip(expected.vertices());
+            let vertices = vertices.flat_map(|(a, b)| {
+                [
+                    [a.position, b.position],
+                    [a.normal, b.normal].map(|normal| normal * diagonal / 100.0),
+                ]
+            });
+            let corners = found
+                .bounds()
+                .into_iter()
+                .zip(expected.bounds())
+                .flat_map(|(a, b)| [[a.min, b.min], [a.max, b.max]]);
+            points
+                .chain(vertices)
+                .chain(corners)
+                .map(|[a, b]| a.distance(b).abs() / diagonal)
+                .max_by(f32::total_cmp)
+                .unwrap()
+        };
+    frame
+        .instances()
+        .zip(poses.iter().zip(expected.iter()))
+        .map(of_character)
+        .max_by(f32::total_cmp)
+        .unwrap_or(0.0)
+}
