@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::schema::{Document, index};
-use crate::asset::{Expression, Model, Values};
+use crate::asset::{Expression, Model, Track, Values};
 use crate::error::Diagnostic;
 use crate::import::Loaded;
 
@@ -118,7 +118,7 @@ fn drop_loose_binds(Loaded { model, warnings, .. }: &mut Loaded) {
     }
 }
 
-/// A `.vrma` keys an expression's weight as a node's x. That becomes the node's one morph target.
+/// A `.vrma` keys an expression's weight as a node's x. That also becomes the node's morph weight.
 fn expression_tracks(clip: &Value, model: &mut Model) {
     let mut is_expression = vec![false; model.nodes.len()];
     for (name, json) in expressions(clip) {
@@ -127,10 +127,15 @@ fn expression_tracks(clip: &Value, model: &mut Model) {
         let targets = vec![(node.0, 0, 1.0)];
         model.expressions.push(Expression { name: name.clone(), targets, suppresses_blink: false });
     }
-    let tracks = model.animations.iter_mut().flat_map(|animation| &mut animation.tracks);
-    for track in tracks.filter(|track| is_expression[track.node]) {
-        if let Values::Translation(keys) = &track.values {
-            track.values = Values::Morph(0, keys.iter().map(|key| key.x).collect());
+    let weight = |track: &Track| match &track.values {
+        Values::Translation(keys) if is_expression[track.node] => {
+            let values = Values::Morph(0, keys.iter().map(|key| key.x).collect());
+            Some(Track::new(track.node, track.interpolation, track.times.clone(), values))
         }
+        _ => None,
+    };
+    for animation in &mut model.animations {
+        let weights: Vec<Track> = animation.tracks.iter().filter_map(weight).collect();
+        animation.tracks.extend(weights);
     }
 }

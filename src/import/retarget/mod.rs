@@ -55,7 +55,7 @@ impl Retarget {
                         tracks.extend(morphs.carry(track));
                         tracks.len() == before
                     }
-                    _ => targets[track.node].is_empty(),
+                    _ => targets[track.node].is_empty() && !morphs.is_expression(track.node),
                 };
             }
             carried.push(Animation::new(&clip.name, tracks));

@@ -1,6 +1,6 @@
 //! Carries morph tracks over by the name of their target, or of their expression.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::asset::{Model, Track, Values};
 
@@ -12,6 +12,7 @@ pub(super) struct Morphs<'a> {
     names: HashMap<(usize, usize), Name<'a>>,
     /// What each name drives in the target.
     binds: HashMap<Name<'a>, Vec<Bind>>,
+    expression_nodes: HashSet<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -49,7 +50,14 @@ impl<'a> Morphs<'a> {
         for expression in &target.expressions {
             binds.entry(Name::Target(&expression.name)).or_insert(expression.targets.clone());
         }
-        Self { names, binds }
+        let bound = source.expressions.iter().flat_map(|expression| &expression.targets);
+        let expression_nodes = bound.filter(|_| source.meshes.is_empty()).map(|bind| bind.0).collect();
+        Self { names, binds, expression_nodes }
+    }
+
+    /// Whether a source node only stands for an expression.
+    pub fn is_expression(&self, node: usize) -> bool {
+        self.expression_nodes.contains(&node)
     }
 
     pub fn carry(&self, track: &Track) -> Vec<Track> {
