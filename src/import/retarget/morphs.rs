@@ -51,7 +51,8 @@ impl<'a> Morphs<'a> {
             binds.entry(Name::Target(&expression.name)).or_insert(expression.targets.clone());
         }
         let bound = source.expressions.iter().flat_map(|expression| &expression.targets);
-        let expression_nodes = bound.filter(|_| source.meshes.is_empty()).map(|bind| bind.0).collect();
+        let expression_nodes =
+            bound.filter(|_| source.meshes.is_empty()).map(|bind| bind.0).collect();
         Self { names, binds, expression_nodes }
     }
 

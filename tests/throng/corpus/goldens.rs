@@ -43,8 +43,11 @@ impl Case {
         });
         joints.chain(self.vertices.iter().map(|wanted| {
             let mut meshes = posed.asset.meshes().iter();
-            let mesh = meshes.find(|m| (m.source.node, m.source.primitive) == (wanted.node, wanted.primitive));
-            posed.vertex(mesh.unwrap().first_vertex + wanted.vertex).distance(Vec3::from(wanted.position))
+            let mesh = meshes
+                .find(|m| (m.source.node, m.source.primitive) == (wanted.node, wanted.primitive));
+            posed
+                .vertex(mesh.unwrap().first_vertex + wanted.vertex)
+                .distance(Vec3::from(wanted.position))
         }))
     }
 }
@@ -61,7 +64,12 @@ fn check_all(mut evaluate: impl FnMut(&Stage, &Frame) -> Vec<Posed>) {
         assert_eq!(poses.len(), cases.len());
         for (case, posed) in golden.cases.iter().zip(&poses) {
             for error in case.distances(posed).map(|distance| distance / golden.extent) {
-                assert!(error <= TOLERANCE, "{path:?}, clip {:?} at {}: {error}", case.clip, case.time);
+                assert!(
+                    error <= TOLERANCE,
+                    "{path:?}, clip {:?} at {}: {error}",
+                    case.clip,
+                    case.time
+                );
             }
         }
     }
@@ -91,7 +99,9 @@ fn the_gpu_evaluator_matches_every_golden() {
 fn every_model_loads_and_poses_finitely() {
     for path in super::models().into_iter().flatten() {
         let posed = Posed::first_clip(import::load(&path).unwrap(), 0.3);
-        let is_sound = |vertex: &cpu::SkinnedVertex| vertex.position.is_finite() && vertex.normal.is_normalized();
+        let is_sound = |vertex: &cpu::SkinnedVertex| {
+            vertex.position.is_finite() && vertex.normal.is_normalized()
+        };
         assert!(posed.vertices.iter().all(is_sound), "{path:?}");
     }
 }
@@ -99,8 +109,11 @@ fn every_model_loads_and_poses_finitely() {
 #[test]
 fn draco_equals_its_decoded_twin() {
     let Some(corpus) = super::folder() else { return };
-    let load = |name: &Path| import::load(corpus.join("two-triangles").join(name)).unwrap().model.meshes;
-    let [packed, plain] = ["two_triangles_draco_eb.glb", "two_triangles_draco_eb_decoded.glb"].map(Path::new).map(load);
+    let load =
+        |name: &Path| import::load(corpus.join("two-triangles").join(name)).unwrap().model.meshes;
+    let [packed, plain] = ["two_triangles_draco_eb.glb", "two_triangles_draco_eb_decoded.glb"]
+        .map(Path::new)
+        .map(load);
     assert_eq!(packed.len(), plain.len());
     for (packed, plain) in packed.iter().zip(&plain) {
         assert_eq!(packed.positions, plain.positions);
