@@ -1,19 +1,25 @@
 //! The types that a blueprint file deserialises into. Their comments are also the schema's.
 
+mod body;
 mod clips;
+mod face;
 mod nodes;
 mod requests;
 mod reuse;
+mod steps;
 mod values;
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use body::*;
 pub use clips::*;
+pub use face::*;
 pub use nodes::*;
 pub use requests::*;
 pub use reuse::*;
+pub use steps::*;
 pub use values::*;
 
 /// Things by name, in the order of the file.
@@ -48,6 +54,18 @@ pub struct Blueprint {
     pub nodes: Named<Node>,
     /// The final pose, folded from first to last.
     pub layers: Vec<Layer>,
+    /// Changes to the folded pose, applied from first to last.
+    pub steps: Vec<PoseStep>,
+    /// What moves its morph targets.
+    pub face: Option<Face>,
+    /// Meshes that the host can hide.
+    pub parts: Named<Part>,
+    /// Places that follow joints.
+    pub sockets: Named<Socket>,
+    /// Rigid meshes that follow sockets.
+    pub attachments: Named<Attachment>,
+    /// What rays hit. With none, they are fitted to the mesh.
+    pub capsules: Vec<Capsule>,
     /// Options of the slots that layers name. A slot with none needs no entry.
     pub slots: Named<Slot>,
     /// Clips that the game can lay over the pose.

@@ -117,6 +117,8 @@ pub struct Profile {
     pub fidgets: Vec<String>,
     /// Clips for idle breaks with a weapon in hand.
     pub armed_fidgets: Vec<String>,
+    /// Expressions that it wears by turns at rest.
+    pub faces: Vec<String>,
 }
 
 /// Fidgeting while left standing. The clip comes from the profile, else the stance, else `clips`.
