@@ -1,6 +1,8 @@
 //! Full animation graphs for crowds.
 
+mod crowd;
 mod error;
+mod graph;
 pub mod limits;
 mod math;
 
@@ -14,8 +16,10 @@ pub mod gpu;
 pub mod import;
 pub mod program;
 
+pub use crowd::*;
 pub use error::{Diagnostic, Error, Result};
 pub use glam;
+pub use graph::{EventKind, RootMotion};
 pub use math::{Bounds, Placement, Transform};
 #[cfg(feature = "gpu")]
 pub use wgpu;

@@ -44,3 +44,28 @@ pub const DECODED_BYTES: usize = 256 << 20;
 pub const EXPANSION: usize = 64;
 /// Texels along a side of a texture. A larger one is left out, with a warning.
 pub const TEXTURE_SIDE: usize = 8_192;
+/// Bytes in a blueprint.
+pub const BLUEPRINT_BYTES: usize = 4 << 20;
+/// Nodes inside one another in a graph, and stances in a line of parents.
+pub const GRAPH_DEPTH: usize = 32;
+/// Nodes in a graph, counting a node again for each stance that changes it.
+pub const GRAPH_NODES: usize = 16_384;
+/// Nodes that one character can have running, fades aside.
+pub const LIVE_NODES: usize = 4_096;
+/// The highest cap that a blueprint can set on its live blends, or on a step's transitions.
+pub const BLENDS: usize = 64;
+/// Operators and brackets inside one another in an expression.
+pub const EXPRESSION_DEPTH: usize = 64;
+/// Operations in an expression, counting each axis of a vector.
+pub const EXPRESSION_SIZE: usize = 2_048;
+/// Entries in any one table of a blueprint, such as its variables, montages or a machine's states.
+pub const ENTRIES: usize = 4_096;
+/// Each of these in a blueprint: triggers, slots, tags that states and montages hold, montages
+/// with a `when`, endings that rules wait for, marker names, and a machine's conduits.
+pub const SIGNALS: usize = 64;
+/// Stances in a blueprint, samples in a blend space, and clips that one node picks from.
+pub const CHOICES: usize = 255;
+/// Windows of a clip.
+pub const WINDOWS: usize = 16;
+/// Loops of one clip in one step. A longer step moves it on as far, but fires no more events.
+pub const LOOPS_A_STEP: usize = 1 << 20;

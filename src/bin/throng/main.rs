@@ -3,6 +3,10 @@
 mod adapter;
 mod failure;
 mod pose;
+mod schema;
+mod script;
+mod source;
+mod trace;
 
 use std::process::ExitCode;
 
@@ -21,12 +25,16 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Pose(pose::Args),
+    Trace(trace::Args),
+    Schema(schema::Args),
 }
 
 impl Command {
     fn run(self) -> Outcome {
         match self {
             Self::Pose(args) => pose::run(args),
+            Self::Trace(args) => trace::run(args),
+            Self::Schema(args) => schema::run(args),
         }
     }
 }

@@ -13,6 +13,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::file::Origin;
 pub use body::*;
 pub use clips::*;
 pub use face::*;
@@ -84,6 +85,8 @@ pub struct Blueprint {
     pub profiles: Named<Profile>,
     /// Fidgeting while left standing.
     pub idle_breaks: Option<IdleBreaks>,
+    #[serde(skip)]
+    pub(crate) origin: Origin,
 }
 
 /// The version of the blueprint format.

@@ -1,0 +1,49 @@
+//! Loads what a command calls `SOURCE`: a model file, a blueprint, or a built-in monster's name.
+
+use std::path::Path;
+
+use throng::blueprint::Blueprint;
+use throng::{Crowd, Kind, bestiary, import};
+
+use crate::failure::{Failure, Outcome, warn};
+
+/// Adds a source to `crowd`, and prints its warnings.
+pub fn load(crowd: &mut Crowd, source: &Path) -> Outcome<Kind> {
+    let kind = load_quietly(crowd, source)?;
+    crowd.library().info(kind).warnings.iter().for_each(warn);
+    Ok(kind)
+}
+
+/// Adds a source to `crowd`, for a command that reports the warnings itself.
+pub fn load_quietly(crowd: &mut Crowd, source: &Path) -> Outcome<Kind> {
+    let Some(name) = built_in(source)? else { return Ok(crowd.load(source)?) };
+    let blueprint = Blueprint::parse(bestiary::blueprint(name)?, &format!("{name}.toml"))?;
+    let loaded = import::from_glb(&bestiary::glb(name)?, &format!("{name}.glb"))?;
+    Ok(crowd.add(name, blueprint, loaded.model)?)
+}
+
+/// The built-in monster that `source` names, or none if it is to be read as a file. A file wins
+/// over a monster of the same name.
+pub fn built_in(source: &Path) -> Outcome<Option<&'static str>> {
+    let is_bare_word = source.extension().is_none() && source.components().count() == 1;
+    let Some(word) = source.to_str().filter(|_| is_bare_word && !source.is_file()) else {
+        return Ok(None);
+    };
+    bestiary::NAMES.into_iter().find(|&name| name == word).map(Some).ok_or_else(|| {
+        let cause = "there is no such file, command or built-in monster";
+        Failure::file(source, format_args!("{cause} ({})", suggest(word, &bestiary::NAMES)))
+    })
+}
+
+/// The nearest of `names` to a misspelt word, or else a list of them.
+pub fn suggest(word: &str, names: &[&str]) -> String {
+    const LISTED: usize = 12;
+    let likeness = |name: &str| strsim::jaro_winkler(&word.to_lowercase(), &name.to_lowercase());
+    let nearest = names.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    crate::failure::printable(&match nearest {
+        None => "there are none".into(),
+        Some(name) if likeness(name) > 0.8 => format!("did you mean `{name}`?"),
+        Some(_) if names.len() > LISTED => format!("try {}, ...", names[..LISTED].join(", ")),
+        Some(_) => format!("try {}", names.join(", ")),
+    })
+}

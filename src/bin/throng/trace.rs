@@ -1,0 +1,140 @@
+//! `throng trace`: what one character's graph decides, a line for each step.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use serde_json::{Map, Value, json};
+use throng::{Character, Crowd, Event, RootMotion, Step, Trace, TracedClip, TracedRequest};
+
+use crate::failure::{Outcome, printable};
+use crate::script::{self, Script};
+use crate::source;
+
+/// Prints what a blueprint's graph decides, step by step
+#[derive(clap::Args)]
+pub struct Args {
+    /// A blueprint, a model file or a built-in monster's name
+    source: PathBuf,
+    /// How long to run for
+    #[arg(long, value_name = "S", value_parser = script::seconds)]
+    seconds: f64,
+    #[command(flatten)]
+    script: script::Args,
+    /// Prints a line of JSON for each step
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let mut crowd = Crowd::new();
+    let kind = source::load(&mut crowd, &args.source)?;
+    let mut out = BufWriter::new(io::stdout().lock());
+    Script::new(crowd, kind, &args.script)?.advance_to(args.seconds, |time, character, step| {
+        match args.json {
+            true => writeln!(out, "{}", as_json(time, character, step))?,
+            false => as_text(time, character, step)
+                .iter()
+                .try_for_each(|line| writeln!(out, "{}", printable(line)))?,
+        }
+        Ok(())
+    })?;
+    Ok(out.flush()?)
+}
+
+fn root_motion(step: &Step) -> RootMotion {
+    step.root_motions().next().map(|(_, motion)| motion).unwrap_or_default()
+}
+
+/// The shortest decimal that is this float, where widening it would print 0.1 as 0.10000000149.
+fn number(value: f32) -> Value {
+    value.to_string().parse::<f64>().ok().into()
+}
+
+fn as_json(time: f64, character: Character, step: &Step) -> Value {
+    fn table<'a>(entries: impl Iterator<Item = (&'a str, Value)>) -> Map<String, Value> {
+        entries.map(|(name, value)| (name.to_owned(), value)).collect()
+    }
+    let (trace, motion) = (character.trace(), root_motion(step));
+    let variable = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| Value::from(text));
+    let layers = trace.layers.iter();
+    let layers = layers.map(
+        |layer| json!({"name": layer.name, "weight": number(layer.weight), "mask": layer.mask}),
+    );
+    let owner = trace.requests.iter().find(|request| Some(request.id) == trace.displacement_owner);
+    json!({
+        "time": (time * 1e9).round() / 1e9,
+        "states": table(trace.states.iter().map(|state| (state.machine, state.state.into()))),
+        "clips": trace.clips.iter().map(clip_json).collect::<Value>(),
+        "events": step.events().map(event_json).collect::<Value>(),
+        "root_motion": {
+            "translation": motion.translation.to_array().map(number),
+            "rotation": motion.rotation().to_array().map(number),
+        },
+        "requests": trace.requests.iter().map(request_json).collect::<Value>(),
+        "displacement_owner": owner.map(|request| request.montage),
+        "layers": layers.collect::<Value>(),
+        "blend_spaces": table(trace.blend_spaces.iter().map(|&(name, at)| (name, json!(at.map(number))))),
+        "variables": table(trace.variables.iter().map(|(name, text)| (*name, variable(text)))),
+        "curves": table(trace.curves.iter().map(|&(name, value)| (name, number(value)))),
+        "tags": trace.tags,
+        "stance": character.stance(),
+        "meshes": trace.meshes,
+    })
+}
+
+fn clip_json(clip: &TracedClip) -> Value {
+    json!({
+        "clip": clip.clip, "layer": clip.layer, "time": number(clip.time as f32), "weight": number(clip.weight),
+        "source": clip.source, "visible": clip.visible, "fading_out": clip.fading_out,
+    })
+}
+
+fn event_json(event: Event) -> Value {
+    json!({
+        "kind": event.kind.as_str(), "name": event.name, "detail": event.detail, "weight": number(event.weight),
+        "fading_out": event.fading_out, "request": event.request.map(u32::from),
+    })
+}
+
+fn request_json(request: &TracedRequest) -> Value {
+    json!({
+        "id": u32::from(request.id), "montage": request.montage, "slot": request.slot, "layer": request.layer,
+        "mask": request.mask, "weight": number(request.weight), "priority": request.priority,
+        "root_motion": request.root_motion, "cause": request.cause, "waiting": request.waiting,
+    })
+}
+
+/// A line for the step, and an indented one for each event.
+fn as_text(time: f64, character: Character, step: &Step) -> Vec<String> {
+    let (trace, motion) = (character.trace(), root_motion(step));
+    let Trace { states, clips, requests, curves, displacement_owner, .. } = &trace;
+    let mut parts = vec![format!("{time:7.3}")];
+    parts.extend(states.iter().map(|state| format!("{}={}", state.machine, state.state)));
+    parts.extend(character.stance().map(|stance| format!("stance={stance}")));
+    parts.extend(clips.iter().map(|clip| {
+        let covered = if clip.visible { "" } else { " hidden" };
+        format!("[{}] {} {:.2}s x{:.2}{covered}", clip.layer, clip.clip, clip.time, clip.weight)
+    }));
+    parts.extend(requests.iter().map(|request| {
+        let mask = request.mask.map(|mask| format!("/{mask}")).unwrap_or_default();
+        let owns = if *displacement_owner == Some(request.id) { " owns displacement" } else { "" };
+        let waits = if request.waiting { " waiting" } else { "" };
+        format!("<{} in {}{mask}{owns}{waits}>", request.montage, request.slot)
+    }));
+    parts.extend(
+        curves
+            .iter()
+            .filter(|curve| curve.1 != 0.0)
+            .map(|(name, value)| format!("{name}={value:.2}")),
+    );
+    if motion != RootMotion::default() {
+        let (offset, yaw) = (motion.translation, motion.yaw.to_degrees());
+        parts.push(format!("moved x {:.3} z {:.3} yaw {yaw:.1}", offset.x, offset.z));
+    }
+    let events = step.events().map(|event| {
+        let detail =
+            if event.detail.is_empty() { String::new() } else { format!(" ({})", event.detail) };
+        format!("           {} {}{detail}", event.kind.as_str(), event.name)
+    });
+    [parts.join("  ")].into_iter().chain(events).collect()
+}

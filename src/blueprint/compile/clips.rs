@@ -1,0 +1,292 @@
+//! Clips: finds their animations, checks their marks, and adds each to the asset when first used.
+
+use std::collections::HashMap;
+
+use indexmap::IndexSet;
+
+use super::Compiler;
+use super::nodes::Context;
+use crate::asset::{self, ClipId, ClipOptions, JointId, Model, Space};
+use crate::blueprint::compiled::{Mark, Marked, Marker, Timeline, TimelineId, Window};
+use crate::blueprint::expression::bit;
+use crate::blueprint::report::{child, item};
+use crate::blueprint::{self as format, ClipRootMotion, Reference};
+use crate::limits;
+
+/// A time this far past a clip's end is taken as its end, since people round durations.
+const ROUNDING: f64 = 0.01;
+
+pub(super) struct Clips {
+    pub timelines: Vec<Timeline>,
+    /// Each timeline's animation, and whether it is additive.
+    pub sources: Vec<(usize, bool)>,
+    animations: HashMap<String, Vec<usize>>,
+    /// The blueprint's entries. None stands for one whose mistake has been reported.
+    described: HashMap<String, Option<Described>>,
+    added: HashMap<(String, Option<Space>), TimelineId>,
+    marker_names: IndexSet<String>,
+}
+
+/// A clip that has been checked, though nothing may use it.
+#[derive(Clone)]
+struct Described {
+    animation: usize,
+    reference: Option<asset::Reference>,
+    root_motion: Option<JointId>,
+    timeline: Timeline,
+}
+
+impl Clips {
+    pub fn new(model: &Model) -> Self {
+        let mut animations = HashMap::<_, Vec<_>>::new();
+        for (index, animation) in model.animations.iter().enumerate() {
+            animations.entry(animation.name.clone()).or_default().push(index);
+            animations.entry(format!("#{index}")).or_insert_with(|| vec![index]);
+        }
+        let (timelines, sources, described, added, marker_names) = Default::default();
+        Self { timelines, sources, animations, described, added, marker_names }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.described.contains_key(name) || self.animations.contains_key(name)
+    }
+}
+
+impl Compiler<'_> {
+    /// Every name that a clip goes by.
+    pub(super) fn clip_names(&self) -> Vec<String> {
+        let animations = self.asset.model().animations.iter().map(|animation| &animation.name);
+        let names: IndexSet<&String> = animations.chain(self.blueprint.clips.keys()).collect();
+        names.into_iter().cloned().collect()
+    }
+
+    pub(super) fn describe_clips(&mut self) {
+        let blueprint = self.blueprint;
+        let shared = blueprint.root_motion.as_ref();
+        let shared = shared.and_then(|root| self.joint("root_motion.joint", &root.joint));
+        self.root_joint = shared;
+        for (name, clip) in &blueprint.clips {
+            let described = self.describe(name, clip, shared);
+            self.clips.described.insert(name.clone(), described);
+        }
+        self.report.within("clips", "marker names", self.clips.marker_names.len(), limits::SIGNALS);
+    }
+
+    /// The clip called `name`, stored as `context` needs it.
+    pub(super) fn timeline(
+        &mut self,
+        place: &str,
+        name: &str,
+        context: Context,
+    ) -> Option<TimelineId> {
+        let key = (name.to_owned(), context.additive);
+        if let Some(&known) = self.clips.added.get(&key) {
+            return Some(known);
+        }
+        let Described { animation, reference, root_motion, timeline } =
+            match self.clips.described.get(name) {
+                Some(described) => described.clone()?,
+                None => self.undescribed(place, name)?,
+            };
+        if context.is_unused || !self.additive_as_needed(place, name, reference.is_some(), context)
+        {
+            return None;
+        }
+        let additive = reference.zip(context.additive);
+        let additive = additive.map(|(reference, space)| asset::Additive { reference, space });
+        let added = self.asset.add_clip(animation, ClipOptions { additive, root_motion });
+        let clip = added.map_err(|error| self.report.absorb(place, error)).ok()?;
+        let id = self.clips.timelines.len() as TimelineId;
+        self.clips.timelines.push(Timeline { clip, travels: root_motion.is_some(), ..timeline });
+        self.clips.sources.push((animation, additive.is_some()));
+        self.clips.added.insert(key, id);
+        Some(id)
+    }
+
+    fn additive_as_needed(&mut self, place: &str, name: &str, is: bool, context: Context) -> bool {
+        match (is, context.additive.is_some()) {
+            (false, true) => self.report.error(
+                place,
+                format!("the plain clip `{name}` is on an additive layer or slot"),
+                format!("add `additive = {{ reference = \"first_frame\" }}` to [clips.{name}]"),
+            ),
+            (true, false) => self.report.error(
+                place,
+                format!("the additive clip `{name}` is on an override layer or slot"),
+                "give the layer `blend = \"additive\"`, or take `additive` off the clip",
+            ),
+            _ => return true,
+        }
+        false
+    }
+
+    fn animation(&mut self, place: &str, name: &str) -> Option<usize> {
+        match self.clips.animations.get(name).map(Vec::as_slice) {
+            Some(&[animation]) => return Some(animation),
+            Some(several) => {
+                let cause = format!("{} animations are called `{name}`", several.len());
+                self.report.error(
+                    place,
+                    cause,
+                    format!("name one by index, as \"#{}\"", several[0]),
+                );
+            }
+            None => {
+                let others = self.clip_names().into_iter().filter(|known| known != name);
+                self.report.unknown(place, "clip", name, others);
+            }
+        }
+        None
+    }
+
+    fn undescribed(&mut self, place: &str, name: &str) -> Option<Described> {
+        let animation = self.animation(place, name)?;
+        let (start, end) = self.asset.model().animations[animation].span();
+        let timeline = Timeline {
+            clip: ClipId(0),
+            duration: (end - start).into(),
+            name: self.symbols.intern(name),
+            travels: false,
+            marker_names: 0,
+            markers: Vec::new(),
+            marks: Vec::new(),
+            windows: Vec::new(),
+            curves: Vec::new(),
+        };
+        let root_motion = self.root_joint.filter(|_| self.blueprint.root_motion.is_some());
+        Some(Described { animation, reference: None, root_motion, timeline })
+    }
+
+    fn describe(
+        &mut self,
+        name: &str,
+        clip: &format::Clip,
+        shared: Option<JointId>,
+    ) -> Option<Described> {
+        let place = child("clips", name);
+        let mut described = match &clip.animation {
+            Some(animation) => self.undescribed(&child(&place, "animation"), animation)?,
+            None => self.undescribed(&place, name)?,
+        };
+        described.timeline.name = self.symbols.intern(name);
+        described.reference =
+            clip.additive.as_ref().map(|additive| self.reference(&place, &additive.reference));
+        described.root_motion = self.clip_root(&child(&place, "root_motion"), clip, shared);
+        self.root_joint = self.root_joint.or(described.root_motion);
+        self.marks(&place, clip, &mut described.timeline);
+        self.markers(&place, &clip.markers, &mut described.timeline);
+        self.curves(&child(&place, "curves"), clip, &mut described.timeline);
+        Some(described)
+    }
+
+    fn clip_root(
+        &mut self,
+        place: &str,
+        clip: &format::Clip,
+        shared: Option<JointId>,
+    ) -> Option<JointId> {
+        match (&clip.root_motion, &clip.additive) {
+            (Some(ClipRootMotion::Enabled(false)), _) | (None, Some(_)) => return None,
+            (Some(_), Some(_)) => {
+                self.report.error(place, "an additive clip has no root motion", "remove this key");
+            }
+            (Some(ClipRootMotion::From { joint }), None) => return self.joint(place, joint),
+            (Some(_), None) if self.blueprint.root_motion.is_none() => {
+                self.report.error(place, "no joint is named", "write `{ joint = \"...\" }`");
+            }
+            _ => {}
+        }
+        shared
+    }
+
+    fn reference(&mut self, place: &str, reference: &Reference) -> asset::Reference {
+        let place = child(place, "additive.reference");
+        let (clip, at) = match reference {
+            Reference::FirstFrame => return asset::Reference::FirstFrame,
+            Reference::Rest => return asset::Reference::Rest,
+            Reference::Pose { clip, at } => (clip, *at),
+        };
+        let renamed = self.blueprint.clips.get(clip).and_then(|entry| entry.animation.as_ref());
+        self.undescribed(&place, renamed.unwrap_or(clip)).map_or(asset::Reference::Rest, |other| {
+            let time = self.time_in(&place, at, &other.timeline) as f32;
+            asset::Reference::Pose { animation: other.animation, time }
+        })
+    }
+
+    pub(super) fn time_in(&mut self, place: &str, time: f32, timeline: &Timeline) -> f64 {
+        let duration = timeline.duration;
+        if !(0.0..=duration + ROUNDING).contains(&time.into()) {
+            let cause =
+                format!("{time} s is outside the clip `{}`", self.symbols.name(timeline.name));
+            self.report.error(place, cause, format!("write a time from 0 to {duration:.3}"));
+        }
+        f64::from(time).max(0.0).min(duration)
+    }
+
+    fn marks(&mut self, place: &str, clip: &format::Clip, timeline: &mut Timeline) {
+        let (mut opening, mut instants, mut closing) = (Vec::new(), Vec::new(), Vec::new());
+        let notifies = ("notifies", &clip.notifies, Marked::Notify as fn(_) -> _);
+        for (key, marks, marked) in [notifies, ("sounds", &clip.sounds, Marked::Sound)] {
+            for (index, mark) in marks.iter().enumerate() {
+                let time = self.time_in(&item(place, key, index), mark.at, timeline);
+                instants.push(Mark { time, what: marked(self.symbols.intern(&mark.name)) });
+            }
+        }
+        self.report.within(
+            &child(place, "windows"),
+            "windows",
+            clip.windows.len(),
+            limits::WINDOWS,
+        );
+        for (index, window) in clip.windows.iter().enumerate() {
+            let place = item(place, "windows", index);
+            let [from, to] =
+                [window.from, window.to].map(|time| self.time_in(&place, time, timeline));
+            if window.from >= window.to || (from >= to && window.from <= from as f32) {
+                self.report.error(&place, "the window has no length", "put `from` before `to`");
+            }
+            timeline.windows.push(Window { name: self.symbols.intern(&window.name), from, to });
+            opening.push(Mark { time: from, what: Marked::WindowFrom(index) });
+            closing.push(Mark { time: to, what: Marked::WindowTo(index) });
+        }
+        // At one instant, a window ends before the next begins.
+        timeline.marks = [closing, opening, instants].concat();
+        timeline.marks.sort_by(|a, b| a.time.total_cmp(&b.time));
+    }
+
+    fn markers(&mut self, place: &str, markers: &[format::Mark], timeline: &mut Timeline) {
+        for (index, marker) in markers.iter().enumerate() {
+            let time = self.time_in(&item(place, "markers", index), marker.at, timeline);
+            let name = bit(self.clips.marker_names.insert_full(marker.name.clone()).0);
+            // A loop's end is its beginning.
+            let time = if time < timeline.duration { time } else { 0.0 };
+            timeline.markers.push(Marker { time, name });
+            timeline.marker_names |= name;
+        }
+        timeline.markers.sort_by(|a, b| a.time.total_cmp(&b.time));
+        timeline.markers.dedup_by_key(|marker| (marker.time, marker.name));
+        if timeline.markers.windows(2).any(|pair| pair[0].time == pair[1].time) {
+            let cause = "two markers are at the same point of the loop";
+            self.report.error(&child(place, "markers"), cause, "move or remove one");
+        }
+    }
+
+    fn curves(&mut self, place: &str, clip: &format::Clip, timeline: &mut Timeline) {
+        for (name, keys) in &clip.curves {
+            let place = child(place, name);
+            if keys.is_empty() || !keys.is_sorted_by(|a, b| a[0] <= b[0]) {
+                self.report.error(
+                    &place,
+                    "a curve needs keys in order of time",
+                    "write `[[0, 0], [0.5, 1]]`",
+                );
+            }
+            for &[time, value] in keys {
+                self.time_in(&place, time, timeline);
+                self.report.finite(&place, value);
+            }
+            let curve = self.vocabulary.curves.get_index_of(name);
+            timeline.curves.extend(curve.map(|curve| (curve, keys.clone())));
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Masks: a weight for each joint, and the classes of joints that coverage is reckoned in.
+
+use indexmap::IndexSet;
+
+use super::Compiler;
+use crate::asset::{JointId, Rig};
+use crate::blueprint::compiled::{Mask, NONE, Reach};
+use crate::blueprint::report::child;
+use crate::blueprint::{self as format, Names};
+
+impl Compiler<'_> {
+    pub(super) fn compile_masks(&mut self) {
+        let masks = &self.blueprint.masks;
+        let weights: Vec<Vec<f32>> =
+            masks.iter().map(|(name, mask)| self.weights(&child("masks", name), mask)).collect();
+        let classes = classes(&weights, self.asset.rig().len());
+        for (name, weights) in masks.keys().zip(&weights) {
+            let classes_where = |holds: fn(f32) -> bool| {
+                let joints = weights.iter().zip(&classes).filter(|(weight, _)| holds(**weight));
+                joints.fold(0, |bits, (_, class)| bits | class)
+            };
+            let reach = Reach {
+                touches: classes_where(|weight| weight > 0.0),
+                fills: !classes_where(|weight| weight < 1.0),
+                root: weights[self.root_joint.map_or(0, JointId::index)],
+            };
+            match self.asset.add_mask(weights) {
+                Ok(id) => self.masks.push(Mask { id, name: self.symbols.intern(name), reach }),
+                Err(error) => self.report.absorb(&child("masks", name), error),
+            }
+        }
+    }
+
+    /// The index of the mask called `name`, or `NONE`.
+    pub(super) fn mask_index(&mut self, place: &str, name: Option<&String>) -> u16 {
+        let (place, known) = (child(place, "mask"), self.blueprint.masks.keys());
+        let index = name.and_then(|name| self.report.find(&place, "mask", name, known));
+        index.map_or(NONE, |index| index as u16)
+    }
+
+    pub(super) fn mask(&mut self, place: &str, name: Option<&String>) -> Option<Mask> {
+        let index = self.mask_index(place, name);
+        self.masks.get(usize::from(index)).copied()
+    }
+
+    fn weights(&mut self, place: &str, mask: &format::Mask) -> Vec<f32> {
+        let mut all_known = true;
+        let mut find = |compiler: &mut Self, key: &str, names: &[String]| {
+            let place = child(place, key);
+            let joints: Vec<_> =
+                names.iter().filter_map(|name| compiler.joint(&place, name)).collect();
+            all_known &= joints.len() == names.len();
+            joints
+        };
+        let [from, alone, excluded] =
+            [("from", &mask.from), ("joints", &mask.joints), ("exclude", &mask.exclude)]
+                .map(|(key, names): (_, &Names)| find(self, key, names.as_slice()));
+        let ends = find(self, "ramp", mask.ramp.as_ref().map_or(&[], |ends| ends));
+        let mut single = Vec::new();
+        for (name, &weight) in &mask.weights {
+            let key = child("weights", name);
+            let weight = self.report.unit(&child(place, &key), weight);
+            single.extend(find(self, &key, std::slice::from_ref(name)).pop().zip(Some(weight)));
+        }
+
+        let rig = self.asset.rig();
+        let only_excludes =
+            !excluded.is_empty() && [from.len(), alone.len(), ends.len(), single.len()] == [0; 4];
+        let mut weights = vec![f32::from(only_excludes); rig.len()];
+        from.iter().for_each(|&top| fill_below(rig, top, 1.0, &mut weights));
+        alone.iter().for_each(|joint| weights[joint.index()] = 1.0);
+        if let [first, last] = ends[..]
+            && !ramp(rig, first, last, &mut weights)
+        {
+            let cause = format!("`{}` is not below `{}`", rig.name(last), rig.name(first));
+            self.report.error(&child(place, "ramp"), cause, "name the joint nearer the root first");
+            all_known = false;
+        }
+        single.iter().for_each(|&(joint, weight)| weights[joint.index()] = weight);
+        excluded.iter().for_each(|&top| fill_below(rig, top, 0.0, &mut weights));
+        if all_known && weights.iter().all(|&weight| weight == 0.0) {
+            let mend = "give it `from` or `joints`, and exclude less than that";
+            self.report.error(place, "the mask selects nothing", mend);
+        }
+        weights
+    }
+}
+
+fn fill_below(rig: &Rig, top: JointId, weight: f32, weights: &mut [f32]) {
+    for joint in rig.joints().filter(|&joint| joint == top || rig.is_under(joint, top)) {
+        weights[joint.index()] = weight;
+    }
+}
+
+/// Whether `first` and `last` are the ends of a chain.
+fn ramp(rig: &Rig, first: JointId, last: JointId, weights: &mut [f32]) -> bool {
+    let upwards: Vec<_> = std::iter::successors(Some(last), |&joint| rig.parent(joint)).collect();
+    let Some(top) = upwards.iter().position(|&joint| joint == first) else { return false };
+    for (step, &joint) in (1..).zip(upwards[..=top].iter().rev()) {
+        fill_below(rig, joint, step as f32 / (top + 1) as f32, weights);
+    }
+    true
+}
+
+/// Each joint's class, as a bit. Classes past the last share its bit, which only hides less.
+fn classes(masks: &[Vec<f32>], joints: usize) -> Vec<u64> {
+    let mut known = IndexSet::new();
+    let class = |joint: usize| {
+        let treatment = masks.iter().map(|mask| (mask[joint] > 0.0, mask[joint] < 1.0));
+        1 << known.insert_full(treatment.collect::<Vec<_>>()).0.min(63)
+    };
+    (0..joints).map(class).collect()
+}

@@ -1,0 +1,219 @@
+//! Checks a blueprint against its model and turns its names into indices.
+//!
+//! A mistake is reported and replaced by something harmless, so one run finds them all. Each file
+//! here adds the methods for one part of the format to [`Compiler`].
+
+mod clips;
+mod layers;
+mod machine;
+mod masks;
+mod meshes;
+mod montages;
+mod nodes;
+mod players;
+mod stances;
+mod standard;
+mod usage;
+mod variables;
+mod variants;
+
+use std::collections::HashMap;
+
+use indexmap::IndexSet;
+
+use super::compiled::{Graph, Mask, Symbol, Symbols};
+use super::expression::Vocabulary;
+use super::report::Report;
+use super::{Blueprint, KindInfo, Source};
+use crate::asset::{AssetBuilder, JointId};
+use crate::{Result, limits};
+
+pub(crate) struct Compiled {
+    pub graph: Graph,
+    pub info: KindInfo,
+}
+
+pub(crate) fn compile(source: Source, symbols: &mut Symbols) -> Result<Compiled> {
+    let Source { name, mut blueprint, mut model, mut warnings } = source;
+    standard::complete(&mut blueprint);
+    let mut report = Report::new(&blueprint.origin);
+    if !sizes_fit(&blueprint, &mut report) {
+        return Err(report.into_error());
+    }
+    meshes::remove(&blueprint.hide, &mut model, &mut report);
+    let asset = match AssetBuilder::new(model) {
+        Ok(asset) => asset,
+        Err(error) => {
+            report.absorb("model", error);
+            return Err(report.into_error());
+        }
+    };
+    let mut compiled = Compiler::new(&blueprint, asset, report, symbols).run(name)?;
+    let packing = compiled.graph.asset.warnings().iter().cloned();
+    warnings.extend(packing.map(|found| match &blueprint.origin.file {
+        Some(file) => found.in_file(file),
+        None => found,
+    }));
+    compiled.info.warnings.extend(warnings);
+    Ok(compiled)
+}
+
+/// Refuses tables that are too long before any time is spent on them.
+fn sizes_fit(blueprint: &Blueprint, report: &mut Report) -> bool {
+    let tables = [
+        ("variables", blueprint.variables.len(), limits::ENTRIES),
+        ("masks", blueprint.masks.len(), limits::MASKS),
+        ("clips", blueprint.clips.len(), limits::CLIPS),
+        ("nodes", blueprint.nodes.len(), limits::GRAPH_NODES),
+        ("slots", blueprint.slots.len(), limits::SIGNALS),
+        ("montages", blueprint.montages.len(), limits::ENTRIES),
+        ("sets", blueprint.sets.len(), limits::ENTRIES),
+        ("stances", blueprint.stances.len(), limits::CHOICES),
+        ("weapons", blueprint.weapons.len(), limits::ENTRIES),
+        ("variants", blueprint.variants.len(), limits::ENTRIES),
+        ("profiles", blueprint.profiles.len(), limits::ENTRIES),
+    ];
+    !tables.map(|(key, count, limit)| report.within(key, key, count, limit)).contains(&false)
+}
+
+struct Compiler<'a> {
+    blueprint: &'a Blueprint,
+    report: Report<'a>,
+    symbols: &'a mut Symbols,
+    asset: AssetBuilder,
+    vocabulary: Vocabulary,
+    /// The joint whose mask weights decide each clip's share of root motion.
+    root_joint: Option<JointId>,
+    masks: Vec<Mask>,
+    clips: clips::Clips,
+    nodes: nodes::Nodes,
+    slots: Vec<layers::PlacedSlot>,
+    sync_groups: IndexSet<Symbol>,
+    /// Each stance's line of descent, itself first.
+    lineages: Vec<Vec<usize>>,
+    mesh_sets: meshes::MeshSets,
+    /// The joints of each name.
+    joints: HashMap<String, Vec<JointId>>,
+}
+
+impl<'a> Compiler<'a> {
+    fn new(
+        blueprint: &'a Blueprint,
+        asset: AssetBuilder,
+        mut report: Report<'a>,
+        symbols: &'a mut Symbols,
+    ) -> Self {
+        let mut joints = HashMap::<_, Vec<_>>::new();
+        for joint in asset.rig().joints() {
+            joints.entry(asset.rig().name(joint).to_owned()).or_default().push(joint);
+        }
+        Self {
+            vocabulary: variables::vocabulary(blueprint, &mut report),
+            clips: clips::Clips::new(asset.model()),
+            nodes: nodes::Nodes::new(),
+            root_joint: None,
+            masks: Vec::new(),
+            slots: Vec::new(),
+            sync_groups: IndexSet::new(),
+            lineages: Vec::new(),
+            mesh_sets: meshes::MeshSets::default(),
+            blueprint,
+            report,
+            symbols,
+            asset,
+            joints,
+        }
+    }
+
+    fn run(mut self, name: String) -> Result<Compiled> {
+        let blueprint = self.blueprint;
+        let (event_threshold, max_blends) = self.settings();
+        self.describe_clips();
+        self.compile_masks();
+        let linking = self.linking();
+        let root = self.root();
+        let slots = self.slots();
+        let mut requests = self.montages(linking.as_ref());
+        let at_spawn = self.assignments("spawn", &blueprint.event_graph.spawn);
+        let each_step = self.assignments("update", &blueprint.event_graph.update);
+        let time_scale = self.number("settings.time_scale", &blueprint.settings.time_scale);
+        let variants = self.variants();
+        let profiles = self.profiles();
+        self.check_stances();
+        self.check_unused_nodes();
+        self.connect_signals(&mut requests.montages);
+        let (mesh_sets, mesh_names) = (self.assign_parts(), self.mesh_names());
+        if self.report.has_errors() {
+            return Err(self.report.into_error());
+        }
+        let mut info = self.info(name, root, &requests.montages);
+        let asset = match self.asset.build() {
+            Ok(asset) => asset,
+            Err(error) => {
+                self.report.absorb("model", error);
+                return Err(self.report.into_error());
+            }
+        };
+        info.warnings = self.report.into_warnings();
+        let graph = Graph {
+            root_motion: blueprint.root_motion.as_ref().map(|root| root.mode).unwrap_or_default(),
+            vocabulary: self.vocabulary,
+            timelines: self.clips.timelines,
+            masks: self.masks,
+            nodes: self.nodes.all,
+            node_names: self.nodes.names,
+            sync_groups: self.sync_groups.into_iter().collect(),
+            montages: requests.montages,
+            automatic: requests.automatic,
+            idle_breaks: requests.idle_breaks,
+            asset,
+            at_spawn,
+            each_step,
+            root,
+            slots,
+            linking,
+            variants,
+            profiles,
+            mesh_sets,
+            mesh_names,
+            event_threshold,
+            max_blends,
+            time_scale,
+        };
+        Ok(Compiled { graph, info })
+    }
+
+    fn settings(&mut self) -> (f32, u16) {
+        let settings = &self.blueprint.settings;
+        let threshold = self.report.unit("settings.event_threshold", settings.event_threshold);
+        (threshold, self.cap("settings.max_blends", settings.max_blends) as u16)
+    }
+
+    fn cap(&mut self, place: &str, cap: u32) -> u32 {
+        if !(1..=limits::BLENDS).contains(&(cap as usize)) {
+            let cause = format!("{cap} is outside the limit of 1 to {}", limits::BLENDS);
+            self.report.error(place, cause, "write a number in that range");
+        }
+        cap
+    }
+
+    fn joint(&mut self, place: &str, name: &str) -> Option<JointId> {
+        match self.joints.get(name).map(Vec::as_slice) {
+            Some(&[joint]) => return Some(joint),
+            Some(several) => {
+                let cause = format!("{} joints are called `{name}`", several.len());
+                self.report.error(place, cause, "give them different names in the model");
+            }
+            None => {
+                let rig = self.asset.rig();
+                self.report.unknown(
+                    place,
+                    "joint",
+                    name,
+                    rig.joints().map(|joint| rig.name(joint)),
+                );
+            }
+        }
+        None
+    }
+}

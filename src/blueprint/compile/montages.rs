@@ -1,0 +1,275 @@
+//! Everything that plays in a slot: montages, animation sets on request, and idle breaks.
+
+use super::Compiler;
+use super::nodes::Context;
+use super::standard::SET_SLOT;
+use crate::blueprint::compiled::{
+    Automatic, IdleBreaks, Linking, Montage, Role, Symbol, Takes, Terms, Yields,
+};
+use crate::blueprint::expression::{Expr, Operator};
+use crate::blueprint::report::{child, suggestion};
+use crate::blueprint::{self as format, InterruptedBy};
+use crate::limits;
+
+pub(super) struct Requests {
+    pub montages: Vec<Montage>,
+    pub automatic: Vec<Automatic>,
+    pub idle_breaks: Option<IdleBreaks>,
+}
+
+impl Compiler<'_> {
+    pub(super) fn montages(&mut self, linking: Option<&Linking>) -> Requests {
+        let blueprint = self.blueprint;
+        let (mut montages, mut automatic) = (Vec::new(), Vec::new());
+        for (name, written) in &blueprint.montages {
+            let place = child("montages", name);
+            let when = self.condition(&child(&place, "when"), written.when.as_ref());
+            automatic.extend(when.map(|when| Automatic { montage: montages.len() as u16, when }));
+            let (montage, context) = self.montage(&place, name, written);
+            montages.push(Montage {
+                takes: self.montage_takes(&place, name, written, context),
+                ..montage
+            });
+        }
+        self.report.within("montages", "montages with a `when`", automatic.len(), limits::SIGNALS);
+        montages.extend(blueprint.sets.iter().map(|(name, set)| self.set_montage(name, set)));
+        let idle_breaks = blueprint.idle_breaks.as_ref().map(|written| {
+            montages.push(self.idle_montage(written));
+            self.idle_breaks(written, montages.len() as u16 - 1, linking)
+        });
+        if idle_breaks.is_none() {
+            self.warn_of_fidgets();
+        }
+        Requests { montages, automatic, idle_breaks }
+    }
+
+    /// The slot's index, and what it needs of its clips.
+    fn slot(&mut self, place: &str, name: &str) -> (u8, Context) {
+        if let Some(index) = self.slots.iter().position(|slot| slot.name == name) {
+            return (
+                index as u8,
+                Context { additive: self.slots[index].additive, ..Context::default() },
+            );
+        }
+        let known: Vec<&str> = self.slots.iter().map(|slot| slot.name.as_str()).collect();
+        let (cause, mend) = match (name, known.is_empty()) {
+            ("", _) => {
+                ("it has no slot".into(), "add `slot = \"...\"`, naming a layer's slot".into())
+            }
+            (_, true) => (
+                format!("the slot `{name}` is not in the graph"),
+                format!("add a layer with `slot = \"{name}\"`"),
+            ),
+            _ => (format!("the slot `{name}` is not in the graph"), suggestion(name, &known)),
+        };
+        self.report.error(&child(place, "slot"), cause, mend);
+        (0, Context { is_unused: true, ..Context::default() })
+    }
+
+    /// A montage with no takes yet.
+    fn montage(
+        &mut self,
+        place: &str,
+        name: &str,
+        written: &format::Montage,
+    ) -> (Montage, Context) {
+        let (slot, context) = self.slot(place, &written.slot);
+        let at = |key| child(place, key);
+        let fades = (written.blend_in > 0.0 || written.blend_out > 0.0).then_some(0.0);
+        if fades.and(written.inertialize).is_some() {
+            self.report.error(place, "it has both a blend and `inertialize`", "keep one");
+        }
+        let montage = Montage {
+            name: self.symbols.intern(name),
+            role: Role::Montage,
+            takes: Takes::default(),
+            terms: self.terms(place, written, slot),
+            hold: written.hold,
+            curve: written.curve,
+            inertialize: self
+                .report
+                .not_negative(&at("inertialize"), written.inertialize.unwrap_or(0.0)),
+            yields_to: self.yields_to(&at("interrupted_by"), &written.interrupted_by),
+            blocked: Expr::any(self.tag_tests(&at("blocked_by"), written.blocked_by.as_slice())),
+            during: self.condition(&at("while"), written.during.as_ref()),
+            tags: self.held(&written.tags),
+            ended: 0,
+            interrupted: 0,
+            cause: written.cause.as_ref().map_or(Symbol::EMPTY, |cause| self.symbols.intern(cause)),
+        };
+        (montage, context)
+    }
+
+    fn terms(&mut self, place: &str, written: &format::Montage, slot: u8) -> Terms {
+        let at = |key| child(place, key);
+        if written.repeat == 0 {
+            self.report.error(
+                &at("repeat"),
+                "it would never play",
+                "write 1 or more, or `looping = true`",
+            );
+        }
+        Terms {
+            slot,
+            mask: self.mask_index(place, written.mask.as_ref()),
+            weight: self.report.unit(&at("weight"), written.weight),
+            speed: self.report.finite(&at("speed"), written.speed),
+            start: self.report.not_negative(&at("start"), written.start),
+            repeat: Some(if written.looping { u32::MAX } else { written.repeat }),
+            blend_in: Some(self.report.not_negative(&at("blend_in"), written.blend_in)),
+            blend_out: Some(self.report.not_negative(&at("blend_out"), written.blend_out)),
+            duration: written
+                .duration
+                .map_or(f32::INFINITY, |time| self.report.positive(&at("duration"), time)),
+            priority: written.priority,
+            root_motion: written.root_motion,
+        }
+    }
+
+    fn yields_to(&mut self, place: &str, written: &InterruptedBy) -> Yields {
+        match written {
+            InterruptedBy::Rank(rank) => Yields::Rank(*rank),
+            InterruptedBy::Montages(names) => {
+                let known = &self.vocabulary.montages;
+                let found =
+                    names.iter().filter_map(|name| self.report.find(place, "montage", name, known));
+                Yields::Montages(found.map(|index| index as u16).collect())
+            }
+        }
+    }
+
+    fn montage_takes(
+        &mut self,
+        place: &str,
+        name: &str,
+        written: &format::Montage,
+        context: Context,
+    ) -> Takes {
+        let blueprint = self.blueprint;
+        let shared = self.takes(&child(place, "clip"), written.clip.as_slice(), false, context);
+        for take in &shared {
+            let timeline = self.clips.timelines[usize::from(take.timeline)].clone();
+            self.time_in(&child(place, "start"), written.start.max(0.0), &timeline);
+        }
+        let mut takes = Takes::shared(shared);
+        self.add_profile_takes(&mut takes, name, context);
+        for stance in 0..blueprint.stances.len() {
+            let own =
+                self.inherited(stance, |stance| stance.montages.get(name)).map(|(giver, clips)| {
+                    self.takes(
+                        &format!("stances.{giver}.montages.{name}"),
+                        clips.as_slice(),
+                        false,
+                        context,
+                    )
+                });
+            let range = takes.add(own.unwrap_or_default());
+            takes.by_stance.push(range);
+        }
+        let is_supplied =
+            blueprint.stances.values().any(|stance| stance.montages.contains_key(name))
+                || blueprint.profiles.values().any(|profile| profile.clips.contains_key(name));
+        if written.clip.as_slice().iter().all(String::is_empty) && !is_supplied {
+            self.report.warn(
+                place,
+                "it has no clip, so it will be refused",
+                "name one under `clip`",
+            );
+        }
+        self.report.within(place, "clips in one montage", takes.all.len(), limits::GRAPH_NODES);
+        takes
+    }
+
+    fn set_montage(&mut self, name: &str, set: &format::AnimationSet) -> Montage {
+        let place = child("sets", name);
+        if self.blueprint.montages.contains_key(name) {
+            self.report.error(&place, "a montage has the same name", "rename one");
+        }
+        if set.animations.is_empty() {
+            self.report.warn(&place, "the set is empty", "add an entry under `Animations`");
+        }
+        let slot = set.slot.clone().unwrap_or(SET_SLOT.into());
+        let (montage, context) =
+            self.montage(&place, name, &format::Montage { slot, ..Default::default() });
+        let terms = Terms { repeat: None, blend_in: None, blend_out: None, ..montage.terms };
+        let takes = self.set_takes(name, context);
+        self.report.within(&place, "clips in one set", takes.all.len(), limits::GRAPH_NODES);
+        Montage { role: Role::Set, takes, terms, ..montage }
+    }
+
+    fn idle_montage(&mut self, written: &format::IdleBreaks) -> Montage {
+        let format::IdleBreaks { slot, during, blend_in, blend_out, clips, .. } = written.clone();
+        let as_montage = format::Montage {
+            slot,
+            during,
+            blend_in,
+            blend_out,
+            priority: i16::MIN,
+            ..Default::default()
+        };
+        let (montage, context) = self.montage("idle_breaks", "idle_break", &as_montage);
+        let mut takes = Takes::shared(self.takes("idle_breaks.clips", &clips, false, context));
+        for (name, profile) in &self.blueprint.profiles {
+            for (key, clips) in
+                [("fidgets", &profile.fidgets), ("armed_fidgets", &profile.armed_fidgets)]
+            {
+                let range =
+                    takes.add(self.takes(&format!("profiles.{name}.{key}"), clips, false, context));
+                takes.by_profile.push(range);
+            }
+        }
+        for stance in 0..self.blueprint.stances.len() {
+            let own = self
+                .inherited(stance, |stance| Some(&stance.fidgets).filter(|own| !own.is_empty()));
+            let own = own.map(|(giver, clips)| {
+                self.takes(&format!("stances.{giver}.fidgets"), clips, false, context)
+            });
+            let range = takes.add(own.unwrap_or_default());
+            takes.by_stance.push(range);
+        }
+        self.report.within("idle_breaks", "fidgets", takes.all.len(), limits::GRAPH_NODES);
+        Montage { role: Role::IdleBreak, takes, ..montage }
+    }
+
+    fn idle_breaks(
+        &mut self,
+        written: &format::IdleBreaks,
+        montage: u16,
+        linking: Option<&Linking>,
+    ) -> IdleBreaks {
+        let in_hand = linking.and_then(|linking| {
+            let weapons = linking.offers.iter().enumerate().filter(|(_, both)| !both[1].is_empty());
+            let is_held = |(value, _)| {
+                Expr::binary(Operator::Equal, linking.weapon.clone(), Expr::Constant(value as f64))
+            };
+            Some(Expr::binary(
+                Operator::And,
+                linking.drawn.clone(),
+                Expr::any(weapons.map(is_held).collect())?,
+            ))
+        });
+        let armed = self.condition("idle_breaks.armed", written.armed.as_ref());
+        IdleBreaks {
+            montage,
+            wait: self.report.not_negative("idle_breaks.wait", written.wait),
+            spread: self.report.not_negative("idle_breaks.spread", written.spread),
+            armed: armed.or(in_hand).unwrap_or(Expr::FALSE),
+            salt: self.vocabulary.salt(),
+        }
+    }
+
+    fn warn_of_fidgets(&mut self) {
+        let blueprint = self.blueprint;
+        let stances = blueprint.stances.iter().filter(|(_, stance)| !stance.fidgets.is_empty());
+        let profiles = blueprint
+            .profiles
+            .iter()
+            .filter(|(_, own)| own.fidgets.len() + own.armed_fidgets.len() > 0);
+        let mut places = stances
+            .map(|(name, _)| child("stances", name))
+            .chain(profiles.map(|(name, _)| child("profiles", name)));
+        if let Some(place) = places.next() {
+            self.report.warn(&place, "its fidgets never play", "add [idle_breaks] with a `slot`");
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! The nodes that play clips: clip players, set players and blend spaces.
+
+use glam::Vec2;
+
+use super::Compiler;
+use super::nodes::Context;
+use crate::blueprint::compiled::{
+    Axis, ClipNode, NONE, Node, Playback, Simplices, SpaceNode, Start, Symbol, Take, Takes,
+};
+use crate::blueprint::report::{child, item};
+use crate::blueprint::{self as format, BlendSpace, Number, Player, Position, SetPlayer};
+use crate::limits;
+
+/// Samples nearer than this on the normalised axes are in the same place.
+const SAME_PLACE: f32 = 1e-4;
+
+impl Compiler<'_> {
+    fn take(&mut self, place: &str, clip: &str, looping: bool, context: Context) -> Option<Take> {
+        let (clip, renamed_at) = self.replaced(clip, context);
+        let timeline = self.timeline(renamed_at.as_deref().unwrap_or(place), &clip, context)?;
+        Some(Take::of(timeline, looping))
+    }
+
+    /// A take of each clip. An empty name is no clip.
+    pub(super) fn takes(
+        &mut self,
+        place: &str,
+        clips: &[String],
+        looping: bool,
+        context: Context,
+    ) -> Vec<Take> {
+        let named = clips.iter().filter(|clip| !clip.is_empty());
+        named.filter_map(|clip| self.take(place, clip, looping, context)).collect()
+    }
+
+    /// Adds the clips that profiles have for the node or montage called `name`.
+    pub(super) fn add_profile_takes(&mut self, takes: &mut Takes, name: &str, context: Context) {
+        let like = takes.all.first().copied().unwrap_or(Take::of(0, false));
+        for (index, (profile, own)) in self.blueprint.profiles.iter().enumerate() {
+            let Some(clips) = own.clips.get(name) else { continue };
+            let place = format!("profiles.{profile}.clips.{name}");
+            let own = self.takes(&place, clips.as_slice(), like.looping, context);
+            let range =
+                takes.add(own.into_iter().map(|take| Take { fade: like.fade, ..take }).collect());
+            takes.by_profile.resize(index, 0..0);
+            takes.by_profile.push(range);
+        }
+    }
+
+    pub(super) fn set_takes(&mut self, name: &str, context: Context) -> Takes {
+        let entries = self.blueprint.sets[name].animations.iter().enumerate();
+        let takes = entries.filter_map(|(index, entry)| {
+            let place = item(&child("sets", name), "Animations", index);
+            let sound = entry.sound_event_id.as_ref();
+            Some(Take {
+                speed: self.report.finite(&child(&place, "Speed"), entry.speed),
+                odds: self.report.not_negative(&child(&place, "Weight"), entry.weight),
+                fade: self
+                    .report
+                    .not_negative(&child(&place, "BlendingDuration"), entry.blending_duration),
+                sound: sound.map_or(Symbol::EMPTY, |sound| self.symbols.intern(sound)),
+                ..self.take(
+                    &child(&place, "Animation"),
+                    &entry.animation,
+                    entry.looping,
+                    context,
+                )?
+            })
+        });
+        let mut takes = Takes::shared(takes.collect());
+        self.add_profile_takes(&mut takes, name, context);
+        takes
+    }
+
+    /// `name` is empty where a clip is named in place of a node.
+    pub(super) fn player(
+        &mut self,
+        place: &str,
+        name: &str,
+        player: &Player,
+        context: Context,
+    ) -> Node {
+        let clips = player.clip.as_slice();
+        if clips.iter().all(String::is_empty) {
+            self.report.error(place, "it has no clip", "name one under `clip`");
+        }
+        let (clip_place, clip_context) = match name {
+            "" => (place.to_owned(), Context { stance: None, ..context }),
+            _ => (child(place, "clip"), context),
+        };
+        let mut takes = Takes::shared(self.takes(&clip_place, clips, player.looping, clip_context));
+        self.add_profile_takes(&mut takes, name, context);
+        let playback = self.playback(place, &player.speed, &player.start, &player.sync);
+        self.clip_node(place, takes, playback)
+    }
+
+    pub(super) fn set_player(&mut self, place: &str, player: &SetPlayer, context: Context) -> Node {
+        let sets = self.blueprint.sets.keys();
+        if self.report.find(&child(place, "set"), "set", &player.set, sets).is_none() {
+            return Node::Empty;
+        }
+        let takes = self.set_takes(&player.set, context);
+        let playback = self.playback(place, &Number::ONE, &None, &player.sync);
+        self.clip_node(place, takes, playback)
+    }
+
+    fn clip_node(&mut self, place: &str, takes: Takes, playback: Playback) -> Node {
+        self.report.within(place, "clips in one node", takes.all.len(), limits::CHOICES);
+        if takes.shared.is_empty() {
+            Node::Empty
+        } else {
+            Node::Clip(Box::new(ClipNode { takes, playback }))
+        }
+    }
+
+    fn playback(
+        &mut self,
+        place: &str,
+        speed: &Number,
+        start: &Option<Number>,
+        sync: &Option<String>,
+    ) -> Playback {
+        let start = match start {
+            None => Start::Edge,
+            Some(Number::Expression(text)) if text == "random" => Start::Random,
+            Some(time) => Start::At(self.number(&child(place, "start"), time)),
+        };
+        let sync = sync.as_ref().map_or(NONE, |group| {
+            let index = self.sync_groups.insert_full(self.symbols.intern(group)).0;
+            self.report.within(&child(place, "sync"), "sync groups", index + 1, limits::CHOICES);
+            index as u16
+        });
+        let [salt, _] = [(); 2].map(|()| self.vocabulary.salt());
+        Playback { speed: self.number(&child(place, "speed"), speed), start, sync, salt }
+    }
+
+    pub(super) fn blend_space(
+        &mut self,
+        place: &str,
+        space: &BlendSpace,
+        context: Context,
+    ) -> Node {
+        let playback = self.playback(place, &space.speed, &space.start, &space.sync);
+        if !(1..=2).contains(&space.axes.len()) || space.samples.is_empty() {
+            let cause = "a blend space needs one or two axes, and a sample";
+            self.report.error(place, cause, "see `axes` and `samples`");
+            return Node::Empty;
+        }
+        if !self.report.within(place, "samples", space.samples.len(), limits::CHOICES) {
+            return Node::Empty;
+        }
+        let samples = space.samples.iter().enumerate();
+        let places: Vec<Vec2> = samples
+            .map(|(i, sample)| {
+                self.position(&item(place, "samples", i), &sample.at, space.axes.len())
+            })
+            .collect();
+        let axes = space.axes.iter().enumerate();
+        let axes: Vec<Axis> = axes.map(|(i, axis)| self.axis(place, i, axis, &places)).collect();
+        let (mut points, mut takes) = (Vec::<Vec2>::new(), Vec::<Take>::new());
+        let wraps = [0, 1].map(|index| axes.get(index).is_some_and(|axis| axis.wraps));
+        for (index, (sample, at)) in space.samples.iter().zip(places).enumerate() {
+            let place = item(place, "samples", index);
+            let speed = self.report.positive(&child(&place, "speed"), sample.speed);
+            let Some(take) =
+                self.take(&child(&place, "clip"), &sample.clip, space.looping, context)
+            else {
+                continue;
+            };
+            let point =
+                Vec2::from([0, 1].map(|i| axes.get(i).map_or(0.0, |axis| axis.normalised(at[i]))));
+            match points.iter().position(|&other| same_place(point, other, wraps)) {
+                // People often put one clip at both ends of an axis that wraps.
+                Some(twin) if takes[twin].timeline == take.timeline => {}
+                Some(_) => {
+                    self.report.error(&place, "another sample is in the same place", "move one")
+                }
+                None => {
+                    points.push(point);
+                    takes.push(Take { speed, ..take });
+                }
+            }
+        }
+        if takes.is_empty() {
+            return Node::Empty;
+        }
+        let (takes, simplices) = (Takes::shared(takes), Simplices::new(&points, wraps));
+        Node::Space(Box::new(SpaceNode { takes, playback, axes, simplices }))
+    }
+
+    fn position(&mut self, place: &str, at: &Position, axes: usize) -> Vec2 {
+        let place = child(place, "at");
+        let numbers = match at {
+            Position::Along(number) => std::slice::from_ref(number),
+            Position::Axes(numbers) => numbers,
+        };
+        if numbers.len() != axes {
+            let cause = format!("{} numbers for {axes} axes", numbers.len());
+            self.report.error(&place, cause, "write one for each axis");
+        }
+        [0, 1].map(|axis| numbers.get(axis).map_or(0.0, |&x| self.report.finite(&place, x))).into()
+    }
+
+    fn axis(&mut self, place: &str, index: usize, axis: &format::Axis, places: &[Vec2]) -> Axis {
+        let place = item(place, "axes", index);
+        let along = || places.iter().map(|at| at[index]);
+        let extent = [along().fold(f32::MAX, f32::min), along().fold(f32::MIN, f32::max)];
+        let [least, most] = axis.wrap.unwrap_or(extent);
+        let has_span = (most - least).is_normal() && most > least;
+        if axis.wrap.is_some() && !has_span {
+            self.report.error(
+                &child(&place, "wrap"),
+                "it wraps nothing",
+                "write the lower end first",
+            );
+        }
+        let input = self.number(&child(&place, "input"), &axis.input);
+        self.vocabulary.note_range(&input, [least, most]);
+        let half_life = self.report.not_negative(&child(&place, "smooth"), axis.smooth);
+        let (least, span) = if has_span { (least, most - least) } else { (extent[0], 1.0) };
+        Axis { input, half_life, least, span, wraps: axis.wrap.is_some() }
+    }
+}
+
+fn same_place(a: Vec2, b: Vec2, wraps: [bool; 2]) -> bool {
+    let gaps = (a - b).abs();
+    (0..2).all(|axis| gaps[axis] < SAME_PLACE || (wraps[axis] && gaps[axis] > 1.0 - SAME_PLACE))
+}

@@ -1,0 +1,190 @@
+//! The nodes of a compiled graph.
+
+use super::{Mask, Simplices, Symbol, Takes, TimelineId};
+use crate::asset::Space;
+use crate::blueprint::Curve;
+use crate::blueprint::expression::Expr;
+use crate::program::BlendMode;
+
+pub(crate) type NodeId = u16;
+
+#[derive(Debug)]
+pub(crate) enum Node {
+    /// Lets the pose below show.
+    Empty,
+    Clip(Box<ClipNode>),
+    Space(Box<SpaceNode>),
+    Switch(Box<Switch>),
+    Layers(Box<[Layer]>),
+    /// Shows the montages of the slot with this index.
+    Slot(u8),
+}
+
+impl Node {
+    pub fn children(&self) -> Vec<NodeId> {
+        match self {
+            Self::Switch(switch) => switch.branches.iter().map(|branch| branch.node).collect(),
+            Self::Layers(layers) => layers.iter().map(|layer| layer.node).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The clips that it plays itself.
+    pub fn timelines(&self) -> Vec<TimelineId> {
+        self.takes().iter().flat_map(|takes| &takes.all).map(|take| take.timeline).collect()
+    }
+
+    pub fn takes(&self) -> Option<&Takes> {
+        match self {
+            Self::Clip(node) => Some(&node.takes),
+            Self::Space(node) => Some(&node.takes),
+            _ => None,
+        }
+    }
+}
+
+/// How a node moves through its clips.
+#[derive(Debug)]
+pub(crate) struct Playback {
+    pub speed: Expr,
+    pub start: Start,
+    /// The index of its sync group, or `NONE`.
+    pub sync: u16,
+    /// For its random pick. The next one is for its random start.
+    pub salt: u32,
+}
+
+#[derive(Debug)]
+pub(crate) enum Start {
+    /// The beginning, or in reverse the end.
+    Edge,
+    Random,
+    At(Expr),
+}
+
+#[derive(Debug)]
+pub(crate) struct ClipNode {
+    pub takes: Takes,
+    pub playback: Playback,
+}
+
+#[derive(Debug)]
+pub(crate) struct SpaceNode {
+    /// One for each sample.
+    pub takes: Takes,
+    pub playback: Playback,
+    pub axes: Vec<Axis>,
+    pub simplices: Simplices,
+}
+
+#[derive(Debug)]
+pub(crate) struct Axis {
+    pub input: Expr,
+    pub half_life: f32,
+    /// The value that becomes 0 on the normalised axis.
+    pub least: f32,
+    /// The span that becomes 1, and the period if the axis wraps.
+    pub span: f32,
+    pub wraps: bool,
+}
+
+impl Axis {
+    pub fn normalised(&self, value: f32) -> f32 {
+        let along = (value - self.least) / self.span;
+        if self.wraps && !(0.0..1.0).contains(&along) { along - along.floor() } else { along }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Layer {
+    pub name: Symbol,
+    pub node: NodeId,
+    /// The bit of its slot, or 0 if it has a pose.
+    pub slot: u64,
+    pub weight: Weight,
+    pub mask: Option<Mask>,
+    pub mode: BlendMode,
+    pub space: Space,
+}
+
+impl Layer {
+    /// Whether it treats all joints alike, so that it can start a stack with nothing below it.
+    pub fn is_plain(&self) -> bool {
+        self.mask.is_none() && self.mode == BlendMode::Override && self.space == Space::Local
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Weight {
+    Fixed(f32),
+    Driven {
+        target: Expr,
+        /// The least time from 0 to 1.
+        fade: f32,
+    },
+}
+
+/// Shows one of its branches, and fades out those it showed before.
+#[derive(Debug)]
+pub(crate) struct Switch {
+    pub name: Symbol,
+    pub branches: Vec<Branch>,
+    pub driver: Driver,
+}
+
+#[derive(Debug)]
+pub(crate) struct Branch {
+    /// A state, a case, or the first stance that supplies the pose.
+    pub name: Symbol,
+    pub node: NodeId,
+    pub mask: Option<Mask>,
+    pub tags: u64,
+}
+
+/// What chooses a switch's branch.
+#[derive(Debug)]
+pub(crate) enum Driver {
+    /// Branch `i` is for `cases[i]`, and the one after those for any other value.
+    Value {
+        input: Expr,
+        cases: Vec<i32>,
+        change: Change,
+    },
+    Stance {
+        branch_of: Vec<u16>,
+        change: Change,
+    },
+    Machine(Machine),
+}
+
+/// How one pose gives way to another.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Change {
+    /// With none, the new pose's own fade serves.
+    pub crossfade: Option<f32>,
+    pub curve: Curve,
+    pub inertialize: f32,
+    pub restart: bool,
+}
+
+/// States and conduits are numbered together, the states first.
+#[derive(Debug)]
+pub(crate) struct Machine {
+    pub entry: u16,
+    pub transitions: Vec<Transition>,
+    /// The transitions out of each state and conduit, the winner first.
+    pub exits: Vec<Vec<u16>>,
+    /// The rule of each conduit.
+    pub conduits: Vec<Expr>,
+    pub max_transitions: u32,
+    pub reads_time_left: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Transition {
+    pub to: u16,
+    pub rule: Expr,
+    /// The triggers that firing it uses up, for the rest of its machine's step.
+    pub triggers: u64,
+    pub change: Change,
+}

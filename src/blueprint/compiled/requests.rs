@@ -1,0 +1,84 @@
+//! Compiled slots and montages.
+
+use super::{Symbol, Takes};
+use crate::asset::Space;
+use crate::blueprint::expression::Expr;
+use crate::blueprint::{Curve, Interruption, RootMotionPolicy};
+
+#[derive(Debug)]
+pub(crate) struct Slot {
+    pub name: Symbol,
+    /// The index of the first slot of its group.
+    pub group: u8,
+    /// The space that its clips are added in, if they are additive.
+    pub additive: Option<Space>,
+    pub time_scale: Expr,
+}
+
+/// A montage, an animation set played on request, or the idle breaks.
+#[derive(Debug)]
+pub(crate) struct Montage {
+    pub name: Symbol,
+    pub role: Role,
+    pub takes: Takes,
+    pub terms: Terms,
+    pub hold: bool,
+    pub curve: Curve,
+    pub inertialize: f32,
+    pub yields_to: Yields,
+    pub blocked: Option<Expr>,
+    pub during: Option<Expr>,
+    pub tags: u64,
+    /// The bits that tell rules of its end and of its interruption.
+    pub ended: u64,
+    pub interrupted: u64,
+    pub cause: Symbol,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Montage,
+    Set,
+    IdleBreak,
+}
+
+/// What a request can change about a montage. Where there is none, the take that is picked says.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Terms {
+    pub slot: u8,
+    /// An index, or `NONE`.
+    pub mask: u16,
+    pub weight: f32,
+    pub speed: f32,
+    pub start: f32,
+    /// `u32::MAX` is for ever.
+    pub repeat: Option<u32>,
+    pub blend_in: Option<f32>,
+    pub blend_out: Option<f32>,
+    pub duration: f32,
+    pub priority: i16,
+    pub root_motion: RootMotionPolicy,
+}
+
+#[derive(Debug)]
+pub(crate) enum Yields {
+    Rank(Interruption),
+    Montages(Vec<u16>),
+}
+
+/// A montage that the blueprint itself requests.
+#[derive(Debug)]
+pub(crate) struct Automatic {
+    pub montage: u16,
+    pub when: Expr,
+}
+
+#[derive(Debug)]
+pub(crate) struct IdleBreaks {
+    /// Its takes have two ranges for each profile: unarmed, then armed.
+    pub montage: u16,
+    pub wait: f32,
+    pub spread: f32,
+    pub armed: Expr,
+    pub salt: u32,
+}

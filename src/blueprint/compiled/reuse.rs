@@ -1,0 +1,57 @@
+//! Compiled stances, weapons and variants.
+
+use super::Symbol;
+use crate::blueprint::expression::{Expr, Scope};
+
+/// Chooses a character's stance from its variables.
+#[derive(Debug)]
+pub(crate) struct Linking {
+    pub stances: Vec<Symbol>,
+    pub default: u16,
+    /// The value of the tag variable that names the weapon.
+    pub weapon: Expr,
+    pub drawn: Expr,
+    /// For each value of `weapon`, its stowed and its drawn stances, the best match first.
+    pub offers: Vec<[Vec<Offer>; 2]>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Offer {
+    pub style: Expr,
+    pub stance: u16,
+}
+
+impl Linking {
+    pub fn stance(&self, scope: &Scope) -> u16 {
+        let weapon = self.offers.get(self.weapon.whole(scope) as usize);
+        let offers = weapon.map_or(&[][..], |both| &both[usize::from(self.drawn.holds(scope))]);
+        let best = offers.iter().find(|offer| offer.style.holds(scope));
+        best.map_or(self.default, |offer| offer.stance)
+    }
+}
+
+/// Meshes are given as indices into the graph's mesh sets.
+#[derive(Debug)]
+pub(crate) struct Variant {
+    pub name: Symbol,
+    /// Everything that some variant shows and another may not.
+    pub optional: usize,
+    /// The first whose condition holds shows.
+    pub bodies: Vec<(Expr, usize)>,
+    /// All whose condition holds show.
+    pub shown: Vec<(Expr, usize)>,
+    pub tint: [f32; 3],
+    pub scale: f32,
+    /// Words of tag variables, with the values that they start at.
+    pub style: Vec<(u16, u32)>,
+    /// An index, or `NONE`.
+    pub profile: u16,
+}
+
+impl Variant {
+    pub fn hidden_parts(&self, mesh_sets: &[u64], scope: &Scope) -> u64 {
+        let holds = |(condition, _): &&(Expr, usize)| condition.holds(scope);
+        let showing = self.shown.iter().filter(holds).chain(self.bodies.iter().find(holds));
+        showing.fold(mesh_sets[self.optional], |hidden, &(_, set)| hidden & !mesh_sets[set])
+    }
+}

@@ -1,0 +1,202 @@
+//! The triangles and edges of a blend space, and the weights of a point among them.
+//!
+//! Everything is on normalised axes. An axis that wraps has a period of 1: the samples are
+//! repeated along it before they are triangulated, so triangles cross the seam like any others.
+
+use std::collections::BTreeMap;
+
+use glam::Vec2;
+use spade::{DelaunayTriangulation, HasPosition, Point2, Triangulation};
+
+use crate::blueprint::expression::Dice;
+
+/// A sample with less weight than this is not played.
+const FAINTEST: f32 = 1e-5;
+
+/// Up to three samples, with weights that sum to 1, the heaviest first.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Mix {
+    shares: [(u8, f32); 3],
+    count: usize,
+}
+
+impl Mix {
+    fn new(mut shares: [(u8, f32); 3]) -> Self {
+        const PAIRS: [(usize, usize); 3] = [(0, 1), (0, 2), (1, 2)];
+        // Round a wrapping axis, one sample can be two corners.
+        for (first, second) in PAIRS {
+            if shares[first].0 == shares[second].0 {
+                shares[first].1 += std::mem::take(&mut shares[second].1);
+            }
+        }
+        for (first, second) in PAIRS {
+            if shares[first].1 < shares[second].1 {
+                shares.swap(first, second);
+            }
+        }
+        let count = 1 + usize::from(shares[1].1 > FAINTEST) + usize::from(shares[2].1 > FAINTEST);
+        let total: f32 = shares[..count].iter().map(|share| share.1).sum();
+        Self { shares: shares.map(|(sample, weight)| (sample, weight / total)), count }
+    }
+
+    pub fn push(&mut self, sample: u8, weight: f32) {
+        self.shares[self.count] = (sample, weight);
+        self.count += 1;
+    }
+
+    pub fn shares(&self) -> &[(u8, f32)] {
+        &self.shares[..self.count]
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Triangle {
+    pub samples: [u8; 3],
+    pub corners: [Vec2; 3],
+    /// Dotted with a point's offset from the first corner, these give the other two's weights.
+    gradients: [Vec2; 2],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Edge {
+    pub samples: [u8; 2],
+    pub ends: [Vec2; 2],
+    /// Dotted with a point's offset from the first end, this gives the second's weight.
+    gradient: Vec2,
+}
+
+#[derive(Debug)]
+pub(crate) struct Simplices {
+    pub triangles: Vec<Triangle>,
+    /// The hull, or with no triangles the line through the samples. Never empty.
+    pub edges: Vec<Edge>,
+}
+
+#[derive(Clone, Copy)]
+struct Vertex {
+    sample: u8,
+    at: Vec2,
+    /// Where it is before it is repeated.
+    home: Vec2,
+}
+
+impl HasPosition for Vertex {
+    type Scalar = f64;
+
+    /// A grid has many Delaunay triangulations. Nudging each sample, and all its repeats alike,
+    /// leaves one, so both sides of a seam agree.
+    fn position(&self) -> Point2<f64> {
+        let [x, y] = [0, 1].map(|axis| {
+            let nudge = 1e-7 * f64::from(Dice::new(self.sample.into(), 0).unit(axis as u32));
+            let periods = (self.at[axis] - self.home[axis]).round();
+            4.0 + f64::from(periods) + f64::from(self.home[axis]) + nudge
+        });
+        Point2::new(x, y)
+    }
+}
+
+impl Simplices {
+    /// `points` are distinct, and from 0 to 1 on both axes.
+    pub fn new(points: &[Vec2], wraps: [bool; 2]) -> Self {
+        let [across, up] = wraps.map(|wraps| if wraps { -2..=2 } else { 0..=0 });
+        let shifts = across.flat_map(|x| up.clone().map(move |y| Vec2::new(x as f32, y as f32)));
+        let repeated = shifts.flat_map(|shift| {
+            let numbered = points.iter().zip(0..=u8::MAX);
+            numbered.map(move |(&home, sample)| Vertex { sample, at: home + shift, home })
+        });
+        let vertices: Vec<Vertex> = repeated.collect();
+        let faces = triangulate(&vertices);
+        let lines = if faces.is_empty() { along_line(vertices) } else { hull(&faces) };
+        let in_period = |corners: &[Vertex]| {
+            (0..2).filter(|&axis| wraps[axis]).all(|axis| {
+                corners.iter().any(|corner| corner.at[axis] >= 0.0)
+                    && corners.iter().any(|corner| corner.at[axis] <= 1.0)
+            })
+        };
+        let faces = faces.iter().map(|face| face.map(|corner| corner.1));
+        let mut edges: Vec<Edge> = lines.iter().filter(|l| in_period(*l)).map(Edge::new).collect();
+        if edges.is_empty() {
+            edges.push(Edge::new(&[Vertex { sample: 0, at: points[0], home: points[0] }; 2]));
+        }
+        Self { triangles: faces.filter(|face| in_period(face)).map(Triangle::new).collect(), edges }
+    }
+
+    pub fn mix_at(&self, point: Vec2) -> Mix {
+        // From farther away, all edges would seem equally near.
+        let point = point.clamp(Vec2::splat(-1e4), Vec2::splat(1e4));
+        for &Triangle { samples, corners, gradients } in &self.triangles {
+            let [second, third] = gradients.map(|gradient| gradient.dot(point - corners[0]));
+            let first = 1.0 - second - third;
+            if first >= -FAINTEST && second >= -FAINTEST && third >= -FAINTEST {
+                return Mix::new([(samples[0], first), (samples[1], second), (samples[2], third)]);
+            }
+        }
+        let mut nearest = (f64::INFINITY, [0; 2], 0.0);
+        for &Edge { samples, ends, gradient } in &self.edges {
+            let along = gradient.dot(point - ends[0]).clamp(0.0, 1.0);
+            let on_edge = ends[0].lerp(ends[1], along);
+            let [x, y] = [0, 1].map(|axis| f64::from(on_edge[axis]) - f64::from(point[axis]));
+            let distance = x * x + y * y;
+            if distance < nearest.0 {
+                nearest = (distance, samples, along);
+            }
+        }
+        let (_, [from, to], along) = nearest;
+        Mix::new([(from, 1.0 - along), (to, along), (from, 0.0)])
+    }
+}
+
+/// A triangle's corners, each with its number in the triangulation.
+type Face = [(usize, Vertex); 3];
+
+/// The Delaunay triangles, less the slivers that nudging made of collinear samples.
+fn triangulate(vertices: &[Vertex]) -> Vec<Face> {
+    let mesh = DelaunayTriangulation::<Vertex>::bulk_load(vertices.to_vec()).unwrap_or_default();
+    let faces = mesh.inner_faces().map(|face| face.vertices().map(|v| (v.index(), *v.data())));
+    let has_area = |[(_, a), (_, b), (_, c)]: &Face| {
+        let (ab, ac) = (b.at - a.at, c.at - a.at);
+        ab.perp_dot(ac).abs() > 1e-5 * ab.length().max(ac.length())
+    };
+    faces.filter(has_area).collect()
+}
+
+/// The edges that only one face has.
+fn hull(faces: &[Face]) -> Vec<[Vertex; 2]> {
+    let mut single = BTreeMap::new();
+    for (from, to) in faces.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]) {
+        if single.remove(&(to.0, from.0)).is_none() {
+            single.insert((from.0, to.0), [from.1, to.1]);
+        }
+    }
+    single.into_values().collect()
+}
+
+fn along_line(mut vertices: Vec<Vertex>) -> Vec<[Vertex; 2]> {
+    let offsets = vertices.iter().map(|vertex| vertex.at - vertices[0].at);
+    let direction = offsets.max_by(|a, b| a.length().total_cmp(&b.length())).unwrap_or_default();
+    vertices.sort_by(|a, b| a.at.dot(direction).total_cmp(&b.at.dot(direction)));
+    vertices.windows(2).map(|pair| [pair[0], pair[1]]).collect()
+}
+
+impl Triangle {
+    fn new(corners: [Vertex; 3]) -> Self {
+        let (second, third) = (corners[1].at - corners[0].at, corners[2].at - corners[0].at);
+        let area = second.perp_dot(third);
+        Self {
+            samples: corners.map(|corner| corner.sample),
+            corners: corners.map(|corner| corner.at),
+            gradients: [-third.perp(), second.perp()].map(|normal| normal / area),
+        }
+    }
+}
+
+impl Edge {
+    fn new(ends: &[Vertex; 2]) -> Self {
+        let along = ends[1].at - ends[0].at;
+        Self {
+            samples: ends.map(|end| end.sample),
+            ends: ends.map(|end| end.at),
+            gradient: along / along.length_squared().max(f32::MIN_POSITIVE),
+        }
+    }
+}

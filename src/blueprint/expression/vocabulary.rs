@@ -1,0 +1,204 @@
+//! The names that one blueprint's expressions can use, and where each lives in a character.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::parse::is_name_character;
+use super::{Expr, Operator};
+use crate::blueprint::report::{Report, child};
+use crate::blueprint::{Named, Variable};
+use crate::limits;
+
+/// The type of a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum VariableType {
+    /// An `f32`.
+    Float,
+    /// An `i32`.
+    Int,
+    /// A `bool`.
+    Bool,
+    /// True for one step after it is fired.
+    Trigger,
+    /// A `Vec3`.
+    Vector,
+    /// One of a list of names.
+    Tag,
+}
+
+/// A variable, and the values that the graph cares about.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct VariableInfo {
+    /// As the blueprint has it.
+    pub name: String,
+    /// What it holds.
+    pub ty: VariableType,
+    /// Whether the event graph assigns it each step, so that a host has no need to.
+    pub derived: bool,
+    /// The span that blend spaces, weights and selections use. For a vector, that of its length.
+    pub range: Option<[f32; 2]>,
+    /// The constants that expressions compare it with, in rising order.
+    pub thresholds: Vec<f32>,
+    /// The values of a tag variable.
+    pub tags: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Declared {
+    pub info: VariableInfo,
+    /// The index of its first word, or of a trigger's bit.
+    pub at: u16,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Vocabulary {
+    pub variables: IndexMap<String, Declared>,
+    /// The first value of each variable's words.
+    pub words: Vec<u32>,
+    /// Each curve has a word, after those of the variables.
+    pub curves: IndexSet<String>,
+    /// Tags that states and montages hold, by bit.
+    pub held_tags: IndexSet<String>,
+    /// The montages that rules wait for, and whether for their interruption, by bit.
+    pub endings: IndexSet<(String, bool)>,
+    pub montages: IndexSet<String>,
+    salts: u32,
+}
+
+pub(super) const BUILT_IN: [&str; 7] =
+    ["true", "false", "dt", "state_time", "time_left", "position", "facing"];
+
+/// The bit with this index. Indices past the last are reported where they are counted.
+pub(crate) fn bit(index: usize) -> u64 {
+    1 << (index % 64)
+}
+
+impl Vocabulary {
+    pub fn new(variables: &Named<Variable>, report: &mut Report) -> Self {
+        let mut vocabulary = Self::default();
+        let mut triggers = 0;
+        report.within("variables", "variables", variables.len(), limits::ENTRIES);
+        for (name, variable) in variables.iter().take(limits::ENTRIES) {
+            let place = child("variables", name);
+            check_name(name, &place, report);
+            let (ty, words, tags) = layout(variable, &place, report);
+            let is_trigger = ty == VariableType::Trigger;
+            let at = if is_trigger { triggers } else { vocabulary.words.len() } as u16;
+            triggers += usize::from(is_trigger);
+            vocabulary.words.extend(words);
+            let (name, thresholds) = (name.clone(), Vec::new());
+            let info = VariableInfo { name, ty, derived: false, range: None, thresholds, tags };
+            vocabulary.variables.insert(info.name.clone(), Declared { info, at });
+        }
+        report.within("variables", "triggers", triggers, limits::SIGNALS);
+        vocabulary
+    }
+
+    /// A salt that no other use of the dice has.
+    pub fn salt(&mut self) -> u32 {
+        self.salts += 1;
+        self.salts
+    }
+
+    /// The bit that states and montages hold `tag` by.
+    pub fn hold(&mut self, tag: &str) -> u64 {
+        bit(self.held_tags.insert_full(tag.to_owned()).0)
+    }
+
+    /// The tag that a montage holds if some expression asks whether it is playing.
+    pub fn playing_tag(montage: &str) -> String {
+        format!("playing('{montage}')")
+    }
+
+    pub fn ending(&self, montage: &str, interrupted: bool) -> u64 {
+        self.endings.get_index_of(&(montage.to_owned(), interrupted)).map_or(0, bit)
+    }
+
+    pub fn curve_word(&self, curve: usize) -> usize {
+        self.words.len() + curve
+    }
+
+    /// Each tag variable that can take the value `tag`: its word, and that value.
+    pub fn holders<'a>(&'a self, tag: &'a str) -> impl Iterator<Item = (u16, u32)> + 'a {
+        self.variables.values().filter_map(move |variable| {
+            Some((variable.at, variable.info.tags.iter().position(|value| value == tag)? as u32))
+        })
+    }
+
+    /// The condition that `tag` is held, if anything can hold it.
+    pub fn tag_test(&self, tag: &str) -> Option<Expr> {
+        let by_value = self.holders(tag).map(|(word, value)| {
+            Expr::binary(Operator::Equal, Expr::Whole(word), Expr::Constant(value.into()))
+        });
+        let flag = self.variables.get(tag).filter(|flag| flag.info.ty == VariableType::Bool);
+        let held = self.held_tags.get_index_of(tag).map(|index| Expr::Tag(bit(index)));
+        let tests = flag.map(|flag| Expr::Whole(flag.at)).into_iter().chain(held).chain(by_value);
+        Expr::any(tests.collect())
+    }
+
+    /// Every tag that a variable, state or montage can hold.
+    pub fn tags(&self) -> impl Iterator<Item = &str> {
+        let values = self.variables.values().flat_map(|variable| &variable.info.tags);
+        values.chain(&self.held_tags).map(String::as_str)
+    }
+
+    /// The variable that a part of an expression reads.
+    pub fn read_by(&mut self, part: &Expr) -> Option<&mut VariableInfo> {
+        let (Expr::Float(word) | Expr::Whole(word)) = *part else { return None };
+        let mut in_words =
+            self.variables.values_mut().filter(|found| found.info.ty != VariableType::Trigger);
+        let owner = in_words.rfind(|variable| variable.at <= word)?;
+        (usize::from(word) < self.words.len()).then_some(&mut owner.info)
+    }
+
+    /// Notes that the graph tells apart the values of `input` from `least` to `most`.
+    pub fn note_range(&mut self, input: &Expr, [least, most]: [f32; 2]) {
+        let mut parts = Vec::new();
+        input.each_part(&mut |part| {
+            parts.extend(matches!(part, Expr::Float(_)).then(|| part.clone()))
+        });
+        let is_plain = matches!(input, Expr::Float(_) | Expr::Whole(_));
+        for part in if is_plain { std::slice::from_ref(input) } else { &parts } {
+            let Some(info) = self.read_by(part) else { continue };
+            info.range = match info.range {
+                Some([low, high]) if is_plain => Some([low.min(least), high.max(most)]),
+                None if is_plain || info.thresholds.is_empty() => Some([least, most]),
+                known => known,
+            };
+        }
+    }
+}
+
+fn check_name(name: &str, place: &str, report: &mut Report) {
+    if BUILT_IN.contains(&name) || ["and", "or", "not"].contains(&name) {
+        report.error(place, format!("`{name}` is built into expressions"), "choose another name");
+    } else if !name.chars().all(is_name_character)
+        || name.chars().next().is_none_or(|first| first.is_ascii_digit())
+    {
+        let mend = "use letters, digits and `_`, and no digit first";
+        report.error(place, format!("an expression cannot name `{name}`"), mend);
+    }
+}
+
+/// A variable's type, first words and tags.
+fn layout(
+    variable: &Variable,
+    place: &str,
+    report: &mut Report,
+) -> (VariableType, Vec<u32>, Vec<String>) {
+    let mut floats = |all: &[f32]| all.iter().map(|&x| report.finite(place, x).to_bits()).collect();
+    match variable {
+        Variable::Bool(truth) => (VariableType::Bool, vec![(*truth).into()], Vec::new()),
+        Variable::Float(number) => (VariableType::Float, floats(&[*number]), Vec::new()),
+        Variable::Vector(axes) => (VariableType::Vector, floats(axes), Vec::new()),
+        Variable::Int(whole) => (VariableType::Int, vec![whole.int as u32], Vec::new()),
+        Variable::Trigger(_) => (VariableType::Trigger, Vec::new(), Vec::new()),
+        Variable::Tag(tags) => {
+            if tags.is_empty() {
+                report.error(place, "has no values", "list the tags that it can hold");
+            }
+            (VariableType::Tag, vec![0], tags.clone())
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! What a host can read of one character, and what it can change.
+
+use super::block::Seat;
+use super::library::{Entry, Sort};
+use super::{
+    CharacterId, Curve, Kind, Library, Montage, Request, RequestId, Slot, Trigger, Value, Variable,
+};
+use crate::blueprint::compiled::Variant;
+use crate::blueprint::expression::Scope;
+use crate::graph::{Command, Header, Pace, Play, State, StateMut};
+use crate::{Error, Placement, Result};
+
+/// One character of a [`Crowd`](super::Crowd), to read.
+#[derive(Clone, Copy)]
+pub struct Character<'a> {
+    pub(super) library: &'a Library,
+    pub(super) entry: &'a Entry,
+    pub(super) seat: &'a Seat,
+    pub(super) state: State<'a>,
+}
+
+impl<'a> Character<'a> {
+    /// Its handle.
+    pub fn id(&self) -> CharacterId {
+        self.seat.id
+    }
+
+    /// What it is.
+    pub fn kind(&self) -> Kind {
+        self.entry.kind
+    }
+
+    /// Where the host last put it.
+    pub fn placement(&self) -> Placement {
+        self.seat.placement
+    }
+
+    /// A variable's value.
+    #[inline]
+    pub fn get<T: Value>(&self, variable: Variable<T>) -> Result<T> {
+        let storage = self.entry.storage(variable)?;
+        Ok(T::load(&self.state.words[storage.at..], &storage.tags))
+    }
+
+    /// A curve's value after the last update, blended with the weights of the pose.
+    pub fn curve(&self, curve: Curve) -> Result<f32> {
+        let curve = self.entry.resolve(curve.0, Sort::Curve)?;
+        Ok(f32::from_bits(self.state.words[self.entry.graph.vocabulary.curve_word(curve.into())]))
+    }
+
+    /// Whether a montage has started, and has neither ended nor been interrupted. One of another
+    /// kind never has.
+    pub fn is_playing(&self, montage: Montage) -> bool {
+        self.entry.resolve(montage.0, Sort::Montage).is_ok_and(|montage| {
+            self.state.split().1.any(|play| play.montage == montage && play.status == Play::PLAYING)
+        })
+    }
+
+    /// The stance that is linked, if its kind has stances.
+    pub fn stance(&self) -> Option<&'a str> {
+        let stances = &self.entry.graph.linking.as_ref()?.stances;
+        Some(self.library.symbols.name(stances[usize::from(self.state.header.stance)]))
+    }
+
+    /// How much memory it takes now. That follows what is running, not the size of its graph.
+    pub fn state_bytes(&self) -> usize {
+        size_of::<Seat>() + size_of_val(self.state.words) + size_of_val(self.state.tape)
+    }
+
+    pub(super) fn variant(&self) -> &'a Variant {
+        &self.entry.graph.variants[usize::from(self.state.header.variant)]
+    }
+
+    /// Its placement with its variant's size, which is where it is drawn.
+    #[inline]
+    pub(super) fn drawn_placement(&self) -> Placement {
+        let scale =
+            (self.seat.placement.scale * self.variant().scale).clamp(f32::MIN_POSITIVE, f32::MAX);
+        Placement { scale, ..self.seat.placement }
+    }
+
+    /// What its expressions see between steps.
+    #[inline]
+    pub(super) fn scope(&self) -> Scope<'a> {
+        self.state.header.scope(self.state.words, &self.seat.placement)
+    }
+}
+
+/// One character of a [`Crowd`](super::Crowd), to change. Changes take effect in the next update.
+pub struct CharacterMut<'a> {
+    pub(super) library: &'a Library,
+    pub(super) entry: &'a Entry,
+    pub(super) seat: &'a mut Seat,
+    pub(super) words: &'a mut [u32],
+    pub(super) tape: &'a [u32],
+    pub(super) inbox: &'a mut Vec<(u8, Command)>,
+    /// Its seat in its block.
+    pub(super) index: u8,
+}
+
+impl CharacterMut<'_> {
+    /// The same character, with everything that can be read of it.
+    #[inline]
+    pub fn as_ref(&self) -> Character<'_> {
+        let state = State { header: &self.seat.header, words: self.words, tape: self.tape };
+        Character { library: self.library, entry: self.entry, seat: self.seat, state }
+    }
+
+    /// Its handle.
+    pub fn id(&self) -> CharacterId {
+        self.seat.id
+    }
+
+    /// What it is.
+    pub fn kind(&self) -> Kind {
+        self.entry.kind
+    }
+
+    /// Where the host last put it.
+    pub fn placement(&self) -> Placement {
+        self.seat.placement
+    }
+
+    /// A variable's value.
+    #[inline]
+    pub fn get<T: Value>(&self, variable: Variable<T>) -> Result<T> {
+        self.as_ref().get(variable)
+    }
+
+    /// Sets a variable. A number must be finite.
+    #[inline]
+    pub fn set<T: Value>(&mut self, variable: Variable<T>, value: T) -> Result<()> {
+        let storage = self.entry.storage(variable)?;
+        value.store(&mut self.words[storage.at..], &storage.tags)
+    }
+
+    /// Makes a trigger true for the next update.
+    pub fn fire(&mut self, trigger: Variable<Trigger>) -> Result<()> {
+        self.seat.header.triggers |= 1 << self.entry.storage(trigger)?.at;
+        Ok(())
+    }
+
+    /// Asks it to play a montage or a set. The next update grants or refuses that, with an event.
+    ///
+    /// Of one step's requests for a slot group, the highest priority wins, then the montage that
+    /// is earlier in the blueprint, then the lower id. Identical requests are one, with one id.
+    pub fn play(&mut self, request: impl Into<Request>) -> Result<RequestId> {
+        let play = request.into().resolve(self.entry, self.header().dice())?;
+        self.inbox.push((self.index, Command::Play(play)));
+        Ok(RequestId(play.id))
+    }
+
+    /// Interrupts a montage, which fades over its blend out. Requests made since the last update
+    /// are not affected, so stopping and playing in one step restarts it, in either order.
+    pub fn stop(&mut self, montage: Montage) -> Result<()> {
+        self.inbox.push((self.index, Command::Stop(self.entry.resolve(montage.0, Sort::Montage)?)));
+        Ok(())
+    }
+
+    /// Moves it, as part of continuous motion.
+    #[inline]
+    pub fn set_placement(&mut self, placement: Placement) -> Result<()> {
+        check_placement(placement)?;
+        self.seat.placement = placement;
+        Ok(())
+    }
+
+    /// Moves it, and has evaluators forget its last pose, so that motion vectors do not streak.
+    pub fn teleport(&mut self, placement: Placement) -> Result<()> {
+        self.set_placement(placement)?;
+        self.seat.epoch = self.seat.epoch.wrapping_add(1);
+        Ok(())
+    }
+
+    /// Linear RGB from 0 to 1, which multiplies its variant's tint.
+    pub fn set_tint(&mut self, tint: [f32; 3]) -> Result<()> {
+        self.seat.tint = tint_bytes(self.as_ref().variant(), tint)?;
+        Ok(())
+    }
+
+    /// Runs its time at `scale` for the next `seconds` of the crowd's, which may be infinite.
+    ///
+    /// A scale of 0 is hit-stop. This replaces any earlier call, so `slow(1.0, 0.0)` undoes one.
+    pub fn slow(&mut self, scale: f32, seconds: f32) -> Result<()> {
+        self.seat.header.pace = pace(scale, seconds)?;
+        Ok(())
+    }
+
+    /// Like [`slow`](Self::slow), for the montages of one slot and `seconds` of its own time.
+    pub fn slow_slot(&mut self, slot: Slot, scale: f32, seconds: f32) -> Result<()> {
+        let (slot, pace) = (self.entry.resolve(slot.0, Sort::Slot)?, pace(scale, seconds)?);
+        let mut state =
+            StateMut { header: &mut self.seat.header, words: self.words, tape: self.tape };
+        state.set_slot_pace(&self.entry.graph, slot.into(), pace);
+        Ok(())
+    }
+
+    fn header(&self) -> &Header {
+        &self.seat.header
+    }
+}
+
+fn pace(scale: f32, seconds: f32) -> Result<Pace> {
+    if scale.is_finite() && scale >= 0.0 && seconds >= 0.0 {
+        return Ok(Pace { scale, left: seconds });
+    }
+    Err(Error::Argument("slowing needs a finite scale and a time, neither negative".into()))
+}
+
+#[inline]
+pub(super) fn check_placement(placement: Placement) -> Result<()> {
+    if placement.is_valid() {
+        return Ok(());
+    }
+    Err(Error::Argument(
+        "a placement must be finite, with a unit rotation and a positive scale".into(),
+    ))
+}
+
+pub(super) fn tint_bytes(variant: &Variant, tint: [f32; 3]) -> Result<[u8; 4]> {
+    if !tint.iter().all(|channel| channel.is_finite()) {
+        return Err(Error::Argument("a tint must be finite".into()));
+    }
+    let [red, green, blue] = [0, 1, 2].map(|i| (variant.tint[i] * tint[i] * 255.0).round() as u8);
+    Ok([red, green, blue, u8::MAX])
+}

@@ -1,0 +1,221 @@
+//! The kinds of a crowd, and the tables that turn names into handles and handles into indices.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use super::handles::{Handle, VariableValue};
+use super::{Curve, Kind, Mask, Montage, Profile, Slot, Tag, Variable, Variant};
+use crate::asset::Asset;
+use crate::blueprint::compiled::{Graph, NONE, Role, Symbol, Symbols};
+use crate::blueprint::{Compiled, KindInfo, Source, VariableType, compile, suggestion};
+use crate::{Error, Result};
+
+/// The kinds of a [`Crowd`](super::Crowd). Look names up here once, and keep the handles.
+///
+/// A name that the kind lacks is an error that suggests the nearest one.
+#[derive(Debug)]
+pub struct Library {
+    /// Tells this library's handles from another's.
+    id: u32,
+    pub(super) entries: Vec<Entry>,
+    /// Each entry's asset, as a frame wants them.
+    pub(super) assets: Vec<Arc<Asset>>,
+    pub(super) symbols: Arc<Symbols>,
+}
+
+/// One kind.
+#[derive(Debug)]
+pub(super) struct Entry {
+    pub kind: Kind,
+    pub graph: Graph,
+    pub info: KindInfo,
+    /// By symbol, the index of the thing of each [`Sort`] that has that name, or `NONE`.
+    meanings: Vec<[u16; SORTS]>,
+    pub variables: Vec<Storage>,
+}
+
+/// Where a character keeps a variable.
+#[derive(Debug)]
+pub(super) struct Storage {
+    pub ty: VariableType,
+    /// The index of its first word, or of a trigger's bit.
+    pub at: usize,
+    pub tags: Vec<Tag>,
+}
+
+/// What a name can be the name of.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Sort {
+    Variable,
+    Montage,
+    Slot,
+    Mask,
+    Curve,
+    Variant,
+    Profile,
+    Tag,
+}
+
+const SORTS: usize = Sort::Tag as usize + 1;
+
+impl Entry {
+    fn new(kind: Kind, Compiled { graph, info }: Compiled, symbols: &mut Symbols) -> Self {
+        let vocabulary = &graph.vocabulary;
+        let variables = vocabulary.variables.values().map(|variable| {
+            let tags = variable
+                .info
+                .tags
+                .iter()
+                .map(|tag| Tag(Handle { kind, name: symbols.intern(tag) }));
+            Storage { ty: variable.info.ty, at: variable.at.into(), tags: tags.collect() }
+        });
+        let variables: Vec<Storage> = variables.collect();
+        let playable = graph.montages.iter().filter(|montage| montage.role != Role::IdleBreak);
+        let names: [Vec<Symbol>; SORTS] = [
+            vocabulary.variables.keys().map(|name| symbols.intern(name)).collect(),
+            playable.map(|montage| montage.name).collect(),
+            graph.slots.iter().map(|slot| slot.name).collect(),
+            graph.masks.iter().map(|mask| mask.name).collect(),
+            vocabulary.curves.iter().map(|name| symbols.intern(name)).collect(),
+            graph.variants.iter().map(|variant| variant.name).collect(),
+            graph.profiles.clone(),
+            variables.iter().flat_map(|variable| &variable.tags).map(|tag| tag.0.name).collect(),
+        ];
+        let count = names.iter().flatten().map(|name| name.index() + 1).max().unwrap_or(0);
+        let mut meanings = vec![[NONE; SORTS]; count];
+        for (sort, names) in names.iter().enumerate() {
+            for (index, name) in names.iter().enumerate() {
+                meanings[name.index()][sort] = index.min(usize::from(NONE - 1)) as u16;
+            }
+        }
+        Self { kind, graph, info, meanings, variables }
+    }
+
+    /// The index in the graph of what a handle names.
+    #[inline]
+    pub fn resolve(&self, handle: Handle, sort: Sort) -> Result<u16> {
+        if handle.kind != self.kind {
+            return Err(Error::WrongKind);
+        }
+        match self.meanings.get(handle.name.index()).map(|meaning| meaning[sort as usize]) {
+            None | Some(NONE) => Err(Error::StaleHandle),
+            Some(index) => Ok(index),
+        }
+    }
+
+    #[inline]
+    pub fn storage<T: VariableValue>(&self, variable: Variable<T>) -> Result<&Storage> {
+        let storage = &self.variables[usize::from(self.resolve(variable.0, Sort::Variable)?)];
+        if storage.ty == T::TYPE { Ok(storage) } else { Err(Error::StaleHandle) }
+    }
+}
+
+impl Default for Library {
+    fn default() -> Self {
+        static NEXT_ID: AtomicU32 = AtomicU32::new(0);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        Self { id, entries: Vec::new(), assets: Vec::new(), symbols: Arc::default() }
+    }
+}
+
+impl Library {
+    pub(super) fn add(&mut self, source: Source) -> Result<Kind> {
+        let kind = Kind { library: self.id, index: self.entries.len() as u32 };
+        let mut symbols = Symbols::clone(&self.symbols);
+        let entry = Entry::new(kind, compile(source, &mut symbols)?, &mut symbols);
+        self.assets.push(Arc::clone(&entry.graph.asset));
+        self.entries.push(entry);
+        self.symbols = Arc::new(symbols);
+        Ok(kind)
+    }
+
+    pub(super) fn entry(&self, kind: Kind) -> Result<&Entry> {
+        self.entries
+            .get(kind.index as usize)
+            .filter(|entry| entry.kind == kind)
+            .ok_or(Error::WrongKind)
+    }
+
+    /// Every kind, in the order they were added, which is also that of a frame's assets.
+    pub fn kinds(&self) -> impl ExactSizeIterator<Item = Kind> {
+        self.entries.iter().map(|entry| entry.kind)
+    }
+
+    /// What a kind holds, and the warnings about it.
+    ///
+    /// # Panics
+    /// If the kind is of another crowd.
+    pub fn info(&self, kind: Kind) -> &KindInfo {
+        &self.entry(kind).expect("the kind is of another crowd").info
+    }
+
+    /// A kind's rig, clips and meshes, which all its variants share.
+    ///
+    /// # Panics
+    /// If the kind is of another crowd.
+    pub fn asset(&self, kind: Kind) -> &Arc<Asset> {
+        &self.entry(kind).expect("the kind is of another crowd").graph.asset
+    }
+
+    fn find(&self, kind: Kind, sort: Sort, name: &str) -> Result<Handle> {
+        let entry = self.entry(kind)?;
+        let has = |name| entry.resolve(Handle { kind, name }, sort).is_ok();
+        if let Some(name) = self.symbols.find(name).filter(|&name| has(name)) {
+            return Ok(Handle { kind, name });
+        }
+        let known =
+            self.symbols.all().filter(|&known| has(known)).map(|known| self.symbols.name(known));
+        let (mend, sort) =
+            (suggestion(name, &known.collect::<Vec<_>>()), format!("{sort:?}").to_lowercase());
+        Err(Error::Argument(format!("`{}` has no {sort} `{name}` ({mend})", entry.info.name)))
+    }
+
+    /// A variable, which must have been declared to hold a `T`.
+    pub fn variable<T: VariableValue>(&self, kind: Kind, name: &str) -> Result<Variable<T>> {
+        let (handle, entry) = (self.find(kind, Sort::Variable, name)?, self.entry(kind)?);
+        let declared = entry.variables[usize::from(entry.resolve(handle, Sort::Variable)?)].ty;
+        if declared != T::TYPE {
+            return Err(Error::Argument(format!(
+                "the variable `{name}` is {declared:?}, not {:?}",
+                T::TYPE
+            )));
+        }
+        Ok(Variable(handle, PhantomData))
+    }
+
+    /// A montage or an animation set.
+    pub fn montage(&self, kind: Kind, name: &str) -> Result<Montage> {
+        self.find(kind, Sort::Montage, name).map(Montage)
+    }
+
+    /// A slot that some layer has.
+    pub fn slot(&self, kind: Kind, name: &str) -> Result<Slot> {
+        self.find(kind, Sort::Slot, name).map(Slot)
+    }
+
+    /// A mask, for a [`Request`](super::Request).
+    pub fn mask(&self, kind: Kind, name: &str) -> Result<Mask> {
+        self.find(kind, Sort::Mask, name).map(Mask)
+    }
+
+    /// A curve that some clip has.
+    pub fn curve(&self, kind: Kind, name: &str) -> Result<Curve> {
+        self.find(kind, Sort::Curve, name).map(Curve)
+    }
+
+    /// A variant, for a [`Spawn`](super::Spawn).
+    pub fn variant(&self, kind: Kind, name: &str) -> Result<Variant> {
+        self.find(kind, Sort::Variant, name).map(Variant)
+    }
+
+    /// A profile, for a [`Spawn`](super::Spawn).
+    pub fn profile(&self, kind: Kind, name: &str) -> Result<Profile> {
+        self.find(kind, Sort::Profile, name).map(Profile)
+    }
+
+    /// A value of some tag variable.
+    pub fn tag(&self, kind: Kind, name: &str) -> Result<Tag> {
+        self.find(kind, Sort::Tag, name).map(Tag)
+    }
+}

@@ -1,0 +1,173 @@
+//! The crowd: every character, the kinds that they are of, and the frame that poses them.
+
+mod block;
+mod character;
+mod frame;
+mod handles;
+mod library;
+mod request;
+mod spawn;
+mod step;
+mod trace;
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use block::Block;
+pub use character::{Character, CharacterMut};
+pub use frame::Detail;
+pub use handles::{
+    CharacterId, Curve, Kind, Mask, Montage, Profile, RequestId, Slot, Tag, Trigger, Value,
+    Variable, VariableValue, Variant,
+};
+pub use library::Library;
+pub use request::Request;
+pub use spawn::Spawn;
+pub use step::{Event, Step};
+pub use trace::{Trace, TracedClip, TracedLayer, TracedRequest, TracedState};
+
+use crate::asset::Model;
+use crate::blueprint::{Blueprint, Source};
+use crate::graph::Fired;
+use crate::{Error, Result};
+
+/// Characters of any kinds, animated together.
+///
+/// The host sets variables and makes requests, calls [`update`](Self::update), acts on the events
+/// and root motion, and has [`write_frame`](Self::write_frame) describe the poses to an evaluator.
+/// The crowd reads no clock and moves no character.
+///
+/// ```no_run
+/// use throng::program::Frame;
+/// use throng::{Crowd, Detail, EventKind, Placement, Spawn, Step};
+///
+/// let mut crowd = Crowd::new();
+/// let knight = crowd.load("knight.toml")?;
+/// let speed = crowd.library().variable::<f32>(knight, "speed")?;
+/// let chop = crowd.library().montage(knight, "chop")?;
+/// let id = crowd.spawn(knight, Spawn::at(Placement::IDENTITY).seed(7))?;
+///
+/// let (mut step, mut frame) = (Step::new(), Frame::new());
+/// crowd.character_mut(id)?.set(speed, 3.2)?;
+/// crowd.character_mut(id)?.play(chop)?;
+/// crowd.update(1.0 / 60.0, &mut step)?;
+/// for event in step.events().filter(|event| event.kind == EventKind::WindowBegin) {
+///     println!("{:?} opens its {} window", event.character, event.name);
+/// }
+/// crowd.write_frame(&Detail::default(), &mut frame)?;
+/// # Ok::<(), throng::Error>(())
+/// ```
+#[derive(Debug, Default)]
+pub struct Crowd {
+    library: Library,
+    blocks: Vec<Block>,
+    /// Where each character is, by the index in its id.
+    addresses: Vec<Address>,
+    free_indices: Vec<u32>,
+    /// For each kind, the seats that nobody has: a block, and a place in it.
+    free_seats: Vec<Vec<(u32, u8)>>,
+    /// What despawning has ended since the last step.
+    farewells: Vec<(CharacterId, Fired)>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Address {
+    /// Odd while the index is in use.
+    generation: u32,
+    /// The last epoch that a character with this index had.
+    epoch: u32,
+    block: u32,
+    seat: u8,
+}
+
+impl Crowd {
+    /// A crowd with no kinds and no characters.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds the kind in a blueprint (`.toml`) or a bare model file.
+    ///
+    /// A bare model loops the clip that its integer variable `clip` picks, and has a montage for
+    /// each clip. An error holds every mistake in the file.
+    pub fn load(&mut self, path: impl AsRef<Path>) -> Result<Kind> {
+        self.add_source(Source::load(path.as_ref())?)
+    }
+
+    /// Adds a kind from memory. The blueprint's own `model` is not read.
+    pub fn add(&mut self, name: &str, blueprint: Blueprint, model: Model) -> Result<Kind> {
+        self.add_source(Source { name: name.to_owned(), blueprint, model, warnings: Vec::new() })
+    }
+
+    fn add_source(&mut self, source: Source) -> Result<Kind> {
+        let kind = self.library.add(source)?;
+        self.free_seats.push(Vec::new());
+        Ok(kind)
+    }
+
+    /// Its kinds, which turn names into handles.
+    pub fn library(&self) -> &Library {
+        &self.library
+    }
+
+    /// How many characters it has.
+    pub fn len(&self) -> usize {
+        self.addresses.len() - self.free_indices.len()
+    }
+
+    /// Whether it has no characters.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    fn address(&self, id: CharacterId) -> Result<(usize, usize)> {
+        match self.addresses.get(id.index as usize) {
+            Some(address) if address.generation == id.generation => {
+                Ok((address.block as usize, address.seat.into()))
+            }
+            _ => Err(Error::StaleHandle),
+        }
+    }
+
+    /// One character, unless it has been despawned.
+    #[inline]
+    pub fn character(&self, id: CharacterId) -> Result<Character<'_>> {
+        let (block, seat) = self.address(id)?;
+        Ok(self.blocks[block].character(&self.library, seat))
+    }
+
+    /// One character to change, unless it has been despawned.
+    #[inline]
+    pub fn character_mut(&mut self, id: CharacterId) -> Result<CharacterMut<'_>> {
+        let (block, seat) = self.address(id)?;
+        Ok(self.blocks[block].character_mut(&self.library, seat))
+    }
+
+    /// Every character, in the order of events and of a frame's instances.
+    pub fn characters(&self) -> impl Iterator<Item = Character<'_>> {
+        self.blocks.iter().flat_map(|block| block.characters(&self.library))
+    }
+
+    /// Calls `change` with every character, from all of rayon's threads.
+    pub fn par_characters_mut(&mut self, change: impl Fn(CharacterMut) + Sync) {
+        let library = &self.library;
+        let each = |block: &mut Block| {
+            for seat in 0..block.seats.len() {
+                if block.seats[seat].is_taken() {
+                    change(block.character_mut(library, seat));
+                }
+            }
+        };
+        match is_worth_sharing(self.blocks.len()) {
+            true => self.blocks.par_iter_mut().for_each(each),
+            false => self.blocks.iter_mut().for_each(each),
+        }
+    }
+}
+
+/// Whether work on this many blocks should go to rayon's threads, or stay on the caller's.
+fn is_worth_sharing(blocks: usize) -> bool {
+    blocks > 1 && rayon::current_num_threads() > 1
+}

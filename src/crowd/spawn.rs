@@ -1,0 +1,144 @@
+//! Adding characters and taking them away.
+
+use super::block::{Block, SEATS, Seat, WORKSPACE};
+use super::character::{check_placement, tint_bytes};
+use super::library::Sort;
+use super::{Address, CharacterId, Crowd, Kind, Profile, Variant};
+use crate::blueprint::compiled::Symbol;
+use crate::graph::{Command, EventKind, Header, StateMut, end_all};
+use crate::{Error, Placement, Result, limits};
+
+/// How a new character starts out.
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct Spawn {
+    placement: Placement,
+    seed: u64,
+    variant: Option<Variant>,
+    profile: Option<Profile>,
+    tint: Option<[f32; 3]>,
+}
+
+impl Spawn {
+    /// At `placement`, with seed 0 and its kind's first variant.
+    pub fn at(placement: Placement) -> Self {
+        Self { placement, ..Self::default() }
+    }
+
+    /// Decides all its random picks and timings. Give each character its own.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Its meshes, tint and size.
+    pub fn variant(self, variant: Variant) -> Self {
+        Self { variant: Some(variant), ..self }
+    }
+
+    /// Its own clips, in place of its variant's profile.
+    pub fn profile(self, profile: Profile) -> Self {
+        Self { profile: Some(profile), ..self }
+    }
+
+    /// Linear RGB from 0 to 1, which multiplies its variant's tint.
+    pub fn tint(self, tint: [f32; 3]) -> Self {
+        Self { tint: Some(tint), ..self }
+    }
+}
+
+impl Crowd {
+    /// Adds a character. It has a pose at once, and its graph starts with the next update, from
+    /// whatever its variables are by then.
+    pub fn spawn(&mut self, kind: Kind, spawn: Spawn) -> Result<CharacterId> {
+        let entry = self.library.entry(kind)?;
+        check_placement(spawn.placement)?;
+        let variant = spawn.variant.map_or(Ok(0), |own| entry.resolve(own.0, Sort::Variant))?;
+        let look = &entry.graph.variants[usize::from(variant)];
+        let profile =
+            spawn.profile.map_or(Ok(look.profile), |own| entry.resolve(own.0, Sort::Profile))?;
+        let tint = tint_bytes(look, spawn.tint.unwrap_or([1.0; 3]))?;
+        if self.len() >= limits::CHARACTERS {
+            return Err(Error::Argument(format!(
+                "a crowd has a limit of {} characters",
+                limits::CHARACTERS
+            )));
+        }
+        let (id, Address { block, seat, epoch, .. }) = self.enrol(kind);
+        let header = Header::new(spawn.seed, variant, profile);
+        let new = Seat { placement: spawn.placement, header, id, tape: 0..0, epoch, tint };
+        self.blocks[block as usize].seat(&self.library, seat.into(), new);
+        Ok(id)
+    }
+
+    /// Finds an id and a seat for a new character.
+    fn enrol(&mut self, kind: Kind) -> (CharacterId, Address) {
+        let (kind, blocks) = (kind.index as usize, &mut self.blocks);
+        let free = &mut self.free_seats[kind];
+        let (block, seat) = free.pop().unwrap_or_else(|| {
+            let block = blocks.len() as u32;
+            blocks.push(Block::new(kind, &self.library.entries[kind].graph));
+            free.extend((1..SEATS as u8).rev().map(|seat| (block, seat)));
+            (block, 0)
+        });
+        let index = self.free_indices.pop().unwrap_or_else(|| {
+            self.addresses.push(Address::default());
+            self.addresses.len() as u32 - 1
+        });
+        let address = &mut self.addresses[index as usize];
+        let (generation, epoch) =
+            (address.generation.wrapping_add(1), address.epoch.wrapping_add(1));
+        *address = Address { generation, epoch, block, seat };
+        (CharacterId { index, generation }, *address)
+    }
+
+    /// Removes a character. The next update tells of the windows, montages and states that this
+    /// ended, under its old id.
+    pub fn despawn(&mut self, id: CharacterId) -> Result<()> {
+        let (block_index, index) = self.address(id)?;
+        let block = &mut self.blocks[block_index];
+        let graph = &self.library.entries[block.kind].graph;
+        WORKSPACE.with_borrow_mut(|work| {
+            let events = &mut work.stepper.events;
+            events.clear();
+            end_all(graph, block.character(&self.library, index).state, events);
+            for (_, command) in block.inbox.extract_if(.., |letter| usize::from(letter.0) == index)
+            {
+                if let Command::Play(play) = command {
+                    events.push(play.event(graph, EventKind::RequestRefused, Symbol::STOPPED));
+                }
+            }
+            self.farewells.extend(events.iter().map(|&event| (id, event)));
+        });
+        let (seat, address) = (&mut block.seats[index], &mut self.addresses[id.index()]);
+        seat.id.generation = id.generation.wrapping_add(1);
+        (address.generation, address.epoch) = (seat.id.generation, seat.epoch);
+        self.free_indices.push(id.index);
+        self.free_seats[block.kind].push((block_index as u32, index as u8));
+        Ok(())
+    }
+}
+
+impl Block {
+    /// Puts a new character in a free seat, and gives it its first variables and pose.
+    fn seat(&mut self, library: &super::Library, index: usize, mut seat: Seat) {
+        let graph = &library.entries[self.kind].graph;
+        let words = self.words_of(index);
+        self.words.resize(self.words.len().max(words.end), 0);
+        let words = &mut self.words[words];
+        words.fill(0);
+        words[..graph.vocabulary.words.len()].copy_from_slice(&graph.vocabulary.words);
+        for &(word, value) in &graph.variants[usize::from(seat.header.variant)].style {
+            words[usize::from(word)] = value;
+        }
+        let (state, start) =
+            (StateMut { header: &mut seat.header, words, tape: &[] }, self.tapes.len());
+        WORKSPACE.with_borrow_mut(|work| {
+            work.stepper.spawn(graph, state, &seat.placement, &mut self.tapes)
+        });
+        seat.tape = start as u32..self.tapes.len() as u32;
+        match self.seats.get_mut(index) {
+            Some(free) => *free = seat,
+            None => self.seats.push(seat),
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Updating the crowd, and what an update has to tell.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::block::{Block, SEATS, WORKSPACE};
+use super::{CharacterId, Crowd, RequestId, is_worth_sharing};
+use crate::blueprint::compiled::Symbols;
+use crate::graph::{EventKind, Fired, RootMotion};
+use crate::{Error, Result};
+
+/// The events and root motion of one [`Crowd::update`].
+///
+/// The host owns it, so the crowd can be changed while it is read. Use one again and again: it
+/// allocates only while it grows.
+#[derive(Clone, Debug, Default)]
+pub struct Step {
+    /// One for the characters that have been despawned, then one for each block.
+    reports: Vec<Report>,
+    symbols: Arc<Symbols>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Report {
+    pub events: Vec<(CharacterId, Fired)>,
+    pub root_motions: Vec<(CharacterId, RootMotion)>,
+}
+
+/// Something that happened to a character.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Event<'a> {
+    /// Whom it happened to. The character may have been despawned.
+    pub character: CharacterId,
+    /// What happened.
+    pub kind: EventKind,
+    /// The notify, sound, window, montage, state or stance.
+    pub name: &'a str,
+    /// More about it, as its [`EventKind`] says. May be empty.
+    pub detail: &'a str,
+    /// The weight of the clip or montage that it came from.
+    pub weight: f32,
+    /// Whether that was on its way out.
+    pub fading_out: bool,
+    /// The request that it stems from.
+    pub request: Option<RequestId>,
+    /// That request's [cause](super::Request::cause), or 0.
+    pub cause: u32,
+}
+
+impl Step {
+    /// A step in which nothing happened.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Every event, character by character. Their order is the same on any number of threads.
+    pub fn events(&self) -> impl Iterator<Item = Event<'_>> {
+        self.reports.iter().flat_map(|report| &report.events).map(|&(character, fired)| Event {
+            character,
+            kind: fired.kind,
+            name: self.symbols.name(fired.name),
+            detail: self.symbols.name(fired.detail),
+            weight: fired.weight,
+            fading_out: fired.fading_out,
+            request: (fired.request != 0).then_some(RequestId(fired.request)),
+            cause: fired.cause,
+        })
+    }
+
+    /// The root motion of each character that has any.
+    pub fn root_motions(&self) -> impl Iterator<Item = (CharacterId, RootMotion)> {
+        self.reports.iter().flat_map(|report| &report.root_motions).copied()
+    }
+
+    fn begin(&mut self, reports: usize, symbols: &Arc<Symbols>) {
+        let roomy = || Report {
+            events: Vec::with_capacity(4 * SEATS),
+            root_motions: Vec::with_capacity(SEATS),
+        };
+        self.reports.resize_with(reports, roomy);
+        for report in &mut self.reports {
+            report.events.clear();
+            report.root_motions.clear();
+        }
+        self.symbols.clone_from(symbols);
+    }
+}
+
+impl Crowd {
+    /// Moves every character on by `dt` seconds, on all of rayon's threads, and fills `step`.
+    ///
+    /// The same inputs and seeds give the same results, bit for bit, on any number of threads.
+    pub fn update(&mut self, dt: f32, step: &mut Step) -> Result<()> {
+        if !(dt.is_finite() && dt >= 0.0) {
+            return Err(Error::Argument(format!(
+                "a step of {dt} s: it must be finite and not negative"
+            )));
+        }
+        step.begin(1 + self.blocks.len(), &self.library.symbols);
+        step.reports[0].events.append(&mut self.farewells);
+        let (entries, reports) = (&self.library.entries, &mut step.reports[1..]);
+        let update = |(block, report): (&mut Block, &mut Report)| {
+            WORKSPACE
+                .with_borrow_mut(|work| block.update(&entries[block.kind].graph, dt, work, report));
+        };
+        match is_worth_sharing(self.blocks.len()) {
+            true => self.blocks.par_iter_mut().zip(reports).for_each(update),
+            false => self.blocks.iter_mut().zip(reports).for_each(update),
+        }
+        Ok(())
+    }
+}

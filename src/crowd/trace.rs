@@ -1,0 +1,248 @@
+//! What a character's graph has decided, by name. It costs nothing until it is asked for.
+
+use super::{Character, RequestId};
+use crate::blueprint::compiled::Symbol;
+use crate::blueprint::{RootMotionMode, RootMotionPolicy, VariableType};
+use crate::graph::{Play, Seen, displacement_owner, visit};
+
+/// What one character is playing after the last update.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Trace<'a> {
+    /// The state of each running machine, outer ones first.
+    pub states: Vec<TracedState<'a>>,
+    /// The top-level layers, from the bottom up.
+    pub layers: Vec<TracedLayer<'a>>,
+    /// Every playing clip, from the bottom up.
+    pub clips: Vec<TracedClip<'a>>,
+    /// Each running blend space, with its position on each axis.
+    pub blend_spaces: Vec<(&'a str, [f32; 2])>,
+    /// The requests that are playing or waiting to.
+    pub requests: Vec<TracedRequest<'a>>,
+    /// The request whose travel alone moves the character. Otherwise travel is mixed by weight.
+    pub displacement_owner: Option<RequestId>,
+    /// Each variable but the triggers, with its value as text: `1.5`, `true`, `[0.0, 0.0, 1.0]`, `rifle`.
+    pub variables: Vec<(&'a str, String)>,
+    /// Each curve with its value.
+    pub curves: Vec<(&'a str, f32)>,
+    /// The tags that its states and montages hold.
+    pub tags: Vec<&'a str>,
+    /// The meshes that its variant shows.
+    pub meshes: Vec<&'a str>,
+}
+
+/// The current state of a machine.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TracedState<'a> {
+    /// The machine's node.
+    pub machine: &'a str,
+    /// The state.
+    pub state: &'a str,
+    /// Seconds since it was entered.
+    pub time: f64,
+    /// Whether the whole machine is inside something that is fading out.
+    pub fading_out: bool,
+}
+
+/// A top-level layer.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TracedLayer<'a> {
+    /// Its name, or else that of its pose or slot.
+    pub name: &'a str,
+    /// Its own weight.
+    pub weight: f32,
+    /// Its mask.
+    pub mask: Option<&'a str>,
+}
+
+/// A playing clip.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TracedClip<'a> {
+    /// The clip.
+    pub clip: &'a str,
+    /// The node or montage that plays it.
+    pub source: &'a str,
+    /// An index into [`Trace::layers`].
+    pub layer: usize,
+    /// Seconds from its first key.
+    pub time: f64,
+    /// Its share of its layer, times the layer's weight.
+    pub weight: f32,
+    /// Whether any of it shows under the layers above.
+    pub visible: bool,
+    /// Whether it is on its way out.
+    pub fading_out: bool,
+}
+
+/// A request that is playing or waiting to.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TracedRequest<'a> {
+    /// As [`play`](super::CharacterMut::play) returned it.
+    pub id: RequestId,
+    /// The montage or set.
+    pub montage: &'a str,
+    /// Where it plays.
+    pub slot: &'a str,
+    /// The top-level layer that has its slot, if that part of the graph is running.
+    pub layer: Option<usize>,
+    /// Its own mask, or else that of its slot's layer.
+    pub mask: Option<&'a str>,
+    /// Its weight now, with its fades.
+    pub weight: f32,
+    /// How it ranks.
+    pub priority: i16,
+    /// What it does with root motion.
+    pub root_motion: RootMotionPolicy,
+    /// What its montage says that it stems from. May be empty.
+    pub cause: &'a str,
+    /// The host's own number for that, or 0.
+    pub host_cause: u32,
+    /// Whether it waits for room to blend in.
+    pub waiting: bool,
+}
+
+impl<'a> Character<'a> {
+    /// What its graph has decided.
+    pub fn trace(&self) -> Trace<'a> {
+        let graph = &self.entry.graph;
+        let plays = self.state.split().1;
+        let valid = plays.clone().filter(|play| play.status <= Play::PLAYING);
+        let owner = displacement_owner(plays).filter(|_| graph.root_motion != RootMotionMode::None);
+        let curves =
+            graph.vocabulary.curves.iter().zip(&self.state.words[graph.vocabulary.curve_word(0)..]);
+        let (held, hidden) =
+            (self.scope().tags, self.variant().hidden_parts(&graph.mesh_sets, &self.scope()));
+        let tags =
+            graph.vocabulary.held_tags.iter().enumerate().filter(|(bit, _)| held >> bit & 1 != 0);
+        let meshes = graph.asset.meshes().iter().zip(&graph.mesh_names);
+        let meshes = meshes.filter(|(mesh, _)| hidden >> mesh.part & 1 == 0);
+        let mut trace = Trace {
+            requests: valid.map(|play| self.traced_request(&play)).collect(),
+            displacement_owner: owner.map(|play| RequestId(play.id)),
+            variables: self.traced_variables(),
+            curves: curves.map(|(name, &word)| (name.as_str(), f32::from_bits(word))).collect(),
+            tags: tags.map(|(_, tag)| tag.as_str()).collect(),
+            meshes: meshes.map(|(_, &name)| self.name(name)).collect(),
+            ..Trace::default()
+        };
+        self.trace_nodes(&mut trace);
+        trace
+    }
+
+    fn name(&self, symbol: Symbol) -> &'a str {
+        self.library.symbols.name(symbol)
+    }
+
+    fn trace_nodes(&self, trace: &mut Trace<'a>) {
+        let graph = &self.entry.graph;
+        let mut layer_mask = None;
+        visit(graph, self.state, &mut |site, seen| {
+            let (source, layer) = (self.name(graph.node_names[usize::from(site.node)]), site.layer);
+            let (weight, fading_out) = (site.weight, site.fading_out);
+            match seen {
+                Seen::Layer(own, weight) => {
+                    layer_mask = own.mask.map(|mask| self.name(mask.name));
+                    let traced =
+                        TracedLayer { name: self.name(own.name), weight, mask: layer_mask };
+                    trace.layers.extend((site.depth == 0).then_some(traced));
+                }
+                Seen::Branch(switch, state, None, Some(clock)) => {
+                    let state = self.name(switch.branches[usize::from(state)].name);
+                    trace.states.push(TracedState {
+                        machine: source,
+                        state,
+                        time: clock.state_time,
+                        fading_out,
+                    });
+                }
+                Seen::Branch(..) => {}
+                Seen::Point(at) => trace.blend_spaces.push((source, at)),
+                Seen::Player(timeline, player) => {
+                    let (clip, time, visible) =
+                        (self.name(timeline.name), player.time, player.visible != 0);
+                    trace.clips.push(TracedClip {
+                        clip,
+                        source,
+                        layer,
+                        time,
+                        weight,
+                        visible,
+                        fading_out,
+                    });
+                }
+                Seen::Slot(slot) => {
+                    trace.clips.extend(self.traced_plays(slot, layer, weight));
+                    for request in
+                        trace.requests.iter_mut().filter(|request| request.slot == source)
+                    {
+                        (request.layer, request.mask) = (Some(layer), request.mask.or(layer_mask));
+                    }
+                }
+            }
+        });
+    }
+
+    fn traced_plays(
+        &self,
+        slot: u8,
+        layer: usize,
+        weight: f32,
+    ) -> impl Iterator<Item = TracedClip<'a>> {
+        let graph = &self.entry.graph;
+        let plays = self
+            .state
+            .split()
+            .1
+            .filter(move |play| play.slot == slot && play.status != Play::WAITING);
+        let total: f32 = plays.clone().map(|play| play.shown).sum();
+        plays.map(move |play| TracedClip {
+            clip: self.name(graph.timeline(play.take(graph).timeline).name),
+            source: self.name(play.montage(graph).name),
+            layer,
+            time: play.time,
+            weight: weight * play.shown / total.max(1.0),
+            visible: play.visible != 0,
+            fading_out: play.status == Play::LEAVING,
+        })
+    }
+
+    fn traced_request(&self, play: &Play) -> TracedRequest<'a> {
+        let graph = &self.entry.graph;
+        TracedRequest {
+            id: RequestId(play.id),
+            montage: self.name(play.montage(graph).name),
+            slot: self.name(graph.slots[usize::from(play.slot)].name),
+            layer: None,
+            mask: graph.mask(play.mask).map(|mask| self.name(mask.name)),
+            weight: play.shown,
+            priority: play.priority,
+            root_motion: play.root_motion(),
+            cause: self.name(play.montage(graph).cause),
+            host_cause: play.cause,
+            waiting: play.status == Play::WAITING,
+        }
+    }
+
+    fn traced_variables(&self) -> Vec<(&'a str, String)> {
+        let variables =
+            self.entry.graph.vocabulary.variables.iter().filter_map(|(name, variable)| {
+                let words = self.state.words.get(usize::from(variable.at)..)?;
+                let value = match variable.info.ty {
+                    VariableType::Trigger => return None,
+                    VariableType::Float => format!("{:?}", f32::from_bits(words[0])),
+                    VariableType::Int => (words[0] as i32).to_string(),
+                    VariableType::Bool => (words[0] != 0).to_string(),
+                    VariableType::Vector => {
+                        format!("{:?}", bytemuck::cast_slice::<_, f32>(&words[..3]))
+                    }
+                    VariableType::Tag => variable.info.tags[words[0] as usize].clone(),
+                };
+                Some((name.as_str(), value))
+            });
+        variables.collect()
+    }
+}

@@ -1,0 +1,79 @@
+//! What a step has to tell.
+
+use crate::blueprint::compiled::Symbol;
+
+/// What an [`Event`](crate::Event) tells of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum EventKind {
+    /// A clip crossed a notify. The detail is the clip.
+    Notify,
+    /// A clip crossed a sound, or an entry of a set began or looped. The detail is the clip.
+    Sound,
+    /// A clip entered a window. The detail is the clip.
+    WindowBegin,
+    /// A window that began is over, for whatever reason. The detail is the clip.
+    WindowEnd,
+    /// A request was granted. The detail is the clip that was picked.
+    MontageStarted,
+    /// A montage reached its end, its duration, or the end of its condition.
+    MontageEnded,
+    /// A montage was stopped, or something took its place, which the detail then names.
+    MontageInterrupted,
+    /// A request will not play. The detail is `blocked`, `outranked`, `no clip` or `stopped`.
+    RequestRefused,
+    /// The detail is the state's machine.
+    StateEntered,
+    /// The detail is the state's machine.
+    StateExited,
+    /// The character took another stance.
+    StanceLinked,
+    /// The named node or montage must wait to change, since the cap of live blends is reached.
+    BlendDelayed,
+}
+
+impl EventKind {
+    /// Its name in snake case, as traces print it.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Notify => "notify",
+            Self::Sound => "sound",
+            Self::WindowBegin => "window_begin",
+            Self::WindowEnd => "window_end",
+            Self::MontageStarted => "montage_started",
+            Self::MontageEnded => "montage_ended",
+            Self::MontageInterrupted => "montage_interrupted",
+            Self::RequestRefused => "request_refused",
+            Self::StateEntered => "state_entered",
+            Self::StateExited => "state_exited",
+            Self::StanceLinked => "stance_linked",
+            Self::BlendDelayed => "blend_delayed",
+        }
+    }
+}
+
+/// An event of a character that is known from context.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fired {
+    pub kind: EventKind,
+    pub fading_out: bool,
+    pub name: Symbol,
+    pub detail: Symbol,
+    pub weight: f32,
+    /// The id of the request that it stems from, or 0.
+    pub request: u32,
+    pub cause: u32,
+}
+
+impl Fired {
+    /// What the events of a clip that has left the pose have in common.
+    pub const GONE: Self = Self {
+        weight: 0.0,
+        fading_out: true,
+        ..Self::new(EventKind::WindowEnd, Symbol::EMPTY, Symbol::EMPTY)
+    };
+
+    pub const fn new(kind: EventKind, name: Symbol, detail: Symbol) -> Self {
+        Self { kind, fading_out: false, name, detail, weight: 1.0, request: 0, cause: 0 }
+    }
+}

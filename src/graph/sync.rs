@@ -1,0 +1,160 @@
+//! Keeps one clip in step with another.
+//!
+//! Two clips are compared in *beats*: the stretches between the markers that they share, or with
+//! none, the whole clip. A follower goes as many beats as its leader, and so can never jump. If it
+//! is not at the leader's place, as when a clip with other markers led before, it closes the gap by
+//! playing up to half again as fast, or half as fast.
+
+use super::span::Span;
+use crate::blueprint::compiled::{Marker, Timeline};
+
+/// The share of a step's movement that may go to catching up.
+const CATCH_UP: f64 = 0.5;
+
+/// Where `follower` goes from `time`, while `leader` goes over `span`.
+#[inline]
+pub(super) fn follow(
+    leader: &Timeline,
+    span: Span,
+    follower: &Timeline,
+    time: f64,
+    looping: bool,
+) -> Span {
+    if leader.duration <= 0.0
+        || follower.duration <= 0.0
+        || (span.from == span.to && span.wraps == 0)
+    {
+        return Span { from: time, to: time, wraps: 0 };
+    }
+    let (leads, follows) = Beats::of_both(leader, follower);
+    let place = leads.place(span.to);
+    let moved = place.beats() - leads.place(span.from).beats() + span.wraps as f64 * leads.count();
+    let expected = follows.place(time).beats() + moved;
+    let slack = CATCH_UP * moved.abs();
+    let end = match follows.nearest_like(leads.names(place), place.fraction, expected) {
+        Some(target) if (target.beats() - expected).abs() <= slack => target,
+        Some(target) => Place::at(expected + slack.copysign(target.beats() - expected)),
+        None => Place::at(expected),
+    };
+    Span::until(time, follows.time(end), follower.duration, looping)
+}
+
+/// The time in `follower` that is in step with `time` in `leader`.
+pub(super) fn same_place(leader: &Timeline, time: f64, follower: &Timeline, looping: bool) -> f64 {
+    if leader.duration <= 0.0 || follower.duration <= 0.0 {
+        return 0.0;
+    }
+    let (leads, follows) = Beats::of_both(leader, follower);
+    let place = leads.place(time);
+    let alike = follows.place(time / leader.duration * follower.duration);
+    let end = follows.nearest_like(leads.names(place), place.fraction, alike.beats());
+    Span::until(-1.0, follows.time(end.unwrap_or(alike)), follower.duration, looping).to.max(0.0)
+}
+
+/// A beat, counted on past the clip's ends, and how far through it.
+#[derive(Clone, Copy)]
+struct Place {
+    beat: i64,
+    fraction: f64,
+}
+
+impl Place {
+    fn at(beats: f64) -> Self {
+        Self { beat: beats.floor() as i64, fraction: beats - beats.floor() }
+    }
+
+    fn beats(self) -> f64 {
+        self.beat as f64 + self.fraction
+    }
+}
+
+/// One clip's beats.
+#[derive(Clone, Copy)]
+struct Beats<'a> {
+    markers: &'a [Marker],
+    /// The names of the markers that count.
+    shared: u64,
+    count: i64,
+    duration: f64,
+}
+
+/// Stands in where no marker is shared.
+const WHOLE_CLIP: &[Marker] = &[Marker { time: 0.0, name: 1 }];
+
+impl<'a> Beats<'a> {
+    #[inline]
+    fn of_both(first: &'a Timeline, second: &'a Timeline) -> (Self, Self) {
+        let shared = first.marker_names & second.marker_names;
+        let of = |&Timeline { ref markers, duration, .. }: &'a Timeline| match shared {
+            0 => Self { markers: WHOLE_CLIP, shared: 1, count: 1, duration },
+            _ => {
+                let count =
+                    markers.iter().filter(|marker| marker.name & shared != 0).count() as i64;
+                Self { markers, shared, count, duration }
+            }
+        };
+        (of(first), of(second))
+    }
+
+    fn count(self) -> f64 {
+        self.count as f64
+    }
+
+    fn counted(self) -> impl Iterator<Item = &'a Marker> {
+        self.markers.iter().filter(move |marker| marker.name & self.shared != 0)
+    }
+
+    /// The marker that begins a beat.
+    #[inline]
+    fn start(self, beat: i64) -> Marker {
+        let (cycle, index) = match beat {
+            -1 => (-1, self.count - 1),
+            _ if (0..self.count).contains(&beat) => (0, beat),
+            _ if beat == self.count => (1, 0),
+            _ => (beat.div_euclid(self.count), beat.rem_euclid(self.count)),
+        };
+        let marker = match self.count as usize == self.markers.len() {
+            true => &self.markers[index as usize],
+            false => self.counted().nth(index as usize).unwrap_or(&self.markers[0]),
+        };
+        Marker { time: marker.time + cycle as f64 * self.duration, name: marker.name }
+    }
+
+    #[inline]
+    fn ends(self, beat: i64) -> (Marker, Marker) {
+        (self.start(beat), self.start(beat.saturating_add(1)))
+    }
+
+    #[inline]
+    fn place(self, time: f64) -> Place {
+        let beat = self.counted().take_while(|marker| marker.time <= time).count() as i64 - 1;
+        let (start, end) = self.ends(beat);
+        Place { beat, fraction: (time - start.time) / (end.time - start.time) }
+    }
+
+    #[inline]
+    fn time(self, place: Place) -> f64 {
+        let (start, end) = self.ends(place.beat);
+        start.time + place.fraction * (end.time - start.time)
+    }
+
+    #[inline]
+    fn names(self, place: Place) -> (u64, u64) {
+        let (start, end) = self.ends(place.beat);
+        (start.name, end.name)
+    }
+
+    /// Of the places at `fraction` between markers with these names, the nearest to `beats`.
+    #[inline]
+    fn nearest_like(self, names: (u64, u64), fraction: f64, beats: f64) -> Option<Place> {
+        let ideal = beats - fraction;
+        let nearest = (ideal + 0.5_f64.copysign(ideal)) as i64;
+        let side = if ideal >= nearest as f64 { 1 } else { -1 };
+        // Outwards from the nearest beat: 0, 1, -1, 2, -2 and so on.
+        let offsets =
+            (0..self.count).map(|turn| if turn % 2 == 1 { (turn + 1) / 2 } else { -turn / 2 });
+        let mut places =
+            offsets.map(|offset| Place { beat: nearest.saturating_add(side * offset), fraction });
+        places.find(|&place| self.names(place) == names)
+    }
+}
