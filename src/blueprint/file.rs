@@ -9,6 +9,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::report::{Report, child};
 use super::{Blueprint, shape};
+use crate::import::files;
 use crate::{Diagnostic, Error, Result, limits};
 
 /// Where a blueprint came from. It takes no part in comparing blueprints.
@@ -32,6 +33,11 @@ impl PartialEq for Origin {
 }
 
 impl Origin {
+    /// Where the blueprint's paths start.
+    pub fn folder(&self) -> &Path {
+        self.file.as_deref().map_or(Path::new("."), files::folder_of)
+    }
+
     /// Gives a diagnostic the file and the line of its place, or of what encloses that.
     pub fn locate(&self, mut diagnostic: Diagnostic) -> Diagnostic {
         let place = &diagnostic.place;

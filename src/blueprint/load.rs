@@ -1,49 +1,99 @@
 //! Finds the blueprint and the model that a path stands for.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::compiled::Symbols;
 use super::report::Report;
-use super::{Blueprint, Layer, Montage, Node, Select};
+use super::{Blueprint, Layer, Montage, Node, Select, auto, compile};
 use crate::asset::Model;
-use crate::import::{self, files};
+use crate::import::{self, Loaded, files};
 use crate::{Diagnostic, Result};
 
-/// Everything that the compiler needs.
-pub(crate) struct Source {
+/// A blueprint with its model, ready to be [added to a crowd](crate::Crowd::add_source).
+///
+/// The clips of its `clip_files` have joined the model, and each `"auto"` has become a plain value.
+///
+/// ```no_run
+/// let source = throng::blueprint::Source::load("grunt.toml", None)?;
+/// println!("{} clips", source.model.animations.len());
+/// let grunt = throng::Crowd::new().add_source(source)?;
+/// # Ok::<(), throng::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Source {
+    /// What the kind will be called.
     pub name: String,
+    /// Its names are checked when it is added to a crowd.
     pub blueprint: Blueprint,
+    /// With every clip that the blueprint can name.
     pub model: Model,
+    /// What was odd about the files.
     pub warnings: Vec<Diagnostic>,
+    /// Whether it is a model alone, with a blueprint made up to play its clips.
+    pub is_bare: bool,
 }
 
 impl Source {
-    /// Reads a blueprint and its model, or a bare model, which gets a blueprint that plays its clips.
-    pub fn load(path: &Path) -> Result<Self> {
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
-            let import::Loaded { model, warnings, .. } = import::load(path)?;
-            let mut blueprint = clip_player(&model);
-            blueprint.origin.file = Some(path.to_owned());
-            return Ok(Self { name, blueprint, model, warnings });
-        }
-        let blueprint = Blueprint::parse_what_fits(&import::read_text(path)?, path)?;
-        let mut report = Report::new(&blueprint.origin);
-        match blueprint.model.as_deref().map(|model| files::resolve(files::folder_of(path), model))
-        {
-            None => report.error("", "it names no model", "add `model = \"monster.glb\"`"),
-            Some(file) if !file.exists() => {
-                let cause = format!("no such file: {}", file.display());
-                report.error("model", cause, "the path starts from the blueprint's folder");
-            }
-            Some(file) => match import::load(file) {
-                Ok(import::Loaded { model, warnings, .. }) => {
-                    return Ok(Self { name, blueprint, model, warnings });
-                }
-                Err(error) => report.absorb("model", error),
-            },
-        }
-        Err(report.into_error())
+    /// A blueprint for a model in memory. The blueprint's own `model` is not read.
+    pub fn new(name: &str, blueprint: Blueprint, model: Model) -> Result<Self> {
+        let assets = own_assets(&blueprint);
+        Self::complete(name, blueprint, Loaded { model, ..Loaded::default() }, assets.as_deref())
     }
+
+    /// Reads a blueprint (`.toml`) and its model, a server model with its animation sets, or a bare
+    /// model. `assets` stands in for the blueprint's key of that name.
+    pub fn load(path: impl AsRef<Path>, assets: Option<&Path>) -> Result<Self> {
+        let (path, name) = (path.as_ref(), files::stem(path.as_ref()));
+        if files::has_extension(path, "toml") {
+            let blueprint = Blueprint::parse_what_fits(&import::read_text(path)?, path)?;
+            let assets = assets.map(Path::to_owned).or_else(|| own_assets(&blueprint));
+            let loaded = load_model(&blueprint, assets.as_deref())?;
+            return Self::complete(&name, blueprint, loaded, assets.as_deref());
+        }
+        let loaded = import::load_with_assets(path, assets)?;
+        let is_bare = loaded.sets.is_empty();
+        let mut blueprint = if is_bare { clip_player(&loaded.model) } else { Blueprint::default() };
+        blueprint.origin.file = Some(path.to_owned());
+        Ok(Self { is_bare, ..Self::complete(&name, blueprint, loaded, assets)? })
+    }
+
+    fn complete(
+        name: &str,
+        mut blueprint: Blueprint,
+        loaded: Loaded,
+        assets: Option<&Path>,
+    ) -> Result<Self> {
+        auto::adopt_sets(&mut blueprint, &loaded);
+        let Loaded { mut model, mut warnings, .. } = loaded;
+        warnings.extend(auto::complete(&mut blueprint, &mut model, assets)?);
+        let source = Self { name: name.to_owned(), blueprint, model, warnings, is_bare: false };
+        if !source.blueprint.origin.mistakes.is_empty() {
+            // This fails, and tells the other mistakes along with these.
+            compile(source.clone(), &mut Symbols::default())?;
+        }
+        Ok(source)
+    }
+}
+
+fn own_assets(blueprint: &Blueprint) -> Option<PathBuf> {
+    Some(files::resolve(blueprint.origin.folder(), blueprint.assets.as_deref()?))
+}
+
+fn load_model(blueprint: &Blueprint, assets: Option<&Path>) -> Result<Loaded> {
+    let mut report = Report::new(&blueprint.origin);
+    match blueprint.model.as_deref().map(|model| files::resolve(blueprint.origin.folder(), model)) {
+        None => report.error("", "it names no model", "add `model = \"monster.glb\"`"),
+        Some(file) if !file.exists() => {
+            let cause = format!("no such file: {}", file.display());
+            report.error("model", cause, "the path starts from the blueprint's folder");
+        }
+        Some(file) => match import::load_with_assets(file, assets) {
+            Ok(loaded) => return Ok(loaded),
+            Err(error) => report.absorb("model", error),
+        },
+    }
+    Err(report.into_error())
 }
 
 /// Loops the animation that the integer `clip` picks, and has a montage for each.
@@ -51,17 +101,13 @@ fn clip_player(model: &Model) -> Blueprint {
     const BLEND: f32 = 0.2;
     let mut blueprint = Blueprint::default();
     let mut select = Select { input: "clip".into(), crossfade: Some(BLEND), ..Select::default() };
-    for (index, animation) in model.animations.iter().enumerate() {
-        let by_index = format!("#{index}");
-        let is_usable = !animation.name.is_empty()
-            && !animation.name.starts_with(['#', '@'])
-            && model.animations.iter().filter(|other| other.name == animation.name).count() == 1;
-        let name = if is_usable { &animation.name } else { &by_index };
+    for index in 0..model.animations.len() {
+        let name = auto::clip_name(model, index);
         let (clip, slot) = (name.as_str().into(), "clips".into());
         let montage =
             Montage { clip, slot, blend_in: BLEND, blend_out: BLEND, ..Montage::default() };
         blueprint.montages.insert(name.clone(), montage);
-        select.cases.insert(index.to_string(), name.clone());
+        select.cases.insert(index.to_string(), name);
     }
     blueprint.variables.insert("clip".into(), 0.into());
     blueprint.nodes.insert("#clips".into(), Node::Select(select));

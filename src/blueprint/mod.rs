@@ -15,6 +15,7 @@
 //! blueprint.layers.push(wave);
 //! ```
 
+mod auto;
 mod compile;
 pub(crate) mod compiled;
 pub(crate) mod expression;
@@ -25,9 +26,10 @@ mod load;
 mod report;
 mod shape;
 
+pub use auto::starter;
 pub(crate) use compile::{Compiled, compile};
 pub use expression::{VariableInfo, VariableType};
 pub use format::*;
 pub use info::{AnimationUse, KindInfo, MontageInfo};
-pub(crate) use load::Source;
+pub use load::Source;
 pub(crate) use report::suggestion;

@@ -92,15 +92,16 @@ impl Crowd {
     /// A bare model loops the clip that its integer variable `clip` picks, and has a montage for
     /// each clip. An error holds every mistake in the file.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<Kind> {
-        self.add_source(Source::load(path.as_ref())?)
+        self.add_source(Source::load(path, None)?)
     }
 
     /// Adds a kind from memory. The blueprint's own `model` is not read.
     pub fn add(&mut self, name: &str, blueprint: Blueprint, model: Model) -> Result<Kind> {
-        self.add_source(Source { name: name.to_owned(), blueprint, model, warnings: Vec::new() })
+        self.add_source(Source::new(name, blueprint, model)?)
     }
 
-    fn add_source(&mut self, source: Source) -> Result<Kind> {
+    /// Adds a kind that has been read already, perhaps on another thread.
+    pub fn add_source(&mut self, source: Source) -> Result<Kind> {
         let kind = self.library.add(source)?;
         self.free_seats.push(Vec::new());
         Ok(kind)

@@ -2,6 +2,8 @@
 
 mod adapter;
 mod failure;
+mod inspect;
+mod new;
 mod pose;
 mod schema;
 mod script;
@@ -20,10 +22,15 @@ use failure::Outcome;
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
+    /// Another folder that models' own files may lie under; for a server model, the pack's Common
+    #[arg(long, global = true, value_name = "DIR")]
+    assets: Option<std::path::PathBuf>,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    Inspect(inspect::Args),
+    New(new::Args),
     Pose(pose::Args),
     Trace(trace::Args),
     Schema(schema::Args),
@@ -32,6 +39,8 @@ enum Command {
 impl Command {
     fn run(self) -> Outcome {
         match self {
+            Self::Inspect(args) => inspect::run(args),
+            Self::New(args) => new::run(args),
             Self::Pose(args) => pose::run(args),
             Self::Trace(args) => trace::run(args),
             Self::Schema(args) => schema::run(args),
@@ -40,6 +49,10 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = Cli::parse().command.map_or(Ok(()), Command::run);
+    let cli = Cli::parse();
+    if let Some(folder) = cli.assets {
+        source::ASSETS.get_or_init(|| folder);
+    }
+    let outcome = cli.command.map_or(Ok(()), Command::run);
     outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
 }

@@ -34,6 +34,13 @@ pub struct Args {
     profile: Option<String>,
 }
 
+impl Args {
+    /// Whether it asks for anything to happen.
+    pub fn has_actions(&self) -> bool {
+        !self.at.is_empty()
+    }
+}
+
 /// Parses a time that is not negative, for clap.
 pub fn seconds(text: &str) -> Result<f64, String> {
     let fraction =

@@ -1,11 +1,19 @@
 //! Loads what a command calls `SOURCE`: a model file, a blueprint, or a built-in monster's name.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use throng::blueprint::Blueprint;
+use throng::blueprint::{Blueprint, Source};
 use throng::{Crowd, Kind, bestiary, import};
 
 use crate::failure::{Failure, Outcome, warn};
+
+/// `--assets`, which holds for every source of the run, even one dropped on the window.
+pub static ASSETS: OnceLock<PathBuf> = OnceLock::new();
+
+pub fn assets() -> Option<&'static Path> {
+    ASSETS.get().map(PathBuf::as_path)
+}
 
 /// Adds a source to `crowd`, and prints its warnings.
 pub fn load(crowd: &mut Crowd, source: &Path) -> Outcome<Kind> {
@@ -16,10 +24,15 @@ pub fn load(crowd: &mut Crowd, source: &Path) -> Outcome<Kind> {
 
 /// Adds a source to `crowd`, for a command that reports the warnings itself.
 pub fn load_quietly(crowd: &mut Crowd, source: &Path) -> Outcome<Kind> {
-    let Some(name) = built_in(source)? else { return Ok(crowd.load(source)?) };
-    let blueprint = Blueprint::parse(bestiary::blueprint(name)?, &format!("{name}.toml"))?;
-    let loaded = import::from_glb(&bestiary::glb(name)?, &format!("{name}.glb"))?;
-    Ok(crowd.add(name, blueprint, loaded.model)?)
+    Ok(crowd.add_source(open(source)?)?)
+}
+
+/// Reads a source without compiling it.
+pub fn open(source: &Path) -> Outcome<Source> {
+    let Some(name) = built_in(source)? else { return Ok(Source::load(source, assets())?) };
+    let blueprint = Blueprint::parse(bestiary::blueprint(name)?, format!("{name}.toml"))?;
+    let loaded = import::from_glb(&bestiary::glb(name)?, format!("{name}.glb"))?;
+    Ok(Source::new(name, blueprint, loaded.model)?)
 }
 
 /// The built-in monster that `source` names, or none if it is to be read as a file. A file wins

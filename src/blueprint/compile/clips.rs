@@ -174,7 +174,7 @@ impl Compiler<'_> {
         described.root_motion = self.clip_root(&child(&place, "root_motion"), clip, shared);
         self.root_joint = self.root_joint.or(described.root_motion);
         self.marks(&place, clip, &mut described.timeline);
-        self.markers(&place, &clip.markers, &mut described.timeline);
+        self.markers(&place, clip.markers.as_slice(), &mut described.timeline);
         self.curves(&child(&place, "curves"), clip, &mut described.timeline);
         Some(described)
     }
@@ -225,7 +225,7 @@ impl Compiler<'_> {
 
     fn marks(&mut self, place: &str, clip: &format::Clip, timeline: &mut Timeline) {
         let (mut opening, mut instants, mut closing) = (Vec::new(), Vec::new(), Vec::new());
-        let notifies = ("notifies", &clip.notifies, Marked::Notify as fn(_) -> _);
+        let notifies = ("notifies", clip.notifies.as_slice(), Marked::Notify as fn(_) -> _);
         for (key, marks, marked) in [notifies, ("sounds", &clip.sounds, Marked::Sound)] {
             for (index, mark) in marks.iter().enumerate() {
                 let time = self.time_in(&item(place, key, index), mark.at, timeline);
@@ -272,8 +272,8 @@ impl Compiler<'_> {
     }
 
     fn curves(&mut self, place: &str, clip: &format::Clip, timeline: &mut Timeline) {
-        for (name, keys) in &clip.curves {
-            let place = child(place, name);
+        for (name, curve) in &clip.curves {
+            let (place, keys) = (child(place, name), curve.keys());
             if keys.is_empty() || !keys.is_sorted_by(|a, b| a[0] <= b[0]) {
                 self.report.error(
                     &place,
@@ -286,7 +286,7 @@ impl Compiler<'_> {
                 self.report.finite(&place, value);
             }
             let curve = self.vocabulary.curves.get_index_of(name);
-            timeline.curves.extend(curve.map(|curve| (curve, keys.clone())));
+            timeline.curves.extend(curve.map(|curve| (curve, keys.to_vec())));
         }
     }
 }

@@ -34,7 +34,7 @@ pub(crate) struct Compiled {
 }
 
 pub(crate) fn compile(source: Source, symbols: &mut Symbols) -> Result<Compiled> {
-    let Source { name, mut blueprint, mut model, mut warnings } = source;
+    let Source { name, mut blueprint, mut model, mut warnings, .. } = source;
     standard::complete(&mut blueprint);
     let mut report = Report::new(&blueprint.origin);
     if !sizes_fit(&blueprint, &mut report) {

@@ -193,6 +193,7 @@ impl Compiler<'_> {
         let numbers = match at {
             Position::Along(number) => std::slice::from_ref(number),
             Position::Axes(numbers) => numbers,
+            Position::Auto(_) => &[],
         };
         if numbers.len() != axes {
             let cause = format!("{} numbers for {axes} axes", numbers.len());

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Named;
+use super::{ClipCurve, Marks, Named};
 
 /// Marks, curves and options of one animation, whichever node plays it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -18,15 +18,15 @@ pub struct Clip {
     /// `false` leaves this clip's travel in its pose; `{ joint = "..." }` takes it out.
     pub root_motion: Option<ClipRootMotion>,
     /// Instants that fire a `notify` event.
-    pub notifies: Vec<Mark>,
+    pub notifies: Marks,
     /// Instants that fire a `sound` event.
     pub sounds: Vec<Mark>,
     /// Spans that fire `window_begin` and `window_end`.
     pub windows: Vec<Window>,
     /// Instants that line up with those of the same name in clips that play in step.
-    pub markers: Vec<Mark>,
-    /// Values that run in straight lines between `[time, value]` keys.
-    pub curves: Named<Vec<[f32; 2]>>,
+    pub markers: Marks,
+    /// Values that change over the clip: `[time, value]` keys, or a joint's motion.
+    pub curves: Named<ClipCurve>,
 }
 
 /// A named instant of a clip.

@@ -6,6 +6,7 @@ mod face;
 mod nodes;
 mod requests;
 mod reuse;
+mod sources;
 mod steps;
 mod values;
 
@@ -20,6 +21,7 @@ pub use face::*;
 pub use nodes::*;
 pub use requests::*;
 pub use reuse::*;
+pub use sources::*;
 pub use steps::*;
 pub use values::*;
 
@@ -37,6 +39,13 @@ pub struct Blueprint {
     pub format: FormatVersion,
     /// The model's file, relative to the blueprint.
     pub model: Option<String>,
+    /// Another folder that the model's own files may lie under. For a server model, it is the
+    /// pack's `Common` folder.
+    pub assets: Option<String>,
+    /// Files, or folders of them, whose clips join the model's.
+    pub clip_files: Vec<ClipFile>,
+    /// Turns the model about +Y, so that it faces +Z.
+    pub turn: f32,
     /// Meshes to leave out, by their own name or their node's.
     pub hide: Vec<String>,
     /// Takes a joint's ground-plane travel and yaw out of every clip, and publishes it.
@@ -137,6 +146,7 @@ pub struct EventGraph {
 #[non_exhaustive]
 pub struct Mask {
     /// Joints that are taken with all below them. A mask with only `exclude` starts from all.
+    /// `"auto"` finds the part of the body that the mask is named after, such as `upper`.
     pub from: Names,
     /// Joints that are taken alone.
     pub joints: Names,

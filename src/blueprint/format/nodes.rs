@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::values::{one, yes};
-use super::{Curve, Named, Names, Number};
+use super::{Auto, Curve, Named, Names, Number};
 
 /// Something that gives a pose. Each place that refers to a node runs its own instance.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -137,6 +137,8 @@ pub enum Position {
     Along(f32),
     /// A number for each axis.
     Axes(Vec<f32>),
+    /// At the clip's measured direction on an axis that wraps, and its speed on any other.
+    Auto(Auto),
 }
 
 /// Shows the pose that a boolean, an integer or a tag variable names.

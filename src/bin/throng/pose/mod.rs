@@ -7,12 +7,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use throng::asset::{Asset, AssetBuilder, ClipId, ClipOptions, Model, Skin};
+use throng::blueprint::Source;
 use throng::glam::Affine3A;
 use throng::program::{Frame, Instance, Outputs, Program, Sample};
-use throng::{cpu, gpu};
+use throng::{Crowd, Detail, cpu, gpu};
 
 use crate::adapter::{Backend, Gpu};
 use crate::failure::{Failure, Outcome, printable, warn};
+use crate::script::{self, Script};
+use crate::source;
 use print::Posed;
 
 /// Prints one character's joints and skinned vertices.
@@ -26,6 +29,8 @@ pub struct Args {
     /// A time in seconds. Repeat it for several poses.
     #[arg(long = "time", value_name = "T", default_value = "0", allow_negative_numbers = true)]
     times: Vec<f64>,
+    #[command(flatten)]
+    script: script::Args,
     /// The evaluator. By default the GPU, or the CPU if there is no adapter.
     #[arg(long)]
     backend: Option<Backend>,
@@ -38,11 +43,15 @@ pub fn run(args: Args) -> Outcome {
     if let Some(time) = args.times.iter().find(|time| !time.is_finite()) {
         return Err(Failure::Usage(format!("--time must be finite, not {time}")));
     }
-    let throng::import::Loaded { mut model, warnings, .. } = throng::import::load(&args.source)?;
-    warnings.iter().for_each(warn);
-    let names: Vec<String> = model.nodes.iter().map(|node| node.name.clone()).collect();
-    let (skin, nodes) = watch_joints(&mut model);
-    let (asset, frames) = sample_clip(&args, model)?;
+    if args.clip.is_some() && args.script.has_actions() {
+        return Err(Failure::Usage("--clip skips the graph, so --at can do nothing".into()));
+    }
+    let mut source = source::open(&args.source)?;
+    let names: Vec<String> = source.model.nodes.iter().map(|node| node.name.clone()).collect();
+    let (skin, nodes) = watch_joints(&mut source.model);
+    let skips_graph = args.clip.is_some() || (source.is_bare && !args.script.has_actions());
+    let (asset, frames) =
+        if skips_graph { sample_clip(&args, source)? } else { run_graph(&args, source)? };
 
     let entries = asset.skin_palette(skin).unwrap_or_default();
     let nodes: Vec<_> = nodes.into_iter().zip(entries.iter().copied()).collect();
@@ -76,10 +85,39 @@ fn watch_joints(model: &mut Model) -> (usize, Vec<usize>) {
     (model.skins.len() - 1, nodes)
 }
 
+/// A frame for each time, in the order they were given.
+fn run_graph(args: &Args, source: Source) -> Outcome<(Arc<Asset>, Vec<Frame>)> {
+    let mut order: Vec<usize> = (0..args.times.len()).collect();
+    order.sort_by(|&a, &b| args.times[a].total_cmp(&args.times[b]));
+    if args.times[order[0]] < 0.0 {
+        return Err(Failure::Usage(
+            "a blueprint runs from time 0, so --time cannot be less".into(),
+        ));
+    }
+    let mut crowd = Crowd::new();
+    let kind = crowd.add_source(source)?;
+    crowd.library().info(kind).warnings.iter().for_each(warn);
+    let asset = crowd.library().asset(kind).clone();
+    let mut script = Script::new(crowd, kind, &args.script)?;
+    let mut frames = vec![Frame::new(); order.len()];
+    for index in order {
+        script.advance_to(args.times[index], |_, _, _| Ok(()))?;
+        script.crowd.write_frame(&Detail::default(), &mut frames[index])?;
+    }
+    Ok((asset, frames))
+}
+
 /// A frame for each time, of `--clip` or else of the rest pose.
-fn sample_clip(args: &Args, model: Model) -> Outcome<(Arc<Asset>, Vec<Frame>)> {
+fn sample_clip(args: &Args, source: Source) -> Outcome<(Arc<Asset>, Vec<Frame>)> {
+    let Source { blueprint, model, warnings, .. } = source;
+    warnings.iter().for_each(warn);
+    let renamed = |name| blueprint.clips.get(name)?.animation.as_deref();
     let in_source = |cause: &dyn std::fmt::Display| Failure::file(&args.source, cause);
-    let animation = args.clip.as_deref().map(|name| find_clip(&model, name)).transpose();
+    let animation = args
+        .clip
+        .as_deref()
+        .map(|name| find_clip(&model, renamed(name).unwrap_or(name)))
+        .transpose();
     let animation = animation.map_err(|cause| in_source(&cause))?;
     let pack = || {
         let mut builder = AssetBuilder::new(model)?;
@@ -102,7 +140,9 @@ fn find_clip(model: &Model, wanted: &str) -> Result<usize, String> {
         (Some(index), _) if index < names.len() => Ok(index),
         (_, &[only]) => Ok(only),
         (Some(index), []) => Err(format!("there is no clip {index}: it has {}", names.len())),
-        (None, []) => Err(format!("there is no clip `{wanted}`")),
+        (None, []) => {
+            Err(format!("there is no clip `{wanted}` ({})", source::suggest(&wanted, &names)))
+        }
         (_, several) => Err(format!("clips {several:?} are all called `{wanted}` (give an index)")),
     }
 }

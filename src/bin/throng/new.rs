@@ -1,0 +1,90 @@
+//! `throng new`: a working starter blueprint for a model, or a built-in monster's own files.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Component, Path, PathBuf};
+
+use throng::{bestiary, blueprint, import};
+
+use crate::failure::{Failure, Outcome, printable, warn};
+use crate::source;
+
+/// Writes a starter blueprint for a model, or a built-in monster's .glb and blueprint.
+#[derive(clap::Args)]
+pub struct Args {
+    /// A model file, or a built-in monster's name.
+    source: PathBuf,
+    /// The folder to write in. It is made if need be, and nothing in it is overwritten.
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+pub fn run(args: Args) -> Outcome {
+    let files = match source::built_in(&args.source)? {
+        Some(name) => vec![
+            (args.out.join(format!("{name}.glb")), bestiary::glb(name)?),
+            (args.out.join(format!("{name}.toml")), bestiary::blueprint(name)?.into()),
+        ],
+        None => vec![starter(&args)?],
+    };
+    if let Some((taken, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
+        return Err(Failure::file(taken, "it exists already, so nothing was written"));
+    }
+    make_folder(&args.out)?;
+    let mut out = io::stdout().lock();
+    for (path, bytes) in &files {
+        create(path, bytes).map_err(|error| Failure::file(path, error))?;
+    }
+    for (path, _) in &files {
+        writeln!(out, "wrote {}", printable(&path.to_string_lossy()))?;
+    }
+    Ok(())
+}
+
+fn make_folder(folder: &Path) -> Outcome {
+    fs::create_dir_all(folder).map_err(|error| Failure::file(folder, error))
+}
+
+/// Fails if the file exists, and leaves no half of one behind.
+fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let written = File::create_new(path)?.write_all(bytes);
+    written.or_else(|error| fs::remove_file(path).and(Err(error)))
+}
+
+fn starter(Args { source, out }: &Args) -> Outcome<(PathBuf, Vec<u8>)> {
+    if source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        return Err(Failure::file(source, "it is a blueprint already; give its model"));
+    }
+    let loaded = import::load_with_assets(source, source::assets())?;
+    loaded.warnings.iter().for_each(warn);
+    make_folder(out)?;
+    let assets = source::assets().map(|folder| relative(out, folder)).transpose()?;
+    let text = blueprint::starter(loaded, &relative(out, source)?, assets.as_deref())?;
+    let mut name = source.file_stem().unwrap_or_default().to_owned();
+    name.push(".toml");
+    Ok((out.join(name), text.into()))
+}
+
+/// The way from a folder to `target`, or its whole path if they share no more than the root.
+fn relative(folder: &Path, target: &Path) -> Outcome<String> {
+    let real = |path: &Path| path.canonicalize().map_err(|error| Failure::file(path, error));
+    // The file itself may be a link, whose name says what format it is.
+    let to = match (target.parent().filter(|_| target.is_file()), target.file_name()) {
+        (Some(parent), Some(name)) => real(&Path::new(".").join(parent))?.join(name),
+        _ => real(target)?,
+    };
+    let from = real(folder)?;
+    let shared: PathBuf =
+        from.components().zip(to.components()).map_while(|(a, b)| (a == b).then_some(a)).collect();
+    let path: PathBuf = match to.strip_prefix(&shared).ok().filter(|_| shared.parent().is_some()) {
+        None => to.clone(),
+        Some(down) => {
+            let up =
+                from.components().skip(shared.components().count()).map(|_| Component::ParentDir);
+            up.chain(down.components()).collect()
+        }
+    };
+    let text =
+        path.to_str().ok_or_else(|| Failure::file(target, "its path is not valid Unicode"))?;
+    Ok(if text.is_empty() { ".".into() } else { text.replace(std::path::MAIN_SEPARATOR, "/") })
+}

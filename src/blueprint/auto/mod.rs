@@ -1,0 +1,74 @@
+//! Works out what a blueprint leaves to its model, before the compiler sees either.
+//!
+//! Clips from other files join the model, and each `"auto"` becomes the plain value that it stands
+//! for. [`starter`] writes the same findings out as a new blueprint.
+
+mod clip_files;
+mod masks;
+mod measure;
+mod roles;
+mod sets;
+mod starter;
+
+use std::path::Path;
+
+use glam::Quat;
+
+use super::Blueprint;
+use super::report::Report;
+use crate::asset::{Model, Node};
+use crate::math::Transform;
+use crate::{Diagnostic, Error, Result};
+pub(super) use sets::adopt_sets;
+pub use starter::starter;
+
+/// Returns its warnings. Mistakes that the compiler can get past are left in the origin for it.
+pub(super) fn complete(
+    blueprint: &mut Blueprint,
+    model: &mut Model,
+    assets: Option<&Path>,
+) -> Result<Vec<Diagnostic>> {
+    let mut origin = blueprint.origin.clone();
+    let earlier = std::mem::take(&mut origin.mistakes);
+    let mut report = Report::new(&origin);
+    let mut warnings = Vec::new();
+    match model.check() {
+        Ok(()) => clip_files::merge(blueprint, model, &mut report, &mut warnings, assets),
+        Err(error) => report.absorb("model", error),
+    }
+    let unusable = report.has_errors();
+    if !unusable {
+        turn(model, report.finite("turn", std::mem::take(&mut blueprint.turn)));
+        measure::fill(blueprint, model, &mut report);
+    }
+    if !report.has_errors() {
+        warnings.extend(report.into_warnings());
+        return Ok(warnings);
+    }
+    match report.into_error() {
+        Error::Input(found) if unusable => Err(Error::Input([earlier, found].concat())),
+        Error::Input(found) => {
+            blueprint.origin.mistakes.extend(found);
+            Ok(warnings)
+        }
+        other => Err(other),
+    }
+}
+
+/// Hangs the whole model from a new last node, turned about +Y.
+fn turn(model: &mut Model, degrees: f32) {
+    if degrees != 0.0 {
+        let top = model.nodes.len();
+        model.nodes.iter_mut().for_each(|node| node.parent = node.parent.or(Some(top)));
+        let rotation = Quat::from_rotation_y(degrees.to_radians());
+        model.nodes.push(Node::new("", None, Transform { rotation, ..Transform::IDENTITY }));
+    }
+}
+
+/// What a blueprint calls one of the model's animations: its name, or else its index.
+pub(super) fn clip_name(model: &Model, index: usize) -> String {
+    let name = &model.animations[index].name;
+    let is_unique = model.animations.iter().filter(|other| other.name == *name).count() == 1;
+    let is_usable = is_unique && !name.is_empty() && !name.starts_with(['#', '@']);
+    if is_usable { name.clone() } else { format!("#{index}") }
+}

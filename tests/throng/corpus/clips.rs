@@ -1,0 +1,95 @@
+//! Retargeting and starter blueprints on real rigs.
+
+use std::path::Path;
+
+use throng::asset::Model;
+use throng::blueprint::{self, Source};
+use throng::glam::Vec3;
+use throng::{Crowd, import};
+
+use crate::import::posed::{Posed, Stage};
+
+const KNIGHT: &str = "kaykit-adventurers/Knight.glb";
+const LIBRARY: &str = "quaternius-animation-library/AnimationLibrary_Godot_Standard.gltf";
+
+fn with_clips(corpus: &Path, model: &str, clips: &str) -> Model {
+    let (folder, [model, clips]) =
+        (tempfile::tempdir().unwrap(), [model, clips].map(|file| corpus.join(file)));
+    let text = format!(
+        "format = 1\nmodel = {model:?}\nclip_files = [{{ file = {clips:?}, prefix = 'their ' }}]"
+    );
+    std::fs::write(folder.path().join("a.toml"), text).unwrap();
+    Source::load(folder.path().join("a.toml"), None).unwrap().model
+}
+
+/// Twelve poses through a clip's first second.
+fn poses(model: &Model, clip: &str) -> Vec<Posed> {
+    let clip = model.animations.iter().position(|animation| animation.name == clip);
+    let stage = Stage::new(model.clone(), Some(clip.unwrap())).unwrap();
+    (0..12).map(|step| stage.at(clip, step as f32 / 12.0)).collect()
+}
+
+fn joint(posed: &Posed, name: &str) -> Vec3 {
+    let rig = posed.asset.rig();
+    posed.origin(rig.node(rig.find(name).unwrap()))
+}
+
+#[test]
+fn the_librarys_clips_keep_the_knights_feet_down_and_its_limbs_in_line() {
+    let Some(corpus) = super::folder() else { return };
+    let (knight, library) =
+        (with_clips(&corpus, KNIGHT, LIBRARY), import::load(corpus.join(LIBRARY)).unwrap().model);
+    let bones = [
+        (["upperarm.l", "lowerarm.l"], ["DEF-upper_arm.L", "DEF-forearm.L"]),
+        (["lowerarm.r", "wrist.r"], ["DEF-forearm.R", "DEF-hand.R"]),
+        (["lowerleg.l", "foot.l"], ["DEF-shin.L", "DEF-foot.L"]),
+    ];
+    let direction =
+        |posed: &Posed, [from, to]: [&str; 2]| (joint(posed, to) - joint(posed, from)).normalize();
+    for clip in ["Idle_Loop", "Walk_Loop", "Crouch_Fwd_Loop", "Punch_Cross", "Pistol_Reload"] {
+        for (ours, theirs) in
+            poses(&knight, &format!("their {clip}")).iter().zip(&poses(&library, clip))
+        {
+            let lowest =
+                ours.vertices.iter().map(|vertex| vertex.position.y).fold(f32::MAX, f32::min);
+            let toes = joint(ours, "toes.l").y.min(joint(ours, "toes.r").y);
+            assert!(lowest < 0.03 && (0.0..0.07).contains(&toes), "{clip}: {lowest}, {toes}");
+            for (our_bone, their_bone) in bones {
+                assert!(
+                    direction(ours, our_bone).dot(direction(theirs, their_bone)) > 0.999,
+                    "{clip}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_knights_clips_move_the_mages_joints_as_they_move_its_own() {
+    let Some(corpus) = super::folder() else { return };
+    let (mage, knight) = (
+        with_clips(&corpus, "kaykit-adventurers/Mage.glb", KNIGHT),
+        import::load(corpus.join(KNIGHT)).unwrap().model,
+    );
+    for (ours, theirs) in poses(&mage, "their Running_A").iter().zip(&poses(&knight, "Running_A")) {
+        for name in ["hips", "head", "handslot.r", "toes.l"] {
+            assert!(joint(ours, name).distance(joint(theirs, name)) < 1e-3, "{name}");
+        }
+    }
+}
+
+#[test]
+fn every_model_gets_a_starter_with_no_mistake_or_warning() {
+    for path in super::models().into_iter().flatten() {
+        let folder = tempfile::tempdir().unwrap();
+        let text =
+            blueprint::starter(import::load(&path).unwrap(), path.to_str().unwrap(), None).unwrap();
+        std::fs::write(folder.path().join("starter.toml"), &text).unwrap();
+        let mut crowd = Crowd::new();
+        let kind = crowd
+            .load(folder.path().join("starter.toml"))
+            .unwrap_or_else(|error| panic!("{path:?}: {error}"));
+        let mut warnings = crowd.library().info(kind).warnings.iter();
+        assert_eq!(warnings.find(|warning| warning.position.is_some()), None, "{path:?}");
+    }
+}
