@@ -12,6 +12,7 @@ pub(super) const ATTACK: Role = &[
     "attack",
     "attacking",
     "slash",
+    "chop",
     "swing",
     "punch",
     "punching",
@@ -47,9 +48,9 @@ const DIRECTIONS: [(Role, f32); 3] = [
 ];
 
 /// Words that do not make a clip any more special.
-const FILLER: [&str; 14] = [
-    "a", "b", "c", "loop", "cycle", "anim", "root", "armature", "forward", "fwd", "front", "in",
-    "place", "strafe",
+const FILLER: [&str; 16] = [
+    "a", "b", "c", "loop", "cycle", "h", "melee", "anim", "root", "armature", "forward", "fwd",
+    "front", "in", "place", "strafe",
 ];
 
 /// The role that a state, node or montage of this name plays.

@@ -57,6 +57,13 @@ fn quoted(name: &str) -> String {
     format!("\"{}\"", name.chars().map(escaped).collect::<String>())
 }
 
+/// A quoted name as a key, which is bare where it can be.
+fn key(quoted: &str) -> &str {
+    let inner = &quoted[1..quoted.len() - 1];
+    let is_bare = inner.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    if is_bare { inner } else { quoted }
+}
+
 fn list(items: impl IntoIterator<Item = String>) -> String {
     format!("[{}]", items.into_iter().collect::<Vec<_>>().join(", "))
 }
@@ -206,7 +213,7 @@ impl<'a> Starter<'a> {
         self.text
             .line("# `markers = \"auto\"` and `notifies = \"auto\"` measure that at each load.");
         for Sample { clip, gait, .. } in &self.samples {
-            self.text.line(format!("[clips.{}]", self.clip(*clip)));
+            self.text.line(format!("[clips.{}]", key(&self.clip(*clip))));
             self.text.marks("markers", &markers(gait, &self.legs));
             self.text.marks("notifies", &steps(gait));
             if let Some(joint) =
@@ -282,7 +289,10 @@ impl<'a> Starter<'a> {
         let clip = self.clip(clip);
         self.text.line("\n# A flinch is added to the pose, so it never cuts an attack short.");
         self.text.line("[[layers]]\nslot = \"hit\"\nblend = \"additive\"");
-        self.text.line(format!("\n[clips.{clip}]\nadditive = {{ reference = \"first_frame\" }}"));
+        self.text.line(format!(
+            "\n[clips.{}]\nadditive = {{ reference = \"first_frame\" }}",
+            key(&clip)
+        ));
         self.montage("hit", &clip, [0.05, 0.1], dies);
     }
 

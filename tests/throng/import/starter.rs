@@ -68,7 +68,8 @@ fn assert_marks(found: &[Mark], wanted: &[(&str, f32)]) {
 }
 
 fn idle(blueprint: &Blueprint) -> &State {
-    let Node::StateMachine(machine) = &blueprint.nodes["locomotion"] else { panic!("no machine") };
+    let base = blueprint.layers[0].pose.as_ref().unwrap();
+    let Node::StateMachine(machine) = &blueprint.nodes[base] else { panic!("no machine") };
     &machine.states["idle"]
 }
 
