@@ -2,4 +2,6 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| throng_fuzz::pack(throng::import::from_glb(bytes, "fuzz")));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| throng_fuzz::pack(throng::import::from_glb(
+    bytes, "fuzz"
+)));

@@ -1,5 +1,7 @@
 //! What a compiled kind holds, for tools and for hosts that drive any kind.
 
+use std::path::PathBuf;
+
 use super::{Blueprint, VariableInfo};
 use crate::Diagnostic;
 use crate::asset::ClipId;
@@ -30,6 +32,8 @@ pub struct KindInfo {
     pub blend_spaces: Vec<String>,
     /// One for each of the model's animations, in its order.
     pub animations: Vec<AnimationUse>,
+    /// Every file that it was read from, the one that was asked for first.
+    pub files: Vec<PathBuf>,
     /// What is odd about its blueprint or model, though usable.
     pub warnings: Vec<Diagnostic>,
 }

@@ -30,6 +30,8 @@ pub struct Source {
     pub model: Model,
     /// What was odd about the files.
     pub warnings: Vec<Diagnostic>,
+    /// Every file that it was read from, the one that was asked for first.
+    pub files: Vec<PathBuf>,
     /// Whether it is a model alone, with a blueprint made up to play its clips.
     pub is_bare: bool,
 }
@@ -48,7 +50,8 @@ impl Source {
         if files::has_extension(path, "toml") {
             let blueprint = Blueprint::parse_what_fits(&import::read_text(path)?, path)?;
             let assets = assets.map(Path::to_owned).or_else(|| own_assets(&blueprint));
-            let loaded = load_model(&blueprint, assets.as_deref())?;
+            let mut loaded = load_model(&blueprint, assets.as_deref())?;
+            loaded.files.insert(0, path.to_owned());
             return Self::complete(&name, blueprint, loaded, assets.as_deref());
         }
         let loaded = import::load_with_assets(path, assets)?;
@@ -61,13 +64,14 @@ impl Source {
     fn complete(
         name: &str,
         mut blueprint: Blueprint,
-        loaded: Loaded,
+        mut loaded: Loaded,
         assets: Option<&Path>,
     ) -> Result<Self> {
         auto::adopt_sets(&mut blueprint, &loaded);
-        let Loaded { mut model, mut warnings, .. } = loaded;
-        warnings.extend(auto::complete(&mut blueprint, &mut model, assets)?);
-        let source = Self { name: name.to_owned(), blueprint, model, warnings, is_bare: false };
+        auto::complete(&mut blueprint, &mut loaded, assets)?;
+        let Loaded { model, warnings, files, .. } = loaded;
+        let source =
+            Self { name: name.to_owned(), blueprint, model, warnings, files, is_bare: false };
         if !source.blueprint.origin.mistakes.is_empty() {
             // This fails, and tells the other mistakes along with these.
             compile(source.clone(), &mut Symbols::default())?;

@@ -21,7 +21,7 @@ mod picture;
 mod retarget;
 mod text;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::asset::{Animation, Model};
 use crate::error::{Diagnostic, Error, Result};
@@ -39,6 +39,8 @@ pub struct Loaded {
     pub model: Model,
     /// What was left out or mended.
     pub warnings: Vec<Diagnostic>,
+    /// Every file that it was read from, the model's own first.
+    pub files: Vec<PathBuf>,
     /// A server model's `AnimationSets`.
     pub(crate) sets: Vec<AnimationSet>,
 }
@@ -62,6 +64,7 @@ impl Loaded {
 
     /// Adds the clip in a `.blockyanim` file, and returns its index.
     fn add_blocky_clip(&mut self, path: &Path, budget: &Budget) -> Result<usize> {
+        self.files.push(path.to_owned());
         let name = self.unused_clip_name(path);
         let bound = blocky::bind_clip(&mut self.model, &files::read(path)?, &name, budget);
         let (clip, unmatched) = bound.map_err(|error| error.in_file(path))?;
@@ -88,12 +91,12 @@ pub fn load_with_assets(path: impl AsRef<Path>, assets: Option<&Path>) -> Result
     if let Some(missing) = assets.filter(|folder| !folder.is_dir()) {
         return Err(fault("", "no such folder of assets").in_file(missing));
     }
-    naming(path, import(path, assets, Textures::Decode))
+    read(path, assets, Textures::Decode)
 }
 
 /// Loads a file for its clips alone, so without decoding its textures.
 pub(crate) fn load_clips(path: &Path, assets: Option<&Path>) -> Result<Loaded> {
-    naming(path, import(path, assets, Textures::Skip))
+    read(path, assets, Textures::Skip)
 }
 
 /// Fits a `.blockyanim` to `model`, which gains a shape for each texture offset in it.
@@ -110,6 +113,12 @@ pub(crate) fn load_blocky_clip(
 enum Textures {
     Decode,
     Skip,
+}
+
+fn read(path: &Path, assets: Option<&Path>, textures: Textures) -> Result<Loaded> {
+    let mut loaded = naming(path, import(path, assets, textures))?;
+    loaded.files.insert(0, path.to_owned());
+    Ok(loaded)
 }
 
 fn import(path: &Path, assets: Option<&Path>, textures: Textures) -> Result<Loaded> {

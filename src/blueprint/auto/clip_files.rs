@@ -6,7 +6,7 @@ use crate::asset::{Animation, Model};
 use crate::blueprint::report::{Report, item};
 use crate::blueprint::{Blueprint, ClipFile, ClipFileTable};
 use crate::import::analysis::Words;
-use crate::import::{self, Retarget, files};
+use crate::import::{self, Loaded, Retarget, files};
 use crate::{Diagnostic, Result, limits};
 
 const EXTENSIONS: [&str; 5] = ["glb", "gltf", "vrm", "vrma", "blockyanim"];
@@ -31,13 +31,12 @@ const FILLER: [&str; 14] = [
 
 pub(super) fn merge(
     blueprint: &mut Blueprint,
-    model: &mut Model,
+    Loaded { model, warnings, files, .. }: &mut Loaded,
     report: &mut Report,
-    warnings: &mut Vec<Diagnostic>,
     assets: Option<&Path>,
 ) {
     let base = blueprint.origin.folder().to_owned();
-    let mut merger = Merger { model, report, warnings, base, assets };
+    let mut merger = Merger { model, report, warnings, read: files, base, assets };
     if !merger.report.within("clip_files", "files", blueprint.clip_files.len(), limits::CLIPS) {
         return;
     }
@@ -68,6 +67,7 @@ struct Merger<'a, 'r> {
     model: &'a mut Model,
     report: &'a mut Report<'r>,
     warnings: &'a mut Vec<Diagnostic>,
+    read: &'a mut Vec<PathBuf>,
     base: PathBuf,
     assets: Option<&'a Path>,
 }
@@ -136,6 +136,7 @@ impl Merger<'_, '_> {
         let mut clips = if files::has_extension(path, "blockyanim") {
             let (clip, unmatched) = import::load_blocky_clip(path, self.model)?;
             self.warnings.extend(unmatched);
+            self.read.push(path.to_owned());
             found.push(clip.name.clone());
             [clip].into_iter().filter(|clip| is_wanted(&clip.name)).collect()
         } else {
@@ -151,6 +152,7 @@ impl Merger<'_, '_> {
             let retarget = Retarget { joints, same_axes: table.same_axes };
             let (clips, unmatched) = retarget.apply(&source.model, &wanted, self.model)?;
             self.warnings.extend(source.warnings);
+            self.read.extend(source.files);
             self.warnings.extend(unmatched.map(|found| found.in_file(path)));
             clips
         };

@@ -17,39 +17,39 @@ use glam::Quat;
 use super::Blueprint;
 use super::report::Report;
 use crate::asset::{Model, Node};
+use crate::import::Loaded;
 use crate::math::Transform;
-use crate::{Diagnostic, Error, Result};
+use crate::{Error, Result};
 pub(super) use sets::adopt_sets;
 pub use starter::starter;
 
-/// Returns its warnings. Mistakes that the compiler can get past are left in the origin for it.
+/// Mistakes that the compiler can get past are left in the origin for it.
 pub(super) fn complete(
     blueprint: &mut Blueprint,
-    model: &mut Model,
+    loaded: &mut Loaded,
     assets: Option<&Path>,
-) -> Result<Vec<Diagnostic>> {
+) -> Result<()> {
     let mut origin = blueprint.origin.clone();
     let earlier = std::mem::take(&mut origin.mistakes);
     let mut report = Report::new(&origin);
-    let mut warnings = Vec::new();
-    match model.check() {
-        Ok(()) => clip_files::merge(blueprint, model, &mut report, &mut warnings, assets),
+    match loaded.model.check() {
+        Ok(()) => clip_files::merge(blueprint, loaded, &mut report, assets),
         Err(error) => report.absorb("model", error),
     }
     let unusable = report.has_errors();
     if !unusable {
-        turn(model, report.finite("turn", std::mem::take(&mut blueprint.turn)));
-        measure::fill(blueprint, model, &mut report);
+        turn(&mut loaded.model, report.finite("turn", std::mem::take(&mut blueprint.turn)));
+        measure::fill(blueprint, &loaded.model, &mut report);
     }
     if !report.has_errors() {
-        warnings.extend(report.into_warnings());
-        return Ok(warnings);
+        loaded.warnings.extend(report.into_warnings());
+        return Ok(());
     }
     match report.into_error() {
         Error::Input(found) if unusable => Err(Error::Input([earlier, found].concat())),
         Error::Input(found) => {
             blueprint.origin.mistakes.extend(found);
-            Ok(warnings)
+            Ok(())
         }
         other => Err(other),
     }

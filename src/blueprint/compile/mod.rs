@@ -34,7 +34,7 @@ pub(crate) struct Compiled {
 }
 
 pub(crate) fn compile(source: Source, symbols: &mut Symbols) -> Result<Compiled> {
-    let Source { name, mut blueprint, mut model, mut warnings, .. } = source;
+    let Source { name, mut blueprint, mut model, mut warnings, files, .. } = source;
     standard::complete(&mut blueprint);
     let mut report = Report::new(&blueprint.origin);
     if !sizes_fit(&blueprint, &mut report) {
@@ -55,6 +55,7 @@ pub(crate) fn compile(source: Source, symbols: &mut Symbols) -> Result<Compiled>
         None => found,
     }));
     compiled.info.warnings.extend(warnings);
+    compiled.info.files = files;
     Ok(compiled)
 }
 

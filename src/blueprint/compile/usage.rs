@@ -32,6 +32,7 @@ impl Compiler<'_> {
             layers: layers.iter().map(|layer| text(layer.name)).collect(),
             blend_spaces: spaces.collect::<IndexSet<_>>().into_iter().map(text).collect(),
             animations: self.animation_uses(layers, montages),
+            files: Vec::new(),
             warnings: Vec::new(),
         }
     }

@@ -15,7 +15,7 @@ const DEPTH: usize = 4;
 pub(in crate::import) fn import_model(json: &[u8], path: &Path) -> Result<Loaded> {
     let budget = Budget::new(json.len());
     let mut loaded = Loaded::default();
-    let texture = texture(path, &budget).map_err(|cause| {
+    let texture = texture(path, &budget, &mut loaded.files).map_err(|cause| {
         let mend = format!("name it {}.png, or load the server model's JSON", stem(path));
         loaded.warnings.push(Diagnostic::new("texture", cause).with_mend(mend));
     });
@@ -31,13 +31,14 @@ pub(in crate::import) fn import_model(json: &[u8], path: &Path) -> Result<Loaded
     Ok(loaded)
 }
 
-fn texture(model: &Path, budget: &Budget) -> Result<Texture, String> {
+fn texture(model: &Path, budget: &Budget, read: &mut Vec<PathBuf>) -> Result<Texture, String> {
     let images = files::under(folder_of(model), 0, |path| has_extension(path, "png"));
     let names = [stem(model), format!("{}_Texture", stem(model)), "Texture".into()];
     let named = |name: &String| images.iter().find(|path| stem(path).eq_ignore_ascii_case(name));
     let only = images.first().filter(|_| images.len() == 1);
     let path =
         names.iter().find_map(named).or(only).ok_or("no PNG beside it is plainly its own")?;
+    read.push(path.clone());
     picture::decode(&files::read(path).map_err(|error| error.to_string())?, budget)
 }
 

@@ -133,6 +133,7 @@ impl Pack {
                 ));
             }
             seen.push(parent.clone());
+            self.loaded.files.push(parent.clone());
             let mut base: ServerModel =
                 parse_json(&files::read(parent)?).map_err(|e| e.in_file(parent))?;
             base.animation_sets.extend(file.animation_sets);
@@ -169,12 +170,14 @@ impl Pack {
         &mut self,
         assembly: &mut Assembly,
         path: &Path,
-        texture: Option<&str>,
+        image: Option<&str>,
     ) -> Result<()> {
         let decoded =
-            texture.map(|written| picture::decode(&self.folder.read(written)?, &self.budget));
+            image.map(|written| picture::decode(&self.folder.read(written)?, &self.budget));
         let texture =
             decoded.and_then(|image| image.map_err(|cause| self.warn("Texture", cause)).ok());
+        self.loaded.files.push(path.to_owned());
+        self.loaded.files.extend(image.and_then(|written| self.folder.find(written).ok()));
         let json = files::read(path)?;
         // One attachment can be listed any number of times, and its meshes outweigh its text.
         self.budget.spend(json.len(), 16).map_err(|cause| fault("DefaultAttachments", cause))?;

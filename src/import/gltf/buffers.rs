@@ -1,7 +1,7 @@
 //! The bytes behind buffers and their views, fetched and decompressed when first needed.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use base64::Engine;
@@ -28,7 +28,7 @@ pub(super) struct Buffers<'a> {
     folder: &'a Folder,
     buffers: Vec<Fetched>,
     decompressed: Vec<Fetched>,
-    files_read: RefCell<HashSet<PathBuf>>,
+    files_read: RefCell<BTreeSet<PathBuf>>,
 }
 
 impl<'a> Buffers<'a> {
@@ -100,6 +100,10 @@ impl<'a> Buffers<'a> {
         let unescaped = percent_decode_str(uri).decode_utf8().unwrap_or(uri.into());
         let literal = self.folder.find(&unescaped).is_err() && self.folder.find(uri).is_ok();
         self.read_file(if literal { uri } else { &unescaped })
+    }
+
+    pub fn into_files_read(self) -> Vec<PathBuf> {
+        self.files_read.into_inner().into_iter().collect()
     }
 
     /// A file adds to the budget once, however often it is named.

@@ -64,6 +64,7 @@ pub(super) fn import(bytes: &[u8], folder: &Folder, textures: Textures) -> Resul
     }
     animations::import(&buffers, &mut loaded)?;
     vrm::import(&document, &mut loaded);
+    loaded.files = buffers.into_files_read();
     Ok(loaded)
 }
 

@@ -84,6 +84,16 @@ fn a_clip_keeps_its_name_or_takes_its_files_if_it_has_none() {
 }
 
 #[test]
+fn a_source_lists_every_file_that_it_read() {
+    let (folder, clips) = (project(&PLAIN.file(), &wave(), "clip_files = ['b.gltf']"), wave());
+    write(&folder, "b.bin", &clips.bin);
+    write(&folder, "b.gltf", clips.text(Some("b.bin")));
+    let files = open(&folder).unwrap().files;
+    let names: Vec<_> = files.iter().filter_map(|file| file.file_name()).collect();
+    assert_eq!(names, ["a.toml", "model.glb", "b.gltf", "b.bin"]);
+}
+
+#[test]
 fn a_clip_replaces_its_namesake_unless_it_has_a_prefix() {
     let mut model = PLAIN.file();
     model.stride("Wave", Vec3::Z);
