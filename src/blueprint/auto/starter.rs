@@ -79,6 +79,7 @@ impl Text {
         let skeleton = Skeleton::new(model);
         let facing = Humanoid::of(&skeleton).map_or(Quat::IDENTITY, |body| body.facing(&skeleton));
         let degrees = -facing.to_euler(EulerRot::YXZ).0.to_degrees().round();
+        let degrees = if degrees == -180.0 { 180.0 } else { degrees };
         if degrees != 0.0 {
             self.line(format!("turn = {degrees}  # so that it faces +Z"));
             turn(model, degrees);
@@ -166,7 +167,11 @@ impl<'a> Starter<'a> {
         taken.extend([attack, hit, death]);
         let spare =
             || (0..self.skeleton.model.animations.len()).find(|&clip| !taken.contains(&Some(clip)));
-        let idle = self.roles.best(roles::IDLE).or_else(spare);
+        let idle = self
+            .roles
+            .best(roles::IDLE)
+            .or_else(spare)
+            .or(self.samples.first().map(|sample| sample.clip));
         self.variables(death.is_some());
         self.masks();
         self.locomotion();
