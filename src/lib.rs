@@ -15,6 +15,8 @@ pub mod cpu;
 pub mod gpu;
 pub mod import;
 pub mod program;
+#[cfg(feature = "render")]
+pub mod render;
 
 pub use crowd::*;
 pub use error::{Diagnostic, Error, Result};

@@ -16,7 +16,10 @@ use crate::program::encoding::{
 use crate::program::{Needs, Outputs, PackedInstance, Plane};
 
 fn validated(variant: Variant) -> Module {
-    let source = variant.source();
+    validated_source(variant.source())
+}
+
+pub(crate) fn validated_source(source: String) -> Module {
     let module = naga::front::wgsl::parse_str(&source)
         .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
     let checked = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module);
@@ -35,7 +38,7 @@ fn everything(depth: u8) -> Variant {
 }
 
 /// A struct's size, and each member's name and offset.
-fn layout(module: &Module, name: &str) -> (usize, Vec<(String, usize)>) {
+pub(crate) fn layout(module: &Module, name: &str) -> (usize, Vec<(String, usize)>) {
     let (_, found) =
         module.types.iter().find(|(_, found)| found.name.as_deref() == Some(name)).expect(name);
     let TypeInner::Struct { members, span } = &found.inner else { panic!("{name} is no struct") };
@@ -50,6 +53,9 @@ macro_rules! offsets {
         vec![$((stringify!($field).to_owned(), offset_of!($type, $field))),*]
     };
 }
+
+#[cfg(feature = "render")]
+pub(crate) use offsets;
 
 macro_rules! word {
     ($type:ty, $field:ident) => {

@@ -7,7 +7,7 @@ mod dispatch;
 mod kernel;
 mod lasting;
 #[cfg(test)]
-mod layout_tests;
+pub(crate) mod layout_tests;
 mod library;
 mod memory;
 mod output;

@@ -4,4 +4,6 @@ mod bestiary;
 mod corpus;
 mod evaluators;
 mod import;
+#[cfg(all(feature = "render", feature = "bestiary"))]
+mod render;
 mod support;

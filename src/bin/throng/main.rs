@@ -1,14 +1,18 @@
 //! The `throng` program: parses the command line, runs one command and reports how it went.
 
 mod adapter;
+mod draw;
 mod failure;
 mod inspect;
 mod new;
 mod pose;
+mod render;
+mod scene;
 mod schema;
 mod script;
 mod source;
 mod trace;
+mod view;
 
 use std::process::ExitCode;
 
@@ -18,17 +22,24 @@ use failure::Outcome;
 
 /// Full animation graphs for crowds.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, args_conflicts_with_subcommands = true)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     /// Another folder that models' own files may lie under; for a server model, the pack's Common
     #[arg(long, global = true, value_name = "DIR")]
     assets: Option<std::path::PathBuf>,
+    /// With no command, the arguments are those of `view`.
+    #[command(flatten)]
+    view: view::Args,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Shows the crowd in a window, or with no display writes throng.png (the default command)
+    View(view::Args),
+    /// Draws the crowd, or one character close up, into a .png or .gif file
+    Render(render::Args),
     Inspect(inspect::Args),
     New(new::Args),
     Pose(pose::Args),
@@ -39,6 +50,8 @@ enum Command {
 impl Command {
     fn run(self) -> Outcome {
         match self {
+            Self::View(args) => view::run(args),
+            Self::Render(args) => render::run(args),
             Self::Inspect(args) => inspect::run(args),
             Self::New(args) => new::run(args),
             Self::Pose(args) => pose::run(args),
@@ -49,10 +62,10 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
-    if let Some(folder) = cli.assets {
+    let Cli { command, assets, view } = Cli::parse();
+    if let Some(folder) = assets {
         source::ASSETS.get_or_init(|| folder);
     }
-    let outcome = cli.command.map_or(Ok(()), Command::run);
+    let outcome = command.unwrap_or(Command::View(view)).run();
     outcome.map_or_else(|failure| failure.report(), |()| ExitCode::SUCCESS)
 }

@@ -23,6 +23,13 @@ pub struct Args {
     /// Decides the character's random picks and timings
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    #[command(flatten)]
+    cues: Cues,
+}
+
+/// Who the character is, and what it is told to do.
+#[derive(clap::Args, Default)]
+pub struct Cues {
     /// TIME:set:VARIABLE=VALUE, TIME:play:MONTAGE_OR_SET or TIME:stop:MONTAGE
     #[arg(long, value_name = "ACTION")]
     at: Vec<Written>,
@@ -37,7 +44,35 @@ pub struct Args {
 impl Args {
     /// Whether it asks for anything to happen.
     pub fn has_actions(&self) -> bool {
-        !self.at.is_empty()
+        !self.cues.at.is_empty()
+    }
+}
+
+impl Cues {
+    /// Whether none was given.
+    pub fn is_empty(&self) -> bool {
+        self.at.is_empty() && self.variant.is_none() && self.profile.is_none()
+    }
+
+    /// Each action with its time, the earliest first.
+    pub fn actions(&self, library: &Library, kind: Kind) -> Outcome<Vec<(f64, Action)>> {
+        let actions =
+            self.at.iter().map(|written| Ok((written.time, action(library, kind, written)?)));
+        let mut actions = actions.collect::<Outcome<Vec<_>>>()?;
+        actions.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Ok(actions)
+    }
+
+    /// A character at the origin, of the variant and profile asked for.
+    pub fn spawn(&self, library: &Library, kind: Kind) -> Outcome<Spawn> {
+        let mut spawn = Spawn::at(Placement::IDENTITY);
+        if let Some(name) = &self.variant {
+            spawn = spawn.variant(library.variant(kind, name)?);
+        }
+        if let Some(name) = &self.profile {
+            spawn = spawn.profile(library.profile(kind, name)?);
+        }
+        Ok(spawn)
     }
 }
 
@@ -92,7 +127,7 @@ impl FromStr for Written {
     }
 }
 
-type Action = Box<dyn Fn(&mut CharacterMut) -> throng::Result<()>>;
+pub type Action = Box<dyn Fn(&mut CharacterMut) -> throng::Result<()> + Send>;
 
 /// One character, and the actions still to come.
 pub struct Script {
@@ -108,19 +143,9 @@ pub struct Script {
 impl Script {
     /// Spawns a character of `kind`. Every action's names are checked now, however late it comes.
     pub fn new(mut crowd: Crowd, kind: Kind, args: &Args) -> Outcome<Self> {
-        let library = crowd.library();
-        let actions =
-            args.at.iter().map(|written| Ok((written.time, action(library, kind, written)?)));
-        let mut actions = actions.collect::<Outcome<Vec<_>>>()?;
-        actions.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut actions = args.cues.actions(crowd.library(), kind)?;
         actions.reverse();
-        let mut spawn = Spawn::at(Placement::IDENTITY).seed(args.seed);
-        if let Some(name) = &args.variant {
-            spawn = spawn.variant(library.variant(kind, name)?);
-        }
-        if let Some(name) = &args.profile {
-            spawn = spawn.profile(library.profile(kind, name)?);
-        }
+        let spawn = args.cues.spawn(crowd.library(), kind)?.seed(args.seed);
         let (character, dt) = (crowd.spawn(kind, spawn)?, args.dt.unwrap_or(1.0 / 60.0));
         Ok(Self { crowd, character, actions, step: Step::new(), dt, time: 0.0 })
     }
@@ -203,7 +228,7 @@ impl Assignment<'_> {
         }
     }
 
-    fn set<T: Value + 'static>(&self, value: Option<T>, wanted: &str) -> Outcome<Action> {
+    fn set<T: Value + Send + 'static>(&self, value: Option<T>, wanted: &str) -> Outcome<Action> {
         let variable = self.library.variable::<T>(self.kind, self.name)?;
         let value = value.ok_or_else(|| self.needs(wanted))?;
         Ok(Box::new(move |character| character.set(variable, value)))

@@ -1,0 +1,76 @@
+//! Draws pictures with no window, and reads them back.
+
+use image::RgbaImage;
+use throng::glam::Vec2;
+
+use super::{Painter, Picture, Quality, Settings, Size, attachments};
+use crate::adapter::Gpu;
+use crate::failure::{Failure, Outcome};
+use crate::scene::{Orbit, Scene};
+
+const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
+
+pub struct Offscreen {
+    gpu: Gpu,
+    painter: Painter,
+    size: Size,
+    target: wgpu::TextureView,
+    pixels: wgpu::Buffer,
+}
+
+impl Offscreen {
+    pub fn new(gpu: Gpu, size: Size) -> Outcome<Self> {
+        let extent =
+            wgpu::Extent3d { width: size.width, height: size.height, ..Default::default() };
+        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
+        let texture = attachments::texture(&gpu.device, FORMAT, extent, 1, usage);
+        let pixels = gpu.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("pixels"),
+            size: u64::from(padded_row(size)) * u64::from(size.height),
+            usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
+            mapped_at_creation: false,
+        });
+        let painter = Painter::new(&gpu, FORMAT, Quality::Fine)?;
+        gpu.check()?;
+        Ok(Self { gpu, painter, size, target: texture.create_view(&Default::default()), pixels })
+    }
+
+    pub fn shoot(
+        &mut self,
+        scene: &mut Scene,
+        orbit: Orbit,
+        settings: Settings,
+    ) -> Outcome<RgbaImage> {
+        let camera = orbit.camera(self.size.to_vec2(), &scene.ground);
+        let picture = Picture { target: &self.target, corner: Vec2::ZERO, camera };
+        let mut encoder = self.gpu.encoder();
+        self.painter.paint(&mut encoder, scene, &picture, settings, |_, _| ())?;
+
+        let bytes_per_row = Some(padded_row(self.size));
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() };
+        let texture = self.target.texture();
+        let destination = wgpu::TexelCopyBufferInfo { buffer: &self.pixels, layout };
+        encoder.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size());
+        // A failure to map shows below, when the bytes are asked for.
+        encoder.map_buffer_on_submit(&self.pixels, wgpu::MapMode::Read, .., drop);
+        self.gpu.run(encoder)?;
+        self.read()
+    }
+
+    fn read(&self) -> Outcome<RgbaImage> {
+        let bytes = (self.pixels.get_mapped_range(..))
+            .map_err(|error| Failure::Run(format!("cannot read the picture back: {error}")))?;
+        let mut image = RgbaImage::new(self.size.width, self.size.height);
+        let rows = image.chunks_exact_mut(self.size.width as usize * 4);
+        for (row, padded) in rows.zip(bytes.chunks_exact(padded_row(self.size) as usize)) {
+            row.copy_from_slice(&padded[..row.len()]);
+        }
+        drop(bytes);
+        self.pixels.unmap();
+        Ok(image)
+    }
+}
+
+fn padded_row(size: Size) -> u32 {
+    (size.width * 4).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT)
+}

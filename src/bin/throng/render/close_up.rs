@@ -1,0 +1,102 @@
+//! Sets up a shoot of one character: how long its move lasts, and a camera that holds all of it.
+
+use throng::glam::Vec3;
+use throng::program::Frame;
+use throng::{Bounds, Crowd, Detail, Montage};
+
+use super::film::Film;
+use super::solo::{Act, Solo};
+use super::{FILM_LENGTH, Shoot};
+use crate::draw::Size;
+use crate::failure::{Failure, Outcome};
+use crate::scene::{STEP, Scene, shown_bounds};
+use crate::script::Cues;
+use crate::source;
+
+/// A montage that is still playing after this many seconds is filmed no further.
+const LONGEST_MONTAGE: f32 = 8.0;
+
+#[derive(clap::Args, Default)]
+#[group(id = "close_up")]
+#[command(next_help_heading = "One character, close up (any of these asks for it)")]
+pub struct Args {
+    /// Shows one character, with nothing driving it
+    #[arg(long)]
+    solo: bool,
+    /// Plays this clip with no graph
+    #[arg(long, value_name = "NAME|INDEX", conflicts_with_all = ["play", "at"])]
+    clip: Option<String>,
+    /// Plays this montage or set from the first frame
+    #[arg(long, value_name = "NAME")]
+    play: Option<String>,
+    #[command(flatten)]
+    cues: Cues,
+}
+
+impl Args {
+    pub fn is_asked_for(&self) -> bool {
+        self.solo || self.clip.is_some() || self.play.is_some() || !self.cues.is_empty()
+    }
+}
+
+pub fn set_up(args: &super::Args, film: Film, size: Size) -> Outcome<Shoot> {
+    let ([source], None | Some(1)) = (&args.scene.sources[..], args.scene.count) else {
+        return Err(Failure::Usage("a close-up needs one SOURCE, and no --count".into()));
+    };
+    let mut crowd = Crowd::new();
+    let kind = source::load(&mut crowd, source)?;
+    let start = args.scene.time.unwrap_or(0.0);
+    let act = match (&args.close_up.clip, &args.close_up.play) {
+        (Some(clip), _) => Act::clip(&crowd, kind, clip)?,
+        (_, Some(montage)) => Act::Montage(crowd.library().montage(kind, montage)?, start),
+        _ => Act::Graph,
+    };
+    let solo = Solo::new(&crowd, kind, &args.close_up.cues, act)?;
+    let mut scene = Scene::new(crowd, Box::new(solo), args.scene.setting(1, 0.0))?;
+    let seconds = match (args.seconds, act) {
+        (Some(seconds), _) => seconds,
+        (None, Act::Clip(clip)) => scene.crowd.library().asset(kind).clip(clip).duration(),
+        (None, Act::Montage(montage, _)) => montage_length(&mut scene, montage, start)?,
+        (None, Act::Graph) => FILM_LENGTH,
+    };
+    let (frames, interval) = film.frames(seconds);
+    let orbit = args.camera.adjust(scene.viewpoint(), &scene);
+    let mut shoot = Shoot { scene, orbit, follows: true, frames, interval };
+    if let Some(bounds) = rehearse(&mut shoot, start)? {
+        shoot.orbit = args.camera.adjust(orbit.framing(bounds, size.to_vec2()), &shoot.scene);
+    }
+    rewind(&mut shoot.scene, start)?;
+    Ok(shoot)
+}
+
+fn rewind(scene: &mut Scene, time: f32) -> Outcome {
+    scene.resize(1)?;
+    scene.play(time)
+}
+
+fn montage_length(scene: &mut Scene, montage: Montage, start: f32) -> Outcome<f32> {
+    rewind(scene, start)?;
+    let mut length = 0.0;
+    loop {
+        scene.advance(STEP)?;
+        length += STEP;
+        let playing = scene.crowd.characters().any(|character| character.is_playing(montage));
+        if !playing || length >= LONGEST_MONTAGE {
+            return Ok(length);
+        }
+    }
+}
+
+/// The box around the character in all the frames, relative to where it stands in each.
+fn rehearse(shoot: &mut Shoot, start: f32) -> Outcome<Option<Bounds>> {
+    rewind(&mut shoot.scene, start)?;
+    let (mut frame, mut min, mut max) = (Frame::new(), Vec3::MAX, Vec3::MIN);
+    for index in 0..shoot.frames {
+        shoot.reach(index)?;
+        shoot.scene.write_frame(&Detail::default(), &mut frame)?;
+        if let Some(shown) = shown_bounds(&frame)? {
+            (min, max) = (min.min(shown.min - shoot.origin()), max.max(shown.max - shoot.origin()));
+        }
+    }
+    Ok(Some(Bounds { min, max }).filter(|bounds| bounds.diagonal().is_normal()))
+}

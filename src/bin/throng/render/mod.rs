@@ -1,0 +1,137 @@
+//! `throng render`: the viewer's picture with no window, as a still, a strip of frames or a GIF.
+
+mod close_up;
+mod film;
+mod solo;
+
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
+use throng::glam::Vec3;
+
+use crate::adapter::Gpu;
+use crate::draw::{CameraOptions, Offscreen, SceneOptions, Settings, Size, seconds};
+use crate::failure::{Failure, Outcome};
+use crate::scene::{Orbit, Scene};
+use film::Film;
+
+/// How many characters there are unless `--count` says.
+pub const CROWD: usize = 1000;
+/// How long a crowd plays before its picture, unless `--time` says.
+const CROWD_TIME: f32 = 5.0;
+/// How long a film is, unless `--seconds` or its subject says.
+const FILM_LENGTH: f32 = 2.0;
+
+#[derive(clap::Args)]
+#[group(id = "render")]
+pub struct Args {
+    #[command(flatten)]
+    scene: SceneOptions,
+    /// The file to write: .png or .gif
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Each frame's size [default: 1280x720, and less for a strip or a .gif]
+    #[arg(long, value_name = "WxH")]
+    size: Option<Size>,
+    /// The length of a .gif or a strip [default: that of the clip or montage, or else 2]
+    #[arg(long, value_name = "S", value_parser = seconds)]
+    seconds: Option<f32>,
+    /// Lays this many evenly spaced frames side by side in the .png
+    #[arg(long, value_name = "FRAMES", value_parser = clap::value_parser!(u32).range(1..=120))]
+    strip: Option<u32>,
+    #[command(flatten)]
+    close_up: close_up::Args,
+    #[command(flatten)]
+    camera: CameraOptions,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+impl Args {
+    /// One picture of a crowd.
+    pub fn still(
+        scene: SceneOptions,
+        size: Option<Size>,
+        camera: CameraOptions,
+        settings: Settings,
+        out: &Path,
+    ) -> Self {
+        let close_up = close_up::Args::default();
+        Self {
+            scene,
+            out: out.into(),
+            size,
+            seconds: None,
+            strip: None,
+            close_up,
+            camera,
+            settings,
+        }
+    }
+
+    fn frame_size(&self, film: Film) -> Size {
+        let (width, height) = match (film, self.close_up.is_asked_for()) {
+            (Film::Still, _) => return self.size.unwrap_or(Size::HD),
+            (Film::Strip(_), true) => (300, 360),
+            (Film::Gif, true) => (480, 480),
+            (_, false) => (640, 360),
+        };
+        self.size.unwrap_or(Size { width, height })
+    }
+}
+
+/// A scene at its first frame, and how it is filmed from there.
+struct Shoot {
+    scene: Scene,
+    orbit: Orbit,
+    /// Whether the orbit's target is relative to the scene's only character.
+    follows: bool,
+    frames: u32,
+    /// Seconds between frames.
+    interval: f32,
+}
+
+impl Shoot {
+    fn of_crowd(args: &Args, film: Film) -> Outcome<Self> {
+        let mut scene = Scene::load(&args.scene.sources, args.scene.setting(CROWD, 1.0))?;
+        scene.play(args.scene.time.unwrap_or(CROWD_TIME))?;
+        let (frames, interval) = film.frames(args.seconds.unwrap_or(FILM_LENGTH));
+        let orbit = args.camera.adjust(scene.viewpoint(), &scene);
+        Ok(Self { scene, orbit, follows: false, frames, interval })
+    }
+
+    /// Plays on to a frame, from the one before it.
+    fn reach(&mut self, frame: u32) -> Outcome {
+        if frame > 0 { self.scene.play(self.interval) } else { Ok(()) }
+    }
+
+    /// The point that the orbit's target is measured from just now.
+    fn origin(&self) -> Vec3 {
+        let followed = self.scene.crowd.characters().next().filter(|_| self.follows);
+        followed.map_or(Vec3::ZERO, |character| character.placement().position)
+    }
+}
+
+pub fn run(args: Args) -> Outcome {
+    let film = Film::choose(&args.out, args.strip, args.seconds)?;
+    if args.out.parent().is_some_and(|folder| folder != Path::new("") && !folder.is_dir()) {
+        return Err(Failure::file(&args.out, "its folder does not exist"));
+    }
+    let size = args.frame_size(film);
+    let mut shoot = if args.close_up.is_asked_for() {
+        close_up::set_up(&args, film, size)?
+    } else {
+        Shoot::of_crowd(&args, film)?
+    };
+    let mut offscreen = Offscreen::new(Gpu::open()?, size)?;
+    let progress = match shoot.frames {
+        1 => ProgressBar::hidden(),
+        frames => ProgressBar::new(frames.into()).with_finish(ProgressFinish::AndClear),
+    };
+    let pictures = (0..shoot.frames).progress_with(progress).map(|frame| {
+        shoot.reach(frame)?;
+        let orbit = Orbit { target: shoot.origin() + shoot.orbit.target, ..shoot.orbit };
+        offscreen.shoot(&mut shoot.scene, orbit, args.settings)
+    });
+    film.write(&args.out, size, pictures)
+}

@@ -1,0 +1,163 @@
+//! One character alone, doing only what the command line tells it.
+
+use std::sync::Arc;
+
+use throng::asset::{Asset, ClipId};
+use throng::glam::{Quat, Vec3};
+use throng::program::{Blend, BlendMode, Frame, HeightField, Program, Sample};
+use throng::{CharacterId, Crowd, Kind, Montage, Placement, Spawn, Step};
+
+use crate::failure::{Failure, Outcome, printable};
+use crate::scene::{Director, Orbit, STEP, Stature};
+use crate::script::{Action, Cues};
+use crate::source::suggest;
+
+/// What a solo is there to show.
+#[derive(Clone, Copy)]
+pub enum Act {
+    /// The graph, under its cues.
+    Graph,
+    /// The same, with a montage that starts at this time.
+    Montage(Montage, f32),
+    /// A clip with no graph, looping from time 0.
+    Clip(ClipId),
+}
+
+impl Act {
+    /// The clip with this name, or else the one from the animation with this number.
+    pub fn clip(crowd: &Crowd, kind: Kind, name: &str) -> Outcome<Self> {
+        let animations = &crowd.library().info(kind).animations;
+        let found = (animations.iter().find(|animation| animation.name == name))
+            .or_else(|| animations.get(name.parse::<usize>().ok()?));
+        let shown = printable(name);
+        let Some(animation) = found else {
+            let names: Vec<&str> = animations.iter().map(|animation| &*animation.name).collect();
+            return Err(Failure::Run(format!(
+                "there is no clip `{shown}` ({})",
+                suggest(name, &names)
+            )));
+        };
+        animation.clips.first().copied().map(Self::Clip).ok_or_else(|| {
+            Failure::Run(format!(
+                "the blueprint does not use `{shown}` (name its model file instead)"
+            ))
+        })
+    }
+}
+
+pub struct Solo {
+    kind: Kind,
+    asset: Arc<Asset>,
+    stature: Stature,
+    spawn: Spawn,
+    act: Act,
+    /// The earliest first.
+    actions: Vec<(f64, Action)>,
+    /// How many of `actions` have been taken.
+    taken: usize,
+    time: f64,
+    character: Option<CharacterId>,
+}
+
+impl Solo {
+    pub fn new(crowd: &Crowd, kind: Kind, cues: &Cues, act: Act) -> Outcome<Self> {
+        let library = crowd.library();
+        let mut actions = cues.actions(library, kind)?;
+        if let Act::Montage(montage, time) = act {
+            let place = actions.partition_point(|(other, _)| *other <= time.into());
+            actions.insert(
+                place,
+                (time.into(), Box::new(move |character| character.play(montage).map(drop))),
+            );
+        }
+        let asset = library.asset(kind).clone();
+        let (stature, spawn) = (Stature::of(&asset)?, cues.spawn(library, kind)?);
+        Ok(Self { kind, asset, stature, spawn, act, actions, taken: 0, time: 0.0, character: None })
+    }
+
+    /// Where the clip is, in seconds from its first key. Its very end shows before it loops.
+    fn clip_time(&self, clip: ClipId) -> f32 {
+        let (time, duration) = (self.time as f32, self.asset.clip(clip).duration());
+        if time <= duration + STEP * 0.1 || duration == 0.0 { time } else { time % duration }
+    }
+
+    /// Where a clip's own travel has taken the character.
+    fn carried_by(&self, clip: ClipId, scale: f32) -> Placement {
+        let root = self.asset.clip(clip).root_at(self.clip_time(clip));
+        Placement {
+            position: Vec3::new(root.x, 0.0, root.z) * scale,
+            rotation: Quat::from_rotation_y(root.yaw),
+            scale,
+        }
+    }
+}
+
+impl Director for Solo {
+    fn radius(&self, _: usize) -> f32 {
+        self.stature.size.length() * 10.0
+    }
+
+    fn populate(
+        &mut self,
+        crowd: &mut Crowd,
+        ground: &HeightField,
+        _: usize,
+        seed: u64,
+    ) -> Outcome {
+        let id = crowd.spawn(self.kind, self.spawn.seed(seed))?;
+        crowd.character_mut(id)?.teleport(self.stature.stand(Placement::IDENTITY, ground))?;
+        (self.character, self.taken, self.time) = (Some(id), 0, 0.0);
+        Ok(())
+    }
+
+    fn direct(&mut self, crowd: &mut Crowd, dt: f32) -> Outcome {
+        let now = self.time + f64::from(STEP) * 0.01;
+        while let Some((_, action)) = self.actions.get(self.taken).filter(|(time, _)| *time <= now)
+            && let Some(id) = self.character
+        {
+            action(&mut crowd.character_mut(id)?)?;
+            self.taken += 1;
+        }
+        self.time += f64::from(dt);
+        Ok(())
+    }
+
+    fn react(&mut self, crowd: &mut Crowd, step: &Step, ground: &HeightField, _: f32) -> Outcome {
+        let Some(id) = self.character else { return Ok(()) };
+        let mut character = crowd.character_mut(id)?;
+        let placement = match self.act {
+            Act::Clip(clip) => self.carried_by(clip, character.placement().scale),
+            _ => {
+                step.root_motions().fold(character.placement(), |at, (_, motion)| motion.apply(at))
+            }
+        };
+        Ok(character.set_placement(self.stature.stand(placement, ground))?)
+    }
+
+    fn viewpoint(&self) -> Orbit {
+        let size = self.stature.size;
+        Orbit {
+            target: Vec3::Y * size.y * 0.5,
+            yaw: -35.0,
+            pitch: 10.0,
+            distance: size.length() * 1.5,
+        }
+    }
+
+    fn repose(&self, frame: &mut Frame) -> Outcome {
+        let (Act::Clip(clip), Some(mut instance)) = (self.act, frame.instances().next()) else {
+            return Ok(());
+        };
+        let mut program = Program::new();
+        let mut pose = program.begin(&self.asset);
+        pose.rest();
+        pose.sample(&[Sample { clip, time: self.clip_time(clip), weight: 1.0 }]);
+        pose.blend(match self.asset.clip(clip).additive() {
+            Some(space) => Blend { mode: BlendMode::Additive, space, ..Blend::default() },
+            None => Blend::default(),
+        });
+        pose.finish()?;
+        (instance.asset, instance.held) = (0, false);
+        Ok(frame.begin(std::slice::from_ref(&self.asset), 1)[0].push(&instance, &program)?)
+    }
+}

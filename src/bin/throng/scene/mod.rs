@@ -1,0 +1,190 @@
+//! A crowd on its ground, and the game logic that plays it. `view`, `render` and `bench` all run one.
+
+mod driver;
+mod hills;
+mod orbit;
+mod random;
+mod stature;
+mod whims;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use throng::glam::{Vec3, Vec3Swizzles};
+use throng::program::{Frame, HeightField};
+use throng::render::Streak;
+use throng::{Crowd, Detail, Step, limits};
+
+use crate::failure::{Failure, Outcome};
+use crate::source;
+use driver::Driver;
+pub use orbit::Orbit;
+pub use random::Random;
+pub use stature::{Stature, shown_bounds};
+
+/// The length of a step when no clock sets it, in seconds.
+pub const STEP: f32 = 1.0 / 60.0;
+
+/// Plays some of a crowd's characters, as a game would.
+pub trait Director: Send {
+    /// The half-width of the field that `count` characters need, in metres.
+    fn radius(&self, count: usize) -> f32;
+
+    /// Forgets its characters, who have been despawned, and spawns `count` new ones.
+    fn populate(
+        &mut self,
+        crowd: &mut Crowd,
+        ground: &HeightField,
+        count: usize,
+        seed: u64,
+    ) -> Outcome;
+
+    /// Before the crowd's update: sets variables and starts montages.
+    fn direct(&mut self, crowd: &mut Crowd, dt: f32) -> Outcome;
+
+    /// After the crowd's update: answers events and moves bodies. `step` also holds the events of
+    /// other directors' characters.
+    fn react(&mut self, crowd: &mut Crowd, step: &Step, ground: &HeightField, dt: f32) -> Outcome;
+
+    /// Where the camera starts.
+    fn viewpoint(&self) -> Orbit;
+
+    /// The tracers and flashes that show just now.
+    fn streaks(&self) -> &[Streak] {
+        &[]
+    }
+
+    /// Changes the frame that the crowd wrote, to show something that no graph plays.
+    fn repose(&self, _frame: &mut Frame) -> Outcome {
+        Ok(())
+    }
+}
+
+/// How a scene is laid out.
+#[derive(Clone, Copy)]
+pub struct Setting {
+    pub count: usize,
+    pub seed: u64,
+    /// Scales the hills under the characters, so that 0 is flat.
+    pub relief: f32,
+}
+
+pub struct Scene {
+    pub crowd: Crowd,
+    /// The events and root motion of the last [`Self::advance`].
+    pub step: Step,
+    pub ground: Arc<HeightField>,
+    setting: Setting,
+    lead: Box<dyn Director>,
+    /// One for each source that joined later.
+    guests: Vec<Box<dyn Director>>,
+}
+
+impl Scene {
+    /// The sources in equal numbers under the seeded driver, or with none, the battle.
+    pub fn load(sources: &[PathBuf], setting: Setting) -> Outcome<Self> {
+        let mut crowd = Crowd::new();
+        let monsters = throng::bestiary::NAMES.map(PathBuf::from);
+        let sources = if sources.is_empty() { &monsters[..] } else { sources };
+        let kinds = sources.iter().map(|path| source::load(&mut crowd, path));
+        let kinds = kinds.collect::<Outcome<Vec<_>>>()?;
+        let lead = Box::new(Driver::new(&crowd, &kinds, Default::default())?);
+        Self::new(crowd, lead, setting)
+    }
+
+    /// A scene that `lead` populates with the kinds already in `crowd`.
+    pub fn new(crowd: Crowd, lead: Box<dyn Director>, setting: Setting) -> Outcome<Self> {
+        let ground = ground_for(&*lead, setting)?;
+        let mut scene =
+            Self { crowd, step: Step::new(), ground, setting, lead, guests: Vec::new() };
+        scene.populate()?;
+        Ok(scene)
+    }
+
+    /// How many characters were asked for, which leaves out any that joined later.
+    pub fn count(&self) -> usize {
+        self.setting.count
+    }
+
+    /// Starts again with `count` characters, on ground of a size to suit.
+    pub fn resize(&mut self, count: usize) -> Outcome {
+        let setting = Setting { count, ..self.setting };
+        self.ground = ground_for(&*self.lead, setting)?;
+        self.setting = setting;
+        let everyone: Vec<_> = self.crowd.characters().map(|character| character.id()).collect();
+        everyone.into_iter().try_for_each(|id| self.crowd.despawn(id))?;
+        self.populate()
+    }
+
+    /// Loads one more source, and adds some of its characters around `place`.
+    pub fn join(&mut self, path: &Path, place: Vec3) -> Outcome {
+        let kind = source::load(&mut self.crowd, path)?;
+        let mut driver = Driver::new(&self.crowd, &[kind], place.xz())?;
+        driver.populate(
+            &mut self.crowd,
+            &self.ground,
+            guests_among(self.setting.count),
+            self.setting.seed,
+        )?;
+        self.guests.push(Box::new(driver));
+        Ok(())
+    }
+
+    /// Plays one step of `dt` seconds.
+    pub fn advance(&mut self, dt: f32) -> Outcome {
+        let Self { crowd, step, ground, lead, guests, .. } = self;
+        lead.direct(crowd, dt)?;
+        guests.iter_mut().try_for_each(|guest| guest.direct(crowd, dt))?;
+        crowd.update(dt, step)?;
+        lead.react(crowd, step, ground, dt)?;
+        guests.iter_mut().try_for_each(|guest| guest.react(crowd, step, ground, dt))
+    }
+
+    /// Plays `seconds` in equal steps of at most [`STEP`].
+    pub fn play(&mut self, seconds: f32) -> Outcome {
+        // Rounding must not turn a whole number of steps into one more.
+        let steps = (seconds / STEP * 0.9999).ceil();
+        (0..steps as u64).try_for_each(|_| self.advance(seconds / steps))
+    }
+
+    /// Writes the pose programs of the characters that `detail` asks for.
+    pub fn write_frame(&mut self, detail: &Detail, frame: &mut Frame) -> Outcome {
+        self.crowd.write_frame(detail, frame)?;
+        frame.set_ground(Some(self.ground.clone()));
+        self.lead.repose(frame)
+    }
+
+    /// Where the camera starts.
+    pub fn viewpoint(&self) -> Orbit {
+        self.lead.viewpoint()
+    }
+
+    /// The tracers and flashes that show just now.
+    pub fn streaks(&self) -> &[Streak] {
+        self.lead.streaks()
+    }
+
+    fn populate(&mut self) -> Outcome {
+        let Self { crowd, ground, lead, guests, setting: Setting { count, seed, .. }, .. } = self;
+        lead.populate(crowd, ground, *count, *seed)?;
+        guests
+            .iter_mut()
+            .try_for_each(|guest| guest.populate(crowd, ground, guests_among(*count), *seed))
+    }
+}
+
+fn ground_for(
+    lead: &dyn Director,
+    Setting { count, relief, .. }: Setting,
+) -> Outcome<Arc<HeightField>> {
+    if count > limits::CHARACTERS {
+        let limit = limits::CHARACTERS;
+        return Err(Failure::Run(format!("{count} characters are over the limit of {limit}")));
+    }
+    hills::generate(lead.radius(count), relief).map(Arc::new)
+}
+
+/// Enough to be noticed in a crowd of `count`.
+fn guests_among(count: usize) -> usize {
+    (count / 8).clamp(1, 200)
+}

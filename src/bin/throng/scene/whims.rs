@@ -1,0 +1,170 @@
+//! What the driver can do to a kind of character, worked out from its blueprint.
+
+use std::ops::Range;
+
+use throng::blueprint::{KindInfo, Node, StateMachine, VariableInfo, VariableType};
+use throng::glam::{Quat, Vec3};
+use throng::{CharacterMut, Kind, Library, Montage, Tag, Trigger, Variable};
+
+use super::Random;
+use crate::failure::Outcome;
+
+/// The chance that a number is put back to 0, where graphs keep their idle.
+const RESTING: f32 = 0.15;
+/// The chance that a flag is raised. Flags are things like `dead`, so they are raised rarely.
+const RAISED: f32 = 0.03;
+
+/// A variable, with the values worth giving it.
+enum Whim {
+    Float(Variable<f32>, Range<f32>),
+    Int(Variable<i32>, Range<f32>),
+    /// With its value in the blueprint, which it mostly keeps.
+    Flag(Variable<bool>, bool),
+    Trigger(Variable<Trigger>),
+    /// A velocity over the ground, up to this speed.
+    Vector(Variable<Vec3>, f32),
+    Tag(Variable<Tag>, Vec<Tag>),
+}
+
+/// A number or a vector on its way to a new value.
+#[derive(Clone, Copy)]
+pub enum Glide {
+    Float(Variable<f32>, f32),
+    Vector(Variable<Vec3>, Vec3),
+}
+
+impl Glide {
+    /// Goes `share` of the remaining way.
+    pub fn advance(self, character: &mut CharacterMut, share: f32) -> Outcome {
+        match self {
+            Self::Float(variable, goal) => {
+                let value = character.get(variable)?;
+                character.set(variable, value * (1.0 - share) + goal * share)?;
+            }
+            Self::Vector(variable, goal) => {
+                let value = character.get(variable)?;
+                character.set(variable, value.lerp(goal, share))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub struct Whims {
+    variables: Vec<Whim>,
+    /// Each with whether it must be stopped.
+    pub montages: Vec<(Montage, bool)>,
+    /// States that nothing leads out of, such as death.
+    pub dead_ends: Vec<String>,
+}
+
+impl Whims {
+    pub fn of(library: &Library, kind: Kind) -> Outcome<Self> {
+        let info = library.info(kind);
+        let driven = info.variables.iter().filter(|variable| !variable.derived);
+        let montages = (info.montages.iter())
+            .map(|montage| Ok((library.montage(kind, &montage.name)?, montage.endless)));
+        Ok(Self {
+            variables: driven
+                .map(|variable| whim(library, kind, variable))
+                .collect::<Outcome<_>>()?,
+            montages: montages.collect::<Outcome<_>>()?,
+            dead_ends: dead_ends(info),
+        })
+    }
+
+    /// Gives the character new values: some at once, and the rest as `glides`.
+    pub fn change(
+        &self,
+        character: &mut CharacterMut,
+        random: &mut Random,
+        glides: &mut Vec<Glide>,
+    ) -> Outcome {
+        glides.clear();
+        for whim in &self.variables {
+            match *whim {
+                Whim::Float(variable, ref range) => {
+                    let rests = range.start <= 0.0 && range.end >= 0.0 && random.unit() < RESTING;
+                    glides.push(Glide::Float(
+                        variable,
+                        if rests { 0.0 } else { random.range(range.clone()) },
+                    ));
+                }
+                Whim::Vector(variable, fastest) => {
+                    let speed =
+                        if random.unit() < RESTING { 0.0 } else { random.range(0.0..fastest) };
+                    let heading = Quat::from_rotation_y(random.range(0.0..std::f32::consts::TAU));
+                    glides.push(Glide::Vector(variable, heading * Vec3::Z * speed));
+                }
+                Whim::Int(variable, ref range) => {
+                    character
+                        .set(variable, random.range(range.start..range.end + 1.0).floor() as i32)?;
+                }
+                Whim::Flag(variable, usual) => {
+                    character.set(variable, usual ^ (random.unit() < RAISED))?
+                }
+                Whim::Trigger(trigger) if random.unit() < 0.2 => character.fire(trigger)?,
+                Whim::Tag(variable, ref tags) if !tags.is_empty() && random.unit() < 0.5 => {
+                    character.set(variable, tags[random.below(tags.len())])?;
+                }
+                Whim::Trigger(_) | Whim::Tag(..) => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+fn whim(library: &Library, kind: Kind, info: &VariableInfo) -> Outcome<Whim> {
+    let name = &info.name;
+    Ok(match info.ty {
+        VariableType::Float => Whim::Float(library.variable(kind, name)?, span(info)),
+        VariableType::Int => Whim::Int(library.variable(kind, name)?, span(info)),
+        VariableType::Trigger => Whim::Trigger(library.variable(kind, name)?),
+        VariableType::Vector => Whim::Vector(library.variable(kind, name)?, 4.0),
+        VariableType::Tag => {
+            let tags = info.tags.iter().map(|tag| library.tag(kind, tag));
+            Whim::Tag(library.variable(kind, name)?, tags.collect::<Result<_, _>>()?)
+        }
+        _ => {
+            let declared = library.info(kind).blueprint.variables.get(name);
+            let usual = matches!(declared, Some(throng::blueprint::Variable::Bool(true)));
+            Whim::Flag(library.variable(kind, name)?, usual)
+        }
+    })
+}
+
+/// The range that the graph uses, widened to both sides of each value that a rule compares with.
+fn span(info: &VariableInfo) -> Range<f32> {
+    let margin = |value: f32| match info.ty {
+        VariableType::Int => f32::from(info.range.is_none()),
+        _ => value.abs().max(0.1),
+    };
+    let around = info.thresholds.iter().map(|&value| {
+        let covered = info.range.is_some_and(|[low, high]| low < value && value < high);
+        if covered { [value; 2] } else { [value - margin(value), value + margin(value)] }
+    });
+    let ranges = info.range.into_iter().chain(around);
+    let [low, high] = ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or([0.0, 1.0]);
+    low.max(f32::MIN)..high.min(f32::MAX)
+}
+
+fn dead_ends(info: &KindInfo) -> Vec<String> {
+    let machines = info.blueprint.nodes.values().filter_map(|node| match node {
+        Node::StateMachine(machine) if machine.states.len() > 1 => Some(machine),
+        _ => None,
+    });
+    machines
+        .flat_map(|machine| machine.states.keys().filter(|state| !can_leave(machine, state)))
+        .cloned()
+        .collect()
+}
+
+fn can_leave(machine: &StateMachine, state: &String) -> bool {
+    let names_it = |from: &String| {
+        from == "*"
+            || from == state
+            || machine.aliases.get(from).is_some_and(|all| all.contains(state))
+    };
+    (machine.transitions.iter())
+        .any(|way| way.to != *state && way.from.as_slice().iter().any(names_it))
+}

@@ -1,0 +1,165 @@
+//! The window, its surface, and the work of one frame.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use winit::dpi::LogicalSize;
+use winit::event::WindowEvent;
+use winit::event_loop::ActiveEventLoop;
+
+use super::gpu_clock::GpuClock;
+use super::gui::Gui;
+use super::viewer::Viewer;
+use super::viewport::Viewport;
+use crate::adapter::{self, Gpu};
+use crate::draw::{Painter, Picture, Quality, Size, Stage};
+use crate::failure::{Failure, Outcome};
+
+const GPU_STAGES: [&str; super::gpu_clock::STAGES] = ["GPU pose", "GPU cull, shadows", "GPU draw"];
+
+pub struct Window {
+    pub gpu: Gpu,
+    window: Arc<winit::window::Window>,
+    instance: wgpu::Instance,
+    surface: wgpu::Surface<'static>,
+    configuration: wgpu::SurfaceConfiguration,
+    gui: Gui,
+    painter: Painter,
+    clock: Option<GpuClock>,
+    last_frame: Instant,
+}
+
+impl Window {
+    pub fn open(event_loop: &ActiveEventLoop, size: Size) -> Outcome<Self> {
+        let attributes = winit::window::Window::default_attributes()
+            .with_title("Throng")
+            .with_inner_size(LogicalSize::new(size.width, size.height));
+        let window = Arc::new(event_loop.create_window(attributes).map_err(cannot_open)?);
+        let display = Box::new(event_loop.owned_display_handle());
+        let instance =
+            adapter::instance(wgpu::InstanceDescriptor::new_with_display_handle(display));
+        // With no driver there is no surface either, and the missing driver is what to report.
+        let surface = instance.create_surface(window.clone());
+        let gpu = Gpu::open_on(&instance, surface.as_ref().ok())?;
+        let surface = surface.map_err(cannot_open)?;
+        let configuration = configuration_for(&surface, &gpu)?;
+        let quality = if gpu.is_software() { Quality::Quick } else { Quality::Fine };
+        Ok(Self {
+            gui: Gui::new(&gpu, &window, configuration.format),
+            painter: Painter::new(&gpu, configuration.format, quality)?,
+            clock: GpuClock::new(&gpu),
+            last_frame: Instant::now(),
+            gpu,
+            window,
+            instance,
+            surface,
+            configuration,
+        })
+    }
+
+    pub fn request_redraw(&self) {
+        self.window.request_redraw();
+    }
+
+    pub fn handle(&mut self, event: &WindowEvent, viewer: &mut Viewer) -> Outcome {
+        self.gui.handle(&self.window, event);
+        if *event == WindowEvent::RedrawRequested {
+            self.redraw(viewer)?;
+        }
+        Ok(())
+    }
+
+    fn redraw(&mut self, viewer: &mut Viewer) -> Outcome {
+        let Some(texture) = self.acquire()? else {
+            // A hidden window has no refresh to wait for, and would spin.
+            std::thread::sleep(std::time::Duration::from_millis(10));
+            return Ok(());
+        };
+        let started = Instant::now();
+        let elapsed = (started - std::mem::replace(&mut self.last_frame, started)).as_secs_f32();
+        viewer.overlay.timings.next_frame(elapsed);
+        viewer.advance(elapsed);
+        viewer.overlay.timings.record("Update", started.elapsed().as_secs_f32() * 1e3);
+
+        let mut viewport = None;
+        self.gui.run(&self.gpu, &self.window, |ui| viewport = Some(viewer.ui(ui)));
+        let target = texture.texture.create_view(&Default::default());
+        let mut encoder = self.gpu.encoder();
+        if let Some(viewport) = viewport {
+            self.paint(&mut encoder, viewer, &viewport, &target)?;
+        }
+        self.gui.draw(&self.gpu, &mut encoder, &target);
+        self.gpu.queue.submit([encoder.finish()]);
+        self.window.pre_present_notify();
+        self.gpu.queue.present(texture);
+
+        let gpu_times = self.clock.as_mut().and_then(GpuClock::read).into_iter().flatten();
+        for (stage, milliseconds) in GPU_STAGES.into_iter().zip(gpu_times) {
+            viewer.overlay.timings.record(stage, milliseconds);
+        }
+        self.gpu.check()
+    }
+
+    /// Draws the scene, timing each stage on the CPU and marking its end for the GPU.
+    fn paint(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        viewer: &mut Viewer,
+        viewport: &Viewport,
+        target: &wgpu::TextureView,
+    ) -> Outcome {
+        let picture = Picture { target, corner: viewport.corner(), camera: viewport.camera };
+        let mut since = Instant::now();
+        let finished = |stage: Stage, encoder: &mut wgpu::CommandEncoder| {
+            viewer.overlay.timings.record(stage.name(), since.elapsed().as_secs_f32() * 1e3);
+            if let Some(clock) = &mut self.clock {
+                clock.mark(encoder, stage as usize);
+            }
+            since = Instant::now();
+        };
+        self.painter.paint(encoder, &mut viewer.scene, &picture, viewer.settings, finished)
+    }
+
+    /// The texture to draw this frame into, unless the window cannot show one just now.
+    fn acquire(&mut self) -> Outcome<Option<wgpu::SurfaceTexture>> {
+        use wgpu::CurrentSurfaceTexture as Current;
+        let largest = self.gpu.device.limits().max_texture_dimension_2d;
+        let size = <[u32; 2]>::from(self.window.inner_size()).map(|side| side.min(largest));
+        if size.contains(&0) {
+            return Ok(None);
+        }
+        if size != [self.configuration.width, self.configuration.height] {
+            [self.configuration.width, self.configuration.height] = size;
+            self.surface.configure(&self.gpu.device, &self.configuration);
+            self.gpu.check()?;
+        }
+        match self.surface.get_current_texture() {
+            Current::Success(texture) | Current::Suboptimal(texture) => return Ok(Some(texture)),
+            Current::Timeout | Current::Occluded => return Ok(None),
+            Current::Validation => self.gpu.check()?,
+            Current::Outdated => {}
+            Current::Lost => {
+                self.surface =
+                    self.instance.create_surface(self.window.clone()).map_err(cannot_open)?;
+            }
+        }
+        self.configuration.width = 0;
+        Ok(None)
+    }
+}
+
+/// A configuration with no size yet, in a format that egui can blend its colours in.
+fn configuration_for(surface: &wgpu::Surface, gpu: &Gpu) -> Outcome<wgpu::SurfaceConfiguration> {
+    let mut configuration = surface
+        .get_default_config(&gpu.adapter, 0, 0)
+        .ok_or_else(|| cannot_open(format!("{} cannot draw to it", gpu.name())))?;
+    let formats = surface.get_capabilities(&gpu.adapter).formats;
+    configuration.format =
+        egui_wgpu::preferred_framebuffer_format(&formats).map_err(cannot_open)?;
+    configuration.present_mode = wgpu::PresentMode::AutoVsync;
+    Ok(configuration)
+}
+
+pub fn cannot_open(cause: impl std::fmt::Display) -> Failure {
+    Failure::Run(format!("cannot open a window: {cause} (`throng render` needs none)"))
+}

@@ -1,0 +1,134 @@
+//! The renderer's public face, which runs its parts in order.
+
+use wgpu::util::StagingBelt;
+
+use super::cascades::{self, SMALLEST_MAP};
+use super::characters::Characters;
+use super::cull::Culling;
+use super::ground::Ground;
+use super::lighting::Lighting;
+use super::sky::Sky;
+use super::streaks::Streaks;
+use super::upload::Uploads;
+use super::{Streak, View};
+use crate::gpu::Output;
+use crate::{Error, Result};
+
+/// The pass that a [`Renderer`] draws into, and the size of the shadow maps that it keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Target {
+    /// Gets tone-mapped colour: sRGB in 8-bit and 10-bit formats, and linear in any other.
+    pub color: wgpu::TextureFormat,
+    /// Nearer is greater, so the pass clears it to 0.
+    pub depth: wgpu::TextureFormat,
+    /// Samples a pixel.
+    pub samples: u32,
+    /// Texels along a side of each shadow map, 256 or more.
+    pub shadow_size: u32,
+}
+
+impl Target {
+    /// With a 32-bit float depth buffer, one sample a pixel and shadow maps of 2,048.
+    pub fn new(color: wgpu::TextureFormat) -> Self {
+        Self { color, depth: wgpu::TextureFormat::Depth32Float, samples: 1, shadow_size: 2048 }
+    }
+
+    fn check(&self, device: &wgpu::Device) -> Result<()> {
+        let largest = device.limits().max_texture_dimension_2d;
+        let cause = if !self.color.has_color_aspect() || !self.depth.has_depth_aspect() {
+            format!("{:?} and {:?} are not a colour and a depth format", self.color, self.depth)
+        } else if !matches!(self.samples, 1 | 2 | 4 | 8 | 16) {
+            format!("a pixel cannot have {} samples", self.samples)
+        } else if !(SMALLEST_MAP..=largest).contains(&self.shadow_size) {
+            format!("shadow maps are {SMALLEST_MAP} to {largest} a side, not {}", self.shadow_size)
+        } else {
+            return Ok(());
+        };
+        Err(Error::Argument(cause))
+    }
+}
+
+/// Draws posed characters with their shadows, their frame's ground, and the sky.
+///
+/// It never submits or waits. An asset's meshes are simplified and uploaded when a frame first
+/// names it, and freed when one no longer does.
+pub struct Renderer {
+    device: wgpu::Device,
+    /// Only for textures, which never change once they are written.
+    queue: wgpu::Queue,
+    belt: StagingBelt,
+    shadow_size: u32,
+    lighting: Lighting,
+    characters: Characters,
+    ground: Ground,
+    sky: Sky,
+    streaks: Streaks,
+    /// What the last `prepare` was for, if it succeeded.
+    prepared: Option<View>,
+}
+
+impl Renderer {
+    /// A renderer for passes like `target`.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, target: Target) -> Result<Self> {
+        target.check(device)?;
+        let lighting = Lighting::new(device, queue, target.shadow_size);
+        Ok(Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            belt: StagingBelt::new(device.clone(), 1 << 18),
+            shadow_size: target.shadow_size,
+            characters: Characters::new(device, &lighting, target),
+            ground: Ground::new(device, &lighting, target),
+            sky: Sky::new(device, &lighting, target),
+            streaks: Streaks::new(device, &lighting, target),
+            lighting,
+            prepared: None,
+        })
+    }
+
+    /// Records the culling and the shadow maps of one picture, after the evaluator's own work.
+    ///
+    /// `output` must have bounds. If it has vertices
+    /// they are drawn as they are, and otherwise the vertex shader skins them from the palettes.
+    pub fn prepare(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        view: &View,
+        output: &Output,
+        streaks: &[Streak],
+    ) -> Result<()> {
+        self.prepared = None;
+        view.check()?;
+        let frame = output.frame();
+        self.ground.set(&self.device, &self.queue, frame.ground())?;
+        self.characters.set_assets(&self.device, &self.queue, frame.assets())?;
+
+        let cascades = cascades::fit(view, self.shadow_size);
+        let cascades = cascades.as_ref().map_or(&[][..], |cascades| cascades);
+        let mut uploads = Uploads { device: &self.device, encoder, belt: &mut self.belt };
+        self.lighting.prepare(&mut uploads, view, cascades);
+        self.ground.prepare(&mut uploads, &view.camera);
+        self.streaks.prepare(&mut uploads, streaks)?;
+        self.characters.prepare(&mut uploads, output, Culling::new(view, cascades))?;
+        for cascade in 0..cascades.len() {
+            let mut pass = self.lighting.shadow_pass(uploads.encoder, cascade);
+            self.characters.draw(&mut pass, 1 + cascade);
+        }
+        self.prepared = Some(*view);
+        Ok(())
+    }
+
+    /// Draws the picture last prepared, before the evaluator's next frame overwrites its poses.
+    /// After a `prepare` that failed, it draws nothing.
+    pub fn render(&self, pass: &mut wgpu::RenderPass) {
+        let Some(view) = &self.prepared else { return };
+        pass.set_bind_group(0, &self.lighting.group, &[]);
+        self.characters.draw(pass, 0);
+        self.ground.draw(pass);
+        if view.sky {
+            self.sky.draw(pass);
+        }
+        self.streaks.draw(pass);
+    }
+}

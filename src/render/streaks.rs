@@ -1,0 +1,78 @@
+//! Tracers, flames and flashes.
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec3;
+
+use super::Target;
+use super::lighting::Lighting;
+use super::pipeline::{self, LIGHT_WGSL, Recipe, Surface};
+use super::upload::{Growing, Uploads, largest_binding};
+use crate::{Error, Result};
+
+pub(super) const SHADER: [&str; 2] = [LIGHT_WGSL, include_str!("../../shaders/render/streak.wgsl")];
+
+/// A glowing capsule, such as a tracer. With both ends in one place it is a flash.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Streak {
+    start: Vec3,
+    radius: f32,
+    end: Vec3,
+    color: Vec3,
+}
+
+impl Streak {
+    /// A streak between two points of the world. `color` is linear RGB, and may exceed 1.
+    pub fn new(start: Vec3, end: Vec3, radius: f32, color: Vec3) -> Self {
+        Self { start, radius, end, color }
+    }
+}
+
+pub(super) struct Streaks {
+    pipeline: wgpu::RenderPipeline,
+    instances: Growing,
+    count: u32,
+}
+
+impl Streaks {
+    pub fn new(device: &wgpu::Device, lighting: &Lighting, target: Target) -> Self {
+        let recipe = Recipe {
+            shader: &pipeline::shader(device, "throng streaks", &SHADER),
+            vertex: "streak_vertex",
+            fragment: Some("streak_fragment"),
+            switches: &[],
+            groups: &[&lighting.layout],
+            buffers: &[Some(wgpu::VertexBufferLayout {
+                array_stride: size_of::<Streak>() as u64,
+                step_mode: wgpu::VertexStepMode::Instance,
+                attributes: &wgpu::vertex_attr_array![
+                    0 => Float32x3, 1 => Float32, 2 => Float32x3, 3 => Float32x3
+                ],
+            })],
+            primitive: wgpu::PrimitiveState {
+                topology: wgpu::PrimitiveTopology::TriangleStrip,
+                ..Default::default()
+            },
+            surface: Surface::Glow(target),
+        };
+        let instances = Growing::new(device, "throng streaks", wgpu::BufferUsages::VERTEX);
+        Self { pipeline: recipe.build(device), instances, count: 0 }
+    }
+
+    pub fn prepare(&mut self, uploads: &mut Uploads, streaks: &[Streak]) -> Result<()> {
+        if size_of_val(streaks) as u64 > largest_binding(uploads.device) {
+            return Err(Error::Gpu(format!("{} streaks do not fit in a buffer", streaks.len())));
+        }
+        uploads.write(&mut self.instances, streaks);
+        self.count = streaks.len() as u32;
+        Ok(())
+    }
+
+    pub fn draw(&self, pass: &mut wgpu::RenderPass) {
+        if self.count > 0 {
+            pass.set_pipeline(&self.pipeline);
+            pass.set_vertex_buffer(0, self.instances.buffer.slice(..));
+            pass.draw(0..8, 0..self.count);
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! The renderer, judged by its pictures.
+
+mod agreement;
+mod scenery;
+mod studio;
+mod surfaces;
