@@ -14,6 +14,8 @@ mod sculpt;
 mod skeleton;
 mod solve;
 mod surface;
+#[cfg(test)]
+mod tests;
 
 use rayon::prelude::*;
 
