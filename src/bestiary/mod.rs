@@ -19,7 +19,9 @@ mod tests;
 
 use rayon::prelude::*;
 
+use crate::blueprint::Blueprint;
 use crate::error::{Error, Result};
+use crate::{Crowd, Kind, import};
 use recipe::File;
 
 /// The name of each built-in monster.
@@ -59,6 +61,24 @@ fn find(name: &str) -> Result<&'static Monster> {
         Error::Argument(format!("`{name}` is not a built-in monster: {}", NAMES.join(", ")))
     })?;
     Ok(&MONSTERS[index])
+}
+
+/// Adds a monster to `crowd`, under its own name.
+///
+/// ```
+/// use throng::{Crowd, Placement, Spawn, bestiary};
+///
+/// let mut crowd = Crowd::new();
+/// let charger = bestiary::load(&mut crowd, "charger")?;
+/// let charging = crowd.library().variable::<bool>(charger, "charging")?;
+/// let id = crowd.spawn(charger, Spawn::at(Placement::IDENTITY))?;
+/// crowd.character_mut(id)?.set(charging, true)?;
+/// # Ok::<(), throng::Error>(())
+/// ```
+pub fn load(crowd: &mut Crowd, name: &str) -> Result<Kind> {
+    let blueprint = Blueprint::parse(blueprint(name)?, &format!("{name}.toml"))?;
+    let loaded = import::from_glb(&glb(name)?, format!("{name}.glb"))?;
+    crowd.add(name, blueprint, loaded.model)
 }
 
 /// A monster's blueprint. It expects the monster's model beside it, as `NAME.glb`.
