@@ -36,7 +36,8 @@ fn outline(model: &Model, clip: &Animation) -> Vec<Vec3> {
         let mut pose = clip.local_pose(&model.nodes, clip.span().1 * moment as f32 / 8.0);
         pose[ROOT].translation = Vec3::ZERO;
         let matrices = model.scene_matrices(&pose);
-        let vertices = model.meshes.iter().flat_map(|m| m.positions.iter().zip(m.influences.chunks(4)));
+        let vertices =
+            model.meshes.iter().flat_map(|m| m.positions.iter().zip(m.influences.chunks(4)));
         outline.extend(vertices.step_by(11).map(|(&position, influences)| {
             let moved = |&(joint, weight): &(u16, f32)| {
                 let (node, bind) = binds[usize::from(joint)];
@@ -70,18 +71,22 @@ fn any_two_clips_differ_by_a_hundredth_of_the_diagonal() {
 
 #[test]
 fn a_walking_foot_stays_where_it_was_put_down() {
-    let gaits = ["walk", "jog", "run", "sprint", "shamble", "lope", "trot", "gallop", "turn", "pivot"];
+    let gaits =
+        ["walk", "jog", "run", "sprint", "shamble", "lope", "trot", "gallop", "turn", "pivot"];
     let mut measured = 0;
     for (name, model) in models() {
         let is_gait = |clip: &&Animation| clip.name.split('_').any(|word| gaits.contains(&word));
-        let is_toe = |&node: &usize| ["toe_", "claw_"].iter().any(|t| model.nodes[node].name.contains(t));
+        let is_toe =
+            |&node: &usize| ["toe_", "claw_"].iter().any(|t| model.nodes[node].name.contains(t));
         let rest: Vec<Transform> = model.nodes.iter().map(|node| node.rest).collect();
         let rest = model.scene_matrices(&rest);
         for clip in model.animations.iter().filter(is_gait) {
             let frames = frames(model, clip);
             for toe in (0..model.nodes.len()).filter(is_toe) {
-                let down = |at: &[Vec3]| at.iter().all(|at| (at.y - rest[toe].translation.y).abs() < 2e-4);
-                let path: Vec<Vec3> = frames.iter().map(|pose| pose[toe].translation.into()).collect();
+                let down =
+                    |at: &[Vec3]| at.iter().all(|at| (at.y - rest[toe].translation.y).abs() < 2e-4);
+                let path: Vec<Vec3> =
+                    frames.iter().map(|pose| pose[toe].translation.into()).collect();
                 let slides: Vec<f32> =
                     path.windows(2).filter(|at| down(at)).map(|at| at[0].distance(at[1])).collect();
                 let place = format!("{name} {} {}", clip.name, model.nodes[toe].name);
@@ -98,11 +103,18 @@ fn a_walking_foot_stays_where_it_was_put_down() {
 fn no_joint_flips_between_two_frames() {
     let mut flips = Vec::new();
     for (name, model) in models() {
-        for (clip, track) in model.animations.iter().flat_map(|c| c.tracks.iter().map(move |t| (c, t))) {
+        for (clip, track) in
+            model.animations.iter().flat_map(|c| c.tracks.iter().map(move |t| (c, t)))
+        {
             let Values::Rotation(keys) = &track.values else { continue };
             let fastest = keys.windows(2).map(|k| k[0].angle_between(k[1])).fold(0.0, f32::max);
             if fastest > 75f32.to_radians() {
-                flips.push((name, &clip.name, &model.nodes[track.node].name, fastest.to_degrees() as u32));
+                flips.push((
+                    name,
+                    &clip.name,
+                    &model.nodes[track.node].name,
+                    fastest.to_degrees() as u32,
+                ));
             }
         }
     }
