@@ -37,6 +37,7 @@ pub(crate) fn folder_of(file: &Path) -> &Path {
 /// another case than the file has.
 pub(crate) fn resolve(base: &Path, written: &str) -> PathBuf {
     let written = PathBuf::from(written.replace('\\', "/"));
+    let base = if base == Path::new(".") { Path::new("") } else { base };
     let exact = base.join(&written);
     if exact.exists() {
         return exact;

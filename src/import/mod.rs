@@ -67,8 +67,8 @@ impl Loaded {
         self.files.push(path.to_owned());
         let name = self.unused_clip_name(path);
         let bound = blocky::bind_clip(&mut self.model, &files::read(path)?, &name, budget);
-        let (clip, unmatched) = bound.map_err(|error| error.in_file(path))?;
-        self.warnings.extend(unmatched.map(|found| found.in_file(path)));
+        let (clip, warnings) = bound.map_err(|error| error.in_file(path))?;
+        self.warnings.extend(warnings.into_iter().map(|found| found.in_file(path)));
         self.model.animations.push(clip);
         Ok(self.model.animations.len() - 1)
     }
@@ -103,10 +103,10 @@ pub(crate) fn load_clips(path: &Path, assets: Option<&Path>) -> Result<Loaded> {
 pub(crate) fn load_blocky_clip(
     path: &Path,
     model: &mut Model,
-) -> Result<(Animation, Option<Diagnostic>)> {
+) -> Result<(Animation, Vec<Diagnostic>)> {
     let bound = blocky::bind_clip(model, &files::read(path)?, &files::stem(path), &Budget::new(0));
-    let (clip, unmatched) = bound.map_err(|error| error.in_file(path))?;
-    Ok((clip, unmatched.map(|found| found.in_file(path))))
+    let (clip, warnings) = bound.map_err(|error| error.in_file(path))?;
+    Ok((clip, warnings.into_iter().map(|found| found.in_file(path)).collect()))
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -64,18 +64,24 @@ pub(super) fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     }
     let mut json = serde_json::Deserializer::from_str(text);
     let value = serde_path_to_error::deserialize(&mut json)
-        .map_err(|error| explain(error.path().to_string(), error.inner()))?;
-    json.end().map_err(|error| explain(String::new(), &error))?;
+        .map_err(|error| explain(text, error.path().to_string(), error.inner()))?;
+    json.end().map_err(|error| explain(text, String::new(), &error))?;
     Ok(value)
 }
 
-fn explain(path: String, error: &serde_json::Error) -> Diagnostic {
+fn explain(text: &str, path: String, error: &serde_json::Error) -> Diagnostic {
     let message = error.to_string();
     let message = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
     let cause = match error.classify() {
         serde_json::error::Category::Eof => "the JSON is cut off".to_owned(),
-        serde_json::error::Category::Syntax => format!("invalid JSON: {message}"),
-        _ => message.to_owned(),
+        serde_json::error::Category::Syntax => {
+            let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+            let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+            format!("invalid JSON: {message}, at `{}`", rest.chars().take(16).collect::<String>())
+        }
+        _ => message
+            .replace("expected f32", "expected a number")
+            .replace("expected f64", "expected a number"),
     };
     Diagnostic::new(path.trim_matches(['.', '?']), cause).at(error.line(), error.column().max(1))
 }

@@ -134,8 +134,8 @@ impl Merger<'_, '_> {
     ) -> Result<Vec<Animation>> {
         let is_wanted = |name: &String| table.clips.as_ref().is_none_or(|only| only.contains(name));
         let mut clips = if files::has_extension(path, "blockyanim") {
-            let (clip, unmatched) = import::load_blocky_clip(path, self.model)?;
-            self.warnings.extend(unmatched);
+            let (clip, warnings) = import::load_blocky_clip(path, self.model)?;
+            self.warnings.extend(warnings);
             self.read.push(path.to_owned());
             found.push(clip.name.clone());
             [clip].into_iter().filter(|clip| is_wanted(&clip.name)).collect()

@@ -1,12 +1,14 @@
 //! Writes a first blueprint for a model: commented, and working as it stands.
 
+use std::path::Path;
+
 use glam::{EulerRot, Quat};
 
 use super::measure::{direction, markers, rounded, steps};
 use super::roles::{self, Roles, Stride};
 use super::{clip_name, masks, turn};
 use crate::Result;
-use crate::asset::Model;
+use crate::asset::{AssetBuilder, Model};
 use crate::blueprint::Mark;
 use crate::import::Loaded;
 use crate::import::analysis::{self, Gait, Humanoid, Skeleton, Words};
@@ -24,7 +26,9 @@ use crate::import::analysis::{self, Gait, Humanoid, Skeleton, Words};
 /// # Ok::<(), throng::Error>(())
 /// ```
 pub fn starter(mut loaded: Loaded, model: &str, assets: Option<&str>) -> Result<String> {
-    loaded.model.check()?;
+    // What could never be packed gets no blueprint.
+    let packable = AssetBuilder::new(loaded.model.clone()).map(drop);
+    packable.map_err(|error| error.in_file(Path::new(model)))?;
     let mut text = Text(String::new());
     text.line(
         "# A starter blueprint, guessed from the model. Times are seconds and angles degrees.",

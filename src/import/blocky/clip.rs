@@ -24,18 +24,19 @@ pub(in crate::import) fn import_clip(json: &[u8], name: &str) -> Result<Loaded> 
     let mut loaded = Loaded::default();
     let names = file.node_animations.keys();
     loaded.model.nodes = names.map(|name| Node::new(name, None, Transform::IDENTITY)).collect();
-    let (clip, _) = bind_clip(&mut loaded.model, json, name, &Budget::new(0))?;
+    let (clip, warnings) = bind_clip(&mut loaded.model, json, name, &Budget::new(0))?;
+    loaded.warnings = warnings;
     loaded.model.animations.push(clip);
     Ok(loaded)
 }
 
-/// The clip as an animation of `model`, and a warning about the names that the model lacks.
+/// The clip as an animation of `model`, with warnings such as of names that it lacks.
 pub(in crate::import) fn bind_clip(
     model: &mut Model,
     json: &[u8],
     name: &str,
     budget: &Budget,
-) -> Result<(Animation, Option<Diagnostic>)> {
+) -> Result<(Animation, Vec<Diagnostic>)> {
     let file: ClipFile = parse_json(json)?;
     let timing = timing(&file)?;
     budget.grant(json.len());
@@ -55,8 +56,15 @@ pub(in crate::import) fn bind_clip(
     }
     let animation = Animation::new(name, binder.finish());
     model.check_animation(model.animations.len(), &animation)?;
-    let cause = || format!("the model has no node for its tracks of {}", listed(&unmatched));
-    Ok((animation, (!unmatched.is_empty()).then(|| Diagnostic::new("", cause()))))
+    Ok((animation, warnings(&file, &unmatched)))
+}
+
+fn warnings(file: &ClipFile, unmatched: &[&str]) -> Vec<Diagnostic> {
+    let lacking = || format!("the model has no node for its tracks of {}", listed(unmatched));
+    let odd = file.node_animations.values().find_map(Tracks::odd_interpolation);
+    let odd = odd.map(|name| format!("\"{name}\" is not \"smooth\", so it is read as \"linear\""));
+    let causes = (!unmatched.is_empty()).then(lacking).into_iter().chain(odd);
+    causes.map(|cause| Diagnostic::new("nodeAnimations", cause)).collect()
 }
 
 fn timing(file: &ClipFile) -> Result<Timing> {

@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec2, Vec3};
 use indexmap::IndexMap;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::asset::Key as _;
 use crate::import::text::or_default;
@@ -72,16 +72,21 @@ pub(super) struct Mirror {
 
 /// A vector or a quaternion. What an absent component means depends on which.
 #[derive(Clone, Copy, Default, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object of x, y, z")]
+#[serde(default, deny_unknown_fields, expecting = "an object of x, y, z")]
 pub(super) struct Components {
-    #[serde(alias = "u", alias = "X")]
+    #[serde(alias = "u", alias = "X", deserialize_with = "number")]
     x: Option<f32>,
-    #[serde(alias = "v", alias = "Y")]
+    #[serde(alias = "v", alias = "Y", deserialize_with = "number")]
     y: Option<f32>,
-    #[serde(alias = "Z")]
+    #[serde(alias = "Z", deserialize_with = "number")]
     z: Option<f32>,
-    #[serde(alias = "W")]
+    #[serde(alias = "W", deserialize_with = "number")]
     w: Option<f32>,
+}
+
+/// `null` is how JavaScript writes NaN, so it must not pass for an absent number.
+fn number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f32>, D::Error> {
+    f32::deserialize(deserializer).map(Some)
 }
 
 impl Components {
@@ -138,6 +143,13 @@ pub(super) struct Key<T> {
 }
 
 impl Tracks {
+    /// The first interpolation in them that is neither `linear` nor `smooth`.
+    pub fn odd_interpolation(&self) -> Option<&str> {
+        let keys = [&self.position, &self.orientation, &self.shape_stretch].into_iter().flatten();
+        let mut named = keys.filter_map(|key| key.interpolation_type.as_deref());
+        named.find(|name| !["linear", "smooth"].contains(name))
+    }
+
     pub fn key_count(&self) -> usize {
         let Self { position, orientation, shape_stretch, shape_visible, shape_uv_offset } = self;
         let moves = position.len() + orientation.len() + shape_stretch.len();

@@ -15,7 +15,7 @@ const SPLITS: usize = 64;
 pub(super) fn tracks(fit: &Fit, clip: &Animation) -> Result<Vec<Track>, String> {
     let (from, to) = (fit.pairing.from, fit.pairing.to);
     let times = frame_times(clip);
-    let nodes = from.order.len() + to.order.len();
+    let nodes = from.order.len().max(to.order.len());
     Budget::new(0).spend(times.len() * nodes, size_of::<Transform>()).map_err(|_| {
         format!("{} frames of {nodes} nodes are too many to retarget; split the clip", times.len())
     })?;

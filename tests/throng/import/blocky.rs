@@ -162,6 +162,16 @@ fn namesakes_all_get_a_track_and_unknown_names_are_listed() {
     assert_mentions(&posed.warnings, &["Move.blockyanim", "\"Tail\""]);
 }
 
+#[test]
+fn an_unknown_interpolation_is_linear_and_a_null_number_is_no_zero() {
+    let posed = at(&bounce("Smooth", true), 15.0);
+    assert_near(posed.origin(0), [0.0, 14.0, 0.0]);
+    assert_mentions(&posed.warnings, &["\"Smooth\"", "linear"]);
+    let mut clip = bounce("linear", true);
+    clip["nodeAnimations"]["Body"]["position"][1]["delta"]["y"].take();
+    assert_mentions(&at(&clip, 15.0).warnings, &["position[1].delta.y", "expected a number"]);
+}
+
 /// A pack whose server model is at [`SERVER_MODEL`].
 pub fn pack() -> TempDir {
     let (folder, mut hat) = (tempdir().unwrap(), model());
