@@ -192,7 +192,7 @@ impl Plan {
         number: usize,
     ) -> Result<()> {
         let class = class_of(&instance);
-        let words = instance.program as usize..instance.program as usize + instance.program_words();
+        let words = instance.words();
         let offsets = batch.offsets_in(words.clone()).filter(|_| inputs.poses.is_none());
         let address = offsets.map(|used| inputs.lasting.address(&batch.offsets[used].offsets));
         let extra = match (inputs.poses, offsets, address) {

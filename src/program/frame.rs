@@ -154,17 +154,23 @@ impl Frame {
     pub fn instances(&self) -> impl Iterator<Item = Instance> {
         let packed =
             self.batches().iter().flat_map(|batch| batch.instances.iter().zip(&batch.epochs));
-        packed.map(|(packed, &epoch)| Instance {
-            slot: packed.slot,
-            epoch,
-            asset: packed.asset as usize,
-            placement: packed.placement(),
-            tint: packed.tint.to_le_bytes(),
-            hidden_parts: u64::from(packed.hidden_parts[0])
-                | u64::from(packed.hidden_parts[1]) << 32,
-            detail: packed.detail(),
-            held: packed.stamp != 0,
-        })
+        packed.map(|(packed, &epoch)| packed.unpack(epoch))
+    }
+
+    /// Drops the characters that `keep` refuses. It is asked in the order of [`instances`](Self::instances).
+    pub fn retain(&mut self, mut keep: impl FnMut(&Instance) -> bool) {
+        for batch in &mut self.batches[..self.used] {
+            let mut kept = 0;
+            for index in 0..batch.instances.len() {
+                if keep(&batch.instances[index].unpack(batch.epochs[index])) {
+                    (batch.instances[kept], batch.epochs[kept]) =
+                        (batch.instances[index], batch.epochs[index]);
+                    kept += 1;
+                }
+            }
+            batch.instances.truncate(kept);
+            batch.epochs.truncate(kept);
+        }
     }
 
     pub(crate) fn batches(&self) -> &[Batch] {
@@ -174,7 +180,7 @@ impl Frame {
     #[inline]
     pub(crate) fn character<'a>(&'a self, batch: &'a Batch, index: usize) -> Character<'a> {
         let instance = &batch.instances[index];
-        let words = instance.program as usize..instance.program as usize + instance.program_words();
+        let words = instance.words();
         let (instructions, morphs) =
             batch.words[words.clone()].split_at(instance.instruction_words());
         Character {
@@ -193,7 +199,9 @@ impl Frame {
 impl PartialEq for Frame {
     fn eq(&self, other: &Self) -> bool {
         fn programs(frame: &Frame) -> impl Iterator<Item = &u32> {
-            frame.batches().iter().flat_map(|batch| &batch.words)
+            frame.batches().iter().flat_map(|batch| {
+                batch.instances.iter().flat_map(|instance| &batch.words[instance.words()])
+            })
         }
         self.instances().eq(other.instances()) && programs(self).eq(programs(other))
     }

@@ -123,8 +123,23 @@ impl PackedInstance {
         (self.lengths & 0xffff) as usize
     }
 
-    pub fn program_words(&self) -> usize {
-        self.instruction_words() + (self.lengths >> 16) as usize
+    /// Its program's words in its batch.
+    pub fn words(&self) -> std::ops::Range<usize> {
+        let start = self.program as usize;
+        start..start + self.instruction_words() + (self.lengths >> 16) as usize
+    }
+
+    pub fn unpack(&self, epoch: u32) -> Instance {
+        Instance {
+            slot: self.slot,
+            epoch,
+            asset: self.asset as usize,
+            placement: self.placement(),
+            tint: self.tint.to_le_bytes(),
+            hidden_parts: u64::from(self.hidden_parts[0]) | u64::from(self.hidden_parts[1]) << 32,
+            detail: self.detail(),
+            held: self.stamp != 0,
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The `throng` program: parses the command line, runs one command and reports how it went.
 
 mod adapter;
+mod bench;
 mod draw;
 mod failure;
 mod inspect;
@@ -40,6 +41,7 @@ enum Command {
     View(view::Args),
     /// Draws the crowd, or one character close up, into a .png or .gif file
     Render(render::Args),
+    Bench(bench::Args),
     Inspect(inspect::Args),
     New(new::Args),
     Pose(pose::Args),
@@ -52,6 +54,7 @@ impl Command {
         match self {
             Self::View(args) => view::run(args),
             Self::Render(args) => render::run(args),
+            Self::Bench(args) => bench::run(args),
             Self::Inspect(args) => inspect::run(args),
             Self::New(args) => new::run(args),
             Self::Pose(args) => pose::run(args),

@@ -9,6 +9,7 @@ mod whims;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use throng::glam::{Vec3, Vec3Swizzles};
 use throng::program::{Frame, HeightField};
@@ -73,6 +74,8 @@ pub struct Scene {
     pub crowd: Crowd,
     /// The events and root motion of the last [`Self::advance`].
     pub step: Step,
+    /// How much of it the crowd's own update took.
+    pub update_time: Duration,
     pub ground: Arc<HeightField>,
     setting: Setting,
     lead: Box<dyn Director>,
@@ -95,8 +98,15 @@ impl Scene {
     /// A scene that `lead` populates with the kinds already in `crowd`.
     pub fn new(crowd: Crowd, lead: Box<dyn Director>, setting: Setting) -> Outcome<Self> {
         let ground = ground_for(&*lead, setting)?;
-        let mut scene =
-            Self { crowd, step: Step::new(), ground, setting, lead, guests: Vec::new() };
+        let mut scene = Self {
+            crowd,
+            step: Step::new(),
+            update_time: Duration::ZERO,
+            ground,
+            setting,
+            lead,
+            guests: Vec::new(),
+        };
         scene.populate()?;
         Ok(scene)
     }
@@ -135,7 +145,9 @@ impl Scene {
         let Self { crowd, step, ground, lead, guests, .. } = self;
         lead.direct(crowd, dt)?;
         guests.iter_mut().try_for_each(|guest| guest.direct(crowd, dt))?;
+        let start = Instant::now();
         crowd.update(dt, step)?;
+        self.update_time = start.elapsed();
         lead.react(crowd, step, ground, dt)?;
         guests.iter_mut().try_for_each(|guest| guest.react(crowd, step, ground, dt))
     }

@@ -1,0 +1,156 @@
+//! Times one evaluator on one crowd.
+
+use std::time::Instant;
+
+use throng::cpu::{self, PaletteMatrix, SkinnedVertex};
+use throng::gpu::{self, Tuning};
+use throng::program::Frame;
+
+use super::accuracy;
+use super::clock::PassClock;
+use super::report::{Kernel, Measurement, Stages};
+use super::subject::{Running, Subject};
+use crate::adapter::Gpu;
+use crate::failure::{Failure, Outcome};
+
+/// Untimed frames, in which pipelines compile and buffers grow.
+const SETTLING_FRAMES: usize = 2;
+
+pub enum Contender<'a> {
+    /// With the default kernel, or another.
+    Gpu(&'a Gpu, Option<Tuning>),
+    Cpu,
+    Reference,
+}
+
+impl Contender<'_> {
+    pub fn backend(&self) -> &'static str {
+        match self {
+            Self::Gpu(..) => "gpu",
+            Self::Cpu => "cpu",
+            Self::Reference => "reference",
+        }
+    }
+
+    pub fn measure(
+        &self,
+        subject: &Subject,
+        running: &mut Running,
+        count: usize,
+        frames: usize,
+    ) -> Outcome<Measurement> {
+        let blank = Measurement {
+            workload: subject.label(),
+            count,
+            backend: self.backend(),
+            skinned: subject.skin,
+            threads: rayon::current_num_threads(),
+            ..Measurement::default()
+        };
+        let mut trial = Trial { subject, running, frames, frame: Frame::new(), result: blank };
+        match *self {
+            Self::Gpu(gpu, tuning) => trial.on_gpu(gpu, tuning)?,
+            Self::Cpu => trial.on_cpu(cpu::Evaluator::new())?,
+            Self::Reference => trial.on_cpu(cpu::Evaluator::reference())?,
+        }
+        Ok(Measurement { written_bytes: written_bytes(&trial.frame, subject.skin), ..trial.result })
+    }
+}
+
+struct Trial<'a> {
+    subject: &'a Subject,
+    running: &'a mut Running,
+    frames: usize,
+    frame: Frame,
+    result: Measurement,
+}
+
+impl Trial<'_> {
+    /// Runs the frames. `evaluate` gives the milliseconds of its upload and of its evaluation.
+    fn time(
+        &mut self,
+        mut evaluate: impl FnMut(&Frame, &mut Measurement) -> Outcome<[f64; 2]>,
+    ) -> Outcome {
+        let mut timings = Vec::new();
+        for _ in 0..SETTLING_FRAMES.saturating_add(self.frames) {
+            let update = self.running.advance(&mut self.frame)?.as_secs_f64() * 1e3;
+            let start = Instant::now();
+            let [upload, evaluate] = evaluate(&self.frame, &mut self.result)?;
+            timings.push([update, upload, evaluate, update + milliseconds_since(start)]);
+        }
+        let [update, upload, evaluate, frame] = [0, 1, 2, 3].map(|stage| {
+            let mut times: Vec<f64> =
+                timings[SETTLING_FRAMES..].iter().map(|timing| timing[stage]).collect();
+            times.sort_by(f64::total_cmp);
+            times[times.len() / 2]
+        });
+        self.result.ms = Stages { update, upload, evaluate, frame };
+        Ok(())
+    }
+
+    fn on_cpu(&mut self, mut evaluator: cpu::Evaluator) -> Outcome {
+        let outputs = self.subject.outputs();
+        self.time(|frame, _| {
+            let start = Instant::now();
+            evaluator.evaluate(frame, outputs)?;
+            Ok([0.0, milliseconds_since(start)])
+        })?;
+        self.result.max_error = accuracy::max_error(
+            &self.frame,
+            evaluator.evaluate(&self.frame, outputs)?,
+            outputs,
+            &[],
+        )?;
+        Ok(())
+    }
+
+    fn on_gpu(&mut self, gpu: &Gpu, tuning: Option<Tuning>) -> Outcome {
+        let mut evaluator = gpu::Evaluator::with_tuning(&gpu.device, tuning.unwrap_or_default())?;
+        let (outputs, clock) = (self.subject.outputs(), PassClock::new(gpu));
+        self.result.kernel = tuning.map(|Tuning { threads, radix, .. }| Kernel { threads, radix });
+        self.time(|frame, result| {
+            let (start, mut encoder) = (Instant::now(), gpu.encoder());
+            clock.iter().for_each(|clock| clock.time(&mut evaluator));
+            let output = evaluator.encode(&mut encoder, frame, outputs)?;
+            (result.dispatches, result.upload_bytes) =
+                (output.chunks().len(), output.upload_bytes());
+            let (upload, submitted) = (milliseconds_since(start), Instant::now());
+            clock.iter().for_each(|clock| clock.resolve(&mut encoder));
+            gpu.run(encoder)?;
+            let waited = milliseconds_since(submitted);
+            let timed = clock.as_ref().and_then(|clock| clock.milliseconds(waited));
+            result.timestamps = timed.is_some();
+            Ok([upload, timed.unwrap_or(waited)])
+        })?;
+
+        let mut encoder = gpu.encoder();
+        let output = evaluator.encode(&mut encoder, &self.frame, outputs)?;
+        let ends: Vec<u32> = output
+            .chunks()
+            .flat_map(|chunk| [chunk.slots().next(), chunk.slots().last()])
+            .flatten()
+            .collect();
+        let mut read_back = output.read_back(&mut encoder)?;
+        gpu.run(encoder)?;
+        let poses = read_back
+            .poses()?
+            .ok_or_else(|| Failure::Run("the GPU's results did not arrive".into()))?;
+        self.result.max_error = accuracy::max_error(&self.frame, &poses, outputs, &ends)?;
+        Ok(())
+    }
+}
+
+fn milliseconds_since(start: Instant) -> f64 {
+    start.elapsed().as_secs_f64() * 1e3
+}
+
+fn written_bytes(frame: &Frame, skin: bool) -> u64 {
+    let assets = frame.instances().map(|instance| &frame.assets()[instance.asset]);
+    let vertex_bytes = if skin { size_of::<SkinnedVertex>() } else { 0 };
+    assets
+        .map(|asset| {
+            (asset.palette_len() * size_of::<PaletteMatrix>() + asset.vertex_count() * vertex_bytes)
+                as u64
+        })
+        .sum()
+}

@@ -1,0 +1,167 @@
+//! `throng bench`: times the GPU evaluator against the CPU one, stage by stage.
+
+mod accuracy;
+mod chart;
+mod clock;
+mod measure;
+mod report;
+mod subject;
+mod workload;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use measure::Contender;
+use report::{Adapter, Report};
+use subject::{Name, Subject};
+use throng::gpu::Tuning;
+use throng::limits;
+
+use crate::adapter::{Backend, Gpu};
+use crate::failure::{Failure, Outcome};
+
+/// Times the GPU evaluator against the CPU one
+#[derive(clap::Args)]
+pub struct Args {
+    /// Models, blueprints or built-in monsters to play, in place of a workload
+    #[arg(conflicts_with = "workload")]
+    source: Vec<PathBuf>,
+    /// What to run [default: combat]
+    #[arg(long, value_delimiter = ',', value_name = "NAME")]
+    workload: Vec<Name>,
+    /// Crowd sizes
+    #[arg(long, value_delimiter = ',', value_name = "N", default_values = ["1000", "10000"])]
+    count: Vec<NonZeroUsize>,
+    /// Try sizes from 10 to 100,000 (to 10,000 when skinning)
+    #[arg(long, conflicts_with = "count")]
+    sweep: bool,
+    /// Time only this evaluator
+    #[arg(long)]
+    backend: Option<Backend>,
+    /// Also time the reference evaluator
+    #[arg(long)]
+    reference: bool,
+    /// Time every shape of the GPU kernel, to choose between them
+    #[arg(long)]
+    tune: bool,
+    /// Also skin every vertex
+    #[arg(long)]
+    skin: bool,
+    /// CPU threads [default: all]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Frames to take the median of
+    #[arg(long, value_name = "N", default_value = "11")]
+    frames: NonZeroUsize,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Also write a chart of frame time against crowd size
+    #[arg(long, value_name = "FILE.svg")]
+    out: Option<PathBuf>,
+}
+
+const SWEEP: [usize; 9] = [10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000, 100_000];
+
+impl Args {
+    fn subjects(&self) -> Vec<Subject> {
+        let subject = |name| Subject {
+            name,
+            sources: self.source.clone(),
+            skin: self.skin || name == Some(Name::Skin),
+        };
+        match self.workload.is_empty() {
+            true => vec![subject(self.source.is_empty().then_some(Name::Combat))],
+            false => self.workload.iter().map(|&name| subject(Some(name))).collect(),
+        }
+    }
+
+    fn counts(&self, subject: &Subject) -> Vec<usize> {
+        match self.sweep {
+            true => SWEEP.into_iter().filter(|&count| !subject.skin || count <= 10_000).collect(),
+            false => self.count.iter().map(|count| count.get()).collect(),
+        }
+    }
+
+    fn contenders<'a>(&self, gpu: Option<&'a Gpu>) -> Vec<Contender<'a>> {
+        let shapes =
+            [64, 128, 256].into_iter().flat_map(|threads| [2, 4, 64].map(|radix| (threads, radix)));
+        let tuned = shapes.map(|shape| {
+            let mut tuning = Tuning::default();
+            (tuning.threads, tuning.radix) = shape;
+            Some(tuning)
+        });
+        let tunings: Vec<_> = if self.tune { tuned.collect() } else { vec![None] };
+        let on_gpu = gpu
+            .into_iter()
+            .flat_map(|gpu| tunings.iter().map(move |&tuning| Contender::Gpu(gpu, tuning)));
+        let on_cpu = (self.backend != Some(Backend::Gpu)).then_some(Contender::Cpu);
+        on_gpu.chain(on_cpu).chain(self.reference.then_some(Contender::Reference)).collect()
+    }
+
+    fn check(&self) -> Outcome {
+        if let Some(count) = self.count.iter().find(|count| count.get() > limits::CHARACTERS) {
+            return Err(Failure::Run(format!(
+                "{count} characters are over the limit of {}",
+                limits::CHARACTERS
+            )));
+        }
+        if self.tune && self.backend == Some(Backend::Cpu) {
+            return Err(Failure::Usage(
+                "--tune compares GPU kernels, so it cannot go with --backend cpu".into(),
+            ));
+        }
+        match &self.out {
+            Some(out)
+                if !out
+                    .extension()
+                    .is_some_and(|extension| extension.eq_ignore_ascii_case("svg")) =>
+            {
+                Err(Failure::Usage("the chart is an SVG, so --out must end in .svg".into()))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub fn run(args: Args) -> Outcome {
+    args.check()?;
+    let threads =
+        rayon::ThreadPoolBuilder::new().num_threads(args.threads.map_or(0, usize::from)).build();
+    let threads =
+        threads.map_err(|error| Failure::Run(format!("cannot start the threads: {error}")))?;
+    let gpu = Gpu::for_backend(args.backend.or(args.tune.then_some(Backend::Gpu)))?;
+    let report = threads.install(|| measure_all(&args, gpu.as_ref()))?;
+    report.print(args.json)?;
+    let Some(out) = &args.out else { return Ok(()) };
+    std::fs::write(out, chart::svg(&report)).map_err(|error| Failure::file(out, error))
+}
+
+fn measure_all(args: &Args, gpu: Option<&Gpu>) -> Outcome<Report> {
+    let (subjects, contenders) = (args.subjects(), args.contenders(gpu));
+    let sizes = subjects
+        .iter()
+        .flat_map(|subject| args.counts(subject).into_iter().map(move |count| (subject, count)));
+    let progress =
+        ProgressBar::new(sizes.clone().map(|(_, count)| (count * contenders.len()) as u64).sum());
+    progress.set_style(
+        ProgressStyle::with_template("{bar:30} {msg}")
+            .unwrap_or_else(|_| ProgressStyle::default_bar()),
+    );
+
+    let adapter = gpu.map(Adapter::measure).transpose()?;
+    let mut results = Vec::new();
+    for (subject, count) in sizes {
+        let mut running = subject.start(count)?;
+        for contender in &contenders {
+            progress.set_message(format!("{count} characters on the {}", contender.backend()));
+            let mut result = contender.measure(subject, &mut running, count, args.frames.get())?;
+            result.compare_with_floor(adapter.as_ref());
+            results.push(result);
+            progress.inc(count as u64);
+        }
+    }
+    progress.finish_and_clear();
+    Ok(Report::new(adapter, results))
+}

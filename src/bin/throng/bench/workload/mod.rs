@@ -1,0 +1,69 @@
+//! The synthetic workloads. Every character has its own clips, phases and weights, and all are
+//! posed in full in every frame.
+//!
+//! The benches and the tests include this module too, so it uses nothing else of the program.
+
+mod figure;
+
+use std::sync::Arc;
+
+pub use figure::figure;
+use throng::blueprint::Blueprint;
+use throng::glam::{Vec2, Vec3};
+use throng::program::{Frame, HeightField};
+use throng::{Crowd, Detail, Placement, Result, Spawn, Step};
+
+/// Characters stand in rows of this many, a unit apart.
+const ROW: usize = 1_000;
+
+/// A crowd that plays by itself.
+pub struct Workload {
+    pub crowd: Crowd,
+    step: Step,
+}
+
+impl Workload {
+    /// One clip a character.
+    pub fn single(count: usize) -> Result<Self> {
+        Self::new("single", include_str!("single.toml"), count)
+    }
+
+    /// Six samples a character, in three layers.
+    pub fn combat(count: usize) -> Result<Self> {
+        Self::new("combat", include_str!("combat.toml"), count)
+    }
+
+    /// 112 joints and 31 layers, with IK and inertialization.
+    pub fn deep(count: usize) -> Result<Self> {
+        Self::new("deep", include_str!("deep.toml"), count)
+    }
+
+    fn new(name: &str, blueprint: &str, count: usize) -> Result<Self> {
+        let (mut crowd, ground) = (Crowd::new(), Arc::new(hills()?));
+        let kind = crowd.add(
+            name,
+            Blueprint::parse(blueprint, format!("{name}.toml"))?,
+            figure(name == "deep"),
+        )?;
+        for index in 0..count {
+            let (x, z) = ((index % ROW) as f32, (index / ROW) as f32);
+            let placement = Placement::new(Vec3::new(x, ground.height_at(x, z), z), index as f32);
+            crowd.spawn(kind, Spawn::at(placement).seed(index as u64))?;
+        }
+        Ok(Self { crowd, step: Step::new() })
+    }
+
+    /// Plays a sixtieth of a second, and writes the frame.
+    pub fn advance(&mut self, frame: &mut Frame) -> Result<()> {
+        self.crowd.update(1.0 / 60.0, &mut self.step)?;
+        self.crowd.write_frame(&Detail::default(), frame)
+    }
+}
+
+fn hills() -> Result<HeightField> {
+    let columns = ROW / 4;
+    let height = |index: usize| {
+        0.5 * ((index % columns) as f32).sin() * ((index / columns) as f32 * 0.7).cos()
+    };
+    HeightField::new(Vec2::ZERO, 4.0, columns, (0..columns * columns).map(height).collect())
+}
