@@ -35,7 +35,8 @@ pub(super) struct Seat {
     pub tape: Range<u32>,
     /// Changes whenever last frame's pose is to be forgotten.
     pub epoch: u32,
-    pub tint: [u8; 4],
+    /// Its own, which multiplies its variant's.
+    pub tint: [u8; 3],
 }
 
 impl Seat {

@@ -174,7 +174,7 @@ impl CharacterMut<'_> {
 
     /// Linear RGB from 0 to 1, which multiplies its variant's tint.
     pub fn set_tint(&mut self, tint: [f32; 3]) -> Result<()> {
-        self.seat.tint = tint_bytes(self.as_ref().variant(), tint)?;
+        self.seat.tint = tint_bytes(tint)?;
         Ok(())
     }
 
@@ -217,10 +217,9 @@ pub(super) fn check_placement(placement: Placement) -> Result<()> {
     ))
 }
 
-pub(super) fn tint_bytes(variant: &Variant, tint: [f32; 3]) -> Result<[u8; 4]> {
+pub(super) fn tint_bytes(tint: [f32; 3]) -> Result<[u8; 3]> {
     if !tint.iter().all(|channel| channel.is_finite()) {
         return Err(Error::Argument("a tint must be finite".into()));
     }
-    let [red, green, blue] = [0, 1, 2].map(|i| (variant.tint[i] * tint[i] * 255.0).round() as u8);
-    Ok([red, green, blue, u8::MAX])
+    Ok(tint.map(|channel| (channel * 255.0).round() as u8))
 }

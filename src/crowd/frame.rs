@@ -16,7 +16,7 @@ use crate::program::{Batch, Frame, Instance, Program};
 pub struct Detail {}
 
 thread_local! {
-    static PROGRAM: RefCell<Program> = RefCell::default();
+    pub(super) static PROGRAM: RefCell<Program> = RefCell::default();
 }
 
 impl Crowd {
@@ -55,7 +55,7 @@ impl Character<'_> {
         Instance {
             epoch: self.seat.epoch,
             placement: self.drawn_placement(),
-            tint: self.seat.tint,
+            tint: self.variant().tinted(self.seat.tint),
             hidden_parts: self.variant().hidden_parts(&self.entry.graph.mesh_sets, &self.scope()),
             ..Instance::new(self.seat.id.index, self.entry.kind.index as usize)
         }

@@ -27,6 +27,17 @@ impl CharacterId {
     pub fn index(self) -> usize {
         self.index as usize
     }
+
+    /// The id as a number, to keep beside a [snapshot](super::Crowd::snapshot) or send to a peer.
+    pub fn to_bits(self) -> u64 {
+        u64::from(self.generation) << 32 | u64::from(self.index)
+    }
+
+    /// Undoes [`to_bits`](Self::to_bits). Some numbers are no id.
+    pub fn from_bits(bits: u64) -> Option<Self> {
+        let id = Self { index: bits as u32, generation: (bits >> 32) as u32 };
+        (id.generation % 2 == 1).then_some(id)
+    }
 }
 
 /// One request of one character, as events and traces name it.

@@ -122,12 +122,17 @@ impl Default for Library {
 impl Library {
     pub(super) fn add(&mut self, source: Source) -> Result<Kind> {
         let kind = Kind { library: self.id, index: self.entries.len() as u32 };
-        let mut symbols = Symbols::clone(&self.symbols);
-        let entry = Entry::new(kind, compile(source, &mut symbols)?, &mut symbols);
+        let (entry, symbols) = self.compile(kind, source)?;
         self.assets.push(Arc::clone(&entry.graph.asset));
         self.entries.push(entry);
         self.symbols = Arc::new(symbols);
         Ok(kind)
+    }
+
+    /// A kind's entry, and the library's names with its own added.
+    pub(super) fn compile(&self, kind: Kind, source: Source) -> Result<(Entry, Symbols)> {
+        let mut symbols = Symbols::clone(&self.symbols);
+        Ok((Entry::new(kind, compile(source, &mut symbols)?, &mut symbols), symbols))
     }
 
     pub(super) fn entry(&self, kind: Kind) -> Result<&Entry> {

@@ -6,6 +6,7 @@ mod frame;
 mod handles;
 mod library;
 mod request;
+mod snapshot;
 mod spawn;
 mod step;
 mod trace;

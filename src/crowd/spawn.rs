@@ -56,7 +56,7 @@ impl Crowd {
         let look = &entry.graph.variants[usize::from(variant)];
         let profile =
             spawn.profile.map_or(Ok(look.profile), |own| entry.resolve(own.0, Sort::Profile))?;
-        let tint = tint_bytes(look, spawn.tint.unwrap_or([1.0; 3]))?;
+        let tint = tint_bytes(spawn.tint.unwrap_or([1.0; 3]))?;
         if self.len() >= limits::CHARACTERS {
             return Err(Error::Argument(format!(
                 "a crowd has a limit of {} characters",
@@ -125,11 +125,7 @@ impl Block {
         let words = self.words_of(index);
         self.words.resize(self.words.len().max(words.end), 0);
         let words = &mut self.words[words];
-        words.fill(0);
-        words[..graph.vocabulary.words.len()].copy_from_slice(&graph.vocabulary.words);
-        for &(word, value) in &graph.variants[usize::from(seat.header.variant)].style {
-            words[usize::from(word)] = value;
-        }
+        graph.first_words(seat.header.variant, words);
         let (state, start) =
             (StateMut { header: &mut seat.header, words, tape: &[] }, self.tapes.len());
         WORKSPACE.with_borrow_mut(|work| {

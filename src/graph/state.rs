@@ -119,6 +119,15 @@ pub(crate) struct Echo {
 }
 
 impl Graph {
+    /// Gives `words` the values that a character of this variant starts with.
+    pub(crate) fn first_words(&self, variant: u16, words: &mut [u32]) {
+        words.fill(0);
+        words[..self.vocabulary.words.len()].copy_from_slice(&self.vocabulary.words);
+        for &(word, value) in &self.variants[usize::from(variant)].style {
+            words[usize::from(word)] = value;
+        }
+    }
+
     pub(crate) fn echo_word(&self, group: usize) -> usize {
         self.vocabulary.curve_word(self.vocabulary.curves.len()) + group * words_in::<Echo>()
     }

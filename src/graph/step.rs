@@ -118,7 +118,7 @@ impl Stepper {
     }
 
     #[inline]
-    fn run(
+    pub(super) fn run(
         &mut self,
         graph: &Graph,
         state: StateMut,

@@ -40,7 +40,7 @@ pub(super) fn follow(
 }
 
 /// The time in `follower` that is in step with `time` in `leader`.
-pub(super) fn same_place(leader: &Timeline, time: f64, follower: &Timeline, looping: bool) -> f64 {
+pub(crate) fn same_place(leader: &Timeline, time: f64, follower: &Timeline, looping: bool) -> f64 {
     if leader.duration <= 0.0 || follower.duration <= 0.0 {
         return 0.0;
     }

@@ -49,6 +49,13 @@ pub(crate) struct Variant {
 }
 
 impl Variant {
+    /// A character's own tint times this one's, as opaque RGBA.
+    #[inline]
+    pub fn tinted(&self, own: [u8; 3]) -> [u8; 4] {
+        let [red, green, blue] = [0, 1, 2].map(|i| (self.tint[i] * f32::from(own[i]) + 0.5) as u8);
+        [red, green, blue, u8::MAX]
+    }
+
     pub fn hidden_parts(&self, mesh_sets: &[u64], scope: &Scope) -> u64 {
         let holds = |(condition, _): &&(Expr, usize)| condition.holds(scope);
         let showing = self.shown.iter().filter(holds).chain(self.bodies.iter().find(holds));

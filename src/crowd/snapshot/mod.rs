@@ -1,0 +1,102 @@
+//! Snapshots and hot reload, which both carry characters over by name.
+//!
+//! ```text
+//!            capture                  wire, envelope
+//! character ---------> saved, by name <------------> bytes
+//!     ^                     |
+//!     +------- fit ---------+
+//! ```
+//!
+//! A restore builds all the new state beside the old, and swaps it in only if all of it fits. A
+//! reload captures from the old graph and fits to the new one, with no bytes in between.
+
+mod capture;
+mod envelope;
+mod fit;
+mod reload;
+mod saved;
+mod seating;
+mod wire;
+
+use capture::capture;
+use envelope::{Subject, damaged, refusal};
+use fit::{Fitted, fit};
+
+use super::frame::PROGRAM;
+use super::{CharacterId, Crowd, Library};
+use crate::Result;
+use crate::graph::emit;
+
+impl Crowd {
+    /// Saves every character, for rollback, replication or a saved game.
+    ///
+    /// The bytes are versioned and checksummed. They hold state by name, and no blueprint, model or
+    /// ground, so later releases can read them, as can a crowd whose blueprints have grown.
+    ///
+    /// ```
+    /// # use throng::{Crowd, Step};
+    /// # let (mut crowd, mut step) = (Crowd::new(), Step::new());
+    /// let before = crowd.snapshot();
+    /// crowd.update(0.1, &mut step)?;
+    /// crowd.restore(&before)?;
+    /// assert_eq!(crowd.snapshot(), before);
+    /// # Ok::<(), throng::Error>(())
+    /// ```
+    pub fn snapshot(&self) -> Vec<u8> {
+        envelope::seal(Subject::Crowd, &self.save(&self.save_groups()))
+    }
+
+    /// Replaces every character with those of a [`snapshot`](Self::snapshot).
+    ///
+    /// Their ids and those of their requests are as they were. The same calls then give the same
+    /// frames, events, root motion and new ids, bit for bit within one release and platform.
+    ///
+    /// Kinds are matched by name, and must have been added. A snapshot that is damaged, or that uses
+    /// a name or a type which the crowd lacks, is refused and changes nothing.
+    pub fn restore(&mut self, snapshot: &[u8]) -> Result<()> {
+        self.rebuild(&envelope::open(Subject::Crowd, snapshot)?)
+    }
+
+    /// Saves one character: all but its id.
+    pub fn snapshot_character(&self, id: CharacterId) -> Result<Vec<u8>> {
+        let (block, seat) = self.address(id)?;
+        let block = &self.blocks[block];
+        let kind = self.library.entries[block.kind].info.name.as_str();
+        Ok(envelope::seal(Subject::Character, &(kind, capture(&self.library, block, seat))))
+    }
+
+    /// Puts a character in the state of a [`snapshot_character`](Self::snapshot_character), which may
+    /// be of another character or crowd if the kinds have the same name.
+    ///
+    /// No event tells of what this cuts short. To motion vectors it is ordinary movement, so follow a
+    /// jump with [`teleport`](super::CharacterMut::teleport). It fails as [`restore`](Self::restore) does.
+    pub fn restore_character(&mut self, id: CharacterId, snapshot: &[u8]) -> Result<()> {
+        let (block, seat) = self.address(id)?;
+        let block = &mut self.blocks[block];
+        let (kind, saved): (&str, _) = envelope::open(Subject::Character, snapshot)?;
+        let own = &self.library.entries[block.kind].info.name;
+        if kind != own {
+            return Err(refusal(format!("it is of the kind `{kind}`, not `{own}`")).into());
+        }
+        let fitted = fit_exactly(&self.library, block.kind, &saved)?;
+        block.install(seat, id, block.seats[seat].epoch, fitted, &mut self.farewells);
+        block.shed_old_tapes();
+        Ok(())
+    }
+}
+
+/// Fits a character to a kind, unless it would lose something or could not be posed.
+fn fit_exactly(library: &Library, kind: usize, saved: &saved::Character) -> Result<Fitted> {
+    let entry = &library.entries[kind];
+    let fitted = fit(&entry.graph, &library.symbols, saved, false);
+    if let Some(misfit) = &fitted.misfit {
+        let mistake = refusal(format!("`{}` has no {misfit}", entry.info.name));
+        return Err(mistake.with_mend("restore it with its own blueprint, then reload").into());
+    }
+    PROGRAM.with_borrow_mut(|program| {
+        let mut pose = program.begin(&entry.graph.asset);
+        emit(&entry.graph, fitted.state(), &mut pose);
+        pose.finish().map_err(|_| damaged("a character has no valid pose"))
+    })?;
+    Ok(fitted)
+}

@@ -1,0 +1,66 @@
+//! Swaps a kind's blueprint and model under its running characters.
+
+use std::sync::Arc;
+
+use super::capture::capture;
+use super::fit::fit;
+use super::seating::map_each;
+use crate::Result;
+use crate::blueprint::Source;
+use crate::crowd::block::Block;
+use crate::crowd::{Crowd, Kind};
+
+impl Crowd {
+    /// Gives a kind another blueprint and model while its characters run.
+    ///
+    /// They keep their variables, states, clip times and montages by name, and whatever is new starts
+    /// as it would at a spawn. The next update tells of the windows, montages and states that were
+    /// running and are no more. The kind keeps its name. Handles stay valid, and one whose name has
+    /// gone gives [`Error::StaleHandle`](crate::Error::StaleHandle) until the name is back.
+    ///
+    /// If `source` has mistakes, nothing changes and the old blueprint plays on.
+    ///
+    /// ```no_run
+    /// # let mut crowd = throng::Crowd::new();
+    /// let grunt = crowd.load("grunt.toml")?;
+    /// // The file is edited.
+    /// crowd.reload(grunt, throng::blueprint::Source::load("grunt.toml", None)?)?;
+    /// # Ok::<(), throng::Error>(())
+    /// ```
+    pub fn reload(&mut self, kind: Kind, mut source: Source) -> Result<()> {
+        source.name.clone_from(&self.library.entry(kind)?.info.name);
+        let (entry, symbols) = self.library.compile(kind, source)?;
+        let kind = kind.index as usize;
+        let refitted = map_each(&self.blocks, |(_, old)| {
+            (old.kind == kind).then(|| {
+                let (mut new, mut events) = (Block::new(kind, &entry.graph), Vec::new());
+                for (index, seat) in old.seats.iter().enumerate() {
+                    new.add_vacancy();
+                    if seat.is_taken() {
+                        let fitted =
+                            fit(&entry.graph, &symbols, &capture(&self.library, old, index), true);
+                        // Last frame's palette may be that of another rig.
+                        new.install(
+                            index,
+                            seat.id,
+                            seat.epoch.wrapping_add(1),
+                            fitted,
+                            &mut events,
+                        );
+                    }
+                }
+                (new, events)
+            })
+        });
+        for (block, refitted) in self.blocks.iter_mut().zip(refitted) {
+            if let Some((new, events)) = refitted {
+                *block = new;
+                self.farewells.extend(events);
+            }
+        }
+        self.library.assets[kind] = Arc::clone(&entry.graph.asset);
+        self.library.entries[kind] = entry;
+        self.library.symbols = Arc::new(symbols);
+        Ok(())
+    }
+}

@@ -1,0 +1,285 @@
+//! What a snapshot holds: the state of characters, in terms of their blueprints' names.
+//!
+//! This file is the definition of format 1. The order of fields and the codes of variants are fixed
+//! for good. Whatever can be worked out from the rest, such as a blend space's weights, is left out.
+
+use glam::Vec3;
+
+use super::wire::{Damage, Reader, Wire, Writer, choices, records};
+use crate::blueprint::{Curve, RootMotionPolicy};
+use crate::{EventKind, limits};
+
+/// One of several things that may share a name: the name, and how many such come before it.
+pub(super) type Nth<'a> = (&'a str, usize);
+
+/// Stops and ends can each begin a fade past a blueprint's cap, but never this many.
+pub(super) const MOST_BLENDS: usize = 8 * limits::BLENDS;
+
+fn finite(number: &f32) -> bool {
+    number.is_finite()
+}
+
+fn share(number: &f32) -> bool {
+    (0.0..=1.0).contains(number)
+}
+
+/// May be infinite.
+fn lasting(seconds: &f32) -> bool {
+    *seconds >= 0.0
+}
+
+fn bounded(seconds: &f32) -> bool {
+    (0.0..=f32::MAX).contains(seconds)
+}
+
+fn clock(seconds: &f64) -> bool {
+    (0.0..=f64::MAX).contains(seconds)
+}
+
+records! {
+    struct Crowd<'a> {
+        /// Each is an encoded [`Group`], so that they can be written and read in parallel.
+        groups: Vec<&'a [u8]>,
+        /// The ids that nobody has. The last is the next to be reused.
+        retired: Vec<Identity>,
+        /// What the next update has still to tell.
+        events: Vec<Event<'a>>,
+    }
+
+    /// Neighbours in the order of events and frames.
+    struct Group<'a> {
+        kind: Nth<'a>,
+        places: Vec<Place<'a>>,
+    }
+
+    #[derive(Clone, Copy)]
+    struct Identity {
+        index: u32,
+        /// Odd for a living character.
+        generation: u32,
+        epoch: u32,
+    }
+
+    struct Event<'a> {
+        /// An index and a generation.
+        character: (u32, u32),
+        kind: EventKind,
+        name: &'a str,
+        detail: &'a str,
+        weight: f32 where finite,
+        fading_out: bool,
+        request: u32,
+        cause: u32,
+    }
+
+    struct Character<'a> {
+        placement: Placement where |saved| saved.restored().is_valid(),
+        /// What its own tint takes away from white.
+        shade: [u8; 3],
+        seed: u64,
+        steps: u32,
+        started: bool,
+        variant: &'a str,
+        profile: Option<&'a str>,
+        stance: Option<&'a str>,
+        pace: Option<Pace>,
+        /// Time until its next idle break, if it is standing.
+        idle_left: Option<f32> where |left| left.iter().all(lasting),
+        last_fidget: Option<&'a str>,
+        variables: Vec<(&'a str, Value<'a>)> where |all| all.iter().all(|(_, own)| own.is_finite()),
+        /// Those that are not 0.
+        curves: Vec<(&'a str, f32)> where |all| all.iter().all(|(_, value)| finite(value)),
+        /// The tags that its states hold.
+        tags: Vec<&'a str>,
+        /// The montages that ended in the last step, and whether by interruption.
+        endings: Vec<(&'a str, bool)>,
+        /// The montages whose `when` held in the last step.
+        conditions: Vec<&'a str>,
+        slot_paces: Vec<(&'a str, Pace)>,
+        echoes: Vec<Echo<'a>>,
+        root: Node<'a>,
+        plays: Vec<Play<'a>> where |all| all.len() <= MOST_BLENDS,
+        /// What the host has asked for since the last step.
+        requests: Vec<Play<'a>> where |all| {
+            all.len() <= limits::ENTRIES && all.iter().all(|play| play.progress.is_none())
+        },
+        stops: Vec<Nth<'a>>,
+    }
+
+    #[derive(Clone, Copy)]
+    struct Placement {
+        position: Vec3,
+        rotation: [f32; 4],
+        scale: f32,
+    }
+
+    struct Pace {
+        scale: f32 where bounded,
+        left: f32 where lasting,
+    }
+
+    /// Where a sync group's leader is.
+    struct Echo<'a> {
+        group: &'a str,
+        clip: &'a str,
+        time: f64 where clock,
+    }
+
+    /// A clip that is playing.
+    struct Player<'a> {
+        clip: Nth<'a>,
+        time: f64 where clock,
+        /// Whether the layers above it cover it.
+        hidden: bool,
+        /// Those that are open.
+        windows: Vec<Nth<'a>>,
+    }
+
+    struct Space<'a> {
+        at: [f32; 2] where |at| at.iter().all(finite),
+        players: Vec<Player<'a>> where |all| all.len() <= 3,
+    }
+
+    /// A state machine, a selection or a linked pose.
+    struct Switch<'a> {
+        name: &'a str,
+        /// Only a machine has one.
+        clock: Option<Clock>,
+        leaving: Vec<(Fade, Branch<'a>)>,
+        current: Branch<'a>,
+    }
+
+    struct Clock {
+        state_time: f64 where clock,
+        /// Left out where it is not known.
+        time_left: Option<f32> where |left| left.iter().all(bounded),
+    }
+
+    struct Branch<'a> {
+        name: Nth<'a>,
+        node: Node<'a>,
+    }
+
+    struct Fade {
+        from: f32 where share,
+        elapsed: f32 where lasting,
+        duration: f32 where bounded,
+        curve: Curve,
+    }
+
+    struct Layer<'a> {
+        name: Nth<'a>,
+        /// Only if an expression drives it.
+        weight: Option<f32> where |weight| weight.iter().all(share),
+        node: Node<'a>,
+    }
+
+    /// A request, from when it is made until it has faded out.
+    struct Play<'a> {
+        id: u32 where |id| *id != 0,
+        cause: u32,
+        montage: Nth<'a>,
+        slot: &'a str,
+        mask: Option<&'a str>,
+        /// The boolean that it lasts while.
+        during: Option<&'a str>,
+        priority: i16,
+        root_motion: RootMotionPolicy,
+        weight: f32 where share,
+        speed: f32 where finite,
+        /// The plays left. 0 is for its clip to say, as with the two blends if they are left out.
+        repeat: u32,
+        blend_in: Option<f32> where |time| time.iter().all(bounded),
+        blend_out: Option<f32> where |time| time.iter().all(bounded),
+        /// What is left of its duration, if it has one.
+        left: Option<f32> where |time| time.iter().all(bounded),
+        /// Where it will start, until it has.
+        start: f32 where bounded,
+        /// The clip that it will start with, if that is settled.
+        picked: Option<Nth<'a>>,
+        progress: Option<Progress<'a>>,
+    }
+
+    /// How far a montage that has started has got.
+    struct Progress<'a> {
+        player: Player<'a>,
+        age: f32 where lasting,
+        shown: f32 where share,
+        /// Once its end has been told.
+        leaving: Option<Fade>,
+    }
+}
+
+pub(super) enum Place<'a> {
+    /// Newcomers take the vacancy with the lowest turn.
+    Vacant(usize),
+    Taken(Box<(Identity, Character<'a>)>),
+}
+
+pub(super) enum Value<'a> {
+    Bool(bool),
+    Float(f32),
+    Int(i32),
+    Vector(Vec3),
+    Tag(&'a str),
+    /// Whether it has been fired for the next step.
+    Trigger(bool),
+}
+
+/// A running node, with those that run inside it.
+pub(super) enum Node<'a> {
+    /// It has nothing to remember.
+    Still,
+    Clip(Player<'a>),
+    Space(Space<'a>),
+    Switch(Box<Switch<'a>>),
+    Layers(Vec<Layer<'a>>),
+}
+
+choices! {
+    Place<'a> { 0 => Vacant(turn), 1 => Taken(character), }
+    Value<'a> {
+        0 => Bool(truth), 1 => Float(number), 2 => Int(number), 3 => Vector(axes), 4 => Tag(name),
+        5 => Trigger(fired),
+    }
+    Node<'a> { 0 => Still, 1 => Clip(player), 2 => Space(space), 3 => Switch(switch), 4 => Layers(layers), }
+    Curve { 0 => Linear, 1 => Smooth, 2 => EaseIn, 3 => EaseOut, }
+    RootMotionPolicy { 0 => Blend, 1 => Own, 2 => Ignore, }
+    EventKind {
+        0 => Notify, 1 => Sound, 2 => WindowBegin, 3 => WindowEnd, 4 => MontageStarted,
+        5 => MontageEnded, 6 => MontageInterrupted, 7 => RequestRefused, 8 => StateEntered,
+        9 => StateExited, 10 => StanceLinked, 11 => BlendDelayed,
+    }
+}
+
+impl Placement {
+    pub fn restored(self) -> crate::Placement {
+        let rotation = glam::Quat::from_array(self.rotation);
+        crate::Placement { position: self.position, rotation, scale: self.scale }
+    }
+}
+
+impl Value<'_> {
+    fn is_finite(&self) -> bool {
+        !matches!(self, Self::Float(number) if !number.is_finite())
+    }
+}
+
+/// The name at `index` of `names`, and how many before it are the same.
+pub(super) fn nth<T: PartialEq>(
+    names: impl Iterator<Item = T> + Clone,
+    index: usize,
+) -> Option<(T, usize)> {
+    let name = names.clone().nth(index)?;
+    let earlier = names.take(index).filter(|other| *other == name).count();
+    Some((name, earlier))
+}
+
+/// Undoes [`nth`]. If fewer now have the name, the last of them serves.
+pub(super) fn position<T: PartialEq>(
+    names: impl Iterator<Item = T>,
+    (name, earlier): (T, usize),
+) -> Option<usize> {
+    let same = names.enumerate().filter(|(_, other)| *other == name);
+    same.take(earlier.saturating_add(1)).last().map(|(index, _)| index)
+}
