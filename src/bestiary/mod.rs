@@ -19,9 +19,9 @@ mod tests;
 
 use rayon::prelude::*;
 
-use crate::blueprint::Blueprint;
+use crate::blueprint::{Blueprint, Source};
 use crate::error::{Error, Result};
-use crate::{Crowd, Kind, import};
+use crate::import;
 use recipe::File;
 
 /// The name of each built-in monster.
@@ -63,22 +63,22 @@ fn find(name: &str) -> Result<&'static Monster> {
     Ok(&MONSTERS[index])
 }
 
-/// Adds a monster to `crowd`, under its own name.
+/// A monster's blueprint and imported model, ready to add to a crowd.
 ///
 /// ```
 /// use throng::{Crowd, Placement, Spawn, bestiary};
 ///
 /// let mut crowd = Crowd::new();
-/// let charger = bestiary::load(&mut crowd, "charger")?;
+/// let charger = crowd.add_source(bestiary::source("charger")?)?;
 /// let charging = crowd.library().variable::<bool>(charger, "charging")?;
 /// let id = crowd.spawn(charger, Spawn::at(Placement::IDENTITY))?;
 /// crowd.character_mut(id)?.set(charging, true)?;
 /// # Ok::<(), throng::Error>(())
 /// ```
-pub fn load(crowd: &mut Crowd, name: &str) -> Result<Kind> {
-    let blueprint = Blueprint::parse(blueprint(name)?, &format!("{name}.toml"))?;
+pub fn source(name: &str) -> Result<Source> {
+    let blueprint = Blueprint::parse(blueprint(name)?, format!("{name}.toml"))?;
     let loaded = import::from_glb(&glb(name)?, format!("{name}.glb"))?;
-    crowd.add(name, blueprint, loaded.model)
+    Source::new(name, blueprint, loaded.model)
 }
 
 /// A monster's blueprint. It expects the monster's model beside it, as `NAME.glb`.

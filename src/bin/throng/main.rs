@@ -1,6 +1,7 @@
 //! The `throng` program: parses the command line, runs one command and reports how it went.
 
 mod adapter;
+mod battle;
 mod bench;
 mod draw;
 mod failure;

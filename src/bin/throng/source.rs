@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use throng::blueprint::{Blueprint, Source};
-use throng::{Crowd, Kind, bestiary, import};
+use throng::blueprint::Source;
+use throng::{Crowd, Kind, bestiary};
 
 use crate::failure::{Failure, Outcome, warn};
 
@@ -30,9 +30,7 @@ pub fn load_quietly(crowd: &mut Crowd, source: &Path) -> Outcome<Kind> {
 /// Reads a source without compiling it.
 pub fn open(source: &Path) -> Outcome<Source> {
     let Some(name) = built_in(source)? else { return Ok(Source::load(source, assets())?) };
-    let blueprint = Blueprint::parse(bestiary::blueprint(name)?, format!("{name}.toml"))?;
-    let loaded = import::from_glb(&bestiary::glb(name)?, format!("{name}.glb"))?;
-    Ok(Source::new(name, blueprint, loaded.model)?)
+    Ok(bestiary::source(name)?)
 }
 
 /// The built-in monster that `source` names, or none if it is to be read as a file. A file wins

@@ -16,6 +16,7 @@ use throng::program::{Frame, HeightField};
 use throng::render::Streak;
 use throng::{Crowd, Detail, Step, limits};
 
+use crate::battle::Battle;
 use crate::failure::{Failure, Outcome};
 use crate::source;
 use driver::Driver;
@@ -87,8 +88,10 @@ impl Scene {
     /// The sources in equal numbers under the seeded driver, or with none, the battle.
     pub fn load(sources: &[PathBuf], setting: Setting) -> Outcome<Self> {
         let mut crowd = Crowd::new();
-        let monsters = throng::bestiary::NAMES.map(PathBuf::from);
-        let sources = if sources.is_empty() { &monsters[..] } else { sources };
+        if sources.is_empty() {
+            let battle = Box::new(Battle::new(&mut crowd)?);
+            return Self::new(crowd, battle, setting);
+        }
         let kinds = sources.iter().map(|path| source::load(&mut crowd, path));
         let kinds = kinds.collect::<Outcome<Vec<_>>>()?;
         let lead = Box::new(Driver::new(&crowd, &kinds, Default::default())?);

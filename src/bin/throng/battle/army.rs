@@ -1,0 +1,188 @@
+//! The order of battle.
+//!
+//! The field is cut into lanes. In each, both sides queue their squads behind the front. When a
+//! squad is wiped out the rest move up, and it comes back at the rear, so the advance never ends.
+
+use std::ops::Range;
+
+use throng::glam::Vec3;
+
+use super::unit::{Breed, Orders, Unit};
+use crate::scene::Random;
+
+const LANE_WIDTH: f32 = 10.0;
+/// How near to the middle of the field a squad marches.
+const FRONT: f32 = 6.5;
+/// Fighters in a typical squad, and the ground that it takes up from front to back.
+const SQUAD: (usize, f32) = (15, 7.5);
+const FIGHTERS_TO_A_FLYER: usize = 700;
+
+pub struct Squad {
+    /// The breed of most of its members.
+    pub breed: Breed,
+    /// Its members' indices among the units.
+    pub members: Range<usize>,
+    pub survivors: usize,
+    /// Seconds since its last member fell.
+    pub fallen_for: f32,
+    lane: usize,
+    /// How far its first row is from the middle of the field, and how fast that shrinks.
+    line: f32,
+    speed: f32,
+    /// How many squads are ahead of it.
+    queue: usize,
+}
+
+impl Squad {
+    /// How many stand abreast, how far apart, and the squad's depth.
+    fn formation(&self) -> (usize, f32, f32) {
+        match self.breed {
+            Breed::Titan => (1, 0.0, 14.0),
+            Breed::Charger => (3, 3.0, 6.5),
+            _ => (5, 1.8, SQUAD.1),
+        }
+    }
+
+    /// An officer leads each squad of infantry from the middle of its last row.
+    pub fn breed_of(&self, unit: usize) -> Breed {
+        let leads = self.breed == Breed::Infantry && unit - self.members.start == SQUAD.0 - 3;
+        if leads { Breed::Officer } else { self.breed }
+    }
+}
+
+#[derive(Default)]
+pub struct Armies {
+    pub squads: Vec<Squad>,
+    /// For each lane, the blight's and the legion's squads from front to rear.
+    queues: Vec<[Vec<usize>; 2]>,
+    flyers: Range<usize>,
+}
+
+/// How many lanes make a field of `count` half again as wide as it is deep.
+fn lanes(count: usize) -> usize {
+    ((count as f32 / SQUAD.0 as f32 * 1.3).sqrt() as usize).max(1)
+}
+
+/// The half-width of the field, with room at the rear for reinforcements.
+pub fn radius(count: usize) -> f32 {
+    lanes(count) as f32 * LANE_WIDTH * 0.5 + 30.0
+}
+
+impl Armies {
+    /// Squads for exactly `count` fighters, filled from the front and the middle outwards.
+    pub fn muster(count: usize, random: &mut Random) -> Self {
+        let (lanes, flyers) =
+            (lanes(count), (count / 2 / SQUAD.0).min(count.div_ceil(FIGHTERS_TO_A_FLYER)));
+        let mut armies =
+            Self { queues: vec![Default::default(); lanes], flyers: 0..flyers, ..Self::default() };
+        for flyer in 0..flyers {
+            armies.raise(Breed::Flyer, 1, (lanes / 2 + flyer * lanes / flyers) % lanes, random);
+        }
+        for place in 0.. {
+            let (rank, order, legion) = (place / 2 / lanes, place / 2 % lanes, place % 2 == 0);
+            let lane =
+                if order % 2 == 0 { lanes / 2 + order / 2 } else { lanes / 2 - order.div_ceil(2) };
+            let (breed, size) = match legion {
+                true if rank % 5 == 1 && (lane + rank / 5 * 2) % 5 == lanes / 2 % 5 => {
+                    (Breed::Titan, 1)
+                }
+                true => (Breed::Infantry, SQUAD.0),
+                false if (order + 2 * rank) % 5 == 2 => (Breed::Charger, 3),
+                false => (Breed::Corrupted, SQUAD.0),
+            };
+            match size.min(count - armies.strength()) {
+                0 => break,
+                size => armies.raise(breed, size, lane, random),
+            }
+        }
+        armies
+    }
+
+    fn strength(&self) -> usize {
+        self.squads.last().map_or(0, |squad| squad.members.end)
+    }
+
+    fn raise(&mut self, breed: Breed, size: usize, lane: usize, random: &mut Random) {
+        let members = self.strength()..self.strength() + size;
+        self.squads.push(Squad {
+            breed,
+            members,
+            survivors: 0,
+            fallen_for: 0.0,
+            lane,
+            line: 0.0,
+            speed: 0.0,
+            queue: 0,
+        });
+        self.send_in(self.squads.len() - 1, random.range(0.0..3.5));
+    }
+
+    /// Puts a squad at full strength, `slack` metres behind the last of its lane.
+    pub fn send_in(&mut self, index: usize, slack: f32) {
+        let Squad { breed, lane, .. } = self.squads[index];
+        let queue = &mut self.queues[lane][usize::from(breed.is_legion())];
+        let last = queue.last().map(|&last| &self.squads[last]);
+        let line = slack + last.map_or(FRONT, |last| last.line + last.formation().2);
+        let squad = &mut self.squads[index];
+        (squad.line, squad.queue) = (line, queue.len());
+        (squad.survivors, squad.fallen_for) = (squad.members.len(), 0.0);
+        if breed != Breed::Flyer {
+            queue.push(index);
+        }
+    }
+
+    /// Drops the fallen from each queue, and moves the rest up.
+    pub fn march(&mut self, dt: f32) {
+        for queue in self.queues.iter_mut().flatten() {
+            queue.retain(|&squad| self.squads[squad].survivors > 0);
+            let mut limit = FRONT;
+            for (place, &squad) in queue.iter().enumerate() {
+                let squad = &mut self.squads[squad];
+                let pace: f32 = match squad.line - limit {
+                    // A squad waits for a gap to open, so that an advance ripples to the rear.
+                    gap if gap <= 0.0 || (gap < 1.2 && squad.speed == 0.0) => 0.0,
+                    ..5.0 => 1.3,
+                    ..12.0 => 3.0,
+                    _ => 5.0,
+                };
+                squad.speed = if squad.breed == Breed::Titan { pace.min(1.3) } else { pace };
+                squad.line -= squad.speed * dt;
+                squad.queue = place;
+                limit = squad.line + squad.formation().2;
+            }
+        }
+    }
+
+    /// The orders of the unit with this index, leaving its foe to the caller.
+    pub fn orders(&self, squad: usize, unit: usize) -> Orders {
+        let squad = &self.squads[squad];
+        let (files, spacing, _) = squad.formation();
+        let number = unit - squad.members.start;
+        let (row, file) = (number / files, (number % files) as f32 - (files - 1) as f32 / 2.0);
+        let x = (squad.lane as f32 - (self.queues.len() - 1) as f32 / 2.0) * LANE_WIDTH
+            + file * spacing;
+        let onward = if squad.breed.is_legion() { Vec3::Z } else { Vec3::NEG_Z };
+        let setback = match squad.breed {
+            Breed::Titan => 5.0,
+            _ => row as f32 * spacing,
+        };
+        // The front winds, so that the ranks do not look ruled.
+        let middle = Vec3::new(x, 0.0, 5.0 * (x / 23.0).sin());
+        let post = middle - onward * (squad.line + setback);
+        Orders { post, march: onward * squad.speed, onward, queue: squad.queue, row, foe: None }
+    }
+
+    /// Someone for `unit` to fight: mostly of the nearest enemy squads, in its lane or the next.
+    pub fn choose_foe(&self, unit: &mut Unit) -> Option<usize> {
+        let (legion, range) = (unit.breed.is_legion(), unit.weapon.ballistics().range);
+        if legion && range > 45.0 && !self.flyers.is_empty() && unit.chance(0.3) {
+            return Some(unit.random.below(self.flyers.len()));
+        }
+        let own = unit.position.x / LANE_WIDTH + self.queues.len() as f32 / 2.0;
+        let lane = ((own + unit.random.range(-0.6..0.6)) as usize).min(self.queues.len() - 1);
+        let queue = &self.queues[lane][usize::from(!legion)];
+        let depth = (unit.random.unit().powi(3) * range / 16.0) as usize;
+        let members = &self.squads[*queue.get(depth).or(queue.last())?].members;
+        Some(members.start + unit.random.below(members.len()))
+    }
+}

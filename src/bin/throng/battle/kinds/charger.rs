@@ -1,0 +1,83 @@
+//! A charger trots along with its pack until it sees a foe, then commits to a charge.
+
+use throng::glam::Vec3;
+use throng::program::HeightField;
+use throng::{CharacterMut, Montage, Result, Trigger, Variable};
+
+use super::Behaviour;
+use crate::battle::handles::handles;
+use crate::battle::unit::{Blow, Orders, Unit};
+
+handles! {
+    #[allow(non_snake_case, reason = "animation sets have capitalised standard names")]
+    Charger {
+        speed turn slope_pitch slope_roll: Variable<f32>,
+        charging dead: Variable<bool>,
+        struck: Variable<Trigger>,
+        melee flinch Roar Search: Montage,
+    }
+}
+
+impl Behaviour for Charger {
+    fn think(&self, unit: &mut Unit, orders: &Orders, body: &mut CharacterMut) -> Result<()> {
+        let Some(foe) = orders.foe.filter(|_| orders.queue <= 1) else {
+            let velocity = unit.seek(orders.post, orders.march, 3.4);
+            let ahead = velocity.dot(orders.onward);
+            let turn = unit.turn_toward(
+                if ahead > 0.0 { velocity + orders.onward } else { orders.onward },
+                50.0,
+            );
+            unit.steering = if ahead == 0.0 { 0.0 } else { turn };
+            body.set(self.speed, ahead.max(-0.9))?;
+            body.set(self.turn, turn)?;
+            // Between foes it runs on for a moment, since the next may be just ahead.
+            if unit.chance(0.2) {
+                body.set(self.charging, false)?;
+            }
+            let idles = ahead == 0.0 && unit.acts(4.0);
+            return if idles {
+                unit.play(body, &[self.Roar, self.Search, self.Search])
+            } else {
+                Ok(())
+            };
+        };
+        let line = foe.heart - unit.position;
+        let (faces, charging) = (unit.bearing(line).abs() < 30.0, body.get(self.charging)?);
+        let walks = faces && !charging && foe.distance > 1.0;
+        unit.steering = if walks { unit.bearing(line) } else { 0.0 };
+        body.set(self.turn, (3.0 * unit.bearing(line)).clamp(-50.0, 50.0))?;
+        body.set(self.speed, if walks { 2.5 } else { 0.0 })?;
+        if charging && foe.distance < 1.8 {
+            body.fire(self.struck)?;
+        }
+        let in_sight = if charging {
+            unit.bearing(line).abs() < 80.0 && foe.distance >= 1.8
+        } else {
+            faces && foe.distance > 7.0
+        };
+        body.set(self.charging, in_sight)?;
+        if foe.distance < 1.8 && unit.acts(2.0) { unit.play(body, &[self.melee]) } else { Ok(()) }
+    }
+
+    fn suffer(&self, unit: &mut Unit, _: &Blow, body: &mut CharacterMut) -> Result<()> {
+        if unit.is_alive() { unit.play(body, &[self.flinch]) } else { body.set(self.dead, true) }
+    }
+
+    /// Tells the graph the slope under its feet.
+    fn travel(
+        &self,
+        unit: &mut Unit,
+        ground: &HeightField,
+        _: f32,
+        body: &mut CharacterMut,
+    ) -> Result<()> {
+        let normal: Vec3 =
+            unit.rotation().inverse() * ground.normal_at(unit.position.x, unit.position.z);
+        body.set(self.slope_pitch, (-normal.z).atan2(normal.y).to_degrees())?;
+        body.set(self.slope_roll, (-normal.x).atan2(normal.y).to_degrees())
+    }
+
+    fn enlist(&self, unit: &mut Unit, reinforcing: bool, body: &mut CharacterMut) -> Result<()> {
+        if reinforcing { unit.play(body, &[self.Roar]) } else { Ok(()) }
+    }
+}

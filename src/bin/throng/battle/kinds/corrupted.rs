@@ -1,0 +1,108 @@
+//! The corrupted shamble up in a mob. At the front they break ranks and rush the legion.
+
+use throng::glam::Vec3;
+use throng::{CharacterMut, Montage, Result, Tag, Variable};
+
+use super::Behaviour;
+use crate::battle::effects::scatter;
+use crate::battle::handles::{Aim, Fate, Legs, handles};
+use crate::battle::unit::{Blow, Foe, Orders, Unit};
+use crate::battle::weapons::Weapon::*;
+
+handles! {
+    Corrupted {
+        legs: Legs,
+        aim: Aim,
+        fate: Fate,
+        aiming: Variable<bool>,
+        weapon: Variable<Tag>,
+        claws rifle pistol flamethrower: Tag,
+        fire flinch hesitate howl reload melee pounce evade arrive: Montage,
+        hit_chest hit_head hit_belly hit_left_leg hit_right_leg: Montage,
+    }
+}
+
+impl Corrupted {
+    fn attack(
+        &self,
+        unit: &mut Unit,
+        foe: Foe,
+        rushing: bool,
+        body: &mut CharacterMut,
+    ) -> Result<()> {
+        let ballistics = unit.weapon.ballistics();
+        if !unit.acts(ballistics.pause) {
+            return Ok(());
+        }
+        let pounces =
+            rushing && matches!(unit.weapon, Claws | Pistol) && (2.0..4.5).contains(&foe.distance);
+        match unit.random.below(100) {
+            _ if foe.distance < Claws.ballistics().range => unit.play(body, &[self.melee]),
+            _ if pounces => unit.play(body, &[self.pounce]),
+            0..9 => unit.play(body, &[self.hesitate, self.howl, self.evade]),
+            9..15 => unit.play(body, &[self.reload]),
+            15..30 => {
+                unit.straying = scatter(&mut unit.random).with_y(0.0) * 1.3;
+                Ok(())
+            }
+            _ if foe.distance < ballistics.range => unit.play(body, &[self.fire]),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Behaviour for Corrupted {
+    fn enlist(&self, unit: &mut Unit, reinforcing: bool, body: &mut CharacterMut) -> Result<()> {
+        let [claws, rifle] = [(Claws, self.claws), (Rifle, self.rifle)];
+        let arsenal = [
+            claws,
+            claws,
+            rifle,
+            rifle,
+            rifle,
+            (Pistol, self.pistol),
+            (Flamethrower, self.flamethrower),
+        ];
+        let (weapon, tag) = unit.pick(&arsenal);
+        unit.weapon = weapon;
+        unit.straying *= 2.0;
+        body.set(self.weapon, tag)?;
+        if reinforcing { unit.play(body, &[self.arrive]) } else { Ok(()) }
+    }
+
+    fn think(&self, unit: &mut Unit, orders: &Orders, body: &mut CharacterMut) -> Result<()> {
+        let prey = orders.foe.filter(|_| orders.queue == 0 && unit.weapon != Rifle);
+        let velocity = match prey {
+            Some(foe) => {
+                let keep = if unit.weapon == Flamethrower { 5.0 } else { 0.3 };
+                let place = unit.position.move_towards(foe.heart, foe.distance - keep);
+                unit.seek(place + unit.straying * 0.3, Vec3::ZERO, 4.0)
+            }
+            None => unit.seek(orders.post + unit.straying, orders.march, 4.0),
+        };
+        let facing = orders.foe.map_or(orders.onward, |foe| foe.heart - unit.position);
+        self.legs.steer(unit, body, velocity, facing)?;
+        body.set(self.aiming, orders.foe.is_some())?;
+        match orders.foe {
+            Some(foe) => {
+                unit.until_deed = unit.until_deed.min(3.0);
+                self.aim.at(unit, body, Some(foe.heart))?;
+                self.attack(unit, foe, prey.is_some(), body)
+            }
+            None if unit.acts(6.0) && unit.chance(0.5) => {
+                unit.play(body, &[self.howl, self.hesitate])
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn suffer(&self, unit: &mut Unit, blow: &Blow, body: &mut CharacterMut) -> Result<()> {
+        if !unit.is_alive() {
+            return self.fate.die(body, blow.spot);
+        }
+        let staggers =
+            [self.hit_chest, self.hit_head, self.hit_belly, self.hit_left_leg, self.hit_right_leg];
+        let reels = blow.push.length() > 2.0 || unit.chance(0.4);
+        unit.play(body, &[if reels { staggers[blow.spot as usize] } else { self.flinch }])
+    }
+}

@@ -1,0 +1,85 @@
+//! A flyer wheels over the front, banking after one foe and then another, and spits as it passes.
+
+use throng::glam::{FloatExt, Vec3};
+use throng::program::HeightField;
+use throng::{CharacterMut, Montage, Result, Variable};
+
+use super::{Behaviour, fall};
+use crate::battle::handles::{Aim, handles};
+use crate::battle::unit::{Blow, Orders, Unit};
+use crate::battle::weapons::Weapon;
+
+handles! {
+    Flyer {
+        aim: Aim,
+        velocity: Variable<Vec3>,
+        turn: Variable<f32>,
+        wounds: Variable<i32>,
+        aiming grasping dead grounded: Variable<bool>,
+        fire melee roar swipe snatch evade recoil flinch: Montage,
+    }
+}
+
+const AIRSPEED: f32 = 11.0;
+/// The height that it keeps over its foe, and that which it climbs to between passes.
+const ALTITUDE: (f32, f32) = (5.0, 13.0);
+
+impl Behaviour for Flyer {
+    fn enlist(&self, unit: &mut Unit, _: bool, body: &mut CharacterMut) -> Result<()> {
+        unit.weapon = Weapon::Spit;
+        unit.position += Vec3::Y * ALTITUDE.1 - unit.forward() * unit.random.range(20.0..50.0);
+        unit.flight = Some(unit.forward() * AIRSPEED);
+        body.teleport(unit.placement())
+    }
+
+    fn think(&self, unit: &mut Unit, orders: &Orders, body: &mut CharacterMut) -> Result<()> {
+        let home = orders.post - unit.position;
+        let foe = orders.foe.filter(|_| home.length() < 45.0);
+        let line = foe.map_or(home, |foe| foe.heart - unit.position);
+        let diving = foe.is_some() && unit.bearing(line).abs() < 60.0;
+        unit.steering = (1.5 * unit.bearing(line)).clamp(-35.0, 35.0);
+        unit.straying.y = if diving { ALTITUDE.0 } else { ALTITUDE.1 };
+        body.set(self.turn, unit.steering)?;
+        body.set(self.aiming, diving)?;
+        body.set(self.grasping, diving && line.length() < 16.0)?;
+        self.aim.at(unit, body, foe.map(|foe| foe.heart))?;
+        match diving {
+            _ if !unit.acts(2.4) => Ok(()),
+            true if line.length() < 10.0 => unit.play(body, &[self.snatch, self.melee]),
+            true => unit.play(body, &[self.fire]),
+            false => unit.play(body, &[self.roar, self.roar, self.swipe, self.swipe, self.evade]),
+        }
+    }
+
+    fn suffer(&self, unit: &mut Unit, blow: &Blow, body: &mut CharacterMut) -> Result<()> {
+        body.set(self.dead, !unit.is_alive())?;
+        body.set(self.wounds, body.get(self.wounds)? + 1)?;
+        unit.play(body, &[if blow.push.length() > 3.0 { self.recoil } else { self.flinch }])
+    }
+
+    fn travel(
+        &self,
+        unit: &mut Unit,
+        ground: &HeightField,
+        dt: f32,
+        body: &mut CharacterMut,
+    ) -> Result<()> {
+        if !unit.is_alive() {
+            body.set(self.turn, 0.0)?;
+            body.set(self.velocity, Vec3::ZERO)?;
+            return body.set(self.grounded, fall(unit, ground, dt));
+        }
+        let ahead = unit.position + unit.forward() * AIRSPEED;
+        let rise =
+            ground.height_at(ahead.x, ahead.z) + unit.straying.y.max(ALTITUDE.0) - unit.position.y;
+        let climb = unit
+            .flight
+            .map_or(0.0, |velocity| velocity.y)
+            .lerp(rise.clamp(-5.0, 4.0), (2.0 * dt).min(1.0));
+        // It trades height for speed.
+        let velocity = unit.forward() * (AIRSPEED - 1.2 * climb) + Vec3::Y * climb;
+        unit.position += velocity * dt;
+        unit.flight = Some(velocity);
+        body.set(self.velocity, velocity)
+    }
+}

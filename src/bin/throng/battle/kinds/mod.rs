@@ -1,0 +1,98 @@
+//! How each kind of monster behaves: what it asks of its graph, and when.
+
+mod charger;
+mod corrupted;
+mod flyer;
+mod infantry;
+mod officer;
+mod titan;
+
+use throng::program::HeightField;
+use throng::{CharacterMut, Crowd, Kind, Result, Variant, bestiary};
+
+use super::handles::Handle;
+use super::unit::{Blow, Orders, Spot, Unit};
+use crate::scene::Random;
+
+/// In metres a second, each second.
+const GRAVITY: f32 = 14.0;
+
+pub trait Behaviour: Send {
+    /// Arms a new unit. One that is `reinforcing` joins a battle under way, and makes an entrance.
+    fn enlist(&self, _: &mut Unit, _reinforcing: bool, _: &mut CharacterMut) -> Result<()> {
+        Ok(())
+    }
+
+    /// Decides what a living unit does next. Called several times a second.
+    fn think(&self, unit: &mut Unit, orders: &Orders, body: &mut CharacterMut) -> Result<()>;
+
+    /// Answers a blow, whose damage the unit has already taken.
+    fn suffer(&self, unit: &mut Unit, blow: &Blow, body: &mut CharacterMut) -> Result<()>;
+
+    /// Answers one of its clips' notifies.
+    fn cue(&self, _: &mut Unit, _name: &str, _: &mut CharacterMut) -> Result<()> {
+        Ok(())
+    }
+
+    /// Moves it in whatever way root motion does not, each step.
+    fn travel(&self, _: &mut Unit, _: &HeightField, _dt: f32, _: &mut CharacterMut) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// One kind of monster, ready to spawn.
+pub struct Role {
+    pub kind: Kind,
+    pub behaviour: Box<dyn Behaviour>,
+    /// The part of the body that each joint belongs to.
+    pub spots: Vec<Spot>,
+    /// Each with its scale.
+    variants: Vec<(Variant, f32)>,
+}
+
+/// The roles, in the order of [`Breed`](super::unit::Breed).
+pub fn load(crowd: &mut Crowd) -> Result<Vec<Role>> {
+    Ok(vec![
+        Role::load::<infantry::Infantry>(crowd, "infantry")?,
+        Role::load::<officer::Officer>(crowd, "officer")?,
+        Role::load::<charger::Charger>(crowd, "charger")?,
+        Role::load::<flyer::Flyer>(crowd, "flyer")?,
+        Role::load::<corrupted::Corrupted>(crowd, "corrupted")?,
+        Role::load::<titan::Titan>(crowd, "titan")?,
+    ])
+}
+
+impl Role {
+    fn load<B: Behaviour + Handle + 'static>(crowd: &mut Crowd, name: &str) -> Result<Self> {
+        let kind = crowd.add_source(bestiary::source(name)?)?;
+        let library = crowd.library();
+        let (rig, variants) = (library.asset(kind).rig(), &library.info(kind).blueprint.variants);
+        let variants =
+            variants.iter().map(|(name, look)| Ok((library.variant(kind, name)?, look.scale)));
+        Ok(Self {
+            kind,
+            behaviour: Box::new(B::find(library, kind, name)?),
+            spots: rig.joints().map(|joint| Spot::of_joint(rig.name(joint))).collect(),
+            variants: variants.collect::<Result<_>>()?,
+        })
+    }
+
+    /// A variant and its scale. Most members of a squad look alike.
+    pub fn variant(&self, squad: usize, random: &mut Random) -> (Variant, f32) {
+        let mut squad = Random::new(squad as u64);
+        let chooser = if random.unit() < 0.75 { &mut squad } else { random };
+        self.variants[(chooser.unit().powi(2) * self.variants.len() as f32) as usize]
+    }
+}
+
+/// Moves a unit that is falling freely, and says whether it has come down.
+fn fall(unit: &mut Unit, ground: &HeightField, dt: f32) -> bool {
+    let Some(velocity) = &mut unit.flight else { return true };
+    velocity.y -= GRAVITY * dt;
+    unit.position += *velocity * dt;
+    let floor = ground.height_at(unit.position.x, unit.position.z);
+    if unit.position.y <= floor {
+        (unit.position.y, unit.flight) = (floor, None);
+    }
+    unit.flight.is_none()
+}

@@ -1,0 +1,84 @@
+//! An officer urges its squad on from the last row, and fights when the enemy gets that far.
+
+use throng::glam::{Quat, Vec3};
+use throng::program::HeightField;
+use throng::{CharacterMut, Montage, Result, Tag, Variable};
+
+use super::Behaviour;
+use crate::battle::handles::{Fate, Legs, handles};
+use crate::battle::unit::{Blow, Orders, Unit};
+use crate::battle::weapons::Weapon;
+
+handles! {
+    Officer {
+        legs: Legs,
+        fate: Fate,
+        pace course aim_yaw: Variable<f32>,
+        holstered watching: Variable<bool>,
+        gaze: Variable<Vec3>,
+        weapon: Variable<Tag>,
+        staff: Tag,
+        rally order fire melee guard evade recoil victory flinch: Montage,
+    }
+}
+
+impl Behaviour for Officer {
+    fn enlist(&self, unit: &mut Unit, _: bool, body: &mut CharacterMut) -> Result<()> {
+        if unit.chance(0.5) {
+            unit.weapon = Weapon::Staff;
+            body.set(self.weapon, self.staff)?;
+        }
+        Ok(())
+    }
+
+    fn think(&self, unit: &mut Unit, orders: &Orders, body: &mut CharacterMut) -> Result<()> {
+        let duel = orders.foe.filter(|foe| foe.distance < 6.0 && unit.weapon != Weapon::Staff);
+        let post = duel.map_or(orders.post, |foe| foe.heart.move_towards(unit.heart(), 1.6));
+        let velocity = unit.seek(post, orders.march, 5.2);
+        let facing = duel.map_or(orders.onward, |foe| foe.heart - unit.position);
+        self.legs.steer(unit, body, velocity, facing)?;
+        unit.steering = body.get(self.legs.turn)?;
+        body.set(self.holstered, orders.queue > 6)?;
+        body.set(self.watching, orders.foe.is_some())?;
+        body.set(self.gaze, orders.foe.map_or(Vec3::ZERO, |foe| foe.heart))?;
+        body.set(
+            self.aim_yaw,
+            orders.foe.map_or(0.0, |foe| 0.6 * unit.bearing(foe.heart - unit.position)),
+        )?;
+        match orders.foe {
+            Some(foe) if foe.distance < 1.8 && unit.acts(1.2) => unit.play(body, &[self.melee]),
+            Some(_) if unit.weapon == Weapon::Staff && unit.acts(3.5) => {
+                unit.play(body, &[self.fire])
+            }
+            Some(_) if unit.acts(3.0) => unit.play(body, &[self.rally, self.order]),
+            None if unit.acts(9.0) => {
+                unit.play(body, &[self.rally, self.order, self.order, self.victory])
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Its gaits play on the spot, so the game moves it, at the pace that its graph has eased into.
+    fn travel(
+        &self,
+        unit: &mut Unit,
+        _: &HeightField,
+        dt: f32,
+        body: &mut CharacterMut,
+    ) -> Result<()> {
+        if unit.is_alive() {
+            let way = Quat::from_rotation_y(-body.get(self.course)?.to_radians()) * unit.forward();
+            unit.position += way * body.get(self.pace)? * unit.scale * dt;
+        }
+        Ok(())
+    }
+
+    fn suffer(&self, unit: &mut Unit, blow: &Blow, body: &mut CharacterMut) -> Result<()> {
+        match blow.push.length() {
+            _ if !unit.is_alive() => self.fate.die(body, blow.spot),
+            3.0.. => unit.play(body, &[self.recoil]),
+            2.0.. => unit.play(body, &[self.guard, self.evade]),
+            _ => unit.play(body, &[self.flinch]),
+        }
+    }
+}
