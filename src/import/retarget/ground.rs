@@ -2,6 +2,7 @@
 
 use glam::Affine3A;
 
+use super::bulk::Bulk;
 use super::pairing::Pairing;
 use crate::import::analysis::{Humanoid, Skeleton};
 
@@ -15,10 +16,11 @@ pub(super) struct Ground {
     soles: [Vec<(usize, f32)>; 2],
     /// How far the source's hips rest above its ankles.
     stature: f32,
+    bulk: Bulk,
 }
 
 impl Ground {
-    pub fn new(pairing: &Pairing, [theirs, ours]: &[Humanoid; 2]) -> Option<Self> {
+    pub fn new(pairing: &Pairing, bodies @ [theirs, ours]: &[Humanoid; 2]) -> Option<Self> {
         let Pairing { from, to, .. } = pairing;
         let both_have = |name: &&str| theirs.pair(name).is_some() && ours.pair(name).is_some();
         let soles = |rig: &Skeleton, body: &Humanoid| {
@@ -28,10 +30,11 @@ impl Ground {
         let soles = [soles(from, theirs), soles(to, ours)];
         let stature = from.position(theirs.bone("hips")?).y - soles[0].first()?.1;
         let hips = ours.bone("hips").filter(|&hips| pairing.sources[hips].is_some())?;
-        (stature > 0.0).then_some(Self { hips, soles, stature })
+        (stature > 0.0).then(|| Self { hips, soles, stature, bulk: Bulk::new(pairing, bodies) })
     }
 
-    /// How far to raise the target's hips, so that its lowest sole is lifted as the source's is.
+    /// How far to raise the target's hips, so that its lowest sole is lifted as the source's is,
+    /// unless that would bury its trunk.
     pub fn correction(&self, source: &[Affine3A], target: &[Affine3A], ratio: f32) -> f32 {
         let lift = |soles: &[(usize, f32)], pose: &[Affine3A]| {
             soles
@@ -41,6 +44,6 @@ impl Ground {
         };
         let (theirs, ours) = (lift(&self.soles[0], source), lift(&self.soles[1], target));
         let grounded = (2.0 - 2.0 * theirs / (AIRBORNE * self.stature)).clamp(0.0, 1.0);
-        (theirs * ratio - ours) * grounded
+        ((theirs * ratio - ours) * grounded).max(-self.bulk.clearance(source, target, ratio))
     }
 }

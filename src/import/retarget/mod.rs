@@ -4,6 +4,7 @@
 //! pair gets one fixed rotation between its two frames ([`fit`]), and the clip is replayed on both
 //! rigs, frame by frame ([`replay`]).
 
+mod bulk;
 mod fit;
 mod ground;
 mod morphs;

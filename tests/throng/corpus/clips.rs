@@ -65,6 +65,15 @@ fn the_librarys_clips_keep_the_knights_feet_down_and_its_limbs_in_line() {
 }
 
 #[test]
+fn the_knights_great_head_stays_out_of_the_floor_in_the_librarys_roll() {
+    let Some(corpus) = super::folder() else { return };
+    for posed in poses(&with_clips(&corpus, KNIGHT, LIBRARY), "their Roll") {
+        let head = posed.asset.rig().node(posed.asset.rig().find("head").unwrap());
+        assert!(posed.node(head).transform_point3(Vec3::Y * 0.45).y > 0.2);
+    }
+}
+
+#[test]
 fn the_knights_clips_move_the_mages_joints_as_they_move_its_own() {
     let Some(corpus) = super::folder() else { return };
     let (mage, knight) = (

@@ -156,6 +156,18 @@ fn feet_stay_on_the_ground_in_a_squat_whatever_the_thigh_and_shin() {
 }
 
 #[test]
+fn a_bulky_body_is_not_buried_in_a_headstand() {
+    let (mut model, mut clips) = (PLAIN.file(), PLAIN.file());
+    // With no inverse binds this is flesh a unit across, which ends a unit above the head.
+    model.skinned_triangle(&[([3, 0, 0, 0], [1.0, 0.0, 0.0, 0.0])]);
+    model.push("nodes", json!({ "mesh": 0, "skin": 0 }));
+    model.json["nodes"][HAND]["translation"] = json!([0.4, 0, 0]);
+    clips.turn(HIPS, Quat::from_rotation_x(3.1));
+    clips.slide(HIPS, Vec3::Y * 1.1, Vec3::Y * 0.8);
+    assert!(retargeted(&model, &clips, 1.0).node(3).transform_point3(Vec3::splat(0.5)).y > 0.25);
+}
+
+#[test]
 fn a_joint_map_pairs_what_names_do_not() {
     let model = Gltf::new(
         json!([{ "name": "stem", "children": [1] }, { "name": "bud", "translation": [0, 2, 0] }]),
