@@ -178,6 +178,16 @@ fn what_auto_cannot_find_is_a_mistake_with_its_line() {
     );
 }
 
+#[test]
+fn a_repeated_name_is_a_mistake_only_where_a_blueprint_uses_it() {
+    let mut file = soldier();
+    file.json["animations"][0]["name"] = "Walk".into();
+    file.json["nodes"][3]["name"] = "mixamorig:Spine".into();
+    compiled(&file, "format = 1\nlayers = [{ pose = 'Run' }]").unwrap();
+    let text = "format = 1\nmasks.top.from = 'mixamorig:Spine'\nlayers = [{ pose = 'Walk', mask = 'top' }]";
+    assert_mentions(&compiled(&file, text).unwrap_err().to_string(), &["2 joints", "2 animations"]);
+}
+
 fn first_sounds_and_notifies(source: &Path) -> Vec<(usize, String)> {
     let (mut crowd, mut step) = (Crowd::new(), Step::new());
     let kind = crowd.add_source(Source::load(source, None).unwrap()).unwrap();
