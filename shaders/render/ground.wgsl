@@ -57,8 +57,8 @@ fn ground_fragment(in: GroundPixel) -> @location(0) vec4<f32> {
     let wear = middle.r * 0.42 + broad.g * 0.3 + fine.r * 0.16 + fine.g * 0.12;
     let bare = smoothstep(0.55, 0.63, wear);
     let steep = smoothstep(0.1, 0.2, 1.0 - upright + (middle.r - 0.5) * 0.16);
-    var albedo = mix(grass, vec3(0.2, 0.145, 0.09), bare * 0.85);
-    albedo = mix(albedo, vec3(0.19, 0.175, 0.16), steep);
+    var albedo = mix(grass, vec3(0.175, 0.135, 0.075), bare * 0.8);
+    albedo = mix(albedo, vec3(0.15, 0.14, 0.125), steep);
     albedo *= 1.0 + (fine.g - 0.5) * mix(0.9, 0.45, bare) + (middle.g - 0.5) * 0.4;
 
     let bumps = (fine.ba - 0.5) * 0.55 + (middle.ba - 0.5) * TURN * mix(0.25, 0.9, steep);

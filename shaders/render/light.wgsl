@@ -8,6 +8,7 @@ const CASCADE_FADE = 0.12;
 
 // Set when the target stores what it is given, instead of encoding it.
 override ENCODE_SRGB: bool = false;
+override SOFT_SHADOWS: bool = true;
 
 struct Globals {
     clip_from_point: mat4x4<f32>,
@@ -41,6 +42,9 @@ struct Globals {
 
 // A tent filter five texels wide, from nine bilinear comparisons.
 fn filter_shadow(cascade: u32, at: vec3<f32>) -> f32 {
+    if !SOFT_SHADOWS {
+        return textureSampleCompareLevel(shadow_maps, shadow_sampler, at.xy, cascade, at.z);
+    }
     let size = f32(textureDimensions(shadow_maps).x);
     let corner = floor(at.xy * size + 0.5);
     let f = at.xy * size + 0.5 - corner;

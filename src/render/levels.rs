@@ -11,7 +11,7 @@ pub(super) const ERRORS: [f32; LEVELS - 1] = [1.0 / 400.0, 1.0 / 150.0, 1.0 / 55
 
 /// What the simplifier keeps besides shape: normal, colour, texture coordinates and skinning.
 type Attributes = [f32; 10];
-const ATTRIBUTE_WEIGHTS: Attributes = [0.25, 0.25, 0.25, 0.8, 0.8, 0.8, 0.8, 0.8, 0.4, 0.4];
+const ATTRIBUTE_WEIGHTS: Attributes = [0.1, 0.1, 0.1, 0.5, 0.5, 0.5, 0.5, 0.5, 0.3, 0.3];
 
 /// An asset's vertices in its rest pose, which puts all its meshes in one space.
 pub(super) struct RestShape {
@@ -58,21 +58,16 @@ impl RestShape {
     }
 
     /// The triangles of each level, starting with `indices` themselves.
-    pub fn levels(&self, indices: Vec<u32>) -> [Vec<u32>; LEVELS] {
+    pub fn levels(&self, indices: &[u32]) -> [Vec<u32>; LEVELS] {
         // A prop that is scaled to nothing until a clip shows it has no shape at rest to go by.
         let has_shape = |&vertex: &u32| {
             let vertex = vertex as usize;
             self.determinants[vertex] != 0.0 && self.positions[vertex].is_finite()
         };
         let can_simplify = self.diagonal.is_normal() && indices.iter().all(has_shape);
-        let (mut indices, mut spent) = (indices, 0.0);
-        std::array::from_fn(|level| {
-            if level > 0 && can_simplify && !indices.is_empty() {
-                // Each level is made from the last, so their errors add up.
-                let allowed = ERRORS[level - 1] * self.diagonal;
-                indices = self.simplify(&indices, allowed - std::mem::replace(&mut spent, allowed));
-            }
-            indices.clone()
+        std::array::from_fn(|level| match level.checked_sub(1) {
+            Some(level) if can_simplify => self.simplify(indices, ERRORS[level] * self.diagonal),
+            _ => indices.to_vec(),
         })
     }
 
@@ -106,4 +101,44 @@ fn skinning_signature(influences: &Influences) -> [f32; 2] {
     [0.754_877_7, 0.569_840_3].map(|step: f32| {
         influences.iter().map(|(entry, weight)| (entry as f32 * step).fract() * weight).sum()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Transform;
+    use crate::asset::{AssetBuilder, Mesh, Model, Node};
+
+    /// The triangle count of each level of a rippled sheet of 3,200, under a node at `scale`.
+    fn triangles(scale: f32) -> [usize; LEVELS] {
+        let point = |i: u32| {
+            let (x, z) = ((i % 41) as f32, (i / 41) as f32);
+            Vec3::new(x, (x * 0.3).sin() * (z * 0.3).sin() * 3.0, z)
+        };
+        let cells = (0..40 * 41).filter(|cell| cell % 41 < 40);
+        let indices: Vec<u32> =
+            cells.flat_map(|at| [0, 41, 1, 1, 41, 42].map(|step| at + step)).collect();
+        let positions = (0..41 * 41).map(point).collect();
+        let rest = Transform { scale: Vec3::splat(scale), ..Transform::IDENTITY };
+        let model = Model {
+            nodes: vec![Node::new("", None, rest)],
+            meshes: vec![Mesh { positions, indices: indices.clone(), ..Mesh::default() }],
+            ..Model::default()
+        };
+        let asset = AssetBuilder::new(model).unwrap().build().unwrap();
+        RestShape::new(&asset, &[Vec3::ONE; 41 * 41]).levels(&indices).map(|level| level.len() / 3)
+    }
+
+    #[test]
+    fn each_level_has_fewer_triangles_whatever_the_units() {
+        for counts in [1.0, 0.01, 100.0].map(triangles) {
+            assert!(counts[0] == 3200 && counts.is_sorted_by(|a, b| a > b), "{counts:?}");
+            assert!((1..100).contains(&counts[LEVELS - 1]), "{counts:?}");
+        }
+    }
+
+    #[test]
+    fn a_mesh_that_is_scaled_to_nothing_at_rest_is_kept_whole() {
+        assert_eq!(triangles(0.0), [3200; LEVELS]);
+    }
 }

@@ -94,7 +94,7 @@ impl Look {
         let (paints, colors) = paint_vertices(asset);
         let shape = RestShape::new(asset, &colors);
         let simplified: Vec<_> = (triangles_by_style(asset, &shape).into_par_iter())
-            .map(|(style, triangles)| (style, shape.levels(triangles)))
+            .map(|(style, triangles)| (style, shape.levels(&triangles)))
             .collect();
 
         let mut textures = IndexMap::new();

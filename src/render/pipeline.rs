@@ -102,7 +102,9 @@ impl Recipe<'_> {
     pub fn build(&self, device: &wgpu::Device) -> wgpu::RenderPipeline {
         let color = self.surface.color();
         let encode_srgb = color.as_ref().is_some_and(|color| stores_bytes_as_given(color.format));
-        let switches = self.switches.iter().copied().chain([("ENCODE_SRGB", encode_srgb)]);
+        let soft_shadows = self.surface.target().is_some_and(|target| target.soft_shadows);
+        let shared = [("ENCODE_SRGB", encode_srgb), ("SOFT_SHADOWS", soft_shadows)];
+        let switches = self.switches.iter().copied().chain(shared);
         let constants: Vec<_> = switches.map(|(name, on)| (name, f64::from(on))).collect();
         let options =
             wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };

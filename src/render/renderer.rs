@@ -14,7 +14,7 @@ use super::{Streak, View};
 use crate::gpu::Output;
 use crate::{Error, Result};
 
-/// The pass that a [`Renderer`] draws into, and the size of the shadow maps that it keeps.
+/// The pass that a [`Renderer`] draws into, and the kind of shadows that it draws.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Target {
@@ -26,12 +26,20 @@ pub struct Target {
     pub samples: u32,
     /// Texels along a side of each shadow map, 256 or more.
     pub shadow_size: u32,
+    /// Whether shadows' edges are filtered, which takes nine look-ups a pixel instead of one.
+    pub soft_shadows: bool,
 }
 
 impl Target {
-    /// With a 32-bit float depth buffer, one sample a pixel and shadow maps of 2,048.
+    /// With a 32-bit float depth buffer, one sample a pixel and soft shadows from maps of 2,048.
     pub fn new(color: wgpu::TextureFormat) -> Self {
-        Self { color, depth: wgpu::TextureFormat::Depth32Float, samples: 1, shadow_size: 2048 }
+        Self {
+            color,
+            depth: wgpu::TextureFormat::Depth32Float,
+            samples: 1,
+            shadow_size: 2048,
+            soft_shadows: true,
+        }
     }
 
     fn check(&self, device: &wgpu::Device) -> Result<()> {

@@ -112,6 +112,20 @@ pub fn instance(descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
     wgpu::Instance::new(descriptor.with_env())
 }
 
+/// With no desktop session, the layer of Mesa that looks for the desktop's GPU has nothing to find,
+/// and prints what reads like an error of ours. This turns it off there.
+///
+/// # Safety
+/// It sets an environment variable, so no other thread may be running.
+pub unsafe fn keep_mesa_quiet() {
+    let wanted_by = ["XDG_RUNTIME_DIR", "MESA_VK_DEVICE_SELECT", "DRI_PRIME"];
+    let is_unset = |name| std::env::var_os(name).is_none_or(|value| value.is_empty());
+    if cfg!(target_os = "linux") && wanted_by.into_iter().all(is_unset) {
+        // SAFETY: the caller promises that nothing else reads the environment meanwhile.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+}
+
 fn choose_adapter(
     instance: &wgpu::Instance,
     surface: Option<&wgpu::Surface>,

@@ -66,6 +66,8 @@ impl Command {
 }
 
 fn main() -> ExitCode {
+    // SAFETY: no other thread has been started.
+    unsafe { adapter::keep_mesa_quiet() };
     let Cli { command, assets, view } = Cli::parse();
     if let Some(folder) = assets {
         source::ASSETS.get_or_init(|| folder);

@@ -82,8 +82,8 @@ fn an_unlit_material_ignores_the_sun() {
 #[test]
 fn each_character_hides_its_own_parts() {
     let mut builder = AssetBuilder::new(squares(&[LEFT, RIGHT])).unwrap();
-    builder.set_part(0, 3);
-    builder.set_part(1, 63);
+    builder.set_part(0, 3).unwrap();
+    builder.set_part(1, 63).unwrap();
     let mut instances = [standing_at(0, Vec3::Y * 1.5), standing_at(1, Vec3::Y * -1.5)];
     (instances[0].hidden_parts, instances[1].hidden_parts) = (1 << 3, 1 << 63);
     let view = view(Vec3::Z * 9.0, Vec3::ZERO);

@@ -1,32 +1,77 @@
-//! The depth and multisampled colour textures that a picture is drawn into.
+//! The textures that a picture passes through on its way to its target.
 
 use throng::render::Target;
+use wgpu::util::{TextureBlitter, TextureBlitterBuilder};
+use wgpu::{TextureUsages, TextureView};
+
+use super::Picture;
+
+/// What a set of attachments is made for.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Shape {
+    pub target: Target,
+    /// That of the texture that the picture ends up in.
+    pub size: wgpu::Extent3d,
+    /// Under 1, the picture is drawn this much smaller and then stretched.
+    pub scale: f32,
+}
 
 pub struct Attachments {
-    size: wgpu::Extent3d,
-    depth: wgpu::TextureView,
-    multisampled: Option<wgpu::TextureView>,
+    pub shape: Shape,
+    device: wgpu::Device,
+    depth: TextureView,
+    multisampled: Option<TextureView>,
+    smaller: Option<(TextureView, TextureBlitter)>,
 }
 
 impl Attachments {
-    pub fn new(device: &wgpu::Device, target: Target, size: wgpu::Extent3d) -> Self {
-        let attachment = |format| {
-            let usage = wgpu::TextureUsages::RENDER_ATTACHMENT;
-            texture(device, format, size, target.samples, usage).create_view(&Default::default())
+    pub fn new(device: &wgpu::Device, shape: Shape) -> Self {
+        let Shape { target, size, scale } = shape;
+        let [width, height] =
+            [size.width, size.height].map(|side| (side as f32 * scale).ceil() as u32);
+        let attachment = |format, samples, usage| {
+            let usage = usage | TextureUsages::RENDER_ATTACHMENT;
+            texture(device, format, wgpu::Extent3d { width, height, ..size }, samples, usage)
+                .create_view(&Default::default())
         };
-        let multisampled = (target.samples > 1).then(|| attachment(target.color));
-        Self { size, depth: attachment(target.depth), multisampled }
+        let multisampled = || attachment(target.color, target.samples, TextureUsages::empty());
+        let smaller = || {
+            let blitter = TextureBlitterBuilder::new(device, target.color);
+            let blitter = blitter.sample_type(wgpu::FilterMode::Linear).build();
+            (attachment(target.color, 1, TextureUsages::TEXTURE_BINDING), blitter)
+        };
+        Self {
+            shape,
+            device: device.clone(),
+            depth: attachment(target.depth, target.samples, TextureUsages::empty()),
+            multisampled: (target.samples > 1).then(multisampled),
+            smaller: (scale < 1.0).then(smaller),
+        }
     }
 
-    pub fn size(&self) -> wgpu::Extent3d {
-        self.size
+    /// Clears the picture's target, and has `render` fill the picture's part of it.
+    pub fn draw(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        picture: &Picture,
+        render: impl FnOnce(&mut wgpu::RenderPass),
+    ) {
+        let drawn = self.smaller.as_ref().map_or(picture.target, |(smaller, _)| smaller);
+        let [corner, size] = [picture.corner, picture.camera.size].map(|at| at * self.shape.scale);
+        let mut pass = self.pass(encoder, drawn);
+        pass.set_viewport(corner.x, corner.y, size.x, size.y, 0.0, 1.0);
+        render(&mut pass);
+        drop(pass);
+        if let Some((smaller, blitter)) = &self.smaller {
+            blitter.copy(&self.device, encoder, smaller, picture.target);
+        }
     }
 
     /// Starts a pass that clears `picture` and leaves its result there.
-    pub fn pass<'a>(
+    fn pass<'a>(
         &self,
         encoder: &'a mut wgpu::CommandEncoder,
-        picture: &wgpu::TextureView,
+        picture: &TextureView,
     ) -> wgpu::RenderPass<'a> {
         let (view, resolve_target, store) = match &self.multisampled {
             Some(multisampled) => (multisampled, Some(picture), wgpu::StoreOp::Discard),
@@ -57,7 +102,7 @@ pub fn texture(
     format: wgpu::TextureFormat,
     size: wgpu::Extent3d,
     sample_count: u32,
-    usage: wgpu::TextureUsages,
+    usage: TextureUsages,
 ) -> wgpu::Texture {
     device.create_texture(&wgpu::TextureDescriptor {
         label: Some("attachment"),

@@ -12,18 +12,14 @@ use throng::{Detail, cpu, gpu};
 use crate::adapter::{Backend, Gpu};
 use crate::failure::Outcome;
 use crate::scene::Scene;
-use attachments::Attachments;
+use attachments::{Attachments, Shape};
 pub use offscreen::Offscreen;
-pub use options::{CameraOptions, SceneOptions, Settings, Size, Skinning, seconds};
+pub use options::{CameraOptions, Quality, SceneOptions, Settings, Size, Skinning, seconds};
 
-/// How much work a pixel gets.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Quality {
-    /// Antialiased, with large shadow maps.
-    Fine,
-    /// For a software adapter that has to keep up with a user.
-    Quick,
-}
+/// A quick picture is drawn with no more pixels than this, and then stretched.
+const QUICK_PIXELS: f32 = 850.0 * 480.0;
+/// How far its meshes may stray from the full ones, in those pixels.
+const QUICK_MESH_ERROR: f32 = 2.0;
 
 /// The stages of a picture, in order.
 #[derive(Clone, Copy)]
@@ -39,7 +35,7 @@ impl Stage {
     pub fn name(self) -> &'static str {
         match self {
             Self::WriteFrame => "Write frame",
-            Self::Pose => "Pose, upload",
+            Self::Pose => "Evaluate, upload",
             Self::Prepare => "Encode culling, shadows",
             Self::Draw => "Encode draws",
         }
@@ -55,29 +51,23 @@ pub struct Picture<'a> {
 }
 
 pub struct Painter {
-    device: wgpu::Device,
-    target: Target,
+    gpu: Gpu,
     frame: Frame,
     on_cpu: cpu::Evaluator,
     on_gpu: gpu::Evaluator,
-    renderer: Renderer,
+    /// With what it was made for. There is none before the first picture.
+    renderer: Option<(Target, Renderer)>,
     attachments: Option<Attachments>,
 }
 
 impl Painter {
-    pub fn new(gpu: &Gpu, format: wgpu::TextureFormat, quality: Quality) -> Outcome<Self> {
-        let mut target = Target::new(format);
-        (target.samples, target.shadow_size) = match quality {
-            Quality::Fine => (4, 2048),
-            Quality::Quick => (1, 1024),
-        };
+    pub fn new(gpu: &Gpu) -> Outcome<Self> {
         Ok(Self {
-            device: gpu.device.clone(),
-            target,
+            gpu: gpu.clone(),
             frame: Frame::new(),
             on_cpu: cpu::Evaluator::new(),
             on_gpu: gpu::Evaluator::new(&gpu.device)?,
-            renderer: Renderer::new(&gpu.device, &gpu.queue, target)?,
+            renderer: None,
             attachments: None,
         })
     }
@@ -91,7 +81,12 @@ impl Painter {
         settings: Settings,
         mut finished: impl FnMut(Stage, &mut wgpu::CommandEncoder),
     ) -> Outcome {
-        let view = view_for(picture.camera, settings);
+        let Gpu { device, queue, .. } = &self.gpu;
+        let (target, view, scale) = plan(picture, settings);
+        let renderer = match &mut self.renderer {
+            Some((made_for, renderer)) if *made_for == target => renderer,
+            stale => &mut stale.insert((target, Renderer::new(device, queue, target)?)).1,
+        };
         scene.write_frame(&detail_for(&view, settings), &mut self.frame)?;
         finished(Stage::WriteFrame, encoder);
 
@@ -108,34 +103,36 @@ impl Painter {
         };
         finished(Stage::Pose, encoder);
 
-        self.renderer.prepare(encoder, &view, &output, scene.streaks())?;
+        renderer.prepare(encoder, &view, &output, scene.streaks())?;
         finished(Stage::Prepare, encoder);
 
-        self.draw(encoder, picture);
+        let shape = Shape { target, size: picture.target.texture().size(), scale };
+        self.attachments.take_if(|attachments| attachments.shape != shape);
+        let attachments = self.attachments.get_or_insert_with(|| Attachments::new(device, shape));
+        attachments.draw(encoder, picture, |pass| renderer.render(pass));
         finished(Stage::Draw, encoder);
         Ok(())
     }
-
-    fn draw(&mut self, encoder: &mut wgpu::CommandEncoder, picture: &Picture) {
-        let size = picture.target.texture().size();
-        self.attachments.take_if(|attachments| attachments.size() != size);
-        let attachments = self
-            .attachments
-            .get_or_insert_with(|| Attachments::new(&self.device, self.target, size));
-        let mut pass = attachments.pass(encoder, picture.target);
-        let (corner, extent) = (picture.corner, picture.camera.size);
-        pass.set_viewport(corner.x, corner.y, extent.x, extent.y, 0.0, 1.0);
-        self.renderer.render(&mut pass);
-    }
 }
 
-fn view_for(camera: Camera, settings: Settings) -> View {
-    let mut view = View::new(camera);
-    view.culling = settings.culling;
+/// The renderer's target and view for a picture, and the share of its width that is really drawn.
+fn plan(picture: &Picture, settings: Settings) -> (Target, View, f32) {
+    let texture = picture.target.texture();
+    let (mut target, mut view) = (Target::new(texture.format()), View::new(picture.camera));
+    let mut scale = 1.0;
+    if settings.quality == Some(Quality::Quick) {
+        scale = (QUICK_PIXELS / (texture.width() * texture.height()) as f32).sqrt().min(1.0);
+        (target.shadow_size, target.soft_shadows) = (768, false);
+        view.camera.size *= scale;
+        view.mesh_error = QUICK_MESH_ERROR;
+    } else {
+        target.samples = 4;
+    }
     if !settings.detail_levels {
         view.mesh_error = 0.0;
     }
-    view
+    view.culling = settings.culling;
+    (target, view, scale)
 }
 
 /// Who is posed, and how finely.

@@ -3,7 +3,7 @@
 use image::RgbaImage;
 use throng::glam::Vec2;
 
-use super::{Painter, Picture, Quality, Settings, Size, attachments};
+use super::{Painter, Picture, Settings, Size, attachments};
 use crate::adapter::Gpu;
 use crate::failure::{Failure, Outcome};
 use crate::scene::{Orbit, Scene};
@@ -30,7 +30,7 @@ impl Offscreen {
             usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
             mapped_at_creation: false,
         });
-        let painter = Painter::new(&gpu, FORMAT, Quality::Fine)?;
+        let painter = Painter::new(&gpu)?;
         gpu.check()?;
         Ok(Self { gpu, painter, size, target: texture.create_view(&Default::default()), pixels })
     }

@@ -81,6 +81,15 @@ pub enum Skinning {
     Compute,
 }
 
+/// How much work a picture gets.
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Quality {
+    /// Antialiased, with soft shadows
+    Fine,
+    /// Fewer pixels and triangles, and hard shadows, so that a software adapter can keep up
+    Quick,
+}
+
 /// How a picture is made.
 #[derive(Args, Clone, Copy, Debug)]
 #[command(next_help_heading = "Drawing")]
@@ -91,6 +100,9 @@ pub struct Settings {
     /// Where vertices are skinned
     #[arg(long, value_enum, default_value_t = Skinning::Vertex)]
     pub skinning: Skinning,
+    /// How much work a picture gets [default: fine, but quick in a window on a software adapter]
+    #[arg(long, value_enum)]
+    pub quality: Option<Quality>,
     /// Pose and draw even the characters that cannot show
     #[arg(long = "no-culling", action = ArgAction::SetFalse)]
     pub culling: bool,
@@ -101,12 +113,8 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self {
-            backend: Backend::Gpu,
-            skinning: Skinning::Vertex,
-            culling: true,
-            detail_levels: true,
-        }
+        let (backend, skinning) = (Backend::Gpu, Skinning::Vertex);
+        Self { backend, skinning, quality: None, culling: true, detail_levels: true }
     }
 }
 
@@ -141,7 +149,8 @@ impl FromStr for Size {
 
 /// Parses a time of up to an hour.
 pub fn seconds(text: &str) -> Result<f32, String> {
-    within(0.0..=3600.0)(text)
+    let seconds = crate::script::seconds(text)?;
+    if seconds <= 3600.0 { Ok(seconds as f32) } else { Err("expected 3600 seconds at most".into()) }
 }
 
 fn within(range: RangeInclusive<f32>) -> impl Fn(&str) -> Result<f32, String> + Clone {

@@ -5,6 +5,8 @@ mod hills;
 mod orbit;
 mod random;
 mod stature;
+#[cfg(test)]
+pub mod tests;
 mod whims;
 
 use std::path::{Path, PathBuf};

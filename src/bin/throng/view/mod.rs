@@ -4,6 +4,8 @@ mod gpu_clock;
 mod gui;
 mod overlay;
 mod playback;
+#[cfg(test)]
+mod tests;
 mod timings;
 mod viewer;
 mod viewport;
@@ -16,7 +18,7 @@ use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::window::WindowId;
 
-use crate::draw::{CameraOptions, SceneOptions, Settings, Size};
+use crate::draw::{CameraOptions, Quality, SceneOptions, Settings, Size};
 use crate::failure::{Outcome, note};
 use crate::render;
 use crate::scene::Scene;
@@ -26,7 +28,7 @@ use window::Window;
 /// Where the picture goes when there is no display.
 const FALLBACK: &str = "throng.png";
 /// A crowd that a software adapter can keep moving.
-const SOFTWARE_CROWD: usize = 150;
+const SOFTWARE_CROWD: usize = 100;
 const BATTLE_CROWD: usize = 10_000;
 /// Seconds played before the window shows, so that nobody is caught starting in unison.
 const WARM_UP: f32 = 1.5;
@@ -78,6 +80,8 @@ impl App {
         let Args { scene: options, size, camera, settings } = &self.args;
         let window = Window::open(event_loop, size.unwrap_or(Size::HD))?;
         let mut adapter = window.gpu.name();
+        let usual = if window.gpu.is_software() { Quality::Quick } else { Quality::Fine };
+        let settings = Settings { quality: settings.quality.or(Some(usual)), ..*settings };
         if window.gpu.is_software() {
             adapter += ", a software adapter";
             note(format_args!("drawing on {adapter}: expect a few frames a second"));
@@ -86,7 +90,7 @@ impl App {
         }
         scene.play(options.time.unwrap_or(WARM_UP))?;
         let orbit = camera.adjust(scene.viewpoint(), &scene);
-        self.running = Some((window, Viewer::new(scene, orbit, *settings, adapter)));
+        self.running = Some((window, Viewer::new(scene, orbit, settings, adapter)));
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use egui::{Key, Slider, Ui};
 use super::playback::Playback;
 use super::timings::Timings;
 use crate::adapter::Backend;
-use crate::draw::{Settings, Skinning};
+use crate::draw::{Quality, Settings, Skinning};
 
 /// The slider's top, unless the command line asked for more.
 const LARGEST_CROWD: usize = 100_000;
@@ -48,7 +48,7 @@ impl Overlay {
             .resizable(false)
             .show(context, |ui| {
                 let rate = self.timings.frames_per_second();
-                ui.strong(format!("{characters} characters, {rate:.0} frames a second"));
+                ui.strong(format!("{characters} characters, {rate:.1} frames a second"));
                 ui.small(&self.adapter);
                 ui.separator();
                 egui::Grid::new("controls").num_columns(2).show(ui, |ui| {
@@ -108,9 +108,13 @@ fn settings_rows(ui: &mut Ui, settings: &mut Settings) {
         ui.selectable_value(&mut settings.skinning, Skinning::Vertex, "Vertex shader");
         ui.selectable_value(&mut settings.skinning, Skinning::Compute, "Compute");
     });
-    row(ui, "Skip", |ui| {
-        ui.checkbox(&mut settings.culling, "Unseen");
-        ui.checkbox(&mut settings.detail_levels, "Far detail");
+    row(ui, "Picture", |ui| {
+        ui.selectable_value(&mut settings.quality, Some(Quality::Fine), "Fine");
+        ui.selectable_value(&mut settings.quality, Some(Quality::Quick), "Quick");
+    });
+    row(ui, "Savings", |ui| {
+        ui.checkbox(&mut settings.culling, "Culling");
+        ui.checkbox(&mut settings.detail_levels, "Detail levels");
     });
 }
 

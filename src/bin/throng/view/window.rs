@@ -12,7 +12,7 @@ use super::gui::Gui;
 use super::viewer::Viewer;
 use super::viewport::Viewport;
 use crate::adapter::{self, Gpu};
-use crate::draw::{Painter, Picture, Quality, Size, Stage};
+use crate::draw::{Painter, Picture, Size, Stage};
 use crate::failure::{Failure, Outcome};
 
 const GPU_STAGES: [&str; super::gpu_clock::STAGES] = ["GPU pose", "GPU cull, shadows", "GPU draw"];
@@ -43,10 +43,9 @@ impl Window {
         let gpu = Gpu::open_on(&instance, surface.as_ref().ok())?;
         let surface = surface.map_err(cannot_open)?;
         let configuration = configuration_for(&surface, &gpu)?;
-        let quality = if gpu.is_software() { Quality::Quick } else { Quality::Fine };
         Ok(Self {
             gui: Gui::new(&gpu, &window, configuration.format),
-            painter: Painter::new(&gpu, configuration.format, quality)?,
+            painter: Painter::new(&gpu)?,
             clock: GpuClock::new(&gpu),
             last_frame: Instant::now(),
             gpu,
