@@ -19,6 +19,9 @@ pub mod program;
 pub mod render;
 
 pub use crowd::*;
+pub use crowd::{
+    DetailLevel, Expression, Hit, HitCapsule, Part, Ray, Socket, TracedStep, Velocity,
+};
 pub use error::{Diagnostic, Error, Result};
 pub use glam;
 pub use graph::{EventKind, RootMotion};

@@ -32,6 +32,14 @@ pub const POSE_STACK: usize = 8;
 pub const PROGRAM_WORDS: usize = 65_535;
 /// Mesh-space blends and procedural steps in a program.
 pub const PROGRAM_STEPS: u32 = 255;
+/// Procedural steps in a blueprint.
+pub const STEPS: usize = 32;
+/// Joints that one twist or gaze is spread over.
+pub const TURN_JOINTS: usize = 16;
+/// Joints that a blueprint lets the host override.
+pub const OVERRIDES: usize = 128;
+/// View and shadow volumes that one frame is written for.
+pub const VOLUMES: usize = 16;
 /// Heights in a height field.
 pub const HEIGHTS: usize = 1 << 24;
 /// Characters in a crowd.

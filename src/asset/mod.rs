@@ -26,6 +26,7 @@ pub use legs::{Leg, LegsId};
 pub(crate) use legs::{Legs, PackedLeg};
 pub use model::{Expression, Material, Mesh, Model, MorphTarget, Node, Skin, Texture};
 pub(crate) use palette::{Binding, Hull};
+pub(crate) use rig::largest_scale;
 pub use rig::{JointDetail, JointId, Rig};
 
 use crate::error::Diagnostic;

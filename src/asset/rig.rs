@@ -194,7 +194,7 @@ impl Rig {
     }
 }
 
-pub(super) fn largest_scale(matrix: &Affine3A) -> f32 {
+pub(crate) fn largest_scale(matrix: &Affine3A) -> f32 {
     matrix.x_axis.length().max(matrix.y_axis.length()).max(matrix.z_axis.length())
 }
 

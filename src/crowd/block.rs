@@ -3,11 +3,14 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
+use super::held::Held;
 use super::step::Report;
 use super::{Character, CharacterId, CharacterMut, Library};
 use crate::Placement;
 use crate::blueprint::compiled::Graph;
+use crate::graph::procedural::{self, Before, Inertia, Passage};
 use crate::graph::{Command, Header, Inputs, RootMotion, State, StateMut, Stepper};
+use crate::program::HeightField;
 
 pub(super) const SEATS: usize = 128;
 /// Room for each character's tape at first, which few graphs outgrow.
@@ -25,6 +28,8 @@ pub(super) struct Block {
     pub tapes: Vec<u32>,
     /// What the host has asked since the last step, with the seat that it asked it of.
     pub inbox: Vec<(u8, Command)>,
+    pub inertia: Inertia,
+    pub held: Held,
 }
 
 #[derive(Clone, Debug)]
@@ -55,6 +60,7 @@ pub(super) struct Workspace {
     pub stepper: Stepper,
     tapes: Vec<u32>,
     commands: Vec<Command>,
+    before: Before,
 }
 
 thread_local! {
@@ -70,6 +76,8 @@ impl Block {
             words: Vec::with_capacity(SEATS * graph.words()),
             tapes: Vec::with_capacity(SEATS * TAPE_WORDS),
             inbox: Vec::with_capacity(SEATS),
+            inertia: Inertia::default(),
+            held: Held::default(),
         }
     }
 
@@ -86,7 +94,13 @@ impl Block {
             words: &self.words[self.words_of(index)],
             tape: seat.tape_in(&self.tapes),
         };
-        Character { library, entry: &library.entries[self.kind], seat, state }
+        Character {
+            library,
+            entry: &library.entries[self.kind],
+            seat,
+            state,
+            offsets: self.inertia.of(index),
+        }
     }
 
     #[inline]
@@ -102,6 +116,7 @@ impl Block {
             words,
             tape,
             inbox,
+            offsets: self.inertia.of(index),
             index: index as u8,
         }
     }
@@ -111,8 +126,15 @@ impl Block {
         taken.map(move |seat| self.character(library, seat))
     }
 
-    pub fn update(&mut self, graph: &Graph, dt: f32, work: &mut Workspace, report: &mut Report) {
-        let Workspace { stepper, tapes, commands } = work;
+    pub fn update(
+        &mut self,
+        graph: &Graph,
+        ground: Option<&HeightField>,
+        dt: f32,
+        work: &mut Workspace,
+        report: &mut Report,
+    ) {
+        let Workspace { stepper, tapes, commands, before } = work;
         tapes.clear();
         self.inbox.sort_unstable_by_key(|letter| letter.0);
         let mut inbox = self.inbox.drain(..).peekable();
@@ -123,7 +145,11 @@ impl Block {
             }
             let (tape, start) = (seat.tape_in(&self.tapes), tapes.len());
             let words = &mut self.words[index * self.stride..][..self.stride];
+            let fresh = !seat.header.started;
             let state = StateMut { header: &mut seat.header, words, tape };
+            if graph.procedural.inertia.is_some() {
+                before.shadow.copy(state.as_ref());
+            }
             let outcome = stepper.step(
                 graph,
                 state,
@@ -131,6 +157,19 @@ impl Block {
                 tapes,
             );
             seat.tape = start as u32..tapes.len() as u32;
+            if !graph.procedural.fields.is_empty() {
+                let placement = &seat.placement;
+                let state = StateMut { header: &mut seat.header, words, tape: &tapes[start..] };
+                before.settle(
+                    graph,
+                    stepper,
+                    (state, placement, outcome),
+                    &mut self.inertia,
+                    index,
+                );
+                let passage = Passage { dt: outcome.dt, fresh, placement, ground };
+                procedural::advance(graph, &seat.header, words, passage);
+            }
             report.events.extend(stepper.events.iter().map(|&event| (seat.id, event)));
             if outcome.root_motion != RootMotion::default() {
                 let mut motion = outcome.root_motion;

@@ -1,5 +1,7 @@
 //! What a host can read of one character, and what it can change.
 
+use std::sync::Arc;
+
 use super::block::Seat;
 use super::library::{Entry, Sort};
 use super::{
@@ -7,7 +9,8 @@ use super::{
 };
 use crate::blueprint::compiled::Variant;
 use crate::blueprint::expression::Scope;
-use crate::graph::{Command, Header, Pace, Play, State, StateMut};
+use crate::graph::{Command, Header, Pace, Play, State, StateMut, procedural};
+use crate::program::InertialOffsets;
 use crate::{Error, Placement, Result};
 
 /// One character of a [`Crowd`](super::Crowd), to read.
@@ -17,6 +20,7 @@ pub struct Character<'a> {
     pub(super) entry: &'a Entry,
     pub(super) seat: &'a Seat,
     pub(super) state: State<'a>,
+    pub(super) offsets: Option<&'a Arc<InertialOffsets>>,
 }
 
 impl<'a> Character<'a> {
@@ -64,19 +68,18 @@ impl<'a> Character<'a> {
 
     /// How much memory it takes now. That follows what is running, not the size of its graph.
     pub fn state_bytes(&self) -> usize {
-        size_of::<Seat>() + size_of_val(self.state.words) + size_of_val(self.state.tape)
+        let offsets = self.offsets.map_or(0, |offsets| size_of_val(&offsets.planes[..]));
+        offsets + size_of::<Seat>() + size_of_val(self.state.words) + size_of_val(self.state.tape)
     }
 
     pub(super) fn variant(&self) -> &'a Variant {
         &self.entry.graph.variants[usize::from(self.state.header.variant)]
     }
 
-    /// Its placement with its variant's size, which is where it is drawn.
+    /// Where it is drawn: its placement, with its variant's size and its lean on a slope.
     #[inline]
-    pub(super) fn drawn_placement(&self) -> Placement {
-        let scale =
-            (self.seat.placement.scale * self.variant().scale).clamp(f32::MIN_POSITIVE, f32::MAX);
-        Placement { scale, ..self.seat.placement }
+    pub fn drawn_placement(&self) -> Placement {
+        procedural::drawn(&self.entry.graph, self.state, &self.seat.placement)
     }
 
     /// What its expressions see between steps.
@@ -94,6 +97,7 @@ pub struct CharacterMut<'a> {
     pub(super) words: &'a mut [u32],
     pub(super) tape: &'a [u32],
     pub(super) inbox: &'a mut Vec<(u8, Command)>,
+    pub(super) offsets: Option<&'a Arc<InertialOffsets>>,
     /// Its seat in its block.
     pub(super) index: u8,
 }
@@ -103,7 +107,13 @@ impl CharacterMut<'_> {
     #[inline]
     pub fn as_ref(&self) -> Character<'_> {
         let state = State { header: &self.seat.header, words: self.words, tape: self.tape };
-        Character { library: self.library, entry: self.entry, seat: self.seat, state }
+        Character {
+            library: self.library,
+            entry: self.entry,
+            seat: self.seat,
+            state,
+            offsets: self.offsets,
+        }
     }
 
     /// Its handle.

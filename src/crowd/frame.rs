@@ -4,33 +4,33 @@ use std::cell::RefCell;
 
 use rayon::prelude::*;
 
-use super::block::Block;
-use super::{Character, Crowd, is_worth_sharing};
+use super::block::{Block, SEATS};
+use super::detail::Sight;
+use super::held::HeldProgram;
+use super::{Character, Crowd, Detail, Library, is_worth_sharing};
 use crate::Result;
 use crate::graph::emit;
+use crate::graph::procedural::{self, Finery, Subject};
 use crate::program::{Batch, Frame, Instance, Program};
-
-/// Who is posed, and how finely. The default poses everyone in full.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Detail {}
 
 thread_local! {
     pub(super) static PROGRAM: RefCell<Program> = RefCell::default();
 }
 
 impl Crowd {
-    /// Describes every character's pose to an evaluator, on all of rayon's threads.
+    /// Describes to an evaluator the pose of every character that `detail` asks for, on all of
+    /// rayon's threads.
     ///
-    /// This only reads the crowd, so it can be skipped, or repeated, with no effect on what follows.
-    pub fn write_frame(&self, _detail: &Detail, frame: &mut Frame) -> Result<()> {
-        let batches = frame.begin(&self.library.assets, self.blocks.len());
+    /// It can be skipped, or repeated, with no effect on any update or query. Only a character at a
+    /// reduced rate depends on earlier calls: it keeps the first pose written since its turn came.
+    pub fn write_frame(&self, detail: &Detail, frame: &mut Frame) -> Result<()> {
+        let (sight, library) = (Sight::new(detail)?, &self.library);
+        frame.set_ground(library.ground.clone());
+        let batches = frame.begin(&library.assets, self.blocks.len());
         let write = |(block, batch): (&Block, &mut Batch)| {
-            PROGRAM.with_borrow_mut(|program| {
-                block.characters(&self.library).try_for_each(|character| {
-                    character.write_program(program)?;
-                    batch.push(&character.instance(), program)
-                })
+            PROGRAM.with_borrow_mut(|program| match sight.is_plain() {
+                true => block.write_all(library, program, batch),
+                false => block.write_seen(library, &sight, program, batch),
             })
         };
         match is_worth_sharing(self.blocks.len()) {
@@ -40,13 +40,57 @@ impl Crowd {
     }
 }
 
+impl Block {
+    fn write_all(&self, library: &Library, program: &mut Program, batch: &mut Batch) -> Result<()> {
+        self.characters(library).try_for_each(|character| {
+            character.write_program(program)?;
+            batch.push(&character.instance(), program)
+        })
+    }
+
+    fn write_seen(
+        &self,
+        library: &Library,
+        sight: &Sight,
+        program: &mut Program,
+        batch: &mut Batch,
+    ) -> Result<()> {
+        let (mut held, diagonal) = (self.held.lock(), library.assets[self.kind].diagonal());
+        for seat in (0..self.seats.len()).filter(|&seat| self.seats[seat].is_taken()) {
+            let character = self.character(library, seat);
+            if !sight.sees(character.seat.placement.position, character.radius(0.0)) {
+                continue;
+            }
+            let mut instance = character.instance();
+            let (level, finery) =
+                sight.level(instance.placement.position, diagonal * instance.placement.scale);
+            (instance.detail, instance.held) = (level.joints, level.period > 1);
+            if instance.held {
+                held.resize_with(SEATS, HeldProgram::new);
+                batch.push(&instance, held[seat].of(&character, level.period, finery)?)?;
+            } else {
+                character.write(finery, program)?;
+                batch.push(&instance, program)?;
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Character<'_> {
-    /// Writes the program of its pose, which prints as text.
+    /// Writes the program of its pose in full detail, which prints as text.
     #[inline]
     pub fn write_program(&self, program: &mut Program) -> Result<()> {
-        let graph = &self.entry.graph;
+        self.write(Finery::ALL, program)
+    }
+
+    #[inline]
+    pub(super) fn write(&self, finery: Finery, program: &mut Program) -> Result<()> {
+        let (graph, state, offsets) = (&self.entry.graph, self.state, self.offsets);
         let mut pose = program.begin(&graph.asset);
-        emit(graph, self.state, &mut pose);
+        emit(graph, state, &mut pose);
+        let subject = Subject { graph, state, placement: &self.seat.placement, offsets };
+        procedural::finish(subject, finery, self.library.ground.is_some(), &mut pose);
         pose.finish()
     }
 
@@ -56,7 +100,7 @@ impl Character<'_> {
             epoch: self.seat.epoch,
             placement: self.drawn_placement(),
             tint: self.variant().tinted(self.seat.tint),
-            hidden_parts: self.variant().hidden_parts(&self.entry.graph.mesh_sets, &self.scope()),
+            hidden_parts: self.hidden_parts(),
             ..Instance::new(self.seat.id.index, self.entry.kind.index as usize)
         }
     }

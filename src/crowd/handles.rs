@@ -80,6 +80,12 @@ handles! {
     Profile,
     /// A value that tag variables of one kind can hold.
     Tag,
+    /// A socket or a joint of one kind.
+    Socket,
+    /// Meshes of one kind that hide together.
+    Part,
+    /// A row of one kind's table of expressions, or a curve of its face.
+    Expression,
 }
 
 /// A variable of one kind, which holds a `T`.

@@ -9,6 +9,7 @@ use super::{Curve, Kind, Mask, Montage, Profile, Slot, Tag, Variable, Variant};
 use crate::asset::Asset;
 use crate::blueprint::compiled::{Graph, NONE, Role, Symbol, Symbols};
 use crate::blueprint::{Compiled, KindInfo, Source, VariableType, compile, suggestion};
+use crate::program::HeightField;
 use crate::{Error, Result};
 
 /// The kinds of a [`Crowd`](super::Crowd). Look names up here once, and keep the handles.
@@ -22,6 +23,8 @@ pub struct Library {
     /// Each entry's asset, as a frame wants them.
     pub(super) assets: Vec<Arc<Asset>>,
     pub(super) symbols: Arc<Symbols>,
+    /// The terrain, which like the kinds is shared by every character.
+    pub(super) ground: Option<Arc<HeightField>>,
 }
 
 /// One kind.
@@ -54,6 +57,9 @@ pub(super) enum Sort {
     Curve,
     Variant,
     Profile,
+    Socket,
+    Part,
+    Expression,
     Tag,
 }
 
@@ -80,6 +86,15 @@ impl Entry {
             vocabulary.curves.iter().map(|name| symbols.intern(name)).collect(),
             graph.variants.iter().map(|variant| variant.name).collect(),
             graph.profiles.clone(),
+            graph.procedural.sockets.iter().map(|socket| socket.name).collect(),
+            graph.procedural.parts.iter().map(|part| part.name).collect(),
+            graph
+                .procedural
+                .face
+                .iter()
+                .flat_map(|face| &face.expressions)
+                .map(|own| own.name)
+                .collect(),
             variables.iter().flat_map(|variable| &variable.tags).map(|tag| tag.0.name).collect(),
         ];
         let count = names.iter().flatten().map(|name| name.index() + 1).max().unwrap_or(0);
@@ -115,7 +130,7 @@ impl Default for Library {
     fn default() -> Self {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Self { id, entries: Vec::new(), assets: Vec::new(), symbols: Arc::default() }
+        Self { id, entries: Vec::new(), assets: Vec::new(), symbols: Arc::default(), ground: None }
     }
 }
 
@@ -163,7 +178,7 @@ impl Library {
         &self.entry(kind).expect("the kind is of another crowd").graph.asset
     }
 
-    fn find(&self, kind: Kind, sort: Sort, name: &str) -> Result<Handle> {
+    pub(super) fn find(&self, kind: Kind, sort: Sort, name: &str) -> Result<Handle> {
         let entry = self.entry(kind)?;
         let has = |name| entry.resolve(Handle { kind, name }, sort).is_ok();
         if let Some(name) = self.symbols.find(name).filter(|&name| has(name)) {

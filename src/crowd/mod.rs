@@ -1,10 +1,15 @@
 //! The crowd: every character, the kinds that they are of, and the frame that poses them.
 
 mod block;
+mod body;
 mod character;
+mod detail;
 mod frame;
 mod handles;
+mod held;
 mod library;
+mod query;
+mod ray;
 mod request;
 mod snapshot;
 mod spawn;
@@ -17,16 +22,18 @@ use rayon::prelude::*;
 
 use block::Block;
 pub use character::{Character, CharacterMut};
-pub use frame::Detail;
+pub use detail::{Detail, DetailLevel};
 pub use handles::{
-    CharacterId, Curve, Kind, Mask, Montage, Profile, RequestId, Slot, Tag, Trigger, Value,
-    Variable, VariableValue, Variant,
+    CharacterId, Curve, Expression, Kind, Mask, Montage, Part, Profile, RequestId, Slot, Socket,
+    Tag, Trigger, Value, Variable, VariableValue, Variant,
 };
 pub use library::Library;
+pub use query::{HitCapsule, Velocity};
+pub use ray::{Hit, Ray};
 pub use request::Request;
 pub use spawn::Spawn;
 pub use step::{Event, Step};
-pub use trace::{Trace, TracedClip, TracedLayer, TracedRequest, TracedState};
+pub use trace::{Trace, TracedClip, TracedLayer, TracedRequest, TracedState, TracedStep};
 
 use crate::asset::Model;
 use crate::blueprint::{Blueprint, Source};

@@ -5,6 +5,7 @@ use super::character::{check_placement, tint_bytes};
 use super::library::Sort;
 use super::{Address, CharacterId, Crowd, Kind, Profile, Variant};
 use crate::blueprint::compiled::Symbol;
+use crate::graph::procedural::{self, Passage};
 use crate::graph::{Command, EventKind, Header, StateMut, end_all};
 use crate::{Error, Placement, Result, limits};
 
@@ -132,6 +133,10 @@ impl Block {
             work.stepper.spawn(graph, state, &seat.placement, &mut self.tapes)
         });
         seat.tape = start as u32..self.tapes.len() as u32;
+        let (placement, ground) = (&seat.placement, library.ground.as_deref());
+        let passage = Passage { dt: 0.0, fresh: true, placement, ground };
+        procedural::advance(graph, &seat.header, words, passage);
+        self.inertia.set(index, None);
         match self.seats.get_mut(index) {
             Some(free) => *free = seat,
             None => self.seats.push(seat),

@@ -101,9 +101,11 @@ impl Crowd {
         step.begin(1 + self.blocks.len(), &self.library.symbols);
         step.reports[0].events.append(&mut self.farewells);
         let (entries, reports) = (&self.library.entries, &mut step.reports[1..]);
+        let ground = self.library.ground.as_deref();
         let update = |(block, report): (&mut Block, &mut Report)| {
-            WORKSPACE
-                .with_borrow_mut(|work| block.update(&entries[block.kind].graph, dt, work, report));
+            WORKSPACE.with_borrow_mut(|work| {
+                block.update(&entries[block.kind].graph, ground, dt, work, report)
+            });
         };
         match is_worth_sharing(self.blocks.len()) {
             true => self.blocks.par_iter_mut().zip(reports).for_each(update),

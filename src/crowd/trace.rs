@@ -3,7 +3,7 @@
 use super::{Character, RequestId};
 use crate::blueprint::compiled::Symbol;
 use crate::blueprint::{RootMotionMode, RootMotionPolicy, VariableType};
-use crate::graph::{Play, Seen, displacement_owner, visit};
+use crate::graph::{Play, Seen, displacement_owner, procedural, visit};
 
 /// What one character is playing after the last update.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,8 +27,28 @@ pub struct Trace<'a> {
     pub curves: Vec<(&'a str, f32)>,
     /// The tags that its states and montages hold.
     pub tags: Vec<&'a str>,
-    /// The meshes that its variant shows.
+    /// The meshes that show.
     pub meshes: Vec<&'a str>,
+    /// Seconds until nothing is left of its last inertialized switch, or 0.
+    pub inertializing: f32,
+    /// Its procedural steps, in order.
+    pub steps: Vec<TracedStep<'a>>,
+    /// What its face shows, each with its weight: blinks and visemes too.
+    pub expressions: Vec<(&'a str, f32)>,
+}
+
+/// A procedural step.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TracedStep<'a> {
+    /// Its name, or else its type.
+    pub name: &'a str,
+    /// Its weight now.
+    pub weight: f32,
+    /// For a twist or a gaze, the yaw to the right and the pitch upward that it adds, in degrees.
+    pub angles: Option<[f32; 2]>,
+    /// For legs, what their stride is multiplied by.
+    pub stride: Option<f32>,
 }
 
 /// The current state of a machine.
@@ -114,8 +134,7 @@ impl<'a> Character<'a> {
         let owner = displacement_owner(plays).filter(|_| graph.root_motion != RootMotionMode::None);
         let curves =
             graph.vocabulary.curves.iter().zip(&self.state.words[graph.vocabulary.curve_word(0)..]);
-        let (held, hidden) =
-            (self.scope().tags, self.variant().hidden_parts(&graph.mesh_sets, &self.scope()));
+        let (held, hidden) = (self.scope().tags, self.hidden_parts());
         let tags =
             graph.vocabulary.held_tags.iter().enumerate().filter(|(bit, _)| held >> bit & 1 != 0);
         let meshes = graph.asset.meshes().iter().zip(&graph.mesh_names);
@@ -130,7 +149,28 @@ impl<'a> Character<'a> {
             ..Trace::default()
         };
         self.trace_nodes(&mut trace);
+        self.trace_procedural(&mut trace);
         trace
+    }
+
+    fn trace_procedural(&self, trace: &mut Trace<'a>) {
+        let graph = &self.entry.graph;
+        let own = procedural::own(graph, self.state.words);
+        trace.inertializing = procedural::time_left(graph, self.state.words);
+        trace.steps.extend(graph.procedural.steps.iter().map(|step| TracedStep {
+            name: self.name(step.name),
+            weight: procedural::weight(step, own),
+            angles: procedural::angles(step, own),
+            stride: procedural::stride(step, own),
+        }));
+        let Some(face) = &graph.procedural.face else { return };
+        procedural::worn(face, &self.scope(), own, |expression, weight| {
+            let name = self.name(expression.name);
+            match trace.expressions.iter_mut().find(|seen| seen.0 == name) {
+                Some(seen) => seen.1 += weight,
+                None => trace.expressions.push((name, weight)),
+            }
+        });
     }
 
     fn name(&self, symbol: Symbol) -> &'a str {

@@ -11,7 +11,7 @@
 //! 4. Voices move on, in step where they share a group, and the visible ones fire their marks.
 //! 5. Root motion and curves are mixed.
 //!
-//! [`emit`] then turns a state into a pose program, and [`visit`] shows it to whoever asks.
+//! [`procedural`] then moves its steps and face on. [`emit`] turns a state into a pose program, and [`visit`] shows it to whoever asks.
 
 mod curves;
 mod emit;
@@ -22,6 +22,7 @@ mod machine;
 mod marks;
 mod montages;
 mod players;
+pub(crate) mod procedural;
 mod requests;
 mod resume;
 mod root_motion;

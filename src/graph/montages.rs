@@ -189,7 +189,7 @@ impl Playing {
         self.play.slot == slot && self.has_moved()
     }
 
-    fn advance(&mut self, graph: &Graph, dt: f32) {
+    fn advance(&mut self, graph: &Graph, dt: f32, decides: bool) {
         let (montage, play) = (self.play.montage(graph), &mut self.play);
         if play.status == Play::LEAVING {
             play.fade.elapsed += dt;
@@ -198,11 +198,16 @@ impl Playing {
             (self.peak, self.root_share, self.fading_out) = (play.shown, play.shown, true);
             return;
         }
-        let allowed = dt.min(play.left);
+        // An inertialized end is a switch, which looking ahead must not make.
+        let lingers = !decides && montage.inertialize > 0.0;
+        if lingers {
+            play.left = f32::INFINITY;
+        }
+        let (allowed, holds) = (dt.min(play.left), montage.hold || lingers);
         let (span, played, until_end) = play.move_on(graph, allowed);
         (play.age, play.left) = (play.age + allowed, play.left - allowed);
-        let until_end = if montage.hold { play.left } else { until_end.min(play.left) };
-        let played = if montage.hold { allowed } else { played };
+        let until_end = if holds { play.left } else { until_end.min(play.left) };
+        let played = if holds { allowed } else { played };
         let weight_at = |age: f32, until_end: f32| {
             let rising = montage.curve.progress(age, play.blend_in);
             play.weight * rising.min(montage.curve.progress(until_end, play.blend_out))
@@ -231,7 +236,7 @@ impl Run<'_> {
             let slot = self.work.plays[index].play.slot;
             let dt = self.slot_time(slot.into());
             let playing = &mut self.work.plays[index];
-            playing.advance(self.graph, dt);
+            playing.advance(self.graph, dt, self.decides);
             self.busy_slots |= u64::from(playing.has_moved()) << slot;
             if playing.play.status == Play::ENDING {
                 let montage = playing.play.montage(self.graph);

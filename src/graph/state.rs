@@ -1,7 +1,7 @@
 //! One character's state: a header, words whose layout is the kind's, and a tape.
 //!
-//! The words are its variables, its curves, an [`Echo`] for each sync group, and a [`Pace`] for
-//! each slot. All of it is plain data with no pointers.
+//! The words are its variables, its curves, an [`Echo`] for each sync group, a [`Pace`] for
+//! each slot, and those of its procedural steps. All of it is plain data with no pointers.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -136,9 +136,13 @@ impl Graph {
         self.echo_word(self.sync_groups.len()) + slot * words_in::<Pace>()
     }
 
+    pub(crate) fn procedural_word(&self) -> usize {
+        self.pace_word(self.slots.len())
+    }
+
     /// How many words each character has.
     pub(crate) fn words(&self) -> usize {
-        self.pace_word(self.slots.len())
+        self.procedural_word() + self.procedural.words()
     }
 }
 
@@ -165,6 +169,10 @@ pub(crate) struct StateMut<'a> {
 }
 
 impl StateMut<'_> {
+    pub fn as_ref(&self) -> State<'_> {
+        State { header: self.header, words: self.words, tape: self.tape }
+    }
+
     pub fn set_slot_pace(&mut self, graph: &Graph, slot: usize, pace: Pace) {
         tape::write(self.words, graph.pace_word(slot), pace);
         self.header.paced_slots |= 1 << slot;

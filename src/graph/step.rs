@@ -29,6 +29,8 @@ pub(crate) struct Outcome {
     pub root_motion: RootMotion,
     /// If it made an inertialized switch, the longest time that one asked for. Otherwise 0.
     pub inertialize: f32,
+    /// How much of its own time passed.
+    pub dt: f32,
 }
 
 /// Steps characters. It is only working memory, which stops growing after a few steps.
@@ -101,19 +103,19 @@ impl Stepper {
         outcome
     }
 
-    /// Moves clips and fades on by `dt` and decides nothing: no machine, selection, layer weight or
-    /// blend position changes, and no request starts. On a copy of a state, this looks ahead.
+    /// Moves clips and fades on by `dt` of the character's own time and decides nothing: no
+    /// machine, selection, layer weight or blend position changes, no request starts, and no
+    /// montage makes an inertialized end. On a copy of a state, this looks ahead.
     pub fn coast(
         &mut self,
         graph: &Graph,
-        mut state: StateMut,
+        state: StateMut,
         placement: &Placement,
         dt: f32,
         tape: &mut Vec<u32>,
     ) {
-        let inputs = Inputs { dt, placement, commands: &[] };
-        let (dt, fired) = (own_time(graph, &mut state, inputs), self.events.len());
-        self.run(graph, state, Inputs { dt, ..inputs }, false, tape);
+        let fired = self.events.len();
+        self.run(graph, state, Inputs { dt, placement, commands: &[] }, false, tape);
         self.events.truncate(fired);
     }
 
@@ -175,7 +177,11 @@ impl Run<'_> {
         self.advance_voices();
         self.finish_montages();
         self.header.endings = self.scope.endings;
-        Outcome { root_motion: self.root_motion(), inertialize: self.inertialize }
+        Outcome {
+            root_motion: self.root_motion(),
+            inertialize: self.inertialize,
+            dt: self.scope.dt,
+        }
     }
 
     fn link_stance(&mut self) {
@@ -209,7 +215,7 @@ impl Run<'_> {
 
 /// How much time passes for the character.
 #[inline]
-fn own_time(graph: &Graph, state: &mut StateMut, inputs: Inputs) -> f32 {
+pub(super) fn own_time(graph: &Graph, state: &mut StateMut, inputs: Inputs) -> f32 {
     let scale = graph.time_scale.constant().unwrap_or_else(|| {
         graph.time_scale.number(&state.header.scope(state.words, inputs.placement))
     });

@@ -4,7 +4,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
-use throng::{Character, Crowd, Event, RootMotion, Step, Trace, TracedClip, TracedRequest};
+use throng::{
+    Character, Crowd, Event, RootMotion, Step, Trace, TracedClip, TracedRequest, TracedStep,
+};
 
 use crate::failure::{Outcome, printable};
 use crate::script::{self, Script};
@@ -79,7 +81,34 @@ fn as_json(time: f64, character: Character, step: &Step) -> Value {
         "tags": trace.tags,
         "stance": character.stance(),
         "meshes": trace.meshes,
+        "inertializing": number(trace.inertializing),
+        "steps": trace.steps.iter().map(step_json).collect::<Value>(),
+        "expressions": table(trace.expressions.iter().map(|&(name, weight)| (name, number(weight)))),
     })
+}
+
+fn step_json(step: &TracedStep) -> Value {
+    json!({
+        "name": step.name, "weight": number(step.weight), "stride": step.stride.map(number),
+        "yaw": step.angles.map(|[yaw, _]| number(yaw)), "pitch": step.angles.map(|[_, pitch]| number(pitch)),
+    })
+}
+
+/// What follows the layers, leaving out whatever changes nothing.
+fn procedural_text(trace: &Trace) -> impl Iterator<Item = String> {
+    let inertia =
+        (trace.inertializing > 0.0).then(|| format!("inertializing {:.2}s", trace.inertializing));
+    let steps = trace.steps.iter().filter_map(|step| match (step.angles, step.stride) {
+        (Some([0.0, 0.0]), _) => None,
+        (Some([yaw, pitch]), _) => Some(format!("{} yaw {yaw:.1} pitch {pitch:.1}", step.name)),
+        _ if step.weight == 0.0 => None,
+        (_, Some(stride)) if stride != 1.0 => {
+            Some(format!("{} x{:.2} stride {stride:.2}", step.name, step.weight))
+        }
+        _ => Some(format!("{} x{:.2}", step.name, step.weight)),
+    });
+    let face = trace.expressions.iter().map(|(name, weight)| format!("face {name} x{weight:.2}"));
+    inertia.into_iter().chain(steps).chain(face)
 }
 
 fn clip_json(clip: &TracedClip) -> Value {
@@ -127,6 +156,7 @@ fn as_text(time: f64, character: Character, step: &Step) -> Vec<String> {
             .filter(|curve| curve.1 != 0.0)
             .map(|(name, value)| format!("{name}={value:.2}")),
     );
+    parts.extend(procedural_text(&trace));
     if motion != RootMotion::default() {
         let (offset, yaw) = (motion.translation, motion.yaw.to_degrees());
         parts.push(format!("moved x {:.3} z {:.3} yaw {yaw:.1}", offset.x, offset.z));

@@ -32,7 +32,7 @@ impl Compiler<'_> {
         )
     }
 
-    fn layer(&mut self, place: &str, layer: &format::Layer, context: Context) -> Layer {
+    pub(super) fn layer(&mut self, place: &str, layer: &format::Layer, context: Context) -> Layer {
         let space = match layer.space {
             LayerSpace::Local => Space::Local,
             LayerSpace::Mesh => Space::Mesh,

@@ -11,6 +11,7 @@ mod meshes;
 mod montages;
 mod nodes;
 mod players;
+mod procedural;
 mod stances;
 mod standard;
 mod usage;
@@ -40,6 +41,7 @@ pub(crate) fn compile(source: Source, symbols: &mut Symbols) -> Result<Compiled>
     if !sizes_fit(&blueprint, &mut report) {
         return Err(report.into_error());
     }
+    procedural::attach(&blueprint, &mut model, &mut report);
     meshes::remove(&blueprint.hide, &mut model, &mut report);
     let asset = match AssetBuilder::new(model) {
         Ok(asset) => asset,
@@ -140,6 +142,7 @@ impl<'a> Compiler<'a> {
         let time_scale = self.number("settings.time_scale", &blueprint.settings.time_scale);
         let variants = self.variants();
         let profiles = self.profiles();
+        let procedural = self.procedural();
         self.check_stances();
         self.check_unused_nodes();
         self.connect_signals(&mut requests.montages);
@@ -176,6 +179,7 @@ impl<'a> Compiler<'a> {
             variants,
             profiles,
             mesh_sets,
+            procedural,
             mesh_names,
             event_threshold,
             max_blends,

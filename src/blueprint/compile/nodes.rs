@@ -89,7 +89,10 @@ impl Nodes {
 
 impl Compiler<'_> {
     pub(super) fn root(&mut self) -> NodeId {
-        let node = self.layers("", &self.blueprint.layers, Context::default());
+        let mut node = self.layers("", &self.blueprint.layers, Context::default());
+        if let Node::Layers(layers) = &mut node {
+            *layers = std::mem::take(layers).into_iter().chain(self.part_layers()).collect();
+        }
         self.add_node("layers", "", node, Context::default())
     }
 

@@ -5,6 +5,7 @@
 
 mod clips;
 mod nodes;
+pub(crate) mod procedural;
 mod requests;
 mod reuse;
 mod simplices;
@@ -52,6 +53,7 @@ pub(crate) struct Graph {
     pub mesh_sets: Vec<u64>,
     /// For each of the asset's meshes, its node's name or else its own.
     pub mesh_names: Vec<Symbol>,
+    pub procedural: procedural::Procedural,
     pub root_motion: RootMotionMode,
     pub event_threshold: f32,
     pub max_blends: u16,

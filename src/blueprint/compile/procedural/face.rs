@@ -1,0 +1,210 @@
+//! The face: its curves, its table of expressions, and what picks among them.
+
+use indexmap::IndexMap;
+
+use super::Compiler;
+use crate::blueprint::compiled::procedural::{
+    Blink, Expression, Face, FaceState, Morphs, Procedural, Talk, VISEMES, Wearing,
+};
+use crate::blueprint::report::{child, item};
+use crate::blueprint::{self as format, Named};
+use crate::limits;
+
+/// VRM's names, which a morph target also answers to if its own differs only in case.
+const PRESETS: [&str; 13] = [
+    "happy",
+    "angry",
+    "sad",
+    "relaxed",
+    "surprised",
+    "aa",
+    "ih",
+    "ou",
+    "ee",
+    "oh",
+    "blink",
+    "blinkLeft",
+    "blinkRight",
+];
+
+/// What each curve moves, and whether it keeps the eyes from blinking.
+type Curves = IndexMap<String, (Morphs, bool)>;
+type Table = IndexMap<String, Expression>;
+
+impl Compiler<'_> {
+    pub(super) fn face(&mut self, procedural: &mut Procedural) {
+        let curves = self.face_curves();
+        for (index, name) in self.vocabulary.curves.iter().enumerate() {
+            let word = self.vocabulary.curve_word(index);
+            procedural.curve_morphs.extend(curves.get(name).map(|curve| (word, curve.0.clone())));
+        }
+        let Some(written) = &self.blueprint.face else { return self.check_faceless() };
+        let count = written.expressions.len() + curves.len();
+        if !self.report.within("face", "expressions and curves", count, limits::ENTRIES) {
+            return;
+        }
+        if self.asset.morph_targets().is_empty() {
+            let mend = "remove it, or export the model with its shape keys";
+            self.report.warn("face", "the model has no morph targets for a face to move", mend);
+        }
+        let table = self.table(written, &curves);
+        let at = procedural.add_field("face".into(), size_of::<FaceState>() / 4);
+        for name in table.keys() {
+            procedural.add_field(child("face.expressions", name), size_of::<Wearing>() / 4);
+        }
+        let mut rules = Vec::new();
+        for (index, rule) in written.rules.iter().enumerate() {
+            let at = |key| child(&item("face", "rules", index), key);
+            let test = self.tag_test(&at("when"), &rule.when);
+            rules.extend(
+                self.expression(&at("expression"), &rule.expression, &table).map(|e| (test, e)),
+            );
+        }
+        let mut weights = Vec::new();
+        for (name, weight) in &written.weights {
+            let place = child("face.weights", name);
+            let weight = self.number_in(&place, weight, [0.0, 1.0]);
+            weights.extend(self.expression(&place, name, &table).map(|found| (weight, found)));
+        }
+        procedural.face = Some(Face {
+            rest: self.rest_faces(written, &table),
+            fade: self.report.not_negative("face.fade", written.fade),
+            blink: self.blink(&written.blink, &table),
+            talk: written.talk.as_ref().and_then(|talk| self.talk(talk, &table)),
+            visemes: VISEMES.map(|viseme| table.get_index_of(viseme)),
+            expressions: table.into_values().collect(),
+            rules,
+            weights,
+            at,
+        });
+    }
+
+    fn check_faceless(&mut self) {
+        for (name, _) in self.blueprint.profiles.iter().filter(|own| !own.1.faces.is_empty()) {
+            let place = format!("profiles.{name}.faces");
+            self.report.error(
+                &place,
+                "the kind has no face to wear them on",
+                "add a `[face]` table",
+            );
+        }
+    }
+
+    /// The named morph targets, the model's expressions, and the blueprint's own curves.
+    fn face_curves(&mut self) -> Curves {
+        let (targets, mut curves) = (self.asset.morph_targets(), Curves::new());
+        for (index, target) in targets.iter().enumerate().filter(|own| !own.1.name.is_empty()) {
+            curves.entry(target.name.clone()).or_default().0.push((index, 1.0));
+        }
+        let morph_targets = curves.clone();
+        for preset in PRESETS {
+            let alike = morph_targets.iter().find(|own| own.0.eq_ignore_ascii_case(preset));
+            if let Some((_, curve)) = alike {
+                curves.entry(preset.into()).or_insert_with(|| curve.clone());
+            }
+        }
+        for expression in &self.asset.model().expressions {
+            let morphs = expression.targets.iter().filter_map(|&(node, index, weight)| {
+                let found =
+                    targets.binary_search_by_key(&(node, index), |own| (own.node, own.index));
+                Some((found.ok()?, weight))
+            });
+            curves.insert(expression.name.clone(), (morphs.collect(), expression.suppresses_blink));
+        }
+        let own =
+            self.blueprint.face.iter().flat_map(|face| &face.curves).take(limits::ENTRIES + 1);
+        for (name, weights) in own {
+            let morphs =
+                self.mix(&child("face.curves", name), "morph target", weights, &morph_targets);
+            curves.insert(name.clone(), (morphs, false));
+        }
+        curves
+    }
+
+    /// What `weights` of some `curves` come to, with each morph target once.
+    fn mix(&mut self, place: &str, what: &str, weights: &Named<f32>, curves: &Curves) -> Morphs {
+        let mut mix = IndexMap::<usize, f32>::new();
+        for (name, &weight) in weights {
+            let place = child(place, name);
+            let weight = self.report.finite(&place, weight);
+            let Some((morphs, _)) = curves.get(name) else {
+                self.report.unknown(&place, what, name, curves.keys());
+                continue;
+            };
+            morphs
+                .iter()
+                .for_each(|&(target, full)| *mix.entry(target).or_default() += weight * full);
+        }
+        mix.into_iter().collect()
+    }
+
+    fn table(&mut self, written: &format::Face, curves: &Curves) -> Table {
+        let mut table = Table::new();
+        for (name, row) in &written.expressions {
+            let at = |key| child(&child("face.expressions", name), key);
+            let pulse = row.pulse.iter().map(|pulse| (pulse.curve.clone(), pulse.weight)).collect();
+            let rate =
+                row.pulse.as_ref().map(|pulse| self.report.positive(&at("pulse.rate"), pulse.rate));
+            let expression = Expression {
+                name: self.symbols.intern(name),
+                morphs: self.mix(&at("curves"), "face curve", &row.curves, curves),
+                suppresses_blink: !row.blink,
+                pulse: self.mix(&at("pulse"), "face curve", &pulse, curves),
+                pulse_rate: rate.unwrap_or(0.0),
+            };
+            table.insert(name.clone(), expression);
+        }
+        for (name, (morphs, suppresses_blink)) in curves {
+            table.entry(name.clone()).or_insert_with(|| Expression {
+                name: self.symbols.intern(name),
+                morphs: morphs.clone(),
+                suppresses_blink: *suppresses_blink,
+                pulse: Morphs::new(),
+                pulse_rate: 0.0,
+            });
+        }
+        table
+    }
+
+    fn expression(&mut self, place: &str, name: &str, table: &Table) -> Option<usize> {
+        self.report.find(place, "expression", name, table.keys())
+    }
+
+    fn expressions(&mut self, place: &str, names: &[String], table: &Table) -> Vec<usize> {
+        names.iter().filter_map(|name| self.expression(place, name, table)).collect()
+    }
+
+    fn rest_faces(&mut self, written: &format::Face, table: &Table) -> Vec<Vec<usize>> {
+        let shared = self.expressions("face.rest", written.rest.as_slice(), table);
+        let profiles = self.blueprint.profiles.iter();
+        let of_profile = |(name, profile): (&String, &format::Profile)| match &profile.faces[..] {
+            [] => shared.clone(),
+            own => self.expressions(&format!("profiles.{name}.faces"), own, table),
+        };
+        let mut rest: Vec<_> = profiles.map(of_profile).collect();
+        rest.push(shared);
+        rest
+    }
+
+    fn blink(&mut self, written: &format::Blink, table: &Table) -> Blink {
+        let usual =
+            if table.contains_key("blink") { &["blink"][..] } else { &["blinkLeft", "blinkRight"] };
+        Blink {
+            expressions: match &written.expression {
+                Some(names) => self.expressions("face.blink.expression", names.as_slice(), table),
+                None => usual.iter().filter_map(|&name| table.get_index_of(name)).collect(),
+            },
+            wait: self.report.not_negative("face.blink.wait", written.wait),
+            spread: self.report.not_negative("face.blink.spread", written.spread),
+            duration: self.report.positive("face.blink.duration", written.duration),
+        }
+    }
+
+    fn talk(&mut self, written: &format::Talk, table: &Table) -> Option<Talk> {
+        Some(Talk {
+            during: self.tag_test("face.talk.while", &written.during),
+            rate: self.report.positive("face.talk.rate", written.rate),
+            expression: self.expression("face.talk.expression", &written.expression, table)?,
+        })
+    }
+}

@@ -1,0 +1,155 @@
+//! What a host can do to a character's body and face: the ground, parts, overrides and expressions.
+
+use std::sync::Arc;
+
+use super::handles::Handle;
+use super::library::Sort;
+use super::{Character, CharacterMut, Crowd, Expression, Kind, Library, Part, Socket};
+use crate::blueprint::compiled::{Symbol, procedural as compiled};
+use crate::graph::procedural::{self, own_mut};
+use crate::program::{HeightField, Plane};
+use crate::{Error, Result, Transform};
+
+impl Crowd {
+    /// Sets the terrain that feet are planted on. Each frame that the crowd writes carries it.
+    pub fn set_ground(&mut self, ground: Option<Arc<HeightField>>) {
+        self.library.ground = ground;
+    }
+
+    /// The terrain that feet are planted on.
+    pub fn ground(&self) -> Option<&Arc<HeightField>> {
+        self.library.ground.as_ref()
+    }
+}
+
+impl Library {
+    /// One of the blueprint's sockets, or else a joint, which is a socket of its own name.
+    pub fn socket(&self, kind: Kind, name: &str) -> Result<Socket> {
+        self.find(kind, Sort::Socket, name).map(Socket)
+    }
+
+    /// Where a socket's model-space matrix is in its character's palette, for drawing on the GPU.
+    ///
+    /// Only the blueprint's own sockets have one.
+    pub fn palette_index(&self, socket: Socket) -> Result<usize> {
+        let found = self.entry(socket.0.kind)?.socket(socket)?;
+        found.palette_index.ok_or_else(|| {
+            let name = self.symbols.name(found.name);
+            Error::Argument(format!("`{name}` is a joint: list it under `sockets` to draw at it"))
+        })
+    }
+
+    /// One of the blueprint's parts.
+    pub fn part(&self, kind: Kind, name: &str) -> Result<Part> {
+        self.find(kind, Sort::Part, name).map(Part)
+    }
+
+    /// A row of the face's table, or else one of its curves.
+    ///
+    /// A kind with no face takes any name, so that one script can serve every kind.
+    pub fn expression(&self, kind: Kind, name: &str) -> Result<Expression> {
+        if self.entry(kind)?.graph.procedural.face.is_none() {
+            return Ok(Expression(Handle { kind, name: Symbol::EMPTY }));
+        }
+        self.find(kind, Sort::Expression, name).map(Expression)
+    }
+}
+
+impl super::library::Entry {
+    pub(super) fn socket(&self, socket: Socket) -> Result<&compiled::Socket> {
+        Ok(&self.graph.procedural.sockets[usize::from(self.resolve(socket.0, Sort::Socket)?)])
+    }
+}
+
+impl Character<'_> {
+    /// Whether the host or its own condition hides a part.
+    pub fn is_hidden(&self, part: Part) -> Result<bool> {
+        let part = self.entry.resolve(part.0, Sort::Part)?;
+        Ok(procedural::is_hidden(&self.entry.graph, &self.scope(), part.into()))
+    }
+
+    /// The asset's parts, by bit, that are not drawn and not hit.
+    #[inline]
+    pub(super) fn hidden_parts(&self) -> u64 {
+        let (graph, scope) = (&self.entry.graph, self.scope());
+        self.variant().hidden_parts(&graph.mesh_sets, &scope)
+            | procedural::hidden_parts(graph, &scope)
+    }
+}
+
+impl CharacterMut<'_> {
+    /// Hides a part or shows it again, at once.
+    pub fn set_hidden(&mut self, part: Part, hidden: bool) -> Result<()> {
+        let (graph, part) = (&self.entry.graph, self.entry.resolve(part.0, Sort::Part)?);
+        own_mut(graph, self.words)[graph.procedural.parts[usize::from(part)].at] = hidden.into();
+        Ok(())
+    }
+
+    /// Gives the ground under each foot from the host's own traces, in the order of the legs.
+    ///
+    /// They serve at once, in place of the crowd's height field, until an empty list is given.
+    pub fn set_foot_planes(&mut self, planes: &[Plane]) -> Result<()> {
+        let graph = &self.entry.graph;
+        let feet: usize = graph.procedural.legs().map(|legs| legs.feet.len()).sum();
+        if !planes.is_empty() && planes.len() != feet {
+            return Err(Error::Argument(format!(
+                "{} planes were given for {feet} feet",
+                planes.len()
+            )));
+        }
+        if !planes.iter().all(|plane| plane.is_valid() && plane.normal.length_squared().is_normal())
+        {
+            return Err(Error::Argument("a foot's plane must be finite, and have a normal".into()));
+        }
+        procedural::set_planes(graph.procedural.legs(), own_mut(graph, self.words), planes);
+        Ok(())
+    }
+
+    /// Blends a joint toward `target` by `weight`, at once and until the next call. 0 lets it go.
+    ///
+    /// An `override` step must list the joint, and says which space `target` is in.
+    pub fn override_joint(&mut self, joint: Socket, target: Transform, weight: f32) -> Result<()> {
+        let (graph, socket) = (&self.entry.graph, self.entry.socket(joint)?);
+        let is_unit = (target.rotation.length_squared() - 1.0).abs() < 1e-2;
+        if !(target.is_finite() && is_unit && (0.0..=1.0).contains(&weight)) {
+            let cause = "an override must be finite, with a unit rotation and a weight from 0 to 1";
+            return Err(Error::Argument(cause.into()));
+        }
+        let name = self.library.symbols.name(socket.name);
+        let is_joint = socket.offset == glam::Affine3A::IDENTITY;
+        if is_joint
+            && procedural::place(graph, own_mut(graph, self.words), socket.joint, target, weight)
+        {
+            return Ok(());
+        }
+        Err(Error::Argument(format!("no `override` step lists a joint `{name}`")))
+    }
+
+    /// Shows an expression for `seconds` whatever the rules say, in place of any scripted before.
+    ///
+    /// Returns false if the character has no face.
+    pub fn express(&mut self, expression: Expression, seconds: f32) -> Result<bool> {
+        let graph = &self.entry.graph;
+        if seconds.is_nan() || seconds < 0.0 {
+            return Err(Error::Argument(format!("an expression cannot last {seconds} seconds")));
+        }
+        let Some(face) = &graph.procedural.face else { return Ok(false) };
+        let index = self.entry.resolve(expression.0, Sort::Expression)?;
+        procedural::script(face, own_mut(graph, self.words), index.into(), seconds.min(f32::MAX));
+        Ok(true)
+    }
+
+    /// Sets the weights of `aa`, `ih`, `ou`, `ee` and `oh`, each from 0 to 1, at once. The mouth
+    /// does not flap while any has weight.
+    ///
+    /// Returns false if the character has no face.
+    pub fn set_visemes(&mut self, weights: [f32; 5]) -> Result<bool> {
+        let graph = &self.entry.graph;
+        if !weights.iter().all(|weight| (0.0..=1.0).contains(weight)) {
+            return Err(Error::Argument("a viseme's weight must be from 0 to 1".into()));
+        }
+        let Some(face) = &graph.procedural.face else { return Ok(false) };
+        procedural::set_visemes(face, own_mut(graph, self.words), weights);
+        Ok(true)
+    }
+}

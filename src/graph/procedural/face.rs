@@ -1,0 +1,139 @@
+//! A face in motion: expressions that fade into each other, blinks, and a mouth that talks.
+
+use std::f64::consts::TAU;
+
+use super::Passage;
+use crate::blueprint::compiled::procedural::{
+    Expression, Face, FaceState, Morphs, VISEMES, Wearing,
+};
+use crate::blueprint::expression::Scope;
+use crate::graph::tape::{self, words_in};
+use crate::program::ProgramBuilder;
+
+/// The least time that a face at rest is worn for, and the most that is added to it at random.
+const MOOD_TIME: [f32; 2] = [4.0, 6.0];
+/// How long a mouth takes to start or stop flapping.
+const TALK_FADE: f32 = 0.1;
+/// No morph target means anything past this weight, and a sum of such stays finite.
+const HEAVIEST: f32 = 100.0;
+/// Keeps a face's rolls apart from the graph's, whose salts count up from 1.
+const SALT: u32 = 0xface_0000;
+
+fn wearings<'a>(face: &Face, own: &'a [u32]) -> &'a [Wearing] {
+    let words = &own[face.at + words_in::<FaceState>()..];
+    bytemuck::cast_slice(&words[..face.expressions.len() * words_in::<Wearing>()])
+}
+
+fn wearings_mut<'a>(face: &Face, own: &'a mut [u32]) -> &'a mut [Wearing] {
+    let words = &mut own[face.at + words_in::<FaceState>()..];
+    bytemuck::cast_slice_mut(&mut words[..face.expressions.len() * words_in::<Wearing>()])
+}
+
+/// Has one expression win over the rules for `seconds`, in place of any that did.
+pub(crate) fn script(face: &Face, own: &mut [u32], expression: usize, seconds: f32) {
+    for (index, wearing) in wearings_mut(face, own).iter_mut().enumerate() {
+        wearing.scripted = if index == expression { seconds } else { 0.0 };
+    }
+}
+
+pub(crate) fn set_visemes(face: &Face, own: &mut [u32], visemes: [f32; VISEMES.len()]) {
+    let state = FaceState { visemes, ..tape::read(own, face.at) };
+    tape::write(own, face.at, state);
+}
+
+pub(super) fn advance(face: &Face, profile: u16, scope: &Scope, own: &mut [u32], passage: Passage) {
+    let mut state: FaceState = tape::read(own, face.at);
+    keep_time(face, &mut state, |roll| scope.dice.unit(SALT + roll), passage);
+    let has_visemes = { state.visemes } != [0.0; VISEMES.len()];
+    let flaps = !has_visemes && face.talk.as_ref().is_some_and(|talk| talk.during.holds(scope));
+    state.talking = passage.approach(state.talking, flaps.into(), TALK_FADE);
+    tape::write(own, face.at, state);
+
+    let wearings = wearings_mut(face, own);
+    let at_rest = &face.rest[usize::from(profile).min(face.rest.len() - 1)];
+    let chosen = (wearings.iter().position(|wearing| wearing.scripted > 0.0))
+        .or_else(|| face.rules.iter().find(|rule| rule.0.holds(scope)).map(|rule| rule.1))
+        .or_else(|| at_rest.get((state.mood * at_rest.len() as f32) as usize).copied());
+    for (index, wearing) in wearings.iter_mut().enumerate() {
+        let target = f32::from(chosen == Some(index));
+        if wearing.weight != target || wearing.scripted > 0.0 {
+            wearing.weight = passage.approach(wearing.weight, target, face.fade);
+            wearing.scripted = (wearing.scripted - passage.dt).max(0.0);
+        }
+    }
+}
+
+fn keep_time(face: &Face, state: &mut FaceState, roll: impl Fn(u32) -> f32, passage: Passage) {
+    let blink = &face.blink;
+    if passage.fresh {
+        state.clock = (60.0 * roll(0)).into();
+        state.blink_left = blink.duration + (blink.wait + blink.spread) * roll(1);
+    }
+    state.clock += f64::from(passage.dt);
+    state.blink_left -= passage.dt;
+    if state.blink_left <= 0.0 {
+        state.blink_left = blink.duration + blink.wait + blink.spread * roll(2);
+    }
+    state.mood_left -= passage.dt;
+    if state.mood_left <= 0.0 {
+        (state.mood, state.mood_left) = (roll(3), MOOD_TIME[0] + MOOD_TIME[1] * roll(4));
+    }
+}
+
+/// Calls `see` with each expression that shows, and its weight. One may be seen twice.
+pub(crate) fn worn<'f>(
+    face: &'f Face,
+    scope: &Scope,
+    own: &[u32],
+    mut see: impl FnMut(&'f Expression, f32),
+) {
+    let (state, mut free_to_blink): (FaceState, _) = (tape::read(own, face.at), 1.0_f32);
+    let chosen = wearings(face, own).iter().map(|wearing| wearing.weight).zip(0..);
+    let driven = face.weights.iter().map(|(weight, index)| (weight.number(scope), *index));
+    let visemes =
+        { state.visemes }.into_iter().zip(face.visemes).filter_map(|(w, index)| Some((w, index?)));
+    let flap = face.talk.iter().filter(|_| state.talking > 0.0).map(|talk| {
+        // A second, slower wave makes one syllable differ from the next.
+        let stress = 0.55 + 0.45 * wave(state.clock, talk.rate * 0.37);
+        (state.talking * stress * wave(state.clock, talk.rate), talk.expression)
+    });
+    for (weight, index) in
+        chosen.chain(driven).chain(visemes).chain(flap).filter(|own| own.0 != 0.0)
+    {
+        let expression = &face.expressions[index];
+        free_to_blink -= weight.abs() * f32::from(expression.suppresses_blink);
+        see(expression, weight);
+    }
+    let shut = lids(state.blink_left / face.blink.duration) * free_to_blink.max(0.0);
+    for &index in face.blink.expressions.iter().filter(|_| shut > 0.0) {
+        see(&face.expressions[index], shut);
+    }
+}
+
+pub(super) fn emit(face: &Face, scope: &Scope, own: &[u32], pose: &mut ProgramBuilder) {
+    let clock = tape::read::<FaceState>(own, face.at).clock;
+    worn(face, scope, own, |expression, weight| {
+        show(&expression.morphs, weight, pose);
+        if !expression.pulse.is_empty() {
+            show(&expression.pulse, weight * wave(clock, expression.pulse_rate), pose);
+        }
+    });
+}
+
+pub(super) fn show(morphs: &Morphs, weight: f32, pose: &mut ProgramBuilder) {
+    for &(target, full) in morphs {
+        let weight = weight * full;
+        pose.morph(target, if weight.is_nan() { 0.0 } else { weight.clamp(-HEAVIEST, HEAVIEST) });
+    }
+}
+
+/// From 0 to 1 and back, `rate` times a second.
+fn wave(clock: f64, rate: f32) -> f32 {
+    0.5 - 0.5 * ((clock * f64::from(rate)).fract() * TAU).cos() as f32
+}
+
+/// How shut the eyes are with this share of a blink left: quickly down, a moment, slowly up.
+fn lids(left: f32) -> f32 {
+    let shut = ((1.0 - left) / 0.3).min(left / 0.55).clamp(0.0, 1.0);
+    shut * shut * (3.0 - 2.0 * shut)
+}

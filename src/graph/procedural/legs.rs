@@ -1,0 +1,127 @@
+//! The step that plants feet. The IK itself is the evaluators': this decides how much, and on what.
+
+use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
+
+use super::Passage;
+use crate::blueprint::compiled::procedural::{Footwork, Legs};
+use crate::blueprint::expression::Scope;
+use crate::graph::tape::{self, words_in};
+use crate::program::{Footing, Ground, Plane, ProgramBuilder};
+use crate::{Placement, limits};
+
+/// A character is off the ground when every foot's is further than this share of a leg's length.
+const OFF_GROUND: f32 = 0.5;
+/// The half-life of a change of lean, which smooths a body's way over steps.
+const LEAN_HALF_LIFE: f32 = 0.08;
+const LONGEST_STRIDE: f32 = 4.0;
+
+/// Returns 1 if the character is on the ground, and otherwise 0.
+pub(super) fn advance(
+    legs: &Legs,
+    weight: f32,
+    scope: &Scope,
+    own: &mut [u32],
+    passage: Passage,
+    upright: &Placement,
+) -> f32 {
+    let (mut heights, mut up) = ([0.0; limits::LEGS], Vec3::ZERO);
+    let (heights, planes) = (&mut heights[..legs.feet.len()], planes(legs, own));
+    for (foot, height) in heights.iter_mut().enumerate() {
+        let at = upright.position + upright.rotation * legs.feet[foot] * upright.scale;
+        let plane = match (planes, passage.ground) {
+            (Some(planes), _) => planes[foot],
+            (None, Some(field)) => Plane {
+                point: at.with_y(field.height_at(at.x, at.z)),
+                normal: if legs.lean > 0.0 { field.normal_at(at.x, at.z) } else { Vec3::Y },
+            },
+            (None, None) => continue,
+        };
+        let [normal, to_ground] =
+            [plane.normal, plane.point - at].map(|v| upright.rotation.conjugate() * v);
+        *height = to_ground.dot(normal) / (normal.y.max(0.05) * upright.scale);
+        up += normal;
+    }
+    let gap = OFF_GROUND * legs.length;
+    let off = heights.iter().all(|&height| height < -gap)
+        || heights.iter().all(|&height| height > 2.0 * gap);
+
+    let mut footwork: Footwork = tape::read(own, legs.at);
+    if legs.lean > 0.0 {
+        let wanted = if off { Vec2::ZERO } else { slope(legs, heights, up) * legs.lean * weight };
+        footwork.slope = footwork.slope.lerp(wanted, passage.damping(LEAN_HALF_LIFE));
+    }
+    footwork.stretch = legs.stride.number(scope).clamp(0.0, LONGEST_STRIDE) - 1.0;
+    footwork.direction = legs.direction.number(scope).to_radians();
+    tape::write(own, legs.at, footwork);
+    f32::from(!off)
+}
+
+/// The slope that fits the ground under the feet best, up to 45°. Along an axis that the feet do
+/// not spread over, the ground's own normal decides.
+fn slope(legs: &Legs, heights: &[f32], up: Vec3) -> Vec2 {
+    let middle = legs.feet.iter().sum::<Vec3>().xz() / legs.feet.len() as f32;
+    let mut spread = Vec2::splat((0.1 * legs.length).powi(2));
+    let mut rise = -up.xz() / up.y.max(0.05) * spread;
+    for (foot, height) in legs.feet.iter().zip(heights) {
+        let offset = foot.xz() - middle;
+        (rise, spread) = (rise + offset * *height, spread + offset * offset);
+    }
+    Some((rise / spread).clamp_length_max(1.0))
+        .filter(|slope| slope.is_finite())
+        .unwrap_or_default()
+}
+
+pub(super) fn lean(legs: &Legs, own: &[u32]) -> Quat {
+    let slope = tape::read::<Footwork>(own, legs.at).slope;
+    let up = Vec3::new(-slope.x, 1.0, -slope.y).normalize_or(Vec3::Y);
+    Quat::from_xyzw(up.z, 0.0, -up.x, 1.0 + up.y).normalize()
+}
+
+pub(super) fn stride_scale(legs: &Legs, own: &[u32], weight: f32) -> f32 {
+    1.0 + tape::read::<Footwork>(own, legs.at).stretch * weight
+}
+
+pub(super) fn emit(
+    legs: &Legs,
+    own: &[u32],
+    weight: f32,
+    has_field: bool,
+    pose: &mut ProgramBuilder,
+) {
+    let ground = match planes(legs, own) {
+        Some(planes) => Ground::Planes(planes),
+        None if has_field => Ground::Field,
+        None => Ground::Flat,
+    };
+    let stride_scale = stride_scale(legs, own, weight);
+    if weight > 0.0 && (ground != Ground::Flat || stride_scale != 1.0) {
+        let mut footing = Footing { weight, stride_scale, ..Footing::on(ground) };
+        if stride_scale != 1.0 {
+            let (right, forward) = tape::read::<Footwork>(own, legs.at).direction.sin_cos();
+            footing.heading = Vec3::new(-right, 0.0, forward);
+        }
+        pose.plant_feet(legs.id, footing);
+    }
+}
+
+fn planes<'a>(legs: &Legs, own: &'a [u32]) -> Option<&'a [Plane]> {
+    let planes: &[Plane] =
+        bytemuck::cast_slice(&own[legs.planes_at..][..legs.feet.len() * words_in::<Plane>()]);
+    (planes[0].normal != Vec3::ZERO).then_some(planes)
+}
+
+/// Keeps a plane for each foot, or with none at all, forgets them. Normals must not be zero.
+pub(crate) fn set_planes<'a>(
+    all: impl Iterator<Item = &'a Legs>,
+    own: &mut [u32],
+    planes: &[Plane],
+) {
+    let mut planes =
+        planes.iter().map(|plane| Plane { normal: plane.normal.normalize(), ..*plane });
+    for legs in all {
+        for foot in 0..legs.feet.len() {
+            let plane = planes.next().unwrap_or(bytemuck::Zeroable::zeroed());
+            tape::write(own, legs.planes_at + foot * words_in::<Plane>(), plane);
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! What follows a character's layers: inertialization, then its steps in order, then its face.
+//!
+//! [`advance`] moves their state on after each step of the graph, and [`finish`] appends their
+//! instructions to the character's program. Only a switch that inertializes needs a pose to do so.
+
+mod face;
+mod inertia;
+mod legs;
+mod overrides;
+mod turn;
+
+use std::sync::Arc;
+
+use glam::Quat;
+
+pub(crate) use face::{script, set_visemes, worn};
+pub(crate) use inertia::{Before, Inertia, Shadow, time_left};
+pub(crate) use legs::set_planes;
+pub(crate) use overrides::{place, stray};
+
+use super::state::{Header, State};
+use super::tape;
+use crate::Placement;
+use crate::blueprint::compiled::Graph;
+use crate::blueprint::compiled::procedural::{Action, PoseStep};
+use crate::blueprint::expression::Scope;
+use crate::program::{HeightField, InertialOffsets, ProgramBuilder};
+
+/// A character, with what its pose depends on besides its state.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub graph: &'a Graph,
+    pub state: State<'a>,
+    pub placement: &'a Placement,
+    pub offsets: Option<&'a Arc<InertialOffsets>>,
+}
+
+/// What a distant character can do without.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Finery {
+    /// Multiplies leg IK and stride warping.
+    pub legs: f32,
+    pub face: bool,
+}
+
+impl Finery {
+    pub const ALL: Self = Self { legs: 1.0, face: true };
+}
+
+/// Time passing for one character.
+#[derive(Clone, Copy)]
+pub(crate) struct Passage<'a> {
+    /// In its own time.
+    pub dt: f32,
+    /// Whether it has shown nothing yet, so that everything starts where it is going.
+    pub fresh: bool,
+    pub placement: &'a Placement,
+    pub ground: Option<&'a HeightField>,
+}
+
+impl Passage<'_> {
+    /// `value` moved toward `target` by no more than a whole `fade` allows.
+    fn approach(&self, value: f32, target: f32, fade: f32) -> f32 {
+        let reach = if self.fresh || fade == 0.0 { f32::MAX } else { self.dt / fade };
+        target.clamp(value - reach, value + reach)
+    }
+
+    /// The share of a gap that closes now.
+    fn damping(&self, half_life: f32) -> f32 {
+        if self.fresh { 1.0 } else { crate::blueprint::expression::damping(self.dt, half_life) }
+    }
+}
+
+/// The words that this module keeps, which are a character's last.
+#[inline]
+pub(crate) fn own<'a>(graph: &Graph, words: &'a [u32]) -> &'a [u32] {
+    &words[graph.procedural_word()..]
+}
+
+pub(crate) fn own_mut<'a>(graph: &Graph, words: &'a mut [u32]) -> &'a mut [u32] {
+    &mut words[graph.procedural_word()..]
+}
+
+/// Moves a character's steps and face on, from the variables and tags that its step has left.
+pub(crate) fn advance(graph: &Graph, header: &Header, words: &mut [u32], passage: Passage) {
+    let (readable, own) = words.split_at_mut(graph.procedural_word());
+    let scope = Scope { dt: passage.dt, ..header.scope(readable, passage.placement) };
+    let upright = sized(graph, header, passage.placement);
+    for step in &graph.procedural.steps {
+        let mut target = step.weight.number(&scope).clamp(0.0, 1.0);
+        match &step.action {
+            Action::Legs(legs) => {
+                target *= legs::advance(legs, target, &scope, own, passage, &upright)
+            }
+            Action::Turn(turn) => {
+                turn::advance(turn, target, &scope, own, passage, leaning(graph, own, upright));
+            }
+            Action::Override(_) => {}
+        }
+        tape::write(own, step.at, passage.approach(weight(step, own), target, step.fade));
+    }
+    if let Some(face) = &graph.procedural.face {
+        face::advance(face, header.profile, &scope, own, passage);
+    }
+}
+
+pub(crate) fn weight(step: &PoseStep, own: &[u32]) -> f32 {
+    tape::read::<f32>(own, step.at).clamp(0.0, 1.0)
+}
+
+/// A turn's yaw and pitch, in degrees.
+pub(crate) fn angles(step: &PoseStep, own: &[u32]) -> Option<[f32; 2]> {
+    let Action::Turn(turn) = &step.action else { return None };
+    Some(turn::sum(turn.joints.iter().map(|joint| joint.at), own).to_array().map(f32::to_degrees))
+}
+
+/// What a step that plants feet multiplies their stride by.
+pub(crate) fn stride(step: &PoseStep, own: &[u32]) -> Option<f32> {
+    let Action::Legs(legs) = &step.action else { return None };
+    Some(legs::stride_scale(legs, own, weight(step, own)))
+}
+
+/// Appends everything that follows the composed pose, which is on top of `pose`.
+#[inline]
+pub(crate) fn finish(subject: Subject, finery: Finery, has_field: bool, pose: &mut ProgramBuilder) {
+    let Subject { graph, state, placement, .. } = subject;
+    let procedural = &graph.procedural;
+    if finery.face {
+        for (word, morphs) in &procedural.curve_morphs {
+            face::show(morphs, f32::from_bits(state.words[*word]), pose);
+        }
+    }
+    if procedural.fields.is_empty() {
+        return;
+    }
+    let own = own(graph, state.words);
+    inertia::emit(subject, pose);
+    for step in &procedural.steps {
+        let weight = weight(step, own);
+        match &step.action {
+            Action::Legs(legs) => legs::emit(legs, own, weight * finery.legs, has_field, pose),
+            Action::Turn(turn) => turn::emit(turn, own, pose),
+            Action::Override(joints) if weight > 0.0 => {
+                overrides::emit(joints, own, weight, drawn(graph, state, placement), pose);
+            }
+            Action::Override(_) => {}
+        }
+    }
+    if let Some(face) = procedural.face.as_ref().filter(|_| finery.face) {
+        face::emit(face, &state.header.scope(state.words, placement), own, pose);
+    }
+}
+
+/// Where a character is drawn: its placement, at its variant's size, leaning with the ground.
+#[inline]
+pub(crate) fn drawn(graph: &Graph, state: State, placement: &Placement) -> Placement {
+    let upright = sized(graph, state.header, placement);
+    if graph.procedural.steps.is_empty() {
+        upright
+    } else {
+        leaning(graph, own(graph, state.words), upright)
+    }
+}
+
+#[inline]
+pub(crate) fn sized(graph: &Graph, header: &Header, placement: &Placement) -> Placement {
+    let scale = placement.scale * graph.variants[usize::from(header.variant)].scale;
+    Placement { scale: scale.clamp(f32::MIN_POSITIVE, f32::MAX), ..*placement }
+}
+
+fn leaning(graph: &Graph, own: &[u32], upright: Placement) -> Placement {
+    let leaning = graph.procedural.legs().find(|legs| legs.lean > 0.0);
+    let lean = leaning.map_or(Quat::IDENTITY, |legs| legs::lean(legs, own));
+    Placement { rotation: upright.rotation * lean, ..upright }
+}
+
+/// The asset's parts, by bit, that the host or the blueprint's `parts` hide.
+#[inline]
+pub(crate) fn hidden_parts(graph: &Graph, scope: &Scope) -> u64 {
+    let hidden = (0..graph.procedural.parts.len()).filter(|&part| is_hidden(graph, scope, part));
+    hidden.fold(0, |bits, part| bits | graph.mesh_sets[graph.procedural.parts[part].meshes])
+}
+
+pub(crate) fn is_hidden(graph: &Graph, scope: &Scope, part: usize) -> bool {
+    let part = &graph.procedural.parts[part];
+    own(graph, scope.words)[part.at] != 0 || part.hidden.holds(scope)
+}

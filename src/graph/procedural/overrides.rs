@@ -1,0 +1,75 @@
+//! Joints that the host places itself.
+
+use glam::Quat;
+
+use crate::asset::{JointId, Space};
+use crate::blueprint::OverrideSpace;
+use crate::blueprint::compiled::Graph;
+use crate::blueprint::compiled::procedural::{Overrides, Placed};
+use crate::graph::tape;
+use crate::program::ProgramBuilder;
+use crate::{Placement, Transform};
+
+/// Returns whether some step lets the host place `joint`.
+pub(crate) fn place(
+    graph: &Graph,
+    own: &mut [u32],
+    joint: JointId,
+    to: Transform,
+    weight: f32,
+) -> bool {
+    let Transform { translation, rotation, scale } = to;
+    let placed = Placed { weight, translation, rotation: rotation.to_array(), scale };
+    let mut listed = graph.procedural.overrides().flat_map(|step| &step.joints);
+    listed.find(|listed| listed.0 == joint).map(|&(_, at)| tape::write(own, at, placed)).is_some()
+}
+
+/// Each joint that has weight, with its target in the model's or its parent's space.
+fn targets(
+    step: &Overrides,
+    own: &[u32],
+    drawn: Placement,
+) -> impl Iterator<Item = (JointId, Transform, f32)> {
+    let placed = step.joints.iter().map(|&(joint, at)| (joint, tape::read::<Placed>(own, at)));
+    placed.filter(|(_, placed)| placed.weight > 0.0).filter_map(move |(joint, placed)| {
+        let Placed { weight, mut translation, rotation, scale } = placed;
+        let mut rotation = Quat::from_array(rotation);
+        if step.space == OverrideSpace::World {
+            translation = drawn.rotation.conjugate() * (translation - drawn.position) / drawn.scale;
+            rotation = drawn.rotation.conjugate() * rotation;
+        }
+        let target = Transform { translation, rotation: rotation.normalize(), scale };
+        target.is_finite().then_some((joint, target, weight))
+    })
+}
+
+pub(super) fn emit(
+    step: &Overrides,
+    own: &[u32],
+    weight: f32,
+    drawn: Placement,
+    pose: &mut ProgramBuilder,
+) {
+    let space = if step.space == OverrideSpace::Local { Space::Local } else { Space::Mesh };
+    for (joint, target, own_weight) in targets(step, own, drawn) {
+        pose.override_joint(joint, target, space, weight * own_weight);
+    }
+}
+
+/// The radius that holds a character, given the `radius` that holds it in its clips.
+pub(crate) fn stray(graph: &Graph, own: &[u32], drawn: Placement, mut radius: f32) -> f32 {
+    for step in graph.procedural.overrides() {
+        let mut furthest = 0.0_f32;
+        for (joint, target, _) in targets(step, own, drawn) {
+            let (rig, distance) = (graph.asset.rig(), target.translation.length());
+            if step.space == OverrideSpace::Local {
+                let growth = (target.scale / rig.rest(joint).scale).abs().max_element().max(1.0);
+                radius = radius * growth + distance * rig.parent_scale(joint);
+            } else {
+                furthest = furthest.max(distance);
+            }
+        }
+        radius += furthest;
+    }
+    radius
+}

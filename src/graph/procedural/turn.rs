@@ -1,0 +1,83 @@
+//! Twists and gazes: a yaw and a pitch for each joint of a chain, which follow a goal.
+//!
+//! Angles count from the placement's facing and are added to the animated pose, so the clips'
+//! own sway is kept and no pose is needed to work them out.
+
+use std::f32::consts::TAU;
+
+use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
+
+use super::Passage;
+use crate::asset::JointId;
+use crate::blueprint::compiled::procedural::{Goal, Turn};
+use crate::blueprint::expression::{Scope, wrap};
+use crate::graph::tape;
+use crate::program::ProgramBuilder;
+use crate::{Placement, limits};
+
+/// A joint this near to its goal, in radians, is there. That lets a turn end, and cost nothing.
+const ARRIVED: f32 = 1e-5;
+
+pub(super) fn advance(
+    turn: &Turn,
+    weight: f32,
+    scope: &Scope,
+    own: &mut [u32],
+    passage: Passage,
+    drawn: Placement,
+) {
+    let goal = if weight > 0.0 { goal(turn, scope, own, drawn) * weight } else { Vec2::ZERO };
+    for joint in &turn.joints {
+        let (angles, wanted): (Vec2, _) = (tape::read(own, joint.at), goal * joint.share);
+        if angles != wanted {
+            let left = (wanted - angles) * (1.0 - passage.damping(joint.half_life));
+            let left = if left.abs().max_element() < ARRIVED { Vec2::ZERO } else { left };
+            tape::write(own, joint.at, wanted - left);
+        }
+    }
+}
+
+/// The yaw and pitch of the whole chain, once earlier turns are subtracted and limits applied.
+fn goal(turn: &Turn, scope: &Scope, own: &[u32], drawn: Placement) -> Vec2 {
+    let angles = match &turn.goal {
+        Goal::Angles(angles) => {
+            Vec2::from(angles.each_ref().map(|angle| angle.number(scope).to_radians()))
+        }
+        Goal::Point(axes) => {
+            let point = Vec3::from(axes.each_ref().map(|axis| axis.number(scope)));
+            let to =
+                drawn.rotation.conjugate() * (point - drawn.position) - turn.origin * drawn.scale;
+            Vec2::new((0.0 - to.x).atan2(to.z), to.y.atan2(to.xz().length()))
+        }
+    };
+    let left = angles - sum(turn.earlier.iter().copied(), own);
+    let left = Vec2::new(wrap(left.x, TAU), left.y);
+    let follows = left.x.abs() <= turn.give_up + ARRIVED && left.is_finite();
+    if follows { left.clamp(turn.least, turn.most) } else { Vec2::ZERO }
+}
+
+pub(super) fn sum(joints: impl Iterator<Item = usize>, own: &[u32]) -> Vec2 {
+    joints.map(|at| tape::read::<Vec2>(own, at)).sum()
+}
+
+pub(super) fn emit(turn: &Turn, own: &[u32], pose: &mut ProgramBuilder) {
+    if turn.joints.iter().all(|joint| tape::read::<Vec2>(own, joint.at) == Vec2::ZERO) {
+        return;
+    }
+    // Each joint ends pitched and then yawed by the sum so far, so that a head never rolls.
+    let mut total = sum(turn.earlier.iter().copied(), own);
+    let (undo_earlier, mut above) = (rotation(total).conjugate(), Quat::IDENTITY);
+    let mut turns = [(JointId(0), Quat::IDENTITY); limits::TURN_JOINTS];
+    for (slot, joint) in turns.iter_mut().zip(&turn.joints) {
+        total += tape::read::<Vec2>(own, joint.at);
+        let whole = rotation(total) * undo_earlier;
+        (*slot, above) = ((joint.joint, above.conjugate() * whole), whole);
+    }
+    pose.turn(&turns[..turn.joints.len()]);
+}
+
+/// A character that faces +Z has -X on its right.
+fn rotation(angles: Vec2) -> Quat {
+    let yaw = Quat::from_rotation_y(-angles.x);
+    if angles.y == 0.0 { yaw } else { yaw * Quat::from_rotation_x(-angles.y) }
+}
