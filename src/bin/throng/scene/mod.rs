@@ -167,7 +167,6 @@ impl Scene {
     /// Writes the pose programs of the characters that `detail` asks for.
     pub fn write_frame(&mut self, detail: &Detail, frame: &mut Frame) -> Outcome {
         self.crowd.write_frame(detail, frame)?;
-        frame.set_ground(Some(self.ground.clone()));
         self.lead.repose(frame)
     }
 
@@ -183,6 +182,7 @@ impl Scene {
 
     fn populate(&mut self) -> Outcome {
         let Self { crowd, ground, lead, guests, setting: Setting { count, seed, .. }, .. } = self;
+        crowd.set_ground(Some(ground.clone()));
         lead.populate(crowd, ground, *count, *seed)?;
         guests
             .iter_mut()

@@ -40,6 +40,7 @@ impl Workload {
 
     fn new(name: &str, blueprint: &str, count: usize) -> Result<Self> {
         let (mut crowd, ground) = (Crowd::new(), Arc::new(hills()?));
+        crowd.set_ground(Some(ground.clone()));
         let kind = crowd.add(
             name,
             Blueprint::parse(blueprint, format!("{name}.toml"))?,
