@@ -23,10 +23,17 @@ fn nlerp(a: vec4<f32>, b: vec4<f32>, weight: f32) -> vec4<f32> {
     return normalize(a * (1.0 - weight) + b * select(weight, -weight, dot(a, b) < 0.0));
 }
 
+// Slerp, by the first terms of a series for the weight of each end.
 fn interpolate_keys(a: vec4<f32>, b: vec4<f32>, fraction: f32) -> vec4<f32> {
-    let gap = 1.0 - abs(dot(a, b));
-    let bend = fraction * (fraction - 0.5) * (fraction - 1.0);
-    return nlerp(a, b, fraction + bend * gap * (2.0 / 3.0 + 0.16 * gap));
+    let cosine = dot(a, b);
+    let gap = 1.0 - abs(cosine);
+    let t = vec2(1.0 - fraction, fraction);
+    let squared = t * t;
+    var series = 1.0 + (16.0 - squared) * (gap * (1.0 / 36.0));
+    series = 1.0 + (9.0 - squared) * (gap * (1.0 / 21.0)) * series;
+    series = 1.0 + (4.0 - squared) * (gap * (1.0 / 10.0)) * series;
+    series = t + t * (1.0 - squared) * (gap * (1.0 / 3.0)) * series;
+    return a * series.x + b * select(series.y, -series.y, cosine < 0.0);
 }
 
 fn from_rodrigues(parameters: vec3<f32>) -> vec4<f32> {

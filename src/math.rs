@@ -142,11 +142,27 @@ pub(crate) fn nlerp(from: Quat, to: Quat, weight: f32) -> Quat {
     (from * (1.0 - weight) + to * signed).normalize()
 }
 
-/// Interpolates between two keys: an [`nlerp`] whose fraction is bent to follow slerp's even speed.
+/// The least dot product of two keys that [`interpolate_keys`] is for: about a quarter turn.
+pub(crate) const FURTHEST_KEYS: f32 = 0.7;
+
+/// The weight of slerp's far end, `sin(t * angle) / sin(angle)`, as the first terms of its series in
+/// `1 - cos(angle)`. After Eberly, "A Fast and Accurate Algorithm for Computing SLERP".
+#[inline(always)]
+pub(crate) fn slerp_series(t: f32) -> [f32; 5] {
+    let mut terms = [t; 5];
+    for (index, n) in [1.0, 2.0, 3.0, 4.0].into_iter().enumerate() {
+        terms[index + 1] = terms[index] * ((n * n - t * t) * (1.0 / (n * (2.0 * n + 1.0))));
+    }
+    terms
+}
+
+/// Slerps between neighbouring keys, with neither a square root nor a sine.
 pub(crate) fn interpolate_keys(from: Quat, to: Quat, fraction: f32) -> Quat {
-    let gap = 1.0 - from.dot(to).abs();
-    let bend = fraction * (fraction - 0.5) * (fraction - 1.0);
-    nlerp(from, to, fraction + bend * gap * (2.0 / 3.0 + 0.16 * gap))
+    let cosine = from.dot(to);
+    let weight = |t| {
+        slerp_series(t).into_iter().rev().fold(0.0, |sum, term| sum * (1.0 - cosine.abs()) + term)
+    };
+    from * weight(1.0 - fraction) + to * weight(fraction).copysign(cosine)
 }
 
 /// A rotation's modified Rodrigues parameters, `axis * tan(angle / 4)`, the shorter way round.

@@ -92,6 +92,8 @@ pub(crate) struct Results<'a> {
     pub palettes: &'a mut [PaletteMatrix],
     pub bounds: &'a mut [Bounds],
     pub vertices: &'a mut [SkinnedVertex],
+    /// The size of the whole frame's results.
+    pub frame_bytes: usize,
 }
 
 impl Results<'_> {
@@ -103,6 +105,7 @@ impl Results<'_> {
         }
         let (first, last) = (&places[0], &places[places.len() - 1]);
         Self {
+            frame_bytes: self.frame_bytes,
             palettes: front(&mut self.palettes, last.palette.end - first.palette.start),
             bounds: front(&mut self.bounds, places.len()),
             vertices: front(&mut self.vertices, last.vertices.end - first.vertices.start),
@@ -174,6 +177,7 @@ impl Poses {
         Ok((
             &self.places,
             Results {
+                frame_bytes: size_of_val(&self.palettes[..]) + size_of_val(&self.vertices[..]),
                 palettes: &mut self.palettes,
                 bounds: &mut self.bounds,
                 vertices: &mut self.vertices,

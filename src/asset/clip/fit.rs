@@ -6,7 +6,7 @@ use super::channels::{Channels, Curve};
 use super::packed::{ClipTrack, decode_rotation, encode_rotation};
 use super::writer::{KeyRange, Stored, Writer};
 use crate::asset::{Interpolation, JointId, Key, Rig};
-use crate::math::{Transform, interpolate_keys};
+use crate::math::{FURTHEST_KEYS, Transform, interpolate_keys};
 
 /// Past this a float's fraction of a frame is too coarse, and channels keep their own times.
 const MOST_FRAMES: usize = 1 << 16;
@@ -28,6 +28,10 @@ trait Fit: Key {
     fn distance_to(self, other: Self) -> f32;
     /// Interpolates as the evaluators do.
     fn decode_between(self, to: Self, fraction: f32) -> Self;
+    /// Whether the two are near enough to be neighbouring keys.
+    fn can_precede(self, _next: Self) -> bool {
+        true
+    }
     /// Each of `values` as it comes back from 48 bits.
     fn quantised(values: &[Self]) -> Vec<Self>;
 }
@@ -56,6 +60,10 @@ impl Fit for Quat {
 
     fn decode_between(self, to: Self, fraction: f32) -> Self {
         interpolate_keys(self, to, fraction)
+    }
+
+    fn can_precede(self, next: Self) -> bool {
+        self.dot(next).abs() >= FURTHEST_KEYS
     }
 
     fn quantised(values: &[Self]) -> Vec<Self> {
@@ -119,7 +127,10 @@ impl<'a, K: Fit> Channel<'a, K> {
         let between = |frame: usize| {
             fractions.iter().all(|fraction| near_at((frame as f32 + fraction) * interval))
         };
-        (at_keys && (0..intervals).all(between)).then_some(frames)
+        (at_keys
+            && frames.is_sorted_by(|key, next| key.can_precede(*next))
+            && (0..intervals).all(between))
+        .then_some(frames)
     }
 
     fn own_keys(&self) -> Stored<K> {
@@ -144,7 +155,7 @@ impl<'a, K: Fit> Channel<'a, K> {
         let near = |part: f32| {
             start.decode_between(end, part).distance_to(exact(part)) <= self.tolerance / 2.0
         };
-        if depth == 0 || [0.2, 0.5, 0.8].into_iter().all(near) {
+        if depth == 0 || (start.can_precede(end) && [0.2, 0.5, 0.8].into_iter().all(near)) {
             return;
         }
         let (middle, times) = ((from + to) / 2.0, &self.curve.times);

@@ -8,6 +8,7 @@ use fearless_simd::f32x4;
 use fearless_simd::prelude::*;
 
 use super::lanes::{Plane, Quats, Vectors};
+use super::stream::Stream;
 use crate::cpu::PaletteMatrix;
 use crate::math::{BLOCK, PoseBlock};
 use crate::program::Character;
@@ -40,6 +41,7 @@ impl Hierarchy {
         character: &Character,
         pose: &[PoseBlock],
         palette: &mut [PaletteMatrix],
+        past_cache: bool,
     ) {
         let rig = character.asset.rig();
         let parents = &rig.parents[..rig.posed_joints(character.detail)];
@@ -68,9 +70,8 @@ impl Hierarchy {
         }
 
         let last = f32x4::load_array(simd, [0.0, 0.0, 0.0, 1.0]);
-        for (matrix, binding) in
-            palette.iter_mut().zip(&character.asset.bindings[character.detail as usize])
-        {
+        let mut stream = Stream::new(bytemuck::cast_slice_mut(palette), past_cache);
+        for binding in &character.asset.bindings[character.detail as usize] {
             let ([x, y, z, origin], [a, b, c]) =
                 (&models[binding.joint.index() + 1].0, &binding.rows);
             let offset = [
@@ -78,13 +79,15 @@ impl Hierarchy {
                 f32x4::load_array_ref(simd, b.as_ref()),
                 f32x4::load_array_ref(simd, c.as_ref()),
             ];
-            for (row, result) in matrix.rows.iter_mut().enumerate() {
+            let mut rows = [[0.0; 4]; 3];
+            for (row, result) in rows.iter_mut().enumerate() {
                 let sum = offset[2].mul_add(
                     z[row],
                     offset[1].mul_add(y[row], offset[0].mul_add(x[row], last * origin[row])),
                 );
-                sum.store_array(result.as_mut());
+                sum.store_array(result);
             }
+            stream.write(rows);
         }
     }
 }

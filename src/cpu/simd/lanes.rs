@@ -26,6 +26,26 @@ pub(super) fn toward<S: Simd>(value: f32x8<S>, side: f32x8<S>) -> f32x8<S> {
     (value.bitcast::<u32x8<S>>() ^ sign).bitcast()
 }
 
+/// Within a few roundings of `1 / sqrt(value)`, for a positive, normal `value`.
+#[inline(always)]
+pub(super) fn inverse_sqrt<S: Simd>(value: f32x8<S>) -> f32x8<S> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = value.simd.level().as_avx2() {
+        let rough = f32x8::load_array(value.simd, estimate_inverse_sqrt(avx2, value.into()));
+        // One step of Newton's method.
+        return (value * rough).mul_add(rough, -3.0) * (rough * -0.5);
+    }
+    value.sqrt().recip()
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn estimate_inverse_sqrt(avx2: Avx2, value: Plane) -> Plane {
+        bytemuck::cast(std::arch::x86_64::_mm256_rsqrt_ps(bytemuck::cast(value)))
+    }
+);
+
 /// Whether a mask leaves out this whole block.
 #[inline(always)]
 pub(super) fn is_masked_out<S: Simd>(simd: S, mask: Option<&[Plane]>, block: usize) -> bool {
@@ -122,7 +142,7 @@ impl<S: Simd> Quats<S> {
 
     #[inline(always)]
     pub fn normalized(self) -> Self {
-        self.scaled(self.dot(self).sqrt().recip())
+        self.scaled(inverse_sqrt(self.dot(self)))
     }
 
     /// The rotation `self` after `other`.

@@ -5,9 +5,11 @@
 
 mod blend;
 mod hierarchy;
+mod interleave;
 mod lanes;
 mod sample;
 mod skin;
+mod stream;
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -28,7 +30,7 @@ use crate::program::{Character, Frame};
 struct Scratch {
     machine: Machine,
     hierarchy: Hierarchy,
-    morphed: Vec<skin::VertexBlock>,
+    skinning: skin::SkinScratch,
 }
 
 thread_local! {
@@ -41,8 +43,8 @@ pub(super) fn evaluate(
     places: &[Place],
     mut results: Results,
 ) {
-    let level = Level::new();
-    SCRATCH.with_borrow_mut(|Scratch { machine, hierarchy, morphed }| {
+    let (level, past_cache) = (Level::new(), results.frame_bytes >= stream::LEAST_STREAMED);
+    SCRATCH.with_borrow_mut(|Scratch { machine, hierarchy, skinning }| {
         for place in places {
             let own = results.split_off(std::slice::from_ref(place));
             if place.done {
@@ -51,13 +53,13 @@ pub(super) fn evaluate(
             let batch = &frame.batches()[place.batch as usize];
             let character = frame.character(batch, place.index as usize);
             dispatch!(level, simd => machine.run(simd, &character));
-            dispatch!(level, simd => hierarchy.write_palette(simd, &character, &machine.stack[0], own.palettes));
+            dispatch!(level, simd => hierarchy.write_palette(simd, &character, &machine.stack[0], own.palettes, past_cache && own.bounds.is_empty() && own.vertices.is_empty()));
             if let [bounds] = own.bounds {
                 *bounds = palette_bounds(character.asset, own.palettes, character.morphs.reach);
             }
             if !own.vertices.is_empty() {
                 let (_, plan) = &skin_plans[batch.instances[place.index as usize].asset as usize];
-                dispatch!(level, simd => plan.skin(simd, &character, own.palettes, morphed, own.vertices));
+                dispatch!(level, simd => plan.skin(simd, &character, own.palettes, skinning, own.vertices, past_cache));
             }
         }
     });
@@ -67,8 +69,7 @@ pub(super) fn evaluate(
 #[derive(Default)]
 struct Machine {
     stack: Vec<Vec<PoseBlock>>,
-    /// One clip's pose, for the few whose rotations cannot go straight into a mix.
-    spare: Vec<PoseBlock>,
+    pairs: Vec<sample::KeyPairs>,
     mesh_rotations: MeshRotations,
 }
 
@@ -122,7 +123,7 @@ impl Machine {
         let needed = mask.filter(|_| layer.space == Space::Local || layer.combine == Combine::Add);
         match layer.source {
             Source::Samples(samples) => {
-                sample::mix(simd, asset, samples, needed, &mut self.spare, upper)
+                sample::mix(simd, asset, samples, needed, &mut self.pairs, upper)
             }
             Source::Rest => upper.copy_from_slice(&rig.rest_blocks[..blocks]),
             Source::Identity => upper.fill(PoseBlock::IDENTITY),
@@ -145,5 +146,6 @@ impl Machine {
     fn grow(&mut self, top: usize, blocks: usize) {
         self.stack.resize_with(self.stack.len().max(top + 1), Vec::new);
         self.stack[top].resize(blocks, PoseBlock::IDENTITY);
+        self.pairs.resize(self.pairs.len().max(blocks), Default::default());
     }
 }

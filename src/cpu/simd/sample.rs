@@ -1,13 +1,17 @@
-//! Decodes clips straight into a weighted mix.
+//! Decodes clips into a weighted mix.
+//!
+//! A clip takes two passes, one to decode keys and one to interpolate them. In a single pass each
+//! block is one long chain of dependent instructions, and the CPU cannot overlap enough of them.
+
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i16x8, u8x16};
-use glam::Quat;
 
-use super::lanes::{Plane, Quats, Vectors, is_masked_out, toward};
+use super::lanes::{Plane, Quats, Vectors, is_masked_out, load, toward};
 use crate::asset::Asset;
 use crate::asset::packed::{ClipBlock, ClipHeader, ClipTrack, Interval, PackedClip, ROTATION_UNIT};
-use crate::math::{BLOCK, PoseBlock};
+use crate::math::{BLOCK, PoseBlock, slerp_series};
 use crate::program::encoding::PackedSample;
 
 /// For each set of moving joints, the byte shuffle that spreads their keys to their lanes.
@@ -25,6 +29,17 @@ static SPREAD: [[u8; 16]; 256] = {
     table
 };
 
+/// A block's rotation keys on either side of a moment.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(32))]
+pub(super) struct KeyPairs {
+    rotations: [[Plane; 4]; 2],
+    /// The factors that bring them to unit length.
+    units: [Plane; 2],
+    /// Their dot product at unit length.
+    cosine: Plane,
+}
+
 /// Writes the mix of `samples` to the blocks of `pose` that `mask` does not leave out.
 #[inline(always)]
 pub(super) fn mix<S: Simd>(
@@ -32,61 +47,83 @@ pub(super) fn mix<S: Simd>(
     asset: &Asset,
     samples: &[PackedSample],
     mask: Option<&[Plane]>,
-    spare: &mut Vec<PoseBlock>,
+    pairs: &mut [KeyPairs],
     pose: &mut [PoseBlock],
 ) {
+    let Range { start, end } = masked_span(simd, mask, pose.len());
     for (index, sample) in samples.iter().enumerate() {
         let clip = PackedClip::new(&asset.words, sample.clip, asset.rig());
         let at = clip.interval(sample.position);
-        if index == 0 && clip.is_additive() {
-            pose.iter_mut().for_each(|block| {
-                (block.translation, block.scale) =
-                    (PoseBlock::IDENTITY.translation, PoseBlock::IDENTITY.scale)
-            });
-        } else if index == 0 {
-            pose.iter_mut().zip(&asset.rig().rest_blocks).for_each(|(block, rest)| {
-                (block.translation, block.scale) = (rest.translation, rest.scale)
-            });
-        }
-        add_vector_tracks(&clip, at, sample.weight, pose);
-
-        let patched = clip.header.flags & ClipHeader::ROTATION_TRACKS != 0;
-        if patched {
-            decode_with_tracks(simd, &clip, at, spare);
-        }
-        let keys = Keys::new(simd, &clip, at);
-        let weight = f32x8::splat(simd, if samples.len() == 1 { 1.0 } else { sample.weight });
-        for (number, (block, stored)) in pose.iter_mut().zip(clip.blocks).enumerate() {
-            if is_masked_out(simd, mask, number) {
-                continue;
+        if index == 0 {
+            for (block, rest) in pose[start..end].iter_mut().zip(&asset.rig().rest_blocks[start..])
+            {
+                let unkeyed = if clip.is_additive() { &PoseBlock::IDENTITY } else { rest };
+                (block.translation, block.scale) = (unkeyed.translation, unkeyed.scale);
             }
-            let (rotations, unit) = if patched {
-                (Quats::load(simd, &spare[number].rotation), f32x8::splat(simd, 1.0))
-            } else {
-                keys.rotations(stored)
-            };
+        }
+        add_vector_tracks(&clip, at, sample.weight, start, &mut pose[start..end]);
+        decode(simd, &clip, at, &clip.blocks[start..end], &mut pairs[start..end]);
+        if clip.header.flags & ClipHeader::ROTATION_TRACKS != 0 {
+            patch_rotation_tracks(&clip, at, pairs);
+        }
+
+        let (early, late) = (slerp_series(1.0 - at.fraction), slerp_series(at.fraction));
+        for (block, pair) in pose[start..end].iter_mut().zip(&pairs[start..end]) {
+            let (cosine, [from, to]) = (load(simd, &pair.cosine), &pair.rotations);
+            let gap = 1.0 - cosine.abs();
+            let from =
+                Quats::load(simd, from).scaled(polynomial(early, gap) * load(simd, &pair.units[0]));
+            let rotations = from.add_scaled(
+                Quats::load(simd, to),
+                polynomial(late, gap) * toward(load(simd, &pair.units[1]), cosine),
+            );
+            let weight = f32x8::splat(simd, sample.weight);
             let sum = if index == 0 {
-                rotations.scaled(unit * weight)
+                rotations.scaled(weight)
             } else {
                 let sum = Quats::load(simd, &block.rotation);
-                sum.add_scaled(rotations, toward(unit * weight, sum.dot(rotations)))
+                sum.add_scaled(rotations, toward(weight, sum.dot(rotations)))
             };
             sum.store(&mut block.rotation);
         }
     }
-    // In a pass of its own, where the blocks' long square roots overlap.
-    for (number, block) in pose.iter_mut().enumerate() {
-        if samples.len() > 1 && !is_masked_out(simd, mask, number) {
+    if samples.len() > 1 {
+        for block in &mut pose[start..end] {
             Quats::load(simd, &block.rotation).normalized().store(&mut block.rotation);
         }
     }
 }
 
+/// From the first block that a mask takes to the last.
 #[inline(always)]
-fn add_vector_tracks(clip: &PackedClip, at: Interval, weight: f32, pose: &mut [PoseBlock]) {
+fn masked_span<S: Simd>(simd: S, mask: Option<&[Plane]>, blocks: usize) -> Range<usize> {
+    let mut span = 0..blocks;
+    while !span.is_empty() && is_masked_out(simd, mask, span.start) {
+        span.start += 1;
+    }
+    while !span.is_empty() && is_masked_out(simd, mask, span.end - 1) {
+        span.end -= 1;
+    }
+    span
+}
+
+#[inline(always)]
+fn polynomial<S: Simd>([a, b, c, d, e]: [f32; 5], x: f32x8<S>) -> f32x8<S> {
+    x.mul_add(e, d).mul_add(x, c).mul_add(x, b).mul_add(x, a)
+}
+
+/// `pose` starts at `first_block`.
+#[inline(always)]
+fn add_vector_tracks(
+    clip: &PackedClip,
+    at: Interval,
+    weight: f32,
+    first_block: usize,
+    pose: &mut [PoseBlock],
+) {
     for track in clip.tracks {
         let joint = usize::from(track.joint);
-        let Some(block) = pose.get_mut(joint / BLOCK) else { break };
+        let Some(block) = pose.get_mut((joint / BLOCK).wrapping_sub(first_block)) else { continue };
         let planes = match track.channel {
             ClipTrack::TRANSLATION => &mut block.translation,
             ClipTrack::SCALE => &mut block.scale,
@@ -100,92 +137,66 @@ fn add_vector_tracks(clip: &PackedClip, at: Interval, weight: f32, pose: &mut [P
     }
 }
 
-/// Decodes every rotation of a clip that keeps some in tracks of their own.
+/// Puts the value of each rotation that has a track of its own in place of both its keys.
+fn patch_rotation_tracks(clip: &PackedClip, at: Interval, pairs: &mut [KeyPairs]) {
+    for track in clip.tracks.iter().filter(|track| track.channel == ClipTrack::ROTATION) {
+        let (block, lane) = (usize::from(track.joint) / BLOCK, usize::from(track.joint) % BLOCK);
+        let Some(pair) = pairs.get_mut(block) else { break };
+        let parts = clip.track_value(track, at).to_array();
+        pair.rotations
+            .as_flattened_mut()
+            .iter_mut()
+            .zip(parts.iter().cycle())
+            .for_each(|(plane, &part)| plane[lane] = part);
+        (pair.units[0][lane], pair.units[1][lane], pair.cosine[lane]) = (1.0, 1.0, 1.0);
+    }
+}
+
 #[inline(always)]
-fn decode_with_tracks<S: Simd>(
+fn decode<S: Simd>(
     simd: S,
     clip: &PackedClip,
     at: Interval,
-    pose: &mut Vec<PoseBlock>,
+    blocks: &[ClipBlock],
+    pairs: &mut [KeyPairs],
 ) {
-    pose.resize(clip.blocks.len(), PoseBlock::IDENTITY);
-    let keys = Keys::new(simd, clip, at);
-    for (block, stored) in pose.iter_mut().zip(clip.blocks) {
-        let (rotations, unit) = keys.rotations(stored);
-        rotations.scaled(unit).store(&mut block.rotation);
-    }
-    for track in clip.tracks.iter().filter(|track| track.channel == ClipTrack::ROTATION) {
-        let joint = usize::from(track.joint);
-        pose[joint / BLOCK]
-            .set_rotation(joint % BLOCK, Quat::from_vec4(clip.track_value(track, at)));
+    // Planes of one length need only one check of each block's place in them.
+    let moving = clip.header.moving as usize;
+    let [early, late] =
+        at.frames.map(|frame| [0, 1, 2].map(|axis| &frame[axis * moving..][..moving + BLOCK]));
+    for (block, pair) in blocks.iter().zip(pairs) {
+        let (from, from_length) = decode_frame(simd, early, block);
+        let (to, to_length) = decode_frame(simd, late, block);
+        let both_units = (from_length * to_length).recip();
+        from.store(&mut pair.rotations[0]);
+        to.store(&mut pair.rotations[1]);
+        pair.units = [(to_length * both_units).into(), (from_length * both_units).into()];
+        pair.cosine = (from.dot(to) * both_units).into();
     }
 }
 
-/// The rotation keys on either side of one moment of a clip.
-struct Keys<'a, S: Simd> {
+/// One frame's rotations, and their lengths.
+#[inline(always)]
+fn decode_frame<S: Simd>(
     simd: S,
-    /// The x, y and z planes of the earlier frame and of the later, all of one length.
-    planes: [[&'a [i16]; 3]; 2],
-    fraction: f32x8<S>,
-    /// The part of the correction toward slerp that all joints share.
-    bend: f32x8<S>,
+    [x, y, z]: [&[i16]; 3],
+    block: &ClipBlock,
+) -> (Quats<S>, f32x8<S>) {
+    let v = Vectors {
+        x: parameters(simd, x, block, 0),
+        y: parameters(simd, y, block, 1),
+        z: parameters(simd, z, block, 2),
+    };
+    // The Rodrigues formula, multiplied through by half the unit so that keys need no scaling.
+    let w = v.dot(v).mul_add(-0.5 / ROTATION_UNIT, 0.5 * ROTATION_UNIT);
+    (Quats { v, w }, ROTATION_UNIT - w)
 }
 
-impl<'a, S: Simd> Keys<'a, S> {
-    #[inline(always)]
-    fn new(simd: S, clip: &PackedClip, at: Interval<'a>) -> Self {
-        let (moving, [from, to], t) = (clip.header.moving as usize, at.frames, at.fraction);
-        let plane = |frame: &'a [i16], axis: usize| &frame[axis * moving..][..moving + BLOCK];
-        Self {
-            simd,
-            planes: [
-                [plane(from, 0), plane(from, 1), plane(from, 2)],
-                [plane(to, 0), plane(to, 1), plane(to, 2)],
-            ],
-            fraction: f32x8::splat(simd, t),
-            bend: f32x8::splat(simd, t * (t - 0.5) * (t - 1.0)),
-        }
-    }
-
-    /// A block's rotations, and the factors that bring them to unit length.
-    #[inline(always)]
-    fn rotations(&self, block: &ClipBlock) -> (Quats<S>, f32x8<S>) {
-        let (from, from_unit) = self.decode(block, 0);
-        let (to, to_unit) = self.decode(block, 1);
-        let cosine = from.dot(to) * (from_unit * to_unit);
-        let gap = 1.0 - cosine.abs();
-        let t = (self.bend * gap).mul_add(gap.mul_add(0.16, 2.0 / 3.0), self.fraction);
-        let s = 1.0 - t;
-        let length_squared = (s * t).mul_add(gap * -2.0, 1.0);
-        (
-            from.scaled(s * from_unit).add_scaled(to, toward(t * to_unit, cosine)),
-            length_squared.sqrt().recip(),
-        )
-    }
-
-    /// One frame's rotations, and the factors that bring them to unit length.
-    #[inline(always)]
-    fn decode(&self, block: &ClipBlock, frame: usize) -> (Quats<S>, f32x8<S>) {
-        let v = Vectors {
-            x: self.parameters(block, frame, 0),
-            y: self.parameters(block, frame, 1),
-            z: self.parameters(block, frame, 2),
-        };
-        // The Rodrigues formula, multiplied through by half the unit so that keys need no scaling.
-        let squared = v.dot(v);
-        let w = squared.mul_add(-0.5 / ROTATION_UNIT, 0.5 * ROTATION_UNIT);
-        (Quats { v, w }, (ROTATION_UNIT - w).recip())
-    }
-
-    #[inline(always)]
-    fn parameters(&self, block: &ClipBlock, frame: usize, axis: usize) -> f32x8<S> {
-        let packed = i16x8::from_slice(
-            self.simd,
-            &self.planes[frame][axis][block.first_key.into()..][..BLOCK],
-        );
-        let spread = u8x16::load_array_ref(self.simd, &SPREAD[usize::from(block.moving as u8)]);
-        let keys = packed.swizzle_dyn_precise(spread)
-            | i16x8::load_array_ref(self.simd, &block.constant[axis]);
-        keys.combine(keys).widen().0.to_float()
-    }
+#[inline(always)]
+fn parameters<S: Simd>(simd: S, plane: &[i16], block: &ClipBlock, axis: usize) -> f32x8<S> {
+    let packed = i16x8::from_slice(simd, &plane[block.first_key.into()..][..BLOCK]);
+    let spread = u8x16::load_array_ref(simd, &SPREAD[usize::from(block.moving as u8)]);
+    let keys =
+        packed.swizzle_dyn_precise(spread) | i16x8::load_array_ref(simd, &block.constant[axis]);
+    keys.combine(keys).widen().0.to_float()
 }

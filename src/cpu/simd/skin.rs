@@ -5,11 +5,13 @@
 
 use std::ops::Range;
 
+use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f32x8};
 use glam::Vec3;
 
-use super::lanes::{Plane, Vectors, load, toward};
+use super::interleave::VertexBlock;
+use super::lanes::{Plane, Vectors, inverse_sqrt, load, toward};
+use super::stream::Stream;
 use crate::asset::{Asset, AssetMesh, Influences};
 use crate::cpu::reference::LEAST_NORMAL;
 use crate::cpu::{PaletteMatrix, SkinnedVertex};
@@ -17,10 +19,14 @@ use crate::math::BLOCK;
 use crate::program::Character;
 use crate::program::encoding::PackedMorph;
 
-/// The positions of a block of vertices, then their normals.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C, align(32))]
-pub(super) struct VertexBlock([[Plane; 3]; 2]);
+/// Blocks go through each stage this many at a time: short loops overlap well, and stay in cache.
+const RUN: usize = 8;
+
+#[derive(Default)]
+pub(super) struct SkinScratch {
+    morphed: Vec<VertexBlock>,
+    moved: [VertexBlock; RUN],
+}
 
 /// An asset's meshes rearranged for this evaluator.
 #[derive(Debug)]
@@ -54,22 +60,33 @@ impl SkinPlan {
         simd: S,
         character: &Character,
         palette: &[PaletteMatrix],
-        morphed: &mut Vec<VertexBlock>,
+        scratch: &mut SkinScratch,
         skinned: &mut [SkinnedVertex],
+        past_cache: bool,
     ) {
         for (plan, mesh) in self.0.iter().zip(character.asset.meshes()) {
-            let vertices = plan.morph(simd, mesh, character.morphs.targets, morphed);
-            let skinned =
-                skinned[mesh.first_vertex..][..mesh.source.positions.len()].chunks_mut(BLOCK);
-            for ((block, uses), skinned) in vertices.iter().zip(&plan.uses).zip(skinned) {
-                let uses = uses.start as usize..uses.end as usize;
-                let matrix =
-                    blend_matrices(simd, palette, &plan.entries[uses.clone()], &plan.weights[uses]);
-                let result = transform(simd, matrix, block, character.shears);
-                match <&mut [SkinnedVertex; BLOCK]>::try_from(&mut *skinned) {
-                    Ok(whole) => *whole = result,
-                    Err(_) => skinned.copy_from_slice(&result[..skinned.len()]),
+            let vertices = plan.morph(simd, mesh, character.morphs.targets, &mut scratch.morphed);
+            let skinned = &mut skinned[mesh.first_vertex..][..mesh.source.positions.len()];
+            let (whole, rest) = skinned.as_chunks_mut::<BLOCK>();
+            let mut stream = Stream::new(bytemuck::cast_slice_mut(whole), past_cache);
+            for (blocks, uses) in vertices.chunks(RUN).zip(plan.uses.chunks(RUN)) {
+                for ((block, uses), moved) in blocks.iter().zip(uses).zip(&mut scratch.moved) {
+                    let uses = uses.start as usize..uses.end as usize;
+                    let matrix = blend_matrices(
+                        simd,
+                        palette,
+                        &plan.entries[uses.clone()],
+                        &plan.weights[uses],
+                    );
+                    *moved = transform(simd, matrix, block, character.shears);
                 }
+                for block in &mut scratch.moved[..blocks.len()] {
+                    normalize(simd, &mut block.0[1]);
+                    stream.write(block.interleaved(simd));
+                }
+            }
+            for (lane, vertex) in rest.iter_mut().enumerate() {
+                *vertex = scratch.moved[(vertices.len() - 1) % RUN].vertex(lane);
             }
         }
     }
@@ -152,17 +169,6 @@ impl MeshPlan {
     }
 }
 
-impl VertexBlock {
-    fn new(vertices: &[[Vec3; 2]]) -> Self {
-        let plane = |vector: usize, axis: usize| {
-            std::array::from_fn(|lane| {
-                vertices.get(lane).map_or(0.0, |vertex| vertex[vector][axis])
-            })
-        };
-        Self([0, 1].map(|vector| [0, 1, 2].map(|axis| plane(vector, axis))))
-    }
-}
-
 /// Each vertex's matrix, as its four columns.
 #[inline(always)]
 fn blend_matrices<S: Simd>(
@@ -195,7 +201,7 @@ fn transform<S: Simd>(
     [x, y, z, origin]: [Vectors<S>; 4],
     block: &VertexBlock,
     shears: bool,
-) -> [SkinnedVertex; BLOCK] {
+) -> VertexBlock {
     let point = Vectors::load(simd, &block.0[0]);
     let position = origin.add_scaled(x, point.x).add_scaled(y, point.y).add_scaled(z, point.z);
     let along = Vectors::load(simd, &block.0[1]);
@@ -208,30 +214,14 @@ fn transform<S: Simd>(
     } else {
         x.scaled(along.x).add_scaled(y, along.y).add_scaled(z, along.z)
     };
-    let length_squared = normal.dot(normal);
-    let usable = length_squared.simd_gt(LEAST_NORMAL);
-    let normal =
-        normal.scaled(usable.select(length_squared.sqrt().recip(), f32x8::splat(simd, 0.0)));
-    let up = usable.select(normal.y, f32x8::splat(simd, 1.0));
-
-    let (px, py, pz) = (position.x.split(), position.y.split(), position.z.split());
-    let (nx, ny, nz) = (normal.x.split(), up.split(), normal.z.split());
-    bytemuck::cast([
-        interleave([px.0, py.0, pz.0, nx.0, ny.0, nz.0]),
-        interleave([px.1, py.1, pz.1, nx.1, ny.1, nz.1]),
-    ])
+    VertexBlock([position.to_planes(), normal.to_planes()])
 }
 
-/// From six planes of four vertices to four vertices of six numbers.
 #[inline(always)]
-fn interleave<S: Simd>([a, b, c, d, e, f]: [f32x4<S>; 6]) -> [[f32; 4]; 6] {
-    let (low, high) =
-        ([a.zip_low(b), c.zip_low(d), e.zip_low(f)], [a.zip_high(b), c.zip_high(d), e.zip_high(f)]);
-    let mut result = [[0.0; 4]; 6];
-    for (half, [ab, cd, ef]) in [low, high].into_iter().enumerate() {
-        result[3 * half] = [ab[0], ab[1], cd[0], cd[1]];
-        result[3 * half + 1] = [ef[0], ef[1], ab[2], ab[3]];
-        result[3 * half + 2] = [cd[2], cd[3], ef[2], ef[3]];
-    }
-    result
+fn normalize<S: Simd>(simd: S, normals: &mut [Plane; 3]) {
+    let (normal, zero) = (Vectors::load(simd, normals), f32x8::splat(simd, 0.0));
+    let length_squared = normal.dot(normal);
+    let usable = length_squared.simd_gt(LEAST_NORMAL);
+    let unit = normal.scaled(usable.select(inverse_sqrt(length_squared), zero));
+    *normals = Vectors { y: usable.select(unit.y, zero + 1.0), ..unit }.to_planes();
 }
