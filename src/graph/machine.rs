@@ -111,6 +111,10 @@ fn way_out(machine: &Machine, from: u16, scope: &Scope, tried: &mut u64) -> Opti
         }
         let onward = way_out(machine, to, scope, tried)?;
         let restart = change.restart || onward.change.restart;
+        // A conduit that leads back says to stay.
+        if onward.to == from && !restart {
+            return None;
+        }
         let change = if onward.change.crossfade.is_some() { onward.change } else { change };
         let triggers = triggers | rule.triggers() | onward.triggers;
         Some(Turn { to: onward.to, change: Change { restart, ..change }, triggers })

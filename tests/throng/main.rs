@@ -3,6 +3,7 @@
 mod bestiary;
 mod corpus;
 mod evaluators;
+mod graph;
 mod import;
 #[cfg(all(feature = "render", feature = "bestiary"))]
 mod render;

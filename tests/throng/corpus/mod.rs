@@ -1,5 +1,6 @@
 //! Tests on real files by other authors. They run when `THRONG_CORPUS` names their folder.
 
+mod blueprints;
 mod clips;
 mod goldens;
 

@@ -1,5 +1,6 @@
 //! What several test modules share.
 
+pub mod allocations;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 pub mod random;

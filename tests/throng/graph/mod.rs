@@ -1,0 +1,33 @@
+//! Blueprints and crowds, through the public API, on a model whose poses can be read at a glance.
+
+mod blend_spaces;
+mod clips;
+#[cfg(feature = "cli")]
+mod commands;
+mod crowd;
+mod docs;
+mod expressions;
+mod generate;
+mod idle_breaks;
+mod layers;
+mod machines;
+mod mistakes;
+mod model;
+mod montages;
+mod properties;
+mod requests;
+mod reuse;
+mod root_motion;
+mod sets;
+mod solo;
+mod sync;
+mod time;
+
+use model::model;
+pub use solo::Solo;
+
+#[track_caller]
+pub fn assert_near(found: impl Into<f64>, expected: f64) {
+    let found = found.into();
+    assert!((found - expected).abs() < 2e-3, "found {found}, expected {expected}");
+}

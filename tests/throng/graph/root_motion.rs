@@ -1,0 +1,110 @@
+//! Root motion.
+
+use throng::glam::Vec3;
+
+use super::*;
+
+fn travelling(mode: &str, rest: &str) -> Solo {
+    Solo::new(&format!(
+        "root_motion = {{ joint = 'root', mode = '{mode}' }}\nmasks.upper.from = 'spine'\n{rest}"
+    ))
+}
+
+#[track_caller]
+fn assert_at(solo: &Solo, x: f32, z: f32) {
+    let found = solo.placement.position;
+    assert!(found.abs_diff_eq(Vec3::new(x, 0.0, z), 3e-3), "it is at {found}, not at {x}, {z}");
+}
+
+#[test]
+fn travel_is_published_and_taken_out_of_the_pose() {
+    let mut solo = travelling("everything", "layers = [{ pose = 'Arc' }]");
+    assert_at(solo.run(0.5), 2.0 - 2_f32.sqrt(), 2_f32.sqrt());
+    assert_near((solo.placement.rotation * Vec3::Z).x, 0.5_f64.sqrt());
+    assert!(solo.joint("root").abs_diff_eq(Default::default(), 1e-3));
+    assert_eq!(solo.character().placement(), Default::default(), "only the host moves it");
+}
+
+#[test]
+fn without_root_motion_travel_stays_in_the_pose() {
+    let opted_out = "root_motion.joint = 'root'\nclips.Stride.root_motion = false\n";
+    for keys in ["", opted_out] {
+        let mut solo = Solo::new(&format!("{keys}layers = [{{ pose = 'Stride' }}]"));
+        assert_at(solo.run(0.5), 0.0, 0.0);
+        assert_near(solo.joint("root").translation.z, 1.0);
+    }
+    assert_at(
+        Solo::new("clips.Stride.root_motion.joint = 'root'\nlayers = [{ pose = 'Stride' }]")
+            .run(0.5),
+        0.0,
+        1.0,
+    );
+}
+
+#[test]
+fn it_is_the_weighted_mix_of_the_visible_clips() {
+    let moved = |top: &str| {
+        let mut solo = travelling(
+            "everything",
+            &format!("layers = [{{ pose = 'Stride' }}, {{ pose = 'Side', {top} }}]"),
+        );
+        solo.run(1.0);
+        solo
+    };
+    assert_at(&moved("weight = 0.25"), 0.5, 1.5);
+    assert_at(&moved("weight = 1"), 2.0, 0.0);
+    assert_at(&moved("mask = 'upper'"), 0.0, 2.0);
+}
+
+#[test]
+fn it_is_exact_across_wraps_several_loops_in_a_step_and_reverse_play() {
+    let arc = |speed: f32| {
+        let node = format!(
+            "nodes.n = {{ type = 'clip', clip = 'Arc', speed = {speed} }}\nlayers = [{{ pose = 'n' }}]"
+        );
+        travelling("everything", &node)
+    };
+    // Four loops are a full circle about (2, 0).
+    assert_at(arc(1.0).run(2.0), 4.0, 0.0);
+    assert_at(arc(1.0).step(0.3).step(6.7), 2.0, -2.0);
+    assert_at(arc(-1.0).run(1.0), 2.0, -2.0);
+    assert_at(arc(-1.0).step(0.3).step(6.7), 2.0, 2.0);
+}
+
+const OVER_A_STRIDE: &str = "layers = [{ pose = 'Stride' }, { slot = 's', weight = 0.5 }, { slot = 'arms', mask = 'upper' }]
+    [montages]
+    blend = { clip = 'Side', slot = 's' }
+    own = { clip = 'Side', slot = 'arms', root_motion = 'own', blend_in = 0.4 }
+    ignore = { clip = 'Side', slot = 's', root_motion = 'ignore' }";
+
+#[test]
+fn the_setting_is_none_montages_only_or_everything() {
+    for (mode, x, z) in [("none", 0.0, 0.0), ("montages", 0.5, 0.0), ("everything", 0.5, 1.5)] {
+        assert_at(travelling(mode, OVER_A_STRIDE).play("blend").run(1.0), x, z);
+    }
+}
+
+#[test]
+fn a_request_can_own_blend_or_ignore_it() {
+    for (montage, x, z) in [("own", 1.0, 0.0), ("blend", 0.5, 0.5), ("ignore", 0.0, 1.0)] {
+        assert_at(travelling("everything", OVER_A_STRIDE).play(montage).run(0.5), x, z);
+    }
+}
+
+#[test]
+fn a_montage_travels_its_whole_way_in_a_step_longer_than_it() {
+    assert_at(travelling("montages", OVER_A_STRIDE).play("blend").step(2.0), 0.5, 0.0);
+    assert_at(travelling("everything", OVER_A_STRIDE).play("blend").step(2.0), 0.5, 3.5);
+}
+
+#[test]
+fn the_animation_does_not_care_how_much_of_it_the_host_applies() {
+    let [mut free, mut blocked] =
+        [(); 2].map(|()| travelling("everything", "layers = [{ pose = 'Arc' }]"));
+    for _ in 0..50 {
+        let placement = free.step(0.03).placement;
+        free.character_mut().set_placement(placement).unwrap();
+        assert!(blocked.step(0.03).step.root_motions().eq(free.step.root_motions()));
+    }
+    assert_eq!(free.program(), blocked.program());
+}
