@@ -16,7 +16,8 @@ impl Curve {
     /// How far a fade has got after `elapsed` of its `duration`.
     #[inline]
     pub(super) fn progress(self, elapsed: f32, duration: f32) -> f32 {
-        if elapsed + INSTANT >= duration {
+        // A long fade is a sum of many steps, and misses by more.
+        if elapsed + INSTANT >= duration * (1.0 - 10.0 * INSTANT) {
             return 1.0;
         }
         let t = elapsed / duration;

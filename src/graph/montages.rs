@@ -164,6 +164,8 @@ pub(super) struct Playing {
     pub peak: f32,
     /// The weight of its travel.
     pub root_share: f32,
+    /// The share of the step that it played for.
+    pub lasted: f32,
     pub fading_out: bool,
     /// Whether it started in this step.
     pub fresh: bool,
@@ -176,6 +178,7 @@ impl Playing {
             span: Span::default(),
             peak: 0.0,
             root_share: 0.0,
+            lasted: 1.0,
             fading_out: false,
             fresh: false,
         }
@@ -220,7 +223,8 @@ impl Playing {
         } else {
             0.0
         });
-        self.root_share = if ends && dt > 0.0 { midway * played / dt } else { shown };
+        (self.root_share, self.lasted) =
+            if ends && dt > 0.0 { (midway, played / dt) } else { (shown, 1.0) };
         (self.span, self.fading_out, play.shown) = (span, until_end < play.blend_out, shown);
         play.status = if ends { Play::ENDING } else { Play::PLAYING };
     }

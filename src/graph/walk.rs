@@ -146,7 +146,7 @@ impl Run<'_> {
             let moves = play.root_motion() != RootMotionPolicy::Ignore;
             let root = if moves { playing.root_share / total.max(1.0) } else { 0.0 };
             cover.mix(Cover { root: 0.0, ..Cover::FULL }, share, reach);
-            cover.root += root * reach.root;
+            cover.root += root * reach.root * playing.lasted;
             let heard = flow.part(playing.peak, reach);
             let fading_out = flow.fading_out || playing.fading_out;
             let flow = Flow { root: flow.root * root * reach.root, fading_out, ..heard };

@@ -36,8 +36,12 @@ fn the_reference_s_examples_add_up_to_a_blueprint_with_no_warnings() {
 
 #[test]
 fn the_page_on_expressions_has_a_working_event_graph() {
-    let mut solo = Solo::new(&blocks(include_str!("../../../docs/expressions.md"), "toml").concat());
-    assert_near(solo.set("velocity", throng::glam::Vec3::Z * 2.8).step(0.1).get::<f32>("stride"), 2.0);
+    let mut solo =
+        Solo::new(&blocks(include_str!("../../../docs/expressions.md"), "toml").concat());
+    assert_near(
+        solo.set("velocity", throng::glam::Vec3::Z * 2.8).step(0.1).get::<f32>("stride"),
+        2.0,
+    );
 }
 
 #[cfg(feature = "bestiary")]
@@ -83,7 +87,11 @@ mod tutorial {
     fn it_works_after_every_step_and_ends_in_a_monster_that_fights() {
         let folder = tempfile::tempdir().unwrap();
         let (path, steps) = (folder.path().join("ghoul.toml"), blocks(PAGE, "toml"));
-        std::fs::write(folder.path().join("corrupted.glb"), throng::bestiary::glb("corrupted").unwrap()).unwrap();
+        std::fs::write(
+            folder.path().join("corrupted.glb"),
+            throng::bestiary::glb("corrupted").unwrap(),
+        )
+        .unwrap();
         for count in 1..=steps.len() {
             std::fs::write(&path, steps[..count].join("\n")).unwrap();
             let mut crowd = Crowd::new();
