@@ -4,10 +4,12 @@ use glam::{Affine3A, Quat, Vec3};
 
 use super::feet::joints_of;
 use super::reference::Machine;
+use super::simd;
+use super::steps::Locals;
 use crate::asset::packed::read_slice;
 use crate::asset::{Asset, JointId, Rig};
 use crate::error::{Error, Result};
-use crate::math::{Placement, Transform};
+use crate::math::{Placement, PoseBlock, Transform};
 use crate::program::encoding::{Instruction, Step};
 use crate::program::{Character, HeightField, InertialOffsets, Program};
 
@@ -39,7 +41,8 @@ pub struct Poser {
     joints: Vec<JointId>,
     matrices: Vec<Affine3A>,
     found: Vec<Affine3A>,
-    captured: [Vec<Transform>; 4],
+    whole_poses: simd::Machine,
+    captured: [Vec<PoseBlock>; 4],
 }
 
 impl Poser {
@@ -93,22 +96,14 @@ impl Poser {
             return Err(Error::Argument(format!("inertialization cannot last {duration} seconds")));
         }
         let rig = asset.rig();
-        self.joints.clear();
-        self.joints.extend(rig.joints());
-        for (pose, program) in self.captured.iter_mut().zip([
-            displayed.now,
-            incoming.now,
-            displayed.ahead,
-            incoming.ahead,
-        ]) {
+        let programs = [displayed.now, incoming.now, displayed.ahead, incoming.ahead];
+        for (pose, program) in self.captured.iter_mut().zip(programs) {
+            let character = program.character(asset, Placement::IDENTITY, None)?;
             pose.clear();
-            pose.extend_from_slice(
-                self.machine
-                    .run(&program.character(asset, Placement::IDENTITY, None)?, &self.joints),
-            );
+            pose.extend_from_slice(&self.whole_poses.run_exactly(&character)[..rig.blocks()]);
         }
-        let of_joint = |joint: JointId| {
-            offset_and_rate(rig, joint, self.captured.each_ref().map(|pose| pose[joint.index()]))
+        let of_joint = |joint| {
+            offset_and_rate(rig, joint, self.captured.each_ref().map(|pose| pose.local(joint)))
         };
         offsets.set(asset, duration, rig.joints().map(of_joint));
         Ok(())

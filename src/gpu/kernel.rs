@@ -62,8 +62,18 @@ impl Variant {
         48 * u64::from(1 + self.below()) + 2 * 64 + 16
     }
 
+    /// The kinds of instruction that can be left out, each with whether it is in.
+    pub fn instructions(&self) -> [(&'static str, bool); 4] {
+        [
+            ("MESH_SPACE", Needs::MESH_SPACE),
+            ("INERTIA", Needs::INERTIA),
+            ("JOINT_STEPS", Needs::JOINT_STEPS),
+            ("FEET", Needs::FEET),
+        ]
+        .map(|(name, feature)| (name, self.needs.features & feature != 0))
+    }
+
     pub fn source(&self) -> String {
-        let uses = |feature: u8| self.needs.features & feature != 0;
         let numbers = [
             ("THREADS", self.tuning.threads),
             ("RADIX", self.tuning.radix),
@@ -72,10 +82,6 @@ impl Variant {
             ("BELOW", self.below()),
         ];
         let switches = [
-            ("MESH_SPACE", uses(Needs::MESH_SPACE)),
-            ("INERTIA", uses(Needs::INERTIA)),
-            ("JOINT_STEPS", uses(Needs::JOINT_STEPS)),
-            ("FEET", uses(Needs::FEET)),
             ("BOUNDS", self.outputs.bounds),
             ("VERTICES", self.outputs.vertices),
             ("PREVIOUS", self.outputs.previous_palettes),
@@ -83,8 +89,10 @@ impl Variant {
             ("GIVEN_PALETTES", self.given_palettes),
         ];
         let numbers = numbers.map(|(name, value)| format!("const {name} = {value}u;\n"));
-        let switches = switches.map(|(name, value)| format!("const {name} = {value};\n"));
-        numbers.concat() + &switches.concat() + &STAGES.join("\n")
+        let switches = self.instructions().into_iter().chain(switches);
+        let switches: String =
+            switches.map(|(name, value)| format!("const {name} = {value};\n")).collect();
+        numbers.concat() + &switches + &STAGES.join("\n")
     }
 }
 

@@ -212,7 +212,7 @@ impl Evaluator {
         Ok(Output {
             memory,
             frame,
-            outputs,
+            variant,
             geometry: &library.geometry,
             plans,
             buffers: &self.dispatches.buffers,

@@ -4,6 +4,7 @@ use std::num::NonZeroU64;
 
 use wgpu::{Buffer, BufferBinding};
 
+use super::kernel::Variant;
 use super::memory::Memory;
 use super::pages::MATRIX_BYTES;
 use super::plan::{ChunkPlan, FIRST_INSTANCE};
@@ -28,7 +29,7 @@ pub(super) struct ChunkBuffers {
 pub struct Output<'a> {
     pub(super) memory: &'a Memory,
     pub(super) frame: &'a Frame,
-    pub(super) outputs: Outputs,
+    pub(super) variant: Variant,
     pub(super) geometry: &'a Buffer,
     pub(super) plans: &'a [ChunkPlan],
     pub(super) buffers: &'a [ChunkBuffers],
@@ -38,7 +39,7 @@ pub struct Output<'a> {
 impl<'a> Output<'a> {
     /// One for each dispatch. There is more than one only past a limit of the device.
     pub fn chunks(&self) -> impl ExactSizeIterator<Item = Chunk<'a>> + use<'a> {
-        let outputs = self.outputs;
+        let outputs = self.variant.outputs;
         self.plans.iter().zip(self.buffers).map(move |(plan, buffers)| Chunk {
             plan,
             buffers,
@@ -54,6 +55,12 @@ impl<'a> Output<'a> {
     /// The frame that was evaluated.
     pub fn frame(&self) -> &'a Frame {
         self.frame
+    }
+
+    /// For people: the optional instructions that the kernel was compiled with. It has only those
+    /// that this evaluator's frames have used.
+    pub fn kernel_instructions(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.variant.instructions().into_iter().filter_map(|(name, used)| used.then_some(name))
     }
 
     /// The bytes uploaded for this frame. Assets and the ground, which upload once, do not count.

@@ -62,7 +62,7 @@ impl Output<'_> {
         }
         Ok(ReadBack {
             frame: self.frame.clone(),
-            outputs: self.outputs,
+            outputs: self.variant.outputs,
             places,
             waiting: copies.len(),
             copies,

@@ -184,16 +184,21 @@ impl Bevy {
         let mut graph = AnimationGraph::new();
         let sum =
             if added.is_empty() { graph.root } else { graph.add_additive_blend(1.0, graph.root) };
+        let add = |graph: &mut AnimationGraph, clips: &[usize], mask, parent| -> Vec<_> {
+            clips
+                .iter()
+                .map(|&clip| graph.add_clip_with_mask(self.clips[clip].clone(), mask, 1.0, parent))
+                .collect()
+        };
+        // Later children multiply from the left, and the difference belongs on the right.
+        let added_nodes = add(&mut graph, added, 0, sum);
         let mix = if added.is_empty() { graph.root } else { graph.add_blend(1.0, sum) };
-        let layers = [(base, 0, mix), (upper, 1 << LOWER_BODY, mix), (added, 0, sum)];
-        let clips = layers
-            .into_iter()
-            .flat_map(|(clips, mask, parent)| clips.iter().map(move |&clip| (clip, mask, parent)));
-        let nodes = clips
-            .map(|(clip, mask, parent)| {
-                graph.add_clip_with_mask(self.clips[clip].clone(), mask, 1.0, parent)
-            })
-            .collect();
+        let nodes = [
+            add(&mut graph, base, 0, mix),
+            add(&mut graph, upper, 1 << LOWER_BODY, mix),
+            added_nodes,
+        ]
+        .concat();
         for (index, _) in self
             .figure
             .joints

@@ -30,7 +30,9 @@ pub(super) fn toward<S: Simd>(value: f32x8<S>, side: f32x8<S>) -> f32x8<S> {
 #[inline(always)]
 pub(super) fn inverse_sqrt<S: Simd>(value: f32x8<S>) -> f32x8<S> {
     #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = value.simd.level().as_avx2() {
+    if size_of::<S::f32s>() >= size_of::<Plane>()
+        && let Some(avx2) = value.simd.level().as_avx2()
+    {
         let rough = f32x8::load_array(value.simd, estimate_inverse_sqrt(avx2, value.into()));
         // One step of Newton's method.
         return (value * rough).mul_add(rough, -3.0) * (rough * -0.5);

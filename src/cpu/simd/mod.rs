@@ -52,7 +52,7 @@ pub(super) fn evaluate(
             }
             let batch = &frame.batches()[place.batch as usize];
             let character = frame.character(batch, place.index as usize);
-            dispatch!(level, simd => machine.run(simd, &character));
+            machine.run_with(level, &character);
             dispatch!(level, simd => hierarchy.write_palette(simd, &character, &machine.stack[0], own.palettes, past_cache && own.bounds.is_empty() && own.vertices.is_empty()));
             if let [bounds] = own.bounds {
                 *bounds = palette_bounds(character.asset, own.palettes, character.morphs.reach);
@@ -66,14 +66,33 @@ pub(super) fn evaluate(
 }
 
 /// Runs programs on poses in blocks of joints.
-#[derive(Default)]
-struct Machine {
+#[derive(Clone, Debug, Default)]
+pub(super) struct Machine {
     stack: Vec<Vec<PoseBlock>>,
     pairs: Vec<sample::KeyPairs>,
     mesh_rotations: MeshRotations,
 }
 
 impl Machine {
+    /// The local pose, with the same bits on every CPU of this architecture. On x86 that means
+    /// doing without the fused and the estimating instructions, which not all have or agree on.
+    pub fn run_exactly(&mut self, character: &Character) -> &[PoseBlock] {
+        match Level::new() {
+            #[cfg(target_arch = "x86_64")]
+            level if let Some(simd) = level.as_sse4_2() => simd.vectorize(
+                #[inline(always)]
+                || self.run(simd, character),
+            ),
+            // What is left on x86 is SSE2, which rounds as SSE4.2 does.
+            level => self.run_with(level, character),
+        }
+        &self.stack[0]
+    }
+
+    fn run_with(&mut self, level: Level, character: &Character) {
+        dispatch!(level, simd => self.run(simd, character));
+    }
+
     /// Leaves the local pose at the bottom of the stack.
     #[inline(always)]
     fn run<S: Simd>(&mut self, simd: S, character: &Character) {

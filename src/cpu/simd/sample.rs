@@ -30,7 +30,7 @@ static SPREAD: [[u8; 16]; 256] = {
 };
 
 /// A block's rotation keys on either side of a moment.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(32))]
 pub(super) struct KeyPairs {
     rotations: [[Plane; 4]; 2],

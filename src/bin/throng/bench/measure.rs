@@ -130,6 +130,8 @@ impl Trial<'_> {
             .flat_map(|chunk| [chunk.slots().next(), chunk.slots().last()])
             .flatten()
             .collect();
+        self.result.kernel_instructions =
+            output.kernel_instructions().map(str::to_lowercase).collect();
         let mut read_back = output.read_back(&mut encoder)?;
         gpu.run(encoder)?;
         let poses = read_back

@@ -33,6 +33,8 @@ pub struct Measurement {
     pub threads: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kernel: Option<Kernel>,
+    /// The optional instructions compiled into the GPU kernel.
+    pub kernel_instructions: Vec<String>,
     pub dispatches: usize,
     pub upload_bytes: u64,
     pub written_bytes: u64,
@@ -173,6 +175,14 @@ fn print_table(out: &mut impl Write, results: &[Measurement]) -> io::Result<()> 
             "{count:>10}  {evaluator:<10}{update:>10.3}{upload:>10.3}{evaluate:>10.3}{frame:>10.3}"
         )?;
         writeln!(out, "{dispatches:>12}{bytes:>13}{floor:>9}{max_error:>11.1e}")?;
+    }
+    if let Some(on_gpu) = results.iter().rfind(|result| result.backend == "gpu") {
+        let used = on_gpu.kernel_instructions.join(", ");
+        writeln!(
+            out,
+            "Optional instructions in the kernel: {}.",
+            if used.is_empty() { "none" } else { &used }
+        )?;
     }
     if results.iter().any(|result| result.backend == "gpu" && !result.timestamps) {
         writeln!(
