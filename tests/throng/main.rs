@@ -1,4 +1,6 @@
 //! The integration tests, in one binary so that they link once.
+#[cfg(feature = "cli")]
+mod bench;
 #[cfg(feature = "bestiary")]
 mod bestiary;
 mod corpus;

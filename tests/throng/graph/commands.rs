@@ -1,7 +1,5 @@
 //! `throng trace` and `throng schema`.
 
-use std::process::Command;
-
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -12,8 +10,7 @@ fn throng(text: &str, arguments: &str) -> (i32, String, String) {
     let folder = TempDir::new().unwrap();
     std::fs::write(folder.path().join("charger.glb"), &*MODEL).unwrap();
     std::fs::write(folder.path().join("test.toml"), text).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
-    let output = command.current_dir(&folder).args(arguments.split_whitespace()).output().unwrap();
+    let output = crate::support::cli::throng(&folder, arguments).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
 }

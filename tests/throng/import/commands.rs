@@ -1,6 +1,6 @@
 //! `throng pose`, `inspect` and `new`, run as a user runs them.
 
-use std::process::{Command, Output};
+use std::process::Output;
 
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
@@ -9,20 +9,10 @@ use throng::glam::Vec3;
 use super::blocky;
 use super::builder::{Gltf, assert_mentions, write};
 use super::posed::assert_near;
+use crate::support::cli::{json_lines, throng};
 
 fn run(folder: &TempDir, line: &str) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
-    command.args(line.split(' ')).current_dir(folder).output().unwrap()
-}
-
-fn lines(folder: &TempDir, line: &str) -> Vec<Value> {
-    let output = run(folder, &format!("{line} --json"));
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    str::from_utf8(&output.stdout)
-        .unwrap()
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
+    throng(folder, line).output().unwrap()
 }
 
 #[track_caller]
@@ -62,7 +52,7 @@ fn project() -> TempDir {
 fn pose_samples_a_clip_on_its_own_time_axis_on_both_evaluators() {
     let folder = project();
     for backend in ["cpu", "gpu"] {
-        let poses = lines(
+        let poses = json_lines(
             &folder,
             &format!("pose a.glb --clip slide --time -3 --time 1.25 --time 9 --backend {backend}"),
         );
@@ -81,17 +71,17 @@ fn pose_samples_a_clip_on_its_own_time_axis_on_both_evaluators() {
 fn pose_rests_a_bare_model_and_runs_a_blueprint() {
     let folder = project();
     assert_near(
-        first_vertex(&lines(&folder, "pose a.glb --time 0.5 --backend cpu")[0]),
+        first_vertex(&json_lines(&folder, "pose a.glb --time 0.5 --backend cpu")[0]),
         [1.0, 0.0, 0.0],
     );
-    let poses = lines(
+    let poses = json_lines(
         &folder,
         "pose a.toml --time 0.75 --time 0.11 --dt 0.25 --at 0.36:play:nudge --backend cpu",
     );
     assert_near(first_vertex(&poses[0]), [1.39, 1.5, 0.0]);
     assert_near(first_vertex(&poses[1]), [1.0, 0.22, 0.0]);
     assert_near(
-        first_vertex(&lines(&folder, "pose a.toml --clip 3 --time 2 --backend cpu")[0]),
+        first_vertex(&json_lines(&folder, "pose a.toml --clip 3 --time 2 --backend cpu")[0]),
         [1.0, 1.0, 0.0],
     );
 }
@@ -111,7 +101,7 @@ fn bad_input_exits_1_and_bad_usage_2() {
 fn inspect_counts_each_animation_once_and_tells_what_sources_share() {
     let folder = project();
     write(&folder, "b.glb", Gltf::rising().glb());
-    let report = &lines(&folder, "inspect a.toml b.glb")[0];
+    let report = &json_lines(&folder, "inspect a.toml b.glb")[0];
     let counts = json!({ "total": 4, "clips": 1, "blend_samples": 1, "both": 1, "unused": 1, "additive": 1 });
     assert_eq!(report["animations"], counts);
     assert_eq!([&report["joints"], &report["layers"], &report["blend_spaces"]], [2, 3, 1]);
@@ -139,7 +129,7 @@ fn names_cannot_drive_the_terminal() {
 fn new_writes_a_blueprint_that_works_and_overwrites_nothing() {
     let folder = project();
     assert!(run(&folder, "new a.glb --out deep/er").status.success());
-    assert_eq!(lines(&folder, "inspect deep/er/a.toml")[0]["warnings"], json!([]));
+    assert_eq!(json_lines(&folder, "inspect deep/er/a.toml")[0]["warnings"], json!([]));
     let written = std::fs::read_to_string(folder.path().join("deep/er/a.toml")).unwrap();
     assert_mentions(&written, &["model = \"../../a.glb\""]);
     let before = std::fs::read(folder.path().join("a.toml")).unwrap();
@@ -151,7 +141,7 @@ fn new_writes_a_blueprint_that_works_and_overwrites_nothing() {
 fn new_writes_a_built_in_monsters_own_files() {
     let folder = tempdir().unwrap();
     assert!(run(&folder, "new charger --out .").status.success());
-    let reports = lines(&folder, "inspect charger.toml charger");
+    let reports = json_lines(&folder, "inspect charger.toml charger");
     assert_eq!(reports[0]["clips"], reports[1]["clips"]);
 }
 
@@ -166,9 +156,9 @@ fn assets_names_the_common_folder_of_a_server_model() {
     );
     assert_fails(&folder, "inspect loose/Imp.json", 1, &["--assets"]);
     assert_eq!(
-        lines(&folder, "inspect loose/Imp.json --assets Common")[0]["montages"],
+        json_lines(&folder, "inspect loose/Imp.json --assets Common")[0]["montages"],
         json!(["Hop"])
     );
     assert!(run(&folder, "new loose/Imp.json --assets Common --out out").status.success());
-    assert_eq!(lines(&folder, "inspect out/Imp.toml")[0]["montages"], json!(["Hop"]));
+    assert_eq!(json_lines(&folder, "inspect out/Imp.toml")[0]["montages"], json!(["Hop"]));
 }

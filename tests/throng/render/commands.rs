@@ -1,28 +1,13 @@
 //! `throng render`, and `throng view` with no display, run as a user runs them.
 
 use std::io::Cursor;
-use std::process::Command;
 
 use image::codecs::gif::GifDecoder;
 use image::{AnimationDecoder, RgbImage, imageops};
-use tempfile::{TempDir, tempdir};
+use tempfile::tempdir;
 use throng::{bestiary, import};
 
-/// The command, run in `folder` with no display.
-fn throng(folder: &TempDir, line: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
-    command.args(line.split(' ')).current_dir(folder).env("DISPLAY", "");
-    command.env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
-    command
-}
-
-#[track_caller]
-fn expect(command: &mut Command, status: i32, wanted: &str) {
-    let output = command.output().unwrap();
-    let message = String::from_utf8_lossy(&output.stderr);
-    assert_eq!(output.status.code(), Some(status), "{message}");
-    assert!(message.contains(wanted), "`{wanted}` is not in: {message}");
-}
+use crate::support::cli::{expect, throng};
 
 #[track_caller]
 fn render(line: &str) -> RgbImage {

@@ -1,0 +1,85 @@
+//! `throng bench`: what it reports, and that its workloads are as heavy as they claim. Never how fast.
+
+use tempfile::tempdir;
+use throng::program::Frame;
+
+use crate::support::cli::{expect, json_lines, throng};
+use crate::support::workload::Workload;
+
+#[test]
+fn every_character_of_a_workload_plays_all_its_samples_on_all_its_joints() {
+    let workloads = [
+        (Workload::single(50), 67, 1, 1),
+        (Workload::combat(50), 67, 3, 6),
+        (Workload::deep(50), 112, 31, 33),
+    ];
+    for (workload, joints, layers, samples) in workloads {
+        let (mut workload, mut frame) = (workload.unwrap(), Frame::new());
+        (0..90).for_each(|_| workload.advance(&mut frame).unwrap());
+        assert_eq!(
+            (frame.len(), frame.assets()[0].rig().len(), frame.assets()[0].vertex_count()),
+            (50, joints, 2_000)
+        );
+        for trace in workload.crowd.characters().map(|character| character.trace()) {
+            let showing = trace.clips.iter().filter(|clip| clip.visible && clip.weight > 0.0);
+            assert_eq!((trace.layers.len(), showing.count()), (layers, samples));
+        }
+    }
+}
+
+#[test]
+fn each_workload_is_posed_in_one_dispatch_within_tolerance_and_pays_only_for_what_it_uses() {
+    let report = &json_lines(
+        &tempdir().unwrap(),
+        "bench --workload combat,deep,battle --count 300 --frames 1",
+    )[0];
+    let results = report["results"].as_array().unwrap();
+    assert!(report["adapter"]["name"].is_string() && report["adapter"]["software"].is_boolean());
+    assert_eq!(
+        results.iter().map(|result| result["backend"].as_str().unwrap()).collect::<Vec<_>>(),
+        ["gpu", "cpu"].repeat(3)
+    );
+    for result in results {
+        assert!(result["max_error"].as_f64().unwrap() < 1e-4, "{result}");
+        assert_eq!(result["dispatches"], u32::from(result["backend"] == "gpu"));
+        assert!(
+            ["update", "upload", "evaluate"].iter().all(|stage| result["ms"][stage].is_number())
+        );
+    }
+    assert!(results[0]["upload_bytes"].as_u64().unwrap() <= 192 * 300);
+    assert_eq!(
+        [0, 2].map(|index| results[index]["kernel_instructions"].as_array().unwrap().len()),
+        [0, 4]
+    );
+}
+
+#[test]
+fn with_no_adapter_the_cpu_serves_unless_the_gpu_was_asked_for() {
+    let folder = tempdir().unwrap();
+    let without_adapter = |flags: &str| {
+        let mut command =
+            throng(&folder, &format!("bench --workload skin --count 5,20 --frames 1 {flags}"));
+        command.env("WGPU_BACKEND", "noop");
+        command
+    };
+    let table = expect(&mut without_adapter("--out chart.svg"), 0, "using the CPU evaluator");
+    assert!(table.contains("20  cpu") && !table.contains("gpu"), "{table}");
+    assert!(
+        std::fs::read_to_string(folder.path().join("chart.svg")).unwrap().contains(">cpu, skin<")
+    );
+    expect(&mut without_adapter("--backend gpu"), 1, "no GPU adapter");
+}
+
+#[test]
+fn bad_arguments_are_refused_before_any_work() {
+    let folder = tempdir().unwrap();
+    let cases = [
+        ("--count 0", 2, "--count"),
+        ("--count 99999999", 1, "limit"),
+        ("--out a.png", 2, ".svg"),
+        ("missing.glb --backend cpu", 1, "missing.glb"),
+    ];
+    for (flags, status, wanted) in cases {
+        expect(&mut throng(&folder, &format!("bench {flags}")), status, wanted);
+    }
+}
