@@ -77,10 +77,10 @@ fn sunlight(point: vec3<f32>, normal: vec3<f32>, pixel: vec2<f32>) -> f32 {
     if depth >= ends.z {
         return 1.0;
     }
-    // Cascades meet in a dither, which costs one look-up where a cross-fade costs two.
-    let starts = ends * (1.0 - CASCADE_FADE * dither(pixel));
+    // Soft cascades meet in a dither, which costs one look-up where a cross-fade costs two.
+    let starts = ends * (1.0 - CASCADE_FADE * select(0.0, dither(pixel), SOFT_SHADOWS));
     let cascade = u32(depth > starts.x) + u32(depth > starts.y);
-    let clear = (normal * 2.2 + globals.to_sun * 1.2) * globals.cascade_texels[cascade];
+    let clear = (normal * 2.2 + globals.to_sun * 1.2 * dot(normal, normal)) * globals.cascade_texels[cascade];
     let at = (globals.shadow_from_point[cascade] * vec4(point + clear, 1.0)).xyz;
     let lit = filter_shadow(cascade, vec3(at.xy * vec2(0.5, -0.5) + 0.5, at.z));
     return mix(lit, 1.0, smoothstep(0.8 * ends.z, ends.z, depth));

@@ -84,7 +84,8 @@ impl Culling {
         volumes[0].planes[..6].copy_from_slice(&view.camera.planes(0.0, f32::MAX));
         for (volume, cascade) in volumes[1..].iter_mut().zip(cascades) {
             volume.planes = cascade.casters;
-            volume.tolerance = cascade.texel * view.mesh_error;
+            // Texels are large enough that a whole one of error would lose limbs.
+            volume.tolerance = cascade.texel * view.mesh_error * 0.5;
         }
         if !view.culling {
             volumes.iter_mut().for_each(|volume| volume.planes = everywhere.planes);

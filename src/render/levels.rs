@@ -7,7 +7,7 @@ use crate::asset::{Asset, Influences};
 
 pub(super) const LEVELS: usize = 5;
 /// How far each level after the first may stray, as a share of the model's diagonal.
-pub(super) const ERRORS: [f32; LEVELS - 1] = [1.0 / 400.0, 1.0 / 150.0, 1.0 / 55.0, 1.0 / 20.0];
+pub(super) const ERRORS: [f32; LEVELS - 1] = [1.0 / 400.0, 1.0 / 160.0, 1.0 / 70.0, 1.0 / 30.0];
 
 /// What the simplifier keeps besides shape: normal, colour, texture coordinates and skinning.
 type Attributes = [f32; 10];
@@ -133,7 +133,7 @@ mod tests {
     fn each_level_has_fewer_triangles_whatever_the_units() {
         for counts in [1.0, 0.01, 100.0].map(triangles) {
             assert!(counts[0] == 3200 && counts.is_sorted_by(|a, b| a > b), "{counts:?}");
-            assert!((1..100).contains(&counts[LEVELS - 1]), "{counts:?}");
+            assert!((1..200).contains(&counts[LEVELS - 1]), "{counts:?}");
         }
     }
 

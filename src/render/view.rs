@@ -91,7 +91,7 @@ impl Default for Light {
             zenith: Vec3::new(0.16, 0.34, 0.8),
             horizon: Vec3::new(0.66, 0.76, 0.9),
             bounce: Vec3::new(0.22, 0.2, 0.14),
-            haze: 0.0011,
+            haze: 0.0008,
             clouds: 0.45,
             exposure: 0.66,
         }

@@ -1,5 +1,6 @@
 //! The textures that a picture passes through on its way to its target.
 
+use throng::glam::Vec2;
 use throng::render::Target;
 use wgpu::util::{TextureBlitter, TextureBlitterBuilder};
 use wgpu::{TextureUsages, TextureView};
@@ -57,7 +58,12 @@ impl Attachments {
         render: impl FnOnce(&mut wgpu::RenderPass),
     ) {
         let drawn = self.smaller.as_ref().map_or(picture.target, |(smaller, _)| smaller);
-        let [corner, size] = [picture.corner, picture.camera.size].map(|at| at * self.shape.scale);
+        let size_of = |view: &TextureView| {
+            Vec2::new(view.texture().width() as f32, view.texture().height() as f32)
+        };
+        // Whole texels make this a little different from the shape's scale.
+        let scale = size_of(drawn) / size_of(picture.target);
+        let (corner, size) = (picture.corner * scale, picture.camera.size * scale);
         let mut pass = self.pass(encoder, drawn);
         pass.set_viewport(corner.x, corner.y, size.x, size.y, 0.0, 1.0);
         render(&mut pass);

@@ -19,7 +19,7 @@ pub use options::{CameraOptions, Quality, SceneOptions, Settings, Size, Skinning
 /// A quick picture is drawn with no more pixels than this, and then stretched.
 const QUICK_PIXELS: f32 = 850.0 * 480.0;
 /// How far its meshes may stray from the full ones, in those pixels.
-const QUICK_MESH_ERROR: f32 = 2.0;
+const QUICK_MESH_ERROR: f32 = 1.3;
 
 /// The stages of a picture, in order.
 #[derive(Clone, Copy)]
@@ -122,7 +122,7 @@ fn plan(picture: &Picture, settings: Settings) -> (Target, View, f32) {
     let mut scale = 1.0;
     if settings.quality == Some(Quality::Quick) {
         scale = (QUICK_PIXELS / (texture.width() * texture.height()) as f32).sqrt().min(1.0);
-        (target.shadow_size, target.soft_shadows) = (768, false);
+        (target.shadow_size, target.soft_shadows) = (1024, false);
         view.camera.size *= scale;
         view.mesh_error = QUICK_MESH_ERROR;
     } else {
@@ -136,6 +136,13 @@ fn plan(picture: &Picture, settings: Settings) -> (Target, View, f32) {
 }
 
 /// Who is posed, and how finely.
-fn detail_for(_view: &View, _settings: Settings) -> Detail {
-    Detail::default()
+fn detail_for(view: &View, settings: Settings) -> Detail {
+    let camera = &view.camera;
+    let mut detail =
+        if settings.detail_levels { Detail::seen_from(camera.eye) } else { Detail::default() };
+    if settings.culling {
+        detail.volumes.push(camera.clip_from_world());
+        detail.volumes.extend(view.shadow_volumes());
+    }
+    detail
 }

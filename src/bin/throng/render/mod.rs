@@ -124,6 +124,9 @@ pub fn run(args: Args) -> Outcome {
         Shoot::of_crowd(&args, film)?
     };
     let mut offscreen = Offscreen::new(Gpu::open()?, size)?;
+    // A close-up is for judging a character, so it leaves nothing out.
+    let detail_levels = args.settings.detail_levels && !shoot.follows;
+    let settings = Settings { detail_levels, ..args.settings };
     let progress = match shoot.frames {
         1 => ProgressBar::hidden(),
         frames => ProgressBar::new(frames.into()).with_finish(ProgressFinish::AndClear),
@@ -131,7 +134,7 @@ pub fn run(args: Args) -> Outcome {
     let pictures = (0..shoot.frames).progress_with(progress).map(|frame| {
         shoot.reach(frame)?;
         let orbit = Orbit { target: shoot.origin() + shoot.orbit.target, ..shoot.orbit };
-        offscreen.shoot(&mut shoot.scene, orbit, args.settings)
+        offscreen.shoot(&mut shoot.scene, orbit, settings)
     });
     film.write(&args.out, size, pictures)
 }

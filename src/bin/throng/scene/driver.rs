@@ -17,6 +17,8 @@ const GLIDE_TIME: f32 = 0.5;
 const AFTERLIFE: f32 = 4.0;
 /// How fast a character that root motion has carried off turns for home, in radians a second.
 const TURN_RATE: f32 = 2.5;
+/// Where the camera starts, in degrees round from the front.
+const VIEW_YAW: f32 = 20.0;
 
 /// One kind of character.
 struct Role {
@@ -43,7 +45,9 @@ struct Actor {
 
 pub struct Driver {
     roles: Vec<Role>,
-    center: Vec3,
+    center: Vec2,
+    /// Where the camera looks, on the ground.
+    focus: Vec3,
     /// Between neighbours, in metres.
     spacing: f32,
     actors: Vec<Actor>,
@@ -69,7 +73,8 @@ impl Driver {
             |role: &Role| role.stature.size.xz().max_element().max(role.stature.size.y * 0.8);
         Ok(Self {
             spacing: roles.iter().map(width).sum::<f32>() / roles.len() as f32 * 1.25,
-            center: Vec3::new(center.x, 0.0, center.y),
+            center,
+            focus: Vec3::ZERO,
             roles,
             actors: Vec::new(),
             actor_of: HashMap::new(),
@@ -81,7 +86,7 @@ impl Driver {
         const GOLDEN_TURN: f64 = 0.381_966_011_250_105;
         let angle = (index as f64 * GOLDEN_TURN).fract() as f32 * std::f32::consts::TAU;
         let jitter = Vec2::new(random.range(-0.2..0.2), random.range(-0.2..0.2)) * self.spacing;
-        self.center.xz() + Vec2::from_angle(angle) * self.radius(index) + jitter
+        self.center + Vec2::from_angle(angle) * self.radius(index) + jitter
     }
 
     fn spawn(
@@ -189,7 +194,10 @@ impl Director for Driver {
         count: usize,
         seed: u64,
     ) -> Outcome {
-        self.center.y = ground.height_at(self.center.x, self.center.z);
+        // A large crowd is seen from its edge, so that the nearest are near enough to make out.
+        let towards_edge = (self.radius(count) - self.spacing * 3.5).max(0.0);
+        let focus = self.center + Vec2::from_angle((90.0 - VIEW_YAW).to_radians()) * towards_edge;
+        self.focus = Vec3::new(focus.x, ground.height_at(focus.x, focus.y), focus.y);
         self.actors.clear();
         self.actor_of.clear();
         let mut seeds = Random::new(seed);
@@ -232,11 +240,7 @@ impl Director for Driver {
     fn viewpoint(&self) -> Orbit {
         let height = self.roles.iter().map(|role| role.stature.size.y).fold(0.0, f32::max);
         let radius = self.radius(self.actors.len().saturating_sub(1));
-        // A large crowd is seen from its edge, so that the nearest are near enough to make out.
-        let distance = (radius * 1.9).min(self.spacing * 8.0) + height.max(self.spacing) * 2.2;
-        let yaw: f32 = 20.0;
-        let front =
-            Quat::from_rotation_y(yaw.to_radians()) * Vec3::Z * (radius - distance * 0.5).max(0.0);
-        Orbit { target: self.center + front + Vec3::Y * height * 0.55, yaw, pitch: 14.0, distance }
+        let distance = (radius * 1.7).min(self.spacing * 6.0) + height.max(self.spacing) * 2.2;
+        Orbit { target: self.focus + Vec3::Y * height * 0.55, yaw: VIEW_YAW, pitch: 14.0, distance }
     }
 }

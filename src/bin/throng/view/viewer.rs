@@ -53,9 +53,10 @@ impl Viewer {
 
     /// Tells of a failure in the window and on standard error, and carries on.
     pub fn report(&mut self, outcome: Outcome) {
-        if let Err(failure) = outcome {
-            note(format_args!("error: {failure}"));
-            self.overlay.problem = Some(failure.to_string());
+        let problem = outcome.err().map(|failure| failure.to_string());
+        if let Some(message) = problem.as_ref().filter(|_| problem != self.overlay.problem) {
+            note(format_args!("error: {message}"));
+            self.overlay.problem = problem;
         }
     }
 

@@ -12,7 +12,7 @@ use super::gui::Gui;
 use super::viewer::Viewer;
 use super::viewport::Viewport;
 use crate::adapter::{self, Gpu};
-use crate::draw::{Painter, Picture, Size, Stage};
+use crate::draw::{Painter, Picture, Size, Skinning, Stage};
 use crate::failure::{Failure, Outcome};
 
 const GPU_STAGES: [&str; super::gpu_clock::STAGES] = ["GPU pose", "GPU cull, shadows", "GPU draw"];
@@ -85,7 +85,12 @@ impl Window {
         let target = texture.texture.create_view(&Default::default());
         let mut encoder = self.gpu.encoder();
         if let Some(viewport) = viewport {
-            self.paint(&mut encoder, viewer, &viewport, &target)?;
+            let painted = self.paint(&mut encoder, viewer, &viewport, &target);
+            if painted.is_err() {
+                // The likeliest cause is too many skinned vertices. If not, the overlay still shows.
+                viewer.settings.skinning = Skinning::Vertex;
+            }
+            viewer.report(painted);
         }
         self.gui.draw(&self.gpu, &mut encoder, &target);
         self.gpu.queue.submit([encoder.finish()]);
