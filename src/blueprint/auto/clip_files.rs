@@ -174,7 +174,7 @@ impl Merger<'_, '_> {
 }
 
 /// Where no clip has a name of its own, as in Mixamo's files, the longest takes the file's.
-fn name_after_file(clips: &mut Vec<Animation>, stem: &str) {
+fn name_after_file(clips: &mut [Animation], stem: &str) {
     let is_unnamed =
         |clip: &Animation| Words::new(&clip.name).iter().all(|word| FILLER.contains(&word));
     let length = |clip: &Animation| clip.span().1 - clip.span().0;

@@ -165,11 +165,14 @@ impl<'a> Primitive<'a> {
             (None, Some(accessor)) => self.buffers.indices(accessor)?,
             (None, None) => (0..vertices as u32).collect(),
         };
-        let runs = corners.windows(3).enumerate();
+        let runs = corners.windows(3);
         Ok(match self.json.mode.map_or(TRIANGLES, |mode| mode.0) {
             TRIANGLES => corners,
-            STRIP => runs.flat_map(|(i, run)| [run[0], run[1 + i % 2], run[2 - i % 2]]).collect(),
-            FAN => runs.flat_map(|(_, run)| [run[1], run[2], corners[0]]).collect(),
+            STRIP => runs
+                .enumerate()
+                .flat_map(|(i, run)| [run[0], run[1 + i % 2], run[2 - i % 2]])
+                .collect(),
+            FAN => runs.flat_map(|run| [run[1], run[2], corners[0]]).collect(),
             0..TRIANGLES => Vec::new(),
             mode => return Err(format!("{mode} is no primitive mode")),
         })

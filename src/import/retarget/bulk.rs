@@ -10,7 +10,7 @@ use crate::math::Bounds;
 
 const TRUNK: [&str; 6] = ["hips", "spine", "chest", "upperChest", "neck", "head"];
 /// A ball's radius as a share of its flesh's thinnest width. Under a half, so that it can nestle.
-const FIRMNESS: f32 = 0.3;
+const FIRMNESS: f32 = 0.2;
 
 /// The core of the flesh on one of the target's bones.
 struct Ball {

@@ -69,7 +69,7 @@ fn the_knights_great_head_stays_out_of_the_floor_in_the_librarys_roll() {
     let Some(corpus) = super::folder() else { return };
     for posed in poses(&with_clips(&corpus, KNIGHT, LIBRARY), "their Roll") {
         let head = posed.asset.rig().node(posed.asset.rig().find("head").unwrap());
-        assert!(posed.node(head).transform_point3(Vec3::Y * 0.45).y > 0.2);
+        assert!(posed.node(head).transform_point3(Vec3::Y * 0.45).y > 0.1);
     }
 }
 

@@ -12,7 +12,7 @@ pub fn folder() -> Option<PathBuf> {
     let Some(folder) = std::env::var_os("THRONG_CORPUS").filter(|value| !value.is_empty()) else {
         let test = std::thread::current().name().unwrap_or("a corpus test").to_owned();
         // Written past the harness, which hides what passing tests print.
-        writeln!(std::io::stderr(), "{test} did not run: THRONG_CORPUS is not set").unwrap();
+        let _ = writeln!(std::io::stderr(), "{test} did not run: THRONG_CORPUS is not set");
         return None;
     };
     Some(std::fs::canonicalize(folder).expect("THRONG_CORPUS names a folder"))

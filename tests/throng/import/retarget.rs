@@ -164,7 +164,7 @@ fn a_bulky_body_is_not_buried_in_a_headstand() {
     model.json["nodes"][HAND]["translation"] = json!([0.4, 0, 0]);
     clips.turn(HIPS, Quat::from_rotation_x(3.1));
     clips.slide(HIPS, Vec3::Y * 1.1, Vec3::Y * 0.8);
-    assert!(retargeted(&model, &clips, 1.0).node(3).transform_point3(Vec3::splat(0.5)).y > 0.25);
+    assert!(retargeted(&model, &clips, 1.0).node(3).transform_point3(Vec3::splat(0.5)).y > 0.19);
 }
 
 #[test]

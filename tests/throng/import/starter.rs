@@ -49,13 +49,16 @@ fn starter(model: &Gltf) -> Blueprint {
     compiled(model, &blueprint::starter(model.load(), "a.glb", None).unwrap()).unwrap()
 }
 
+fn place(at: &Position) -> &[f32] {
+    match at {
+        Position::Along(speed) => std::slice::from_ref(speed),
+        Position::Axes(axes) => axes,
+        other => panic!("{other:?} was not measured"),
+    }
+}
+
 fn samples(blueprint: &Blueprint) -> Vec<(&str, &[f32])> {
     let Node::BlendSpace(space) = &blueprint.nodes["move"] else { panic!("no blend space") };
-    let place = |at| match at {
-        &Position::Along(ref speed) => std::slice::from_ref(speed),
-        Position::Axes(axes) => axes.as_slice(),
-        other => panic!("{other:?} was not measured"),
-    };
     space.samples.iter().map(|sample| (sample.clip.as_str(), place(&sample.at))).collect()
 }
 
