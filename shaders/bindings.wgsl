@@ -1,4 +1,4 @@
-// What the kernel is given. `gpu/library.rs` and `gpu/plan.rs` describe how each buffer is filled.
+// What the kernel is given. `gpu/library.rs` and `gpu/upload.rs` describe how each buffer is filled.
 
 struct ChunkHeader {
     // Matrices from a palette to last frame's.

@@ -7,7 +7,8 @@ use super::library::Library;
 use super::memory::Memory;
 use super::output::ChunkBuffers;
 use super::pages::Pages;
-use super::plan::{ChunkHeader, ChunkPlan, FIRST_INSTANCE, Inputs};
+use super::plan::{ChunkPlan, FIRST_INSTANCE, Inputs};
+use super::upload::ChunkHeader;
 use crate::error::Result;
 
 #[derive(Debug, Default)]

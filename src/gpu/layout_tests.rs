@@ -7,7 +7,8 @@ use wgpu::naga::{self, Expression, Literal, Module, TypeInner};
 
 use super::kernel::{Tuning, Variant};
 use super::library::AssetHeader;
-use super::plan::{self, ChunkHeader};
+use super::plan;
+use super::upload::ChunkHeader;
 use crate::asset::PackedLeg;
 use crate::asset::packed::{ClipBlock, ClipHeader, ClipTrack, words_in};
 use crate::program::encoding::{

@@ -3,6 +3,7 @@
 //! The evaluator records into the host's encoder, and never submits or waits. Whatever it keeps is a
 //! cache of what frames carry, so a new one on a new device carries on with the same poses.
 
+mod class;
 mod dispatch;
 mod kernel;
 mod lasting;
@@ -14,7 +15,9 @@ mod output;
 mod pages;
 mod plan;
 mod read_back;
+mod upload;
 
+use class::Class;
 use dispatch::Dispatches;
 use kernel::{Pipelines, Variant};
 pub use kernel::{SKINNING_WGSL, Tuning};
@@ -23,7 +26,7 @@ use library::Library;
 use memory::Memory;
 pub use output::{Chunk, Output};
 use pages::Pages;
-use plan::{Class, Inputs, Plan};
+use plan::{Inputs, Plan};
 pub use read_back::ReadBack;
 use wgpu::CommandEncoder;
 

@@ -1,23 +1,13 @@
-//! Shares a frame's characters out among chunks and workgroups, and writes each chunk's upload.
-//!
-//! ```text
-//! ChunkHeader  padded to 256 bytes
-//! instances    sorted by asset and detail, so that those of a workgroup are neighbours
-//! groups       three words for each workgroup
-//! programs     as the batches hold them
-//! ```
+//! Shares a frame's characters out among chunks and workgroups.
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
-use wgpu::BufferViewMut;
-
-use super::kernel::{MOST_MEMBERS, Variant};
+use super::class::Class;
+use super::kernel::Variant;
 use super::lasting::Lasting;
-use super::memory::write_words;
 use super::pages::Pages;
+use crate::asset::JointDetail;
 use crate::asset::packed::words_in;
-use crate::asset::{Asset, JointDetail};
 use crate::cpu::{Poses, SkinnedVertex};
 use crate::error::{Error, Result};
 use crate::program::{Batch, Frame, PackedInstance};
@@ -29,54 +19,10 @@ pub(super) const GROUP_WORDS: usize = 3;
 pub(super) const IN_CHUNK: u32 = 1 << 31;
 /// The instance was posed, where it is now, in the evaluator's last frame.
 pub(super) const CONTINUES: u32 = 8;
-/// A workgroup skins no more characters than make this many vertices, so that work spreads evenly.
-const GROUP_VERTICES: usize = 8_192;
-
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct ChunkHeader {
-    pub previous: u32,
-    pub serial: u32,
-    pub groups: u32,
-    pub has_ground: u32,
-    pub ground_origin: [f32; 2],
-    pub ground_size: [u32; 2],
-    pub ground_spacing: f32,
-}
-
-/// How the characters of one asset at one detail fill workgroups.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Class {
-    lanes: u32,
-    members: usize,
-    hops: u32,
-    /// Cells of scratch for each character: none, unless the rig is larger than a workgroup.
-    cells: u64,
-    matrices: u32,
-    vertices: u64,
-    asset: u32,
-}
-
-impl Class {
-    pub fn new(asset: &Asset, detail: JointDetail, depth: u32, variant: &Variant) -> Self {
-        let (joints, threads) = (asset.rig().posed_joints(detail) as u32, variant.tuning.threads);
-        let vertices = if variant.outputs.vertices { asset.vertex_count() } else { 0 };
-        let lanes = joints.clamp(threads.div_ceil(MOST_MEMBERS), threads);
-        Self {
-            lanes,
-            members: ((threads / lanes) as usize).min((GROUP_VERTICES / vertices.max(1)).max(1)),
-            hops: (depth - 1).checked_ilog(variant.tuning.radix).unwrap_or(0),
-            cells: if joints > threads && !variant.given_palettes { joints.into() } else { 0 },
-            matrices: asset.palette_len() as u32,
-            vertices: vertices as u64,
-            asset: asset.id as u32,
-        }
-    }
-}
 
 /// Words that go into a chunk's programs.
 #[derive(Clone, Debug)]
-enum Piece {
+pub(super) enum Piece {
     Programs {
         batch: usize,
         words: Range<usize>,
@@ -106,7 +52,7 @@ impl Usage {
         FIRST_INSTANCE as u64 + self.characters * words_in::<PackedInstance>() as u64
     }
 
-    fn first_program(&self) -> u64 {
+    pub fn first_program(&self) -> u64 {
         self.first_group() + self.groups * GROUP_WORDS as u64
     }
 
@@ -126,9 +72,9 @@ pub(super) struct ChunkPlan {
     pub usage: Usage,
     /// For each class. Their programs' addresses count from the first program.
     pub instances: Vec<Vec<PackedInstance>>,
-    pieces: Vec<Piece>,
+    pub pieces: Vec<Piece>,
     /// Words of the programs that name inertial offsets, each with their address.
-    patches: Vec<(u64, u32)>,
+    pub patches: Vec<(u64, u32)>,
 }
 
 /// What a plan is made from.
@@ -316,67 +262,4 @@ fn house(
         home.page as usize,
         PackedInstance { palette: home.palette, bounds: home.record, flags, stamp, ..*instance },
     ))
-}
-
-impl ChunkPlan {
-    /// Writes the upload, which is [`Usage::upload_bytes`] long.
-    pub fn write(&self, inputs: &Inputs, header: &ChunkHeader, view: &mut BufferViewMut) {
-        write_words(view, 0, bytemuck::cast_slice(std::slice::from_ref(header)));
-        self.write_groups(inputs, view);
-        let (batches, first) = (inputs.frame.batches(), self.usage.first_program() as usize);
-        self.pieces.iter().fold(first, |at, piece| {
-            let words = match piece {
-                Piece::Programs { batch, words } => &batches[*batch].words[words.clone()],
-                Piece::Offsets { batch, index } => {
-                    bytemuck::cast_slice(&batches[*batch].offsets[*index].offsets.planes)
-                }
-                Piece::Palette(number) => bytemuck::cast_slice(
-                    inputs
-                        .poses
-                        .and_then(|poses| poses.get(*number))
-                        .map_or(&[], |pose| pose.palette()),
-                ),
-            };
-            write_words(view, at, words);
-            at + words.len()
-        });
-        for &(word, address) in &self.patches {
-            write_words(
-                view,
-                first + word as usize,
-                &[if address >= IN_CHUNK { address + first as u32 } else { address }],
-            );
-        }
-    }
-
-    fn write_groups(&self, inputs: &Inputs, view: &mut BufferViewMut) {
-        let (mut first, mut group, mut cells) = (0, self.usage.first_group() as usize, 0);
-        let mut placed = [PackedInstance::zeroed(); MOST_MEMBERS as usize];
-        for (instances, class) in self.instances.iter().zip(inputs.classes) {
-            for members in instances.chunks(class.members) {
-                let mut rounds = 0;
-                for (placed, member) in placed.iter_mut().zip(members) {
-                    *placed = PackedInstance {
-                        program: member.program + self.usage.first_program() as u32,
-                        ..*member
-                    };
-                    rounds = rounds.max(member.flags >> PackedInstance::ROUNDS_SHIFT);
-                }
-                write_words(
-                    view,
-                    FIRST_INSTANCE + first * words_in::<PackedInstance>(),
-                    bytemuck::cast_slice(&placed[..members.len()]),
-                );
-                let sizes =
-                    members.len() as u32 | class.lanes << 5 | rounds << 16 | class.hops << 24;
-                write_words(
-                    view,
-                    group,
-                    &[first as u32, sizes, if class.cells > 0 { cells as u32 } else { u32::MAX }],
-                );
-                (first, group, cells) =
-                    (first + members.len(), group + GROUP_WORDS, cells + class.cells);
-            }
-        }
-    }
 }
