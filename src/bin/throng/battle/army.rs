@@ -153,6 +153,14 @@ impl Armies {
         }
     }
 
+    /// For each lane, the units of the two squads nearest the front on each side.
+    pub fn presses(&self) -> impl Iterator<Item = impl Iterator<Item = usize>> {
+        self.queues.iter().map(|sides| {
+            let squads = sides.iter().flat_map(|queue| queue.iter().take(2));
+            squads.flat_map(|&squad| self.squads[squad].members.clone())
+        })
+    }
+
     /// The orders of the unit with this index, leaving its foe to the caller.
     pub fn orders(&self, squad: usize, unit: usize) -> Orders {
         let squad = &self.squads[squad];
@@ -173,16 +181,16 @@ impl Armies {
     }
 
     /// Someone for `unit` to fight: mostly of the nearest enemy squads, in its lane or the next.
-    pub fn choose_foe(&self, unit: &mut Unit) -> Option<usize> {
+    pub fn choose_foe(&self, unit: &Unit, random: &mut Random) -> Option<usize> {
         let (legion, range) = (unit.breed.is_legion(), unit.weapon.ballistics().range);
-        if legion && range > 45.0 && !self.flyers.is_empty() && unit.chance(0.3) {
-            return Some(unit.random.below(self.flyers.len()));
+        if legion && range > 45.0 && !self.flyers.is_empty() && random.unit() < 0.3 {
+            return Some(random.below(self.flyers.len()));
         }
         let own = unit.position.x / LANE_WIDTH + self.queues.len() as f32 / 2.0;
-        let lane = ((own + unit.random.range(-0.6..0.6)) as usize).min(self.queues.len() - 1);
+        let lane = ((own + random.range(-0.6..0.6)) as usize).min(self.queues.len() - 1);
         let queue = &self.queues[lane][usize::from(!legion)];
-        let depth = (unit.random.unit().powi(3) * range / 16.0) as usize;
+        let depth = (random.unit().powi(3) * range / 16.0) as usize;
         let members = &self.squads[*queue.get(depth).or(queue.last())?].members;
-        Some(members.start + unit.random.below(members.len()))
+        Some(members.start + random.below(members.len()))
     }
 }

@@ -4,7 +4,7 @@
 
 use throng::glam::Vec3;
 use throng::program::HeightField;
-use throng::{Crowd, Event, EventKind, Result};
+use throng::{Crowd, Event, EventKind, Ray, Result};
 
 use super::Battle;
 use super::effects::{Shot, scatter};
@@ -41,9 +41,10 @@ impl Battle {
     }
 
     /// Where a unit's weapon ends, and the way that it points.
-    pub(super) fn muzzle(&self, _crowd: &mut Crowd, index: usize) -> Result<(Vec3, Vec3)> {
+    pub(super) fn muzzle(&self, crowd: &Crowd, index: usize) -> Result<(Vec3, Vec3)> {
         let unit = &self.units[index];
-        Ok((unit.heart() + unit.forward(), unit.forward()))
+        let muzzle = crowd.character(unit.id)?.socket(self.roles[unit.breed as usize].muzzle)?;
+        Ok((muzzle.translation.into(), muzzle.transform_vector3(Vec3::Z).normalize_or_zero()))
     }
 
     fn shoot(
@@ -61,11 +62,11 @@ impl Battle {
         let (heart, girth) = (self.units[foe].heart(), self.units[foe].girth());
         let mark = (self.random.unit() < ballistics.accuracy).then_some(foe);
         let spread = if mark.is_some() {
-            Vec3::new(0.5, 1.6, 0.5) * girth.min(2.0)
+            Vec3::new(0.35, 1.5, 0.35) * girth.min(1.0)
         } else {
             Vec3::new(2.5, 1.0, 4.0)
         };
-        let mut to = heart + scatter(&mut self.random) * spread;
+        let mut to = heart - Vec3::Y * 0.2 + scatter(&mut self.random) * spread;
         if ballistics.blast > 0.0 && self.units[foe].breed != Breed::Flyer {
             to.y = ground.height_at(to.x, to.z) + 0.3;
         }
@@ -91,9 +92,16 @@ impl Battle {
     /// Casts the last few metres of a shot against the crowd's hit capsules.
     fn pierce(&mut self, crowd: &mut Crowd, shot: &Shot) -> Result<()> {
         let way = (shot.to - shot.from).normalize_or_zero();
+        let ray = Ray::new(shot.to - way * 5.0, way).within(8.0);
+        let unit = |id| self.unit_of.get(&id).copied();
+        let is_enemy = |index: usize| self.units[index].breed.is_legion() != shot.legion;
+        let hit = crowd.raycast_among(ray, |character| unit(character.id()).is_some_and(is_enemy));
+        let Some((index, hit)) = hit.and_then(|hit| Some((unit(hit.character)?, hit))) else {
+            return Ok(());
+        };
+        let spot = self.roles[self.units[index].breed as usize].spots[hit.joint.index()];
         let damage = shot.weapon.ballistics().damage;
-        let spot = self.roles[0].spots[self.random.below(self.roles[0].spots.len())];
-        self.hurt(crowd, shot.mark.unwrap_or(0), &Blow { damage, spot, point: shot.to, push: way })
+        self.hurt(crowd, index, &Blow { damage, spot, point: hit.point, push: way })
     }
 
     /// A blow at close quarters. Those of giants fall on everyone around their foe.
@@ -114,6 +122,8 @@ impl Battle {
         }
         let spot = self.units[index].pick(&[Spot::Chest, Spot::Head, Spot::Belly]);
         let damage = Weapon::Claws.ballistics().damage;
+        // A moment of hit-stop gives the blow its weight.
+        crowd.character_mut(self.units[index].id)?.slow(0.1, 0.07)?;
         self.hurt(
             crowd,
             foe,

@@ -11,9 +11,9 @@ const BURST_SECONDS: f32 = 0.45;
 /// The colour of a side's fire.
 fn glow(legion: bool, weapon: Weapon) -> Vec3 {
     match (legion, weapon) {
-        (false, _) => Vec3::new(1.6, 4.0, 0.3),
-        (true, Weapon::Cannon | Weapon::Staff | Weapon::SiegeGun) => Vec3::new(0.6, 2.6, 6.0),
-        (true, _) => Vec3::new(6.0, 2.2, 0.4),
+        (false, _) => Vec3::new(0.35, 2.6, 0.08),
+        (true, Weapon::Cannon | Weapon::Staff | Weapon::SiegeGun) => Vec3::new(0.3, 1.6, 6.0),
+        (true, _) => Vec3::new(5.0, 0.9, 0.1),
     }
 }
 
@@ -65,7 +65,7 @@ impl Effects {
             let (calibre, color) =
                 (shot.weapon.ballistics().calibre, glow(shot.legion, shot.weapon));
             self.streaks.push(Streak::new(
-                shot.at(shot.age - 0.04),
+                shot.at(shot.age - 0.03),
                 shot.at(shot.age),
                 calibre,
                 color,

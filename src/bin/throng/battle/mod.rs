@@ -7,7 +7,10 @@ mod army;
 mod combat;
 mod effects;
 mod handles;
+mod jostle;
 mod kinds;
+#[cfg(test)]
+mod tests;
 mod unit;
 mod weapons;
 
@@ -38,6 +41,8 @@ pub struct Battle {
     unit_of: HashMap<CharacterId, usize>,
     /// The units whose weapons are alight.
     flaming: Vec<usize>,
+    /// Scratch: the units at the front of one lane.
+    crowded: Vec<usize>,
     effects: Effects,
     random: Random,
     /// The ground in the middle of the field.
@@ -57,6 +62,7 @@ impl Battle {
             units: Vec::new(),
             unit_of: HashMap::new(),
             flaming: Vec::new(),
+            crowded: Vec::new(),
             effects: Effects::default(),
             random: Random::new(seed),
             middle: Vec3::ZERO,
@@ -102,9 +108,20 @@ impl Battle {
         let foe =
             unit.foe.map(|foe| &self.units[foe]).filter(|foe| foe.is_alive() && gap(foe) < sight);
         orders.foe = foe.map(|foe| Foe { heart: foe.heart(), distance: gap(foe) });
-        let unit = &mut self.units[index];
-        if orders.foe.is_none() || unit.chance(0.01) {
-            unit.foe = self.armies.choose_foe(unit);
+        // Whoever fights hand to hand keeps looking for someone nearer.
+        let brawls = unit.weapon.ballistics().range < 10.0
+            || orders.foe.is_some_and(|foe| foe.distance < 6.0);
+        let mut random = Random::new(self.random.bits());
+        if orders.foe.is_none() || brawls || random.unit() < 0.01 {
+            let other = self.armies.choose_foe(unit, &mut random);
+            let beats = |foe: Foe| {
+                other.is_some_and(|other| {
+                    self.units[other].is_alive() && gap(&self.units[other]) < foe.distance - 1.0
+                })
+            };
+            if !brawls || orders.foe.is_none_or(beats) {
+                self.units[index].foe = other;
+            }
         }
         orders
     }
@@ -122,6 +139,11 @@ impl Battle {
                 unit.position += unit.rotation() * motion.translation;
                 unit.yaw += motion.yaw;
             }
+        }
+        for press in self.armies.presses() {
+            self.crowded.clear();
+            self.crowded.extend(press);
+            jostle::jostle(&mut self.units, &mut self.crowded, dt);
         }
         for unit in &mut self.units {
             let mut body = crowd.character_mut(unit.id)?;
@@ -204,7 +226,7 @@ impl Director for Battle {
 
     fn viewpoint(&self) -> Orbit {
         let distance = (8.0 + 2.0 * (self.units.len() as f32).sqrt()).min(38.0);
-        Orbit { target: self.middle + Vec3::Y * 3.0, yaw: 62.0, pitch: 15.0, distance }
+        Orbit { target: self.middle + Vec3::Y * 0.12 * distance, yaw: 62.0, pitch: 13.0, distance }
     }
 
     fn streaks(&self) -> &[Streak] {

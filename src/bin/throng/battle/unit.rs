@@ -31,7 +31,7 @@ impl Breed {
             Self::Officer => (9.0, 1.3, 0.4),
             Self::Charger => (20.0, 1.3, 1.3),
             Self::Flyer => (45.0, 3.5, 2.0),
-            Self::Corrupted => (4.0, 1.25, 0.4),
+            Self::Corrupted => (6.0, 1.25, 0.4),
             Self::Titan => (130.0, 5.0, 4.2),
         }
     }

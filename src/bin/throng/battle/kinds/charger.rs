@@ -11,7 +11,8 @@ use crate::battle::unit::{Blow, Orders, Unit};
 handles! {
     #[allow(non_snake_case, reason = "animation sets have capitalised standard names")]
     Charger {
-        speed turn slope_pitch slope_roll: Variable<f32>,
+        speed turn: Variable<f32>,
+        normal: Variable<Vec3>,
         charging dead: Variable<bool>,
         struck: Variable<Trigger>,
         melee flinch Roar Search: Montage,
@@ -71,10 +72,7 @@ impl Behaviour for Charger {
         _: f32,
         body: &mut CharacterMut,
     ) -> Result<()> {
-        let normal: Vec3 =
-            unit.rotation().inverse() * ground.normal_at(unit.position.x, unit.position.z);
-        body.set(self.slope_pitch, (-normal.z).atan2(normal.y).to_degrees())?;
-        body.set(self.slope_roll, (-normal.x).atan2(normal.y).to_degrees())
+        body.set(self.normal, ground.normal_at(unit.position.x, unit.position.z))
     }
 
     fn enlist(&self, unit: &mut Unit, reinforcing: bool, body: &mut CharacterMut) -> Result<()> {

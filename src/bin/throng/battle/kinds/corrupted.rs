@@ -71,7 +71,7 @@ impl Behaviour for Corrupted {
     }
 
     fn think(&self, unit: &mut Unit, orders: &Orders, body: &mut CharacterMut) -> Result<()> {
-        let prey = orders.foe.filter(|_| orders.queue == 0 && unit.weapon != Rifle);
+        let prey = orders.foe.filter(|_| orders.queue <= 1 && unit.weapon != Rifle);
         let velocity = match prey {
             Some(foe) => {
                 let keep = if unit.weapon == Flamethrower { 5.0 } else { 0.3 };

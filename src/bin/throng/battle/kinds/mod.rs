@@ -8,7 +8,7 @@ mod officer;
 mod titan;
 
 use throng::program::HeightField;
-use throng::{CharacterMut, Crowd, Kind, Result, Variant, bestiary};
+use throng::{CharacterMut, Crowd, Kind, Result, Socket, Variant, bestiary};
 
 use super::handles::Handle;
 use super::unit::{Blow, Orders, Spot, Unit};
@@ -44,6 +44,7 @@ pub trait Behaviour: Send {
 pub struct Role {
     pub kind: Kind,
     pub behaviour: Box<dyn Behaviour>,
+    pub muzzle: Socket,
     /// The part of the body that each joint belongs to.
     pub spots: Vec<Spot>,
     /// Each with its scale.
@@ -72,6 +73,7 @@ impl Role {
         Ok(Self {
             kind,
             behaviour: Box::new(B::find(library, kind, name)?),
+            muzzle: library.socket(kind, "muzzle")?,
             spots: rig.joints().map(|joint| Spot::of_joint(rig.name(joint))).collect(),
             variants: variants.collect::<Result<_>>()?,
         })

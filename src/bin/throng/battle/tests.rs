@@ -1,0 +1,77 @@
+//! Plays the battle, and watches it through the crowd alone.
+
+use std::collections::BTreeSet;
+
+use throng::EventKind;
+use throng::glam::Vec3;
+
+use super::army::{self, Armies};
+use crate::scene::{Random, Scene, Setting};
+
+fn battle(count: usize) -> Scene {
+    Scene::load(&[], Setting { count, seed: 3, relief: 1.0 }).unwrap()
+}
+
+fn positions(scene: &Scene) -> Vec<Vec3> {
+    scene.crowd.characters().map(|character| character.placement().position).collect()
+}
+
+#[test]
+fn the_armies_number_exactly_what_was_asked_for() {
+    for count in [0, 1, 2, 29, 30, 31, 200, 5_000, 100_001] {
+        let armies = Armies::muster(count, &mut Random::new(0));
+        assert_eq!(armies.squads.iter().map(|squad| squad.members.len()).sum::<usize>(), count);
+    }
+}
+
+#[test]
+fn a_seed_gives_the_same_battle_every_time() {
+    let mut scene = battle(90);
+    scene.play(8.0).unwrap();
+    let first: Vec<_> =
+        positions(&scene).iter().map(|at| at.to_array().map(f32::to_bits)).collect();
+    scene.resize(90).unwrap();
+    scene.play(8.0).unwrap();
+    let again = positions(&scene).into_iter().map(|at| at.to_array().map(f32::to_bits));
+    assert_eq!(BTreeSet::from_iter(first), again.collect());
+}
+
+#[test]
+fn every_monster_fights_and_the_fallen_are_replaced() {
+    const COUNT: usize = 600;
+    let mut scene = battle(COUNT);
+    let mut seen = BTreeSet::new();
+    for _ in 0..90 * 20 {
+        scene.advance(0.05).unwrap();
+        for event in scene.step.events().filter(|event| event.kind != EventKind::RequestRefused) {
+            // An event's character may have been replaced in the same step.
+            let Ok(character) = scene.crowd.character(event.character) else { continue };
+            seen.insert(format!(
+                "{} {}",
+                scene.crowd.library().info(character.kind()).name,
+                event.name
+            ));
+        }
+    }
+    let expected = [
+        (
+            "infantry",
+            "shot flame release reload stow draw flinch melee air arrive die_head die_left_leg",
+        ),
+        ("officer", "rally order shot die"),
+        (
+            "corrupted",
+            "shot damage pounce hesitate arrive die_chest die_head die_belly die_left_leg die_right_leg",
+        ),
+        ("charger", "wind_up accelerate gallop impact damage"),
+        ("flyer", "shot flinch"),
+        ("titan", "shot flinch"),
+    ];
+    let expected = expected
+        .iter()
+        .flat_map(|(kind, events)| events.split(' ').map(move |e| format!("{kind} {e}")));
+    assert_eq!(expected.filter(|event| !seen.contains(event)).collect::<Vec<_>>(), [""; 0]);
+    assert_eq!(scene.crowd.len(), COUNT);
+    let furthest = positions(&scene).iter().map(|at| at.abs().max_element()).fold(0.0, f32::max);
+    assert!(furthest < 1.5 * army::radius(COUNT), "someone strayed {furthest} m");
+}
