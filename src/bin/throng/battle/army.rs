@@ -11,7 +11,7 @@ use super::unit::{Breed, Orders, Unit};
 use crate::scene::Random;
 
 const LANE_WIDTH: f32 = 10.0;
-/// How near to the middle of the field a squad marches.
+/// Half the gap between the two sides' first rows.
 const FRONT: f32 = 6.5;
 /// Fighters in a typical squad, and the ground that it takes up from front to back.
 const SQUAD: (usize, f32) = (15, 7.5);
@@ -26,7 +26,7 @@ pub struct Squad {
     /// Seconds since its last member fell.
     pub fallen_for: f32,
     lane: usize,
-    /// How far its first row is from the middle of the field, and how fast that shrinks.
+    /// How far its first row is from the middle of that gap, and how fast that shrinks.
     line: f32,
     speed: f32,
     /// How many squads are ahead of it.
@@ -87,7 +87,7 @@ impl Armies {
                     (Breed::Titan, 1)
                 }
                 true => (Breed::Infantry, SQUAD.0),
-                false if (order + 2 * rank) % 5 == 2 => (Breed::Charger, 3),
+                false if (order + 2 * rank) % 7 == 2 => (Breed::Charger, 3),
                 false => (Breed::Corrupted, SQUAD.0),
             };
             match size.min(count - armies.strength()) {
@@ -171,11 +171,13 @@ impl Armies {
             + file * spacing;
         let onward = if squad.breed.is_legion() { Vec3::Z } else { Vec3::NEG_Z };
         let setback = match squad.breed {
+            Breed::Flyer => -squad.line - FRONT,
             Breed::Titan => 5.0,
             _ => row as f32 * spacing,
         };
-        // The front winds, so that the ranks do not look ruled.
-        let middle = Vec3::new(x, 0.0, 5.0 * (x / 23.0).sin());
+        // The front winds, so that the ranks do not look ruled. The blight rushes the legion's first
+        // row, so that is what is put in the middle of the field.
+        let middle = Vec3::new(x, 0.0, FRONT + 5.0 * (x / 23.0).sin());
         let post = middle - onward * (squad.line + setback);
         Orders { post, march: onward * squad.speed, onward, queue: squad.queue, row, foe: None }
     }
@@ -186,7 +188,8 @@ impl Armies {
         if legion && range > 45.0 && !self.flyers.is_empty() && random.unit() < 0.3 {
             return Some(random.below(self.flyers.len()));
         }
-        let own = unit.position.x / LANE_WIDTH + self.queues.len() as f32 / 2.0;
+        let ahead = if unit.breed == Breed::Flyer { 20.0 * unit.forward().x } else { 0.0 };
+        let own = (unit.position.x + ahead) / LANE_WIDTH + self.queues.len() as f32 / 2.0;
         let lane = ((own + random.range(-0.6..0.6)) as usize).min(self.queues.len() - 1);
         let queue = &self.queues[lane][usize::from(!legion)];
         let depth = (random.unit().powi(3) * range / 16.0) as usize;

@@ -26,22 +26,23 @@ fn the_armies_number_exactly_what_was_asked_for() {
 
 #[test]
 fn a_seed_gives_the_same_battle_every_time() {
-    let mut scene = battle(90);
-    scene.play(8.0).unwrap();
-    let first: Vec<_> =
-        positions(&scene).iter().map(|at| at.to_array().map(f32::to_bits)).collect();
-    scene.resize(90).unwrap();
-    scene.play(8.0).unwrap();
-    let again = positions(&scene).into_iter().map(|at| at.to_array().map(f32::to_bits));
-    assert_eq!(BTreeSet::from_iter(first), again.collect());
+    let [first, again] = [(); 2].map(|()| {
+        let mut scene = battle(90);
+        scene.play(8.0).unwrap();
+        positions(&scene)
+    });
+    assert!(first == again);
 }
 
 #[test]
 fn every_monster_fights_and_the_fallen_are_replaced() {
     const COUNT: usize = 600;
     let mut scene = battle(COUNT);
-    let mut seen = BTreeSet::new();
-    for _ in 0..90 * 20 {
+    let library = scene.crowd.library();
+    let titan = library.kinds().find(|&kind| library.info(kind).name == "titan").unwrap();
+    let plate = library.part(titan, "fore_armour_l").unwrap();
+    let (mut seen, mut plate_lost) = (BTreeSet::new(), false);
+    for _ in 0..60 * 20 {
         scene.advance(0.05).unwrap();
         for event in scene.step.events().filter(|event| event.kind != EventKind::RequestRefused) {
             // An event's character may have been replaced in the same step.
@@ -52,7 +53,12 @@ fn every_monster_fights_and_the_fallen_are_replaced() {
                 event.name
             ));
         }
+        plate_lost |= scene
+            .crowd
+            .characters()
+            .any(|character| matches!(character.is_hidden(plate), Ok(true)));
     }
+    assert!(plate_lost);
     let expected = [
         (
             "infantry",

@@ -29,10 +29,10 @@ impl Breed {
         match self {
             Self::Infantry => (4.0, 1.3, 0.4),
             Self::Officer => (9.0, 1.3, 0.4),
-            Self::Charger => (20.0, 1.3, 1.3),
-            Self::Flyer => (45.0, 3.5, 2.0),
+            Self::Charger => (17.0, 1.3, 1.3),
+            Self::Flyer => (70.0, 3.5, 2.0),
             Self::Corrupted => (6.0, 1.25, 0.4),
-            Self::Titan => (130.0, 5.0, 4.2),
+            Self::Titan => (300.0, 5.0, 4.2),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A flyer wheels over the front, banking after one foe and then another, and spits as it passes.
+//! A flyer makes pass after pass over the front, spitting at whoever lies ahead.
 
 use throng::glam::{FloatExt, Vec3};
 use throng::program::HeightField;
@@ -22,32 +22,39 @@ handles! {
 
 const AIRSPEED: f32 = 11.0;
 /// The height that it keeps over its foe, and that which it climbs to between passes.
-const ALTITUDE: (f32, f32) = (5.0, 13.0);
+const ALTITUDE: (f32, f32) = (5.0, 10.0);
 
 impl Behaviour for Flyer {
     fn enlist(&self, unit: &mut Unit, _: bool, body: &mut CharacterMut) -> Result<()> {
         unit.weapon = Weapon::Spit;
-        unit.position += Vec3::Y * ALTITUDE.1 - unit.forward() * unit.random.range(20.0..50.0);
+        unit.position += Vec3::Y * ALTITUDE.1 - unit.forward() * unit.random.range(30.0..70.0);
         unit.flight = Some(unit.forward() * AIRSPEED);
         body.teleport(unit.placement())
     }
 
     fn think(&self, unit: &mut Unit, orders: &Orders, body: &mut CharacterMut) -> Result<()> {
-        let home = orders.post - unit.position;
-        let foe = orders.foe.filter(|_| home.length() < 45.0);
+        let home = (orders.post - unit.position).with_y(0.0);
+        let foe = orders.foe.filter(|foe| unit.bearing(foe.heart - unit.position).abs() < 70.0);
         let line = foe.map_or(home, |foe| foe.heart - unit.position);
-        let diving = foe.is_some() && unit.bearing(line).abs() < 60.0;
-        unit.steering = (1.5 * unit.bearing(line)).clamp(-35.0, 35.0);
+        let diving = foe.is_some();
+        if !diving {
+            unit.foe = None;
+        }
+        // It flies on past the front until it has room to come round again.
+        let returning = home.length() > 26.0 || (unit.steering != 0.0 && home.length() > 12.0);
+        unit.steering = if returning { (1.5 * unit.bearing(home)).clamp(-35.0, 35.0) } else { 0.0 };
         unit.straying.y = if diving { ALTITUDE.0 } else { ALTITUDE.1 };
         body.set(self.turn, unit.steering)?;
         body.set(self.aiming, diving)?;
         body.set(self.grasping, diving && line.length() < 16.0)?;
         self.aim.at(unit, body, foe.map(|foe| foe.heart))?;
         match diving {
-            _ if !unit.acts(2.4) => Ok(()),
+            false if unit.chance(0.04) => {
+                unit.play(body, &[self.roar, self.roar, self.swipe, self.swipe, self.evade])
+            }
+            _ if !diving || !unit.acts(2.0) => Ok(()),
             true if line.length() < 10.0 => unit.play(body, &[self.snatch, self.melee]),
-            true => unit.play(body, &[self.fire]),
-            false => unit.play(body, &[self.roar, self.roar, self.swipe, self.swipe, self.evade]),
+            _ => unit.play(body, &[self.fire]),
         }
     }
 

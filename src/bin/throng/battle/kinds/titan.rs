@@ -20,7 +20,7 @@ handles! {
 }
 
 /// The damage that breaks a plate, and a leg.
-const TOUGHNESS: (f32, f32) = (7.0, 22.0);
+const TOUGHNESS: (f32, f32) = (9.0, 70.0);
 
 impl Titan {
     /// Wears down the part nearest to the blow that is still there: on each side, plates go first.
