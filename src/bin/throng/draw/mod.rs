@@ -7,10 +7,10 @@ mod options;
 use throng::glam::Vec2;
 use throng::program::{Frame, Outputs};
 use throng::render::{Camera, Renderer, Target, View};
-use throng::{Detail, cpu, gpu};
+use throng::{Detail, Library, cpu, gpu};
 
 use crate::adapter::{Backend, Gpu};
-use crate::failure::Outcome;
+use crate::failure::{Outcome, printable, warn};
 use crate::scene::Scene;
 use attachments::{Attachments, Shape};
 pub use offscreen::Offscreen;
@@ -133,6 +133,13 @@ fn plan(picture: &Picture, settings: Settings) -> (Target, View, f32) {
     }
     view.culling = settings.culling;
     (target, view, scale)
+}
+
+/// Says which kinds will never show, which would otherwise look like a fault.
+pub fn warn_of_the_invisible(library: &Library) {
+    for kind in library.kinds().filter(|&kind| library.asset(kind).meshes().is_empty()) {
+        warn(format_args!("`{}` has no mesh to draw", printable(&library.info(kind).name)));
+    }
 }
 
 /// Who is posed, and how finely.

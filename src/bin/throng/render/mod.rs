@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
 use throng::glam::Vec3;
 
 use crate::adapter::Gpu;
-use crate::draw::{CameraOptions, Offscreen, SceneOptions, Settings, Size, seconds};
+use crate::draw::{self, CameraOptions, Offscreen, SceneOptions, Settings, Size, seconds};
 use crate::failure::{Failure, Outcome};
 use crate::scene::{Orbit, Scene};
 use film::Film;
@@ -123,6 +123,7 @@ pub fn run(args: Args) -> Outcome {
     } else {
         Shoot::of_crowd(&args, film)?
     };
+    draw::warn_of_the_invisible(shoot.scene.crowd.library());
     let mut offscreen = Offscreen::new(Gpu::open()?, size)?;
     // A close-up is for judging a character, so it leaves nothing out.
     let detail_levels = args.settings.detail_levels && !shoot.follows;

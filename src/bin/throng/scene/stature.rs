@@ -37,9 +37,10 @@ impl Stature {
         let diagonal = bounds.diagonal();
         let scale = if BELIEVABLE.contains(&diagonal) { 1.0 } else { USUAL_DIAGONAL / diagonal };
         let size = (bounds.max - bounds.min) * scale;
-        // A model whose origin is in its middle, and not at its feet, would be half buried.
+        // A model whose origin is not at its feet would be half buried, or out of sight overhead.
         let buried = -bounds.min.y * scale;
-        Ok(Self { scale, lift: if buried > size.y * 0.2 { buried } else { 0.0 }, size })
+        let stands = (-size.y..=size.y * 0.2).contains(&buried);
+        Ok(Self { scale, lift: if stands { 0.0 } else { buried }, size })
     }
 
     /// `placement`, scaled and moved up or down to stand on the ground.

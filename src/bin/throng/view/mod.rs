@@ -18,7 +18,7 @@ use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::window::WindowId;
 
-use crate::draw::{CameraOptions, Quality, SceneOptions, Settings, Size};
+use crate::draw::{self, CameraOptions, Quality, SceneOptions, Settings, Size};
 use crate::failure::{Outcome, note};
 use crate::render;
 use crate::scene::Scene;
@@ -56,6 +56,7 @@ pub fn run(args: Args) -> Outcome {
     }
     // Mistakes in the sources are reported before any window opens.
     let scene = Scene::load(&args.scene.sources, args.scene.setting(SOFTWARE_CROWD, 1.0))?;
+    draw::warn_of_the_invisible(scene.crowd.library());
     let mut app = App { args, waiting: Some(scene), running: None, outcome: Ok(()) };
     EventLoop::new().and_then(|events| events.run_app(&mut app)).map_err(window::cannot_open)?;
     app.outcome
