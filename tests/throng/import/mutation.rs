@@ -6,49 +6,28 @@ use throng::import::{self, Loaded};
 use super::builder::{Gltf, image, write};
 use super::posed::Stage;
 use super::{blocky, encodings};
+use crate::support::random::Random;
 
 const ROUNDS: usize = 600;
 
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (self.0 >> 33) as usize % bound
+/// Replaces one value, at any depth.
+fn damage(random: &mut Random, value: &mut Value) {
+    let mut inner: Vec<&mut Value> = match value {
+        Value::Array(items) => items.iter_mut().collect(),
+        Value::Object(fields) => fields.values_mut().collect(),
+        _ => Vec::new(),
+    };
+    if !inner.is_empty() && random.below(12) > 0 {
+        let chosen = random.below(inner.len());
+        return damage(random, inner[chosen]);
     }
-
-    /// Replaces one value, at any depth.
-    fn damage(&mut self, value: &mut Value) {
-        let mut inner: Vec<&mut Value> = match value {
-            Value::Array(items) => items.iter_mut().collect(),
-            Value::Object(fields) => fields.values_mut().collect(),
-            _ => Vec::new(),
-        };
-        if !inner.is_empty() && self.below(12) > 0 {
-            let chosen = self.below(inner.len());
-            return self.damage(inner[chosen]);
-        }
-        let odd = json!([
-            0,
-            1,
-            2,
-            3,
-            7,
-            -1,
-            0.5,
-            65_536,
-            4_000_000_000_u32,
-            1e11,
-            1e39,
-            1e-39,
-            null,
-            "",
-            [],
-            {},
-            true
-        ]);
-        *value = odd[self.below(odd.as_array().unwrap().len())].clone();
-    }
+    let numbers = [0.0, 1.0, 2.0, 3.0, 7.0, -1.0, 0.5, 65_536.0, 4e9, 1e11, 1e39, 1e-39];
+    let others = json!([null, "", [], {}, true]);
+    *value = if random.chance(0.7) {
+        random.pick(&numbers).into()
+    } else {
+        others[random.below(5)].clone()
+    };
 }
 
 /// Counts what loads, so that a test cannot pass by breaking everything.
@@ -77,11 +56,11 @@ fn good_files() -> [Gltf; 3] {
 
 #[test]
 fn damaged_json_in_a_glb() {
-    let mut random = Random(1);
+    let mut random = Random::new(1);
     for good in good_files() {
         let round = |_| {
             let mut file = good.clone();
-            (0..=random.below(2)).for_each(|_| random.damage(&mut file.json));
+            (0..=random.below(2)).for_each(|_| damage(&mut random, &mut file.json));
             if file.json.is_object() {
                 survives(import::from_glb(&file.glb(), "a.glb"), "a.glb")
             } else {
@@ -94,7 +73,7 @@ fn damaged_json_in_a_glb() {
 
 #[test]
 fn damaged_bytes_in_a_glb() {
-    let mut random = Random(2);
+    let mut random = Random::new(2);
     for good in good_files() {
         let round = |round| {
             let mut glb = good.glb();
@@ -111,7 +90,7 @@ fn damaged_bytes_in_a_glb() {
 
 #[test]
 fn damaged_files_of_a_pack() {
-    let (folder, mut random) = (blocky::pack(), Random(3));
+    let (folder, mut random) = (blocky::pack(), Random::new(3));
     let files = [
         "Common/NPC/Model.blockymodel",
         "Common/NPC/Land/Idle.blockyanim",
@@ -123,7 +102,7 @@ fn damaged_files_of_a_pack() {
         let good = std::fs::read(folder.path().join(name)).unwrap();
         let round = |_| {
             let mut json = serde_json::from_slice(&good).unwrap();
-            random.damage(&mut json);
+            damage(&mut random, &mut json);
             write(&folder, name, json.to_string());
             survives(import::load(folder.path().join(blocky::SERVER_MODEL)), pack_name)
         };
