@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use serde::Serialize;
 use throng::Crowd;
 use throng::asset::{Animation, Asset, Model, Values};
@@ -98,8 +99,9 @@ impl Inspected {
         let (model, is_bare) = (&source.model, source.is_bare);
         let animations =
             model.animations.iter().map(|clip| (duration(clip), digest(model, clip))).collect();
-        let expressions =
-            model.expressions.iter().map(|expression| expression.name.clone()).collect();
+        let rows = source.blueprint.face.iter().flat_map(|face| face.expressions.keys());
+        let own = model.expressions.iter().map(|expression| &expression.name);
+        let expressions = rows.chain(own).cloned().collect::<IndexSet<_>>().into_iter().collect();
         let kind = crowd.add_source(source)?;
         let (mut info, asset) =
             (crowd.library().info(kind).clone(), crowd.library().asset(kind).clone());
