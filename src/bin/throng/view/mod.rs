@@ -27,8 +27,9 @@ use window::Window;
 
 /// Where the picture goes when there is no display.
 const FALLBACK: &str = "throng.png";
-/// A crowd that a software adapter can keep moving.
-const SOFTWARE_CROWD: usize = 100;
+/// Crowds that a software adapter can keep moving. Sources are seen from nearer, so they cost more.
+const SOFTWARE_BATTLE: usize = 100;
+const SOFTWARE_CROWD: usize = 30;
 const BATTLE_CROWD: usize = 10_000;
 /// Seconds played before the window shows, so that nobody is caught starting in unison.
 const WARM_UP: f32 = 1.5;
@@ -54,8 +55,9 @@ pub fn run(args: Args) -> Outcome {
         note(format_args!("there is no display, so the picture is in {FALLBACK}"));
         return Ok(());
     }
+    let count = if args.scene.sources.is_empty() { SOFTWARE_BATTLE } else { SOFTWARE_CROWD };
     // Mistakes in the sources are reported before any window opens.
-    let scene = Scene::load(&args.scene.sources, args.scene.setting(SOFTWARE_CROWD, 1.0))?;
+    let scene = Scene::load(&args.scene.sources, args.scene.setting(count, 1.0))?;
     draw::warn_of_the_invisible(scene.crowd.library());
     let mut app = App { args, waiting: Some(scene), running: None, outcome: Ok(()) };
     EventLoop::new().and_then(|events| events.run_app(&mut app)).map_err(window::cannot_open)?;

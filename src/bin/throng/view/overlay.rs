@@ -125,9 +125,10 @@ fn playback_rows(ui: &mut Ui, playback: &mut Playback) {
             playback.step();
         }
     });
-    row(ui, "Speed", |ui| {
-        ui.add(Slider::new(&mut playback.speed, 0.05..=4.0).logarithmic(true).suffix("×"));
-    });
+    let label = ui.label("Speed");
+    let speed = Slider::new(&mut playback.speed, 0.05..=4.0).logarithmic(true).suffix("×");
+    ui.add(speed).labelled_by(label.id);
+    ui.end_row();
 }
 
 fn playback_keys(context: &egui::Context, playback: &mut Playback) {

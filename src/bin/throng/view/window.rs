@@ -23,6 +23,8 @@ pub struct Window {
     instance: wgpu::Instance,
     surface: wgpu::Surface<'static>,
     configuration: wgpu::SurfaceConfiguration,
+    /// In pixels, as last told. Asking winit instead panics once the window has been destroyed.
+    size: [u32; 2],
     gui: Gui,
     painter: Painter,
     clock: Option<GpuClock>,
@@ -48,6 +50,7 @@ impl Window {
             painter: Painter::new(&gpu)?,
             clock: GpuClock::new(&gpu),
             last_frame: Instant::now(),
+            size: window.inner_size().into(),
             gpu,
             window,
             instance,
@@ -62,8 +65,10 @@ impl Window {
 
     pub fn handle(&mut self, event: &WindowEvent, viewer: &mut Viewer) -> Outcome {
         self.gui.handle(&self.window, event);
-        if *event == WindowEvent::RedrawRequested {
-            self.redraw(viewer)?;
+        match event {
+            WindowEvent::Resized(size) => self.size = (*size).into(),
+            WindowEvent::RedrawRequested => self.redraw(viewer)?,
+            _ => {}
         }
         Ok(())
     }
@@ -128,7 +133,7 @@ impl Window {
     fn acquire(&mut self) -> Outcome<Option<wgpu::SurfaceTexture>> {
         use wgpu::CurrentSurfaceTexture as Current;
         let largest = self.gpu.device.limits().max_texture_dimension_2d;
-        let size = <[u32; 2]>::from(self.window.inner_size()).map(|side| side.min(largest));
+        let size = self.size.map(|side| side.min(largest));
         if size.contains(&0) {
             return Ok(None);
         }
