@@ -1,4 +1,89 @@
 //! Full animation graphs for crowds.
+//!
+//! The CPU resolves each character's graph of layers, state machines, blend spaces and montages into
+//! a small *pose program*. An evaluator then samples, blends and skins all of them at once: on the
+//! GPU in one dispatch, or on the CPU with SIMD.
+//!
+//! ```text
+//! model + blueprint ──> Crowd ── update ──> Step: events, root motion
+//!                         ├───── sockets, rays, snapshots
+//!                         └───── write_frame ──> Frame ──> gpu::Evaluator or cpu::Evaluator
+//! ```
+//!
+//! The host owns the clock, the device and where characters stand. Throng never submits, waits or
+//! moves a body.
+//!
+//! # A first crowd
+//!
+//! A *kind* of character is a model and a *blueprint*, the TOML file that describes its graph.
+//! [`Crowd::load`] reads both from disk. This uses a built-in monster instead.
+//!
+//! ```
+//! # #[cfg(feature = "bestiary")] {
+//! use throng::glam::Vec3;
+//! use throng::program::{Frame, Outputs};
+//! use throng::{Crowd, Detail, Placement, Spawn, Step, bestiary, cpu};
+//!
+//! let mut crowd = Crowd::new();
+//! let charger = crowd.add_source(bestiary::source("charger")?)?;
+//!
+//! // Names are looked up once, and become handles.
+//! let charging = crowd.library().variable::<bool>(charger, "charging")?;
+//! for seed in 0..100 {
+//!     let placement = Placement::new(Vec3::X * 3.0 * seed as f32, 0.0);
+//!     let id = crowd.spawn(charger, Spawn::at(placement).seed(seed))?;
+//!     crowd.character_mut(id)?.set(charging, true)?;
+//! }
+//!
+//! // These keep their memory, so a steady frame allocates nothing.
+//! let (mut step, mut frame, mut evaluator) = (Step::new(), Frame::new(), cpu::Evaluator::new());
+//! for _ in 0..60 {
+//!     crowd.update(1.0 / 30.0, &mut step)?;
+//!     for (id, motion) in step.root_motions() {
+//!         let mut character = crowd.character_mut(id)?;
+//!         character.set_placement(motion.apply(character.placement()))?;
+//!     }
+//!     crowd.write_frame(&Detail::default(), &mut frame)?;
+//!     assert_eq!(evaluator.evaluate(&frame, Outputs::default())?.len(), 100);
+//! }
+//! assert!(crowd.characters().all(|charger| charger.placement().position.z > 0.0));
+//! # }
+//! # Ok::<(), throng::Error>(())
+//! ```
+//!
+//! # Where to look
+//!
+//! | to | use |
+//! | --- | --- |
+//! | drive a character | [`CharacterMut`], with handles from the [`Library`], and [`Request`] |
+//! | hear of footsteps, damage windows and ended montages | [`Step::events`] |
+//! | find a muzzle, or test a shot | [`Character::socket`], [`Crowd::raycast`] |
+//! | draw with your own renderer | `gpu::Evaluator`, `gpu::SKINNING_WGSL` |
+//! | draw with ours | `render::Renderer` |
+//! | spend less on far and unseen characters | [`Detail`] |
+//! | roll back, replicate or save | [`Crowd::snapshot`], [`Crowd::snapshot_character`] |
+//! | change a blueprint while it runs, and see what it is doing | [`Crowd::reload`], [`Character::trace`] |
+//! | write a blueprint, in TOML or in code | [`blueprint`] |
+//! | bring a model from a file, or from your own arrays | [`import`], [`asset::Model`] |
+//! | keep your own graph, and use only the evaluators | [`program`] |
+//!
+//! # Conventions
+//!
+//! - +Y is up, and a character faces +Z. Lengths are in its model's units until a [`Placement`]
+//!   scales them, and times are seconds. Angles are radians in Rust and degrees in blueprints, unless
+//!   an item says otherwise.
+//! - A call that returns an [`Error`] has changed nothing.
+//! - The same inputs and seeds give the same bits, on any number of threads.
+//!
+//! # Features
+//!
+//! | feature | adds |
+//! | --- | --- |
+//! | none | graphs, importers, queries, snapshots and the CPU evaluator: all that a server needs |
+//! | `gpu` | the module `gpu`, on wgpu 30 |
+//! | `render` | the module `render`: culling, shadows and drawing |
+//! | `bestiary` | the module `bestiary`: the built-in monsters |
+//! | `cli`, the default | the `throng` program. A host sets `default-features = false`. |
 
 mod crowd;
 mod error;
@@ -19,9 +104,6 @@ pub mod program;
 pub mod render;
 
 pub use crowd::*;
-pub use crowd::{
-    DetailLevel, Expression, Hit, HitCapsule, Part, Ray, Socket, TracedStep, Velocity,
-};
 pub use error::{Diagnostic, Error, Result};
 pub use glam;
 pub use graph::{EventKind, RootMotion};

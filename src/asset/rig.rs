@@ -112,7 +112,9 @@ impl Rig {
     }
 
     /// Every joint, parents first.
-    pub fn joints(&self) -> impl DoubleEndedIterator<Item = JointId> + ExactSizeIterator + use<> {
+    pub fn joints(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = JointId> + ExactSizeIterator + Clone + use<> {
         (0..self.len() as u16).map(JointId)
     }
 

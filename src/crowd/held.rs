@@ -25,6 +25,13 @@ impl Held {
     pub fn lock(&self) -> MutexGuard<'_, Vec<HeldProgram>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+
+    /// Has a seat's program written afresh, as when its character has been replaced.
+    pub fn forget(&self, seat: usize) {
+        if let Some(held) = self.lock().get_mut(seat) {
+            held.of = None;
+        }
+    }
 }
 
 #[derive(Debug)]

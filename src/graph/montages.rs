@@ -202,7 +202,7 @@ impl Playing {
             return;
         }
         // An inertialized end is a switch, which looking ahead must not make.
-        let lingers = !decides && montage.inertialize > 0.0;
+        let lingers = !decides && dt > 0.0 && montage.inertialize > 0.0;
         if lingers {
             play.left = f32::INFINITY;
         }

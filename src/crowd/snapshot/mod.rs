@@ -25,7 +25,7 @@ use fit::{Fitted, fit};
 use super::frame::PROGRAM;
 use super::{CharacterId, Crowd, Library};
 use crate::Result;
-use crate::graph::emit;
+use crate::graph::{emit, procedural};
 
 impl Crowd {
     /// Saves every character, for rollback, replication or a saved game.
@@ -49,7 +49,8 @@ impl Crowd {
     /// Replaces every character with those of a [`snapshot`](Self::snapshot).
     ///
     /// Their ids and those of their requests are as they were. The same calls then give the same
-    /// frames, events, root motion and new ids, bit for bit within one release and platform.
+    /// frames, events, root motion and new ids, bit for bit within one release and platform. A
+    /// character that is drawn at a reduced rate is posed afresh in the next frame.
     ///
     /// Kinds are matched by name, and must have been added. A snapshot that is damaged, or that uses
     /// a name or a type which the crowd lacks, is refused and changes nothing.
@@ -95,7 +96,10 @@ fn fit_exactly(library: &Library, kind: usize, saved: &saved::Character) -> Resu
     }
     PROGRAM.with_borrow_mut(|program| {
         let mut pose = program.begin(&entry.graph.asset);
-        emit(&entry.graph, fitted.state(), &mut pose);
+        let (graph, state, offsets) = (&entry.graph, fitted.state(), fitted.offsets.as_ref());
+        emit(graph, state, &mut pose);
+        let subject = procedural::Subject { graph, state, placement: &fitted.placement, offsets };
+        procedural::finish(subject, procedural::Finery::ALL, true, &mut pose);
         pose.finish().map_err(|_| damaged("a character has no valid pose"))
     })?;
     Ok(fitted)

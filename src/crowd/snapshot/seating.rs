@@ -42,7 +42,8 @@ impl Library {
 
     fn restore_group(&self, bytes: &[u8]) -> Result<Row> {
         let saved::Group { kind, places } = wire::decode(bytes).map_err(damaged)?;
-        let Some(kind) = saved::position(self.kind_names(), kind) else {
+        let mut namesakes = self.kind_names().enumerate().filter(|(_, name)| *name == kind.0);
+        let Some((kind, _)) = namesakes.nth(kind.1) else {
             let cause = format!("the crowd has no kind `{}`", kind.0);
             return Err(refusal(cause).with_mend("add it before restoring").into());
         };
@@ -227,6 +228,8 @@ impl Block {
         self.tapes.extend(fitted.tape);
         let tape = start..self.tapes.len() as u32;
         self.seats[index] = Seat { placement, header, id, tape, epoch, tint };
+        self.inertia.adopt(index, fitted.offsets);
+        self.held.forget(index);
         self.inbox.retain(|letter| usize::from(letter.0) != index);
         self.inbox.extend(fitted.commands.into_iter().map(|command| (index as u8, command)));
         events.extend(fitted.events.into_iter().map(|event| (id, event)));

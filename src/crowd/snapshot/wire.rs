@@ -18,6 +18,9 @@ pub(super) type Damage = &'static str;
 const ENDS_EARLY: Damage = "it ends too soon";
 const TOO_LARGE: Damage = "a number is too large";
 
+/// What a field that was left out is read from. No value that can be all zeros is longer.
+static BLANK: [u8; 64] = [0; 64];
+
 /// A value that a snapshot can hold. Its names live for `'a`.
 pub(super) trait Wire<'a>: Sized {
     fn put(&self, writer: &mut Writer<'a>);
@@ -92,7 +95,7 @@ impl<'a> Reader<'a> {
     pub fn field<T: Wire<'a>>(&mut self, present: &mut u64) -> Result<T, Damage> {
         let is_present = *present & 1 != 0;
         *present >>= 1;
-        if is_present { T::take(self) } else { T::take(&mut Self::new(&[0; 16])) }
+        if is_present { T::take(self) } else { T::take(&mut Self::new(&BLANK)) }
     }
 
     fn nested<T>(
@@ -277,7 +280,7 @@ macro_rules! records {
         $($(#[$doc:meta])* $field:ident: $ty:ty $(where $test:expr)?,)*
     })*) => {$(
         $(#[$meta])*
-        pub(super) struct $name $(<$life>)? {
+        pub(in crate::crowd::snapshot) struct $name $(<$life>)? {
             $($(#[$doc])* pub $field: $ty,)*
         }
 

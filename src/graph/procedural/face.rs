@@ -19,12 +19,12 @@ const HEAVIEST: f32 = 100.0;
 /// Keeps a face's rolls apart from the graph's, whose salts count up from 1.
 const SALT: u32 = 0xface_0000;
 
-fn wearings<'a>(face: &Face, own: &'a [u32]) -> &'a [Wearing] {
+pub(crate) fn wearings<'a>(face: &Face, own: &'a [u32]) -> &'a [Wearing] {
     let words = &own[face.at + words_in::<FaceState>()..];
     bytemuck::cast_slice(&words[..face.expressions.len() * words_in::<Wearing>()])
 }
 
-fn wearings_mut<'a>(face: &Face, own: &'a mut [u32]) -> &'a mut [Wearing] {
+pub(crate) fn wearings_mut<'a>(face: &Face, own: &'a mut [u32]) -> &'a mut [Wearing] {
     let words = &mut own[face.at + words_in::<FaceState>()..];
     bytemuck::cast_slice_mut(&mut words[..face.expressions.len() * words_in::<Wearing>()])
 }

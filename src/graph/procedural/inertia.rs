@@ -41,6 +41,13 @@ impl Inertia {
         }
     }
 
+    /// The same with offsets from outside the pool, which lets one go so that it does not grow.
+    pub fn adopt(&mut self, seat: usize, offsets: Option<Arc<InertialOffsets>>) {
+        let grows = offsets.is_some();
+        self.set(seat, offsets);
+        self.spare.truncate(self.spare.len().saturating_sub(grows.into()));
+    }
+
     /// Offsets that nothing else refers to. The pool doubles when it has none, so it soon stops.
     fn take(&mut self, asset: &Asset) -> Arc<InertialOffsets> {
         if let Some(free) = self.spare.iter_mut().position(|own| Arc::get_mut(own).is_some()) {

@@ -104,7 +104,7 @@ pub(super) fn emit(
     }
 }
 
-fn planes<'a>(legs: &Legs, own: &'a [u32]) -> Option<&'a [Plane]> {
+pub(crate) fn planes<'a>(legs: &Legs, own: &'a [u32]) -> Option<&'a [Plane]> {
     let planes: &[Plane] =
         bytemuck::cast_slice(&own[legs.planes_at..][..legs.feet.len() * words_in::<Plane>()]);
     (planes[0].normal != Vec3::ZERO).then_some(planes)

@@ -13,9 +13,9 @@ use std::sync::Arc;
 
 use glam::Quat;
 
-pub(crate) use face::{script, set_visemes, worn};
+pub(crate) use face::{script, set_visemes, wearings, wearings_mut, worn};
 pub(crate) use inertia::{Before, Inertia, Shadow, time_left};
-pub(crate) use legs::set_planes;
+pub(crate) use legs::{planes, set_planes};
 pub(crate) use overrides::{place, stray};
 
 use super::state::{Header, State};

@@ -5,6 +5,9 @@
 
 mod nodes;
 mod plays;
+mod procedural;
+
+use std::sync::Arc;
 
 use super::saved::{self, Nth, Value};
 use crate::Placement;
@@ -12,6 +15,7 @@ use crate::blueprint::VariableType;
 use crate::blueprint::compiled::{Graph, NONE, Symbol, Symbols};
 use crate::crowd::block::WORKSPACE;
 use crate::graph::{Command, Echo, Fired, Header, Pace, State, StateMut, Stepper, tape};
+use crate::program::InertialOffsets;
 
 /// A character's state, ready to be given a seat.
 pub(super) struct Fitted {
@@ -21,6 +25,7 @@ pub(super) struct Fitted {
     pub words: Vec<u32>,
     pub tape: Vec<u32>,
     pub commands: Vec<Command>,
+    pub offsets: Option<Arc<InertialOffsets>>,
     /// What fitting it has ended and begun.
     pub events: Vec<Fired>,
     /// The first thing that it had and the graph has not.
@@ -47,6 +52,7 @@ pub(super) fn fit(
         words: vec![0; graph.words()],
         tape: Vec::new(),
         commands: Vec::new(),
+        offsets: None,
         events: Vec::new(),
         misfit: None,
     };
@@ -58,6 +64,7 @@ pub(super) fn fit(
         fit.signals(saved);
         fit.timing(saved);
         fit.stance(saved.stance);
+        fit.procedural(&saved.procedural);
         fit.node(graph.root, &saved.root);
         fit.plays(&saved.plays);
         fit.settle();
@@ -257,7 +264,7 @@ impl Value<'_> {
             Self::Float(_) => "float variable",
             Self::Int(_) => "integer variable",
             Self::Vector(_) => "vector variable",
-            Self::Tag(_) => "such tag of a variable",
+            Self::Tag(_) => "such value of the tag variable",
             Self::Trigger(_) => "trigger",
         }
     }

@@ -9,6 +9,9 @@ use crate::graph::{Command, Fired, Play, tape};
 
 impl Fit<'_> {
     pub(super) fn plays(&mut self, saved: &[saved::Play]) {
+        if let Some(first) = saved.first().filter(|_| !self.new.header.started) {
+            return self.misfit("way to play, before a first step, the montage", first.montage.0);
+        }
         for own in saved {
             let Some(play) = self.play(own) else { continue };
             tape::push(&mut self.new.tape, play);

@@ -1,5 +1,7 @@
 //! Describes a running character by names.
 
+mod procedural;
+
 use glam::Vec3;
 
 use super::saved::{self, Nth, Value};
@@ -65,6 +67,7 @@ pub(super) fn capture<'a>(
         plays: plays.map(|play| names.play(&play)).collect(),
         requests,
         stops,
+        procedural: names.procedural(state.words, character.offsets.map(|own| &**own)),
     }
 }
 
@@ -80,7 +83,7 @@ fn pace(Pace { scale, left }: Pace) -> saved::Pace {
 
 fn fade(fade: Fade) -> saved::Fade {
     let Fade { from, elapsed, duration, .. } = fade;
-    saved::Fade { from: from.clamp(0.0, 1.0), elapsed, duration, curve: fade.curve() }
+    saved::Fade { from, elapsed, duration, curve: fade.curve() }
 }
 
 fn variables<'a>(graph: &'a Graph, state: State) -> Vec<(&'a str, Value<'a>)> {

@@ -1,13 +1,16 @@
 //! What a snapshot holds: the state of characters, in terms of their blueprints' names.
 //!
-//! This file is the definition of format 1. The order of fields and the codes of variants are fixed
+//! This module is the definition of format 1. The order of fields and the codes of variants are fixed
 //! for good. Whatever can be worked out from the rest, such as a blend space's weights, is left out.
+
+mod procedural;
 
 use glam::Vec3;
 
 use super::wire::{Damage, Reader, Wire, Writer, choices, records};
 use crate::blueprint::{Curve, RootMotionPolicy};
 use crate::{EventKind, limits};
+pub(super) use procedural::*;
 
 /// One of several things that may share a name: the name, and how many such come before it.
 pub(super) type Nth<'a> = (&'a str, usize);
@@ -21,6 +24,11 @@ fn finite(number: &f32) -> bool {
 
 fn share(number: &f32) -> bool {
     (0.0..=1.0).contains(number)
+}
+
+/// A share that has been through a fade's curve, which can round to just over 1.
+fn faded(number: &f32) -> bool {
+    (0.0..=1.0 + 8.0 * f32::EPSILON).contains(number)
 }
 
 /// May be infinite.
@@ -104,6 +112,7 @@ records! {
             all.len() <= limits::ENTRIES && all.iter().all(|play| play.progress.is_none())
         },
         stops: Vec<Nth<'a>>,
+        procedural: Procedural<'a>,
     }
 
     #[derive(Clone, Copy)]
@@ -161,7 +170,7 @@ records! {
     }
 
     struct Fade {
-        from: f32 where share,
+        from: f32 where faded,
         elapsed: f32 where lasting,
         duration: f32 where bounded,
         curve: Curve,
@@ -204,7 +213,7 @@ records! {
     struct Progress<'a> {
         player: Player<'a>,
         age: f32 where lasting,
-        shown: f32 where share,
+        shown: f32 where faded,
         /// Once its end has been told.
         leaving: Option<Fade>,
     }
