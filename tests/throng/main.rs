@@ -4,6 +4,7 @@ mod bench;
 #[cfg(feature = "bestiary")]
 mod bestiary;
 mod corpus;
+mod embedding;
 mod evaluators;
 mod graph;
 mod import;

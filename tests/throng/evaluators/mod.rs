@@ -86,7 +86,7 @@ fn assert_near(found: impl Into<Vec3>, expected: [f32; 3]) {
 
 /// The worst difference from the reference evaluator, as a share of each character's diagonal.
 /// Normals count at a hundredth, since they are measured against a length of 1 and not the model's.
-fn worst_difference(frame: &Frame, poses: &Poses, outputs: throng::program::Outputs) -> f32 {
+pub fn worst_difference(frame: &Frame, poses: &Poses, outputs: throng::program::Outputs) -> f32 {
     let mut reference = Evaluator::reference();
     let expected = reference.evaluate(frame, outputs).unwrap();
     assert_eq!(poses.len(), frame.len());

@@ -7,7 +7,7 @@ mod commands;
 mod crowd;
 mod docs;
 mod expressions;
-mod generate;
+pub mod generate;
 mod idle_breaks;
 mod layers;
 mod machines;
@@ -23,8 +23,8 @@ mod solo;
 mod sync;
 mod time;
 
-use model::model;
-pub use solo::Solo;
+pub use model::model;
+pub use solo::{Solo, add};
 
 #[track_caller]
 pub fn assert_near(found: impl Into<f64>, expected: f64) {

@@ -1,6 +1,7 @@
 //! What several test modules share.
 
 pub mod allocations;
+pub mod alone;
 #[cfg(feature = "cli")]
 pub mod cli;
 #[cfg(feature = "gpu")]

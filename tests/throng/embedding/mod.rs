@@ -1,0 +1,24 @@
+//! What a host relies on: snapshots, hot reload, faults, scale, and memory that stays flat.
+
+mod damage;
+#[cfg(feature = "gpu")]
+mod device;
+mod driver;
+mod faults;
+mod fixtures;
+mod puppet;
+mod refusals;
+mod reload;
+mod replay;
+mod scale;
+#[cfg(feature = "gpu")]
+mod soak;
+
+use throng::program::Frame;
+use throng::{Crowd, Detail};
+
+fn frame_of(crowd: &Crowd) -> Frame {
+    let mut frame = Frame::new();
+    crowd.write_frame(&Detail::default(), &mut frame).unwrap();
+    frame
+}
