@@ -34,6 +34,14 @@ impl Crossing {
     }
 }
 
+/// A quick test that spares most steps a [`Crossing`].
+#[inline]
+pub(super) fn may_fire(timeline: &Timeline, span: Span) -> bool {
+    let is_touched = |mark: &Mark| (mark.time - span.from) * (mark.time - span.to) <= 0.0;
+    let touches = timeline.marks.iter().fold(false, |any, mark| any | is_touched(mark));
+    touches || !timeline.windows.is_empty() || (span.wraps != 0 && !timeline.marks.is_empty())
+}
+
 #[inline]
 pub(super) fn end_windows(timeline: &Timeline, open: u16, source: Fired, events: &mut Vec<Fired>) {
     let windows = timeline.windows.iter().enumerate().filter(|(index, _)| open >> index & 1 != 0);

@@ -310,7 +310,7 @@ impl Run<'_> {
             .work
             .voices
             .iter()
-            .filter(|voice| voice.group == Group::Montage && voice.at == index as u32);
+            .filter(|voice| voice.group == Group::MONTAGE && voice.at == index as u32);
         let visible = voices.filter(|voice| voice.flow.shows != 0);
         let weight: f32 = visible.clone().map(|voice| voice.flow.weight).sum();
         play.visible = (weight > 0.0 && play.shown > 0.0).into();

@@ -2,16 +2,17 @@
 
 use glam::Vec2;
 
+use super::span::Span;
 use super::step::Run;
 use super::sync::same_place;
 use super::tape::{self, Player, Point, Reader};
 use super::voices::{Group, Voice};
 use super::walk::{Cover, Flow};
 use super::{Fired, marks};
-use crate::blueprint::compiled::{ClipNode, Mix, NONE, Playback, Reach, SpaceNode, Start, Take};
+use crate::blueprint::compiled::{ClipNode, Mix, Playback, Reach, SpaceNode, Start, Stride, Take};
 use crate::blueprint::expression::{damping, wrap};
 
-impl<'a> Run<'a> {
+impl Run<'_> {
     /// The take that a clip node would play if it started in this step.
     pub fn pick(&self, node: &ClipNode) -> usize {
         let candidates =
@@ -40,13 +41,9 @@ impl<'a> Run<'a> {
             Player { time, weight: 1.0, windows: 0, take: index as u8, visible: 0 }
         });
         let take = &node.takes.all[usize::from(player.take)];
-        let group = if node.playback.sync == NONE {
-            Group::Alone
-        } else {
-            Group::Named(node.playback.sync)
-        };
         let rate = f64::from(speed) * f64::from(take.speed);
-        self.add_voice(Voice::of_player(player, take, rate, group, flow, before.is_none()), player);
+        let group = Group::named(node.playback.sync).unwrap_or(Group::ALONE);
+        self.add_voice(player, take, rate, group, flow, before.is_none());
         Cover::FULL
     }
 
@@ -63,28 +60,31 @@ impl<'a> Run<'a> {
             mix = node.simplices.mix_at(Vec2::new(normalised(0), normalised(1)));
             self.end_left_out(node, players.clone(), &mix);
         }
-        let sync = node.playback.sync;
-        let group = if sync == NONE {
-            Group::Space(self.work.voices.len() as u32)
+        let own_group = if mix.shares().len() == 1 {
+            Group::ALONE
         } else {
-            Group::Named(sync)
+            Group::space(self.work.voices.len())
         };
+        let group = Group::named(node.playback.sync).unwrap_or(own_group);
         tape::push(self.tape, Point { at, players: mix.shares().len() as u32 });
         let speed = node.playback.speed.number(&self.scope);
-        let cadence = self.cadence(node, &mix);
+        let (measure, strides_a_second) = cadence(node, &mix);
         for &(sample, weight) in mix.shares() {
             let take = &node.takes.all[usize::from(sample)];
-            let player =
-                players.clone().find(|player| player.take == sample).unwrap_or_else(|| {
-                    let time = self.joining_time(node, take, players.clone().next(), speed);
-                    Player { time, weight, windows: 0, take: sample, visible: 0 }
-                });
-            let player = Player { weight, ..player };
-            let rate = f64::from(speed) * cadence(take);
-            let flow = flow.part(weight, Reach::ALL);
+            let (time, windows) = match players.clone().find(|player| player.take == sample) {
+                Some(player) => (player.time, player.windows),
+                None => (self.joining_time(node, take, players.clone(), speed), 0),
+            };
+            let player = Player { time, weight, windows, take: sample, visible: 0 };
+            let stride = node.strides[usize::from(sample)].seconds[measure];
+            let rate = f64::from(speed) * stride * strides_a_second;
             self.add_voice(
-                Voice::of_player(player, take, rate, group, flow, before.is_none()),
                 player,
+                take,
+                rate,
+                group,
+                flow.part(weight, Reach::ALL),
+                before.is_none(),
             );
         }
         Cover::FULL
@@ -110,6 +110,7 @@ impl<'a> Run<'a> {
     }
 
     /// Ends the windows of the samples that no longer have weight.
+    #[inline]
     fn end_left_out(&mut self, node: &SpaceNode, players: impl Iterator<Item = Player>, mix: &Mix) {
         for player in players.filter(|player| player.windows != 0) {
             if mix.shares().iter().all(|share| share.0 != player.take) {
@@ -120,50 +121,74 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// A sample that gains weight joins in step with the one that led.
+    /// A sample that gains weight joins in step with the heaviest of those that played.
+    #[cold]
     fn joining_time(
         &self,
         node: &SpaceNode,
         take: &Take,
-        leader: Option<Player>,
+        players: impl Iterator<Item = Player>,
         speed: f32,
     ) -> f64 {
-        let Some(leader) = leader else { return self.start_time(&node.playback, take, speed) };
-        let led = self.graph.timeline(node.takes.all[usize::from(leader.take)].timeline);
-        same_place(led, leader.time, self.graph.timeline(take.timeline), take.looping)
-    }
-
-    /// The rate at which each sample takes the weighted mean of their times for a stride, so that
-    /// the pace changes smoothly with the weights whichever leads.
-    #[inline]
-    fn cadence(&self, node: &SpaceNode, mix: &Mix) -> impl Fn(&Take) -> f64 + use<'a> {
-        let graph = self.graph;
-        let shares = || {
-            mix.shares()
-                .iter()
-                .map(|&(sample, weight)| (&node.takes.all[usize::from(sample)], weight))
+        let timeline = |player: &Player| {
+            self.graph.timeline(node.takes.all[usize::from(player.take)].timeline)
         };
-        let by_markers = shares().all(|(take, _)| graph.timeline(take.timeline).marker_names != 0);
-        let stride = move |take: &Take| {
-            let timeline = graph.timeline(take.timeline);
-            if by_markers {
-                timeline.duration / timeline.markers.len() as f64
-            } else {
-                timeline.duration
-            }
-        };
-        let (mut moving, mut time) = (0.0, 0.0);
-        for (take, weight) in shares().filter(|(take, _)| stride(take) > 0.0) {
-            moving += f64::from(weight);
-            time += f64::from(weight) * stride(take) / f64::from(take.speed);
+        match players
+            .max_by_key(|player| (timeline(player).duration > 0.0, player.weight.to_bits()))
+        {
+            Some(leader) => same_place(
+                timeline(&leader),
+                leader.time,
+                self.graph.timeline(take.timeline),
+                take.looping,
+            ),
+            None => self.start_time(&node.playback, take, speed),
         }
-        let strides_a_second = if time > 0.0 { moving / time } else { 0.0 };
-        move |take| stride(take) * strides_a_second
     }
 
-    #[inline]
-    fn add_voice(&mut self, voice: Voice, player: Player) {
-        self.work.voices.push(Voice { at: self.tape.len() as u32, ..voice });
-        tape::push(self.tape, player);
+    #[inline(always)]
+    fn add_voice(
+        &mut self,
+        player: Player,
+        take: &Take,
+        rate: f64,
+        group: Group,
+        flow: Flow,
+        fresh: bool,
+    ) {
+        let Take { sound, timeline, looping, .. } = *take;
+        let (span, at) =
+            (Span { from: player.time, to: player.time, wraps: 0 }, self.tape.len() as u32);
+        let (leader, joins) = (Voice::UNMOVED, false);
+        self.work.voices.push(Voice {
+            flow,
+            span,
+            rate,
+            group,
+            at,
+            leader,
+            sound,
+            timeline,
+            looping,
+            fresh,
+            joins,
+        });
+        tape::push(self.tape, Player { visible: 1, ..player });
     }
+}
+
+/// Which of a sample's lengths is a stride, and the rate at which a mix takes the weighted mean of
+/// its samples' times for one. So the pace changes smoothly with the weights, whichever leads.
+#[inline]
+fn cadence(node: &SpaceNode, mix: &Mix) -> (usize, f64) {
+    let (mut moving, mut times, mut all_marked) = (0.0, [0.0; 2], true);
+    for &(sample, weight) in mix.shares() {
+        let Stride { seconds, slowness } = node.strides[usize::from(sample)];
+        moving += if slowness > 0.0 { f64::from(weight) } else { 0.0 };
+        times =
+            [0, 1].map(|measure| times[measure] + f64::from(weight) * slowness * seconds[measure]);
+        all_marked &= seconds[1] > 0.0;
+    }
+    let time = if all_marked { times[1] } else { times[0] };
+    (all_marked.into(), if time > 0.0 { moving / time } else { 0.0 })
 }

@@ -129,7 +129,7 @@ impl Run<'_> {
             self.graph.timeline(voice.timeline).travels
                 && voice.flow.root > 0.0
                 && (self.graph.root_motion == RootMotionMode::Everything
-                    || voice.group == Group::Montage)
+                    || voice.group == Group::MONTAGE)
         };
         let movers = self.work.voices.iter().filter(counts);
         let mut few = movers.clone();
@@ -165,7 +165,7 @@ impl Run<'_> {
 
     fn part_way(&self, voice: &Voice, fraction: f64) -> Span {
         let timeline = self.graph.timeline(voice.timeline);
-        let distance = match voice.leader.map(|leader| &self.work.voices[leader as usize]) {
+        let distance = match self.work.voices.get(voice.leader as usize) {
             None => voice.span.distance(timeline.duration),
             Some(leader) if std::ptr::eq(leader, voice) => voice.rate * f64::from(self.scope.dt),
             Some(leader) => {

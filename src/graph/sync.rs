@@ -26,6 +26,39 @@ pub(super) fn follow(
     {
         return Span { from: time, to: time, wraps: 0 };
     }
+    let shared = leader.marker_names & follower.marker_names;
+    let [(start, end), (own_start, own_end)] =
+        [(leader, span.from), (follower, time)].map(|(clip, time)| around(clip, shared, time));
+    // Most steps keep both clips in step within one beat, which is simple proportion.
+    let ratio = (own_end.time - own_start.time) / (end.time - start.time);
+    let (target, moved) =
+        (own_start.time + (span.to - start.time) * ratio, (span.to - span.from) * ratio);
+    let is_alike = (start.name == own_start.name) & (end.name == own_end.name);
+    let is_within = (span.wraps == 0) & (start.time <= span.to) & (span.to < end.time);
+    if is_alike & is_within & ((target - time - moved).abs() <= CATCH_UP * moved.abs()) {
+        return Span::until(time, target, follower.duration, looping);
+    }
+    follow_across_beats(leader, span, follower, time, looping)
+}
+
+/// The markers on either side of `time`, of those whose names are `shared`.
+#[inline]
+fn around(clip: &Timeline, shared: u64, time: f64) -> (Marker, Marker) {
+    if shared == 0 {
+        return (WHOLE_CLIP[0], Marker { time: clip.duration, ..WHOLE_CLIP[0] });
+    }
+    let beats = Beats::of(clip, shared);
+    beats.ends(beats.beat(time))
+}
+
+#[cold]
+fn follow_across_beats(
+    leader: &Timeline,
+    span: Span,
+    follower: &Timeline,
+    time: f64,
+    looping: bool,
+) -> Span {
     let (leads, follows) = Beats::of_both(leader, follower);
     let place = leads.place(span.to);
     let moved = place.beats() - leads.place(span.from).beats() + span.wraps as f64 * leads.count();
@@ -82,18 +115,20 @@ struct Beats<'a> {
 const WHOLE_CLIP: &[Marker] = &[Marker { time: 0.0, name: 1 }];
 
 impl<'a> Beats<'a> {
-    #[inline]
     fn of_both(first: &'a Timeline, second: &'a Timeline) -> (Self, Self) {
         let shared = first.marker_names & second.marker_names;
-        let of = |&Timeline { ref markers, duration, .. }: &'a Timeline| match shared {
-            0 => Self { markers: WHOLE_CLIP, shared: 1, count: 1, duration },
-            _ => {
-                let count =
-                    markers.iter().filter(|marker| marker.name & shared != 0).count() as i64;
-                Self { markers, shared, count, duration }
-            }
+        (Self::of(first, shared), Self::of(second, shared))
+    }
+
+    #[inline]
+    fn of(clip: &'a Timeline, shared: u64) -> Self {
+        let (markers, shared) =
+            if shared == 0 { (WHOLE_CLIP, 1) } else { (&clip.markers[..], shared) };
+        let count = match shared == clip.marker_names {
+            true => markers.len(),
+            false => markers.iter().filter(|marker| marker.name & shared != 0).count(),
         };
-        (of(first), of(second))
+        Self { markers, shared, count: count as i64, duration: clip.duration }
     }
 
     fn count(self) -> f64 {
@@ -104,30 +139,33 @@ impl<'a> Beats<'a> {
         self.markers.iter().filter(move |marker| marker.name & self.shared != 0)
     }
 
-    /// The marker that begins a beat.
+    /// The markers that begin and end a beat.
     #[inline]
-    fn start(self, beat: i64) -> Marker {
-        let (cycle, index) = match beat {
-            -1 => (-1, self.count - 1),
-            _ if (0..self.count).contains(&beat) => (0, beat),
-            _ if beat == self.count => (1, 0),
-            _ => (beat.div_euclid(self.count), beat.rem_euclid(self.count)),
+    fn ends(self, beat: i64) -> (Marker, Marker) {
+        let (cycle, index) = match (-1..self.count).contains(&beat) {
+            true => (beat.min(0), beat - beat.min(0) * self.count),
+            false => (beat.div_euclid(self.count), beat.rem_euclid(self.count)),
         };
-        let marker = match self.count as usize == self.markers.len() {
-            true => &self.markers[index as usize],
-            false => self.counted().nth(index as usize).unwrap_or(&self.markers[0]),
+        let marker = |index: i64, cycle: f64| {
+            let marker = match self.count as usize == self.markers.len() {
+                true => &self.markers[index as usize],
+                false => self.counted().nth(index as usize).unwrap_or(&self.markers[0]),
+            };
+            Marker { time: marker.time + cycle * self.duration, name: marker.name }
         };
-        Marker { time: marker.time + cycle as f64 * self.duration, name: marker.name }
+        let is_last = index + 1 == self.count;
+        let next = if is_last { 0 } else { index + 1 };
+        (marker(index, cycle as f64), marker(next, cycle as f64 + f64::from(is_last)))
     }
 
     #[inline]
-    fn ends(self, beat: i64) -> (Marker, Marker) {
-        (self.start(beat), self.start(beat.saturating_add(1)))
+    fn beat(self, time: f64) -> i64 {
+        self.counted().map(|marker| i64::from(marker.time <= time)).sum::<i64>() - 1
     }
 
     #[inline]
     fn place(self, time: f64) -> Place {
-        let beat = self.counted().take_while(|marker| marker.time <= time).count() as i64 - 1;
+        let beat = self.beat(time);
         let (start, end) = self.ends(beat);
         Place { beat, fraction: (time - start.time) / (end.time - start.time) }
     }

@@ -6,7 +6,7 @@
 //! | node | records |
 //! | --- | --- |
 //! | clip | [`Player`] |
-//! | blend space | [`Point`], then a [`Player`] for each sample with weight, the heaviest first |
+//! | blend space | [`Point`], then a [`Player`] for each sample with weight |
 //! | switch | [`Head`], a machine's [`Clock`], each branch that is fading out as a [`Fade`] with its length and its records, then the current branch's records |
 //! | layers | for each: its weight if that is driven, and unless that is 0 its pose's records |
 //!

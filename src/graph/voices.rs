@@ -1,7 +1,9 @@
 //! Voices: the clips that are playing in one step, and how they move on.
 
+use std::mem::offset_of;
+
 use super::Fired;
-use super::marks::Crossing;
+use super::marks::{Crossing, may_fire};
 use super::montages::Playing;
 use super::span::Span;
 use super::state::Echo;
@@ -9,7 +11,7 @@ use super::step::Run;
 use super::sync::{follow, same_place};
 use super::tape::{self, Clock, Player};
 use super::walk::Flow;
-use crate::blueprint::compiled::{Graph, Symbol, Take, TimelineId};
+use crate::blueprint::compiled::{Graph, NONE, Symbol, Take, TimelineId};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Voice {
@@ -21,8 +23,8 @@ pub(super) struct Voice {
     pub group: Group,
     /// Where its player is on the tape, or the index of its montage.
     pub at: u32,
-    /// The index of the voice that it follows, which may be its own. None until it has moved on.
-    pub leader: Option<u32>,
+    /// The index of the voice that it follows, which may be its own.
+    pub leader: u32,
     pub sound: Symbol,
     pub timeline: TimelineId,
     pub looping: bool,
@@ -34,53 +36,43 @@ pub(super) struct Voice {
 
 /// What a voice plays in step with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Group {
-    Alone,
-    /// The other samples of the blend space whose first voice has this index.
-    Space(u32),
-    Named(u16),
+pub(super) struct Group(u32);
+
+impl Group {
+    pub const ALONE: Self = Self(u32::MAX);
     /// Nothing. It is a montage, which has moved on already.
-    Montage,
+    pub const MONTAGE: Self = Self(u32::MAX - 1);
+
+    /// The sync group with this index, unless that is `NONE`.
+    pub fn named(index: u16) -> Option<Self> {
+        (index != NONE).then_some(Self(index.into()))
+    }
+
+    /// The samples of the blend space whose first voice has this index.
+    pub fn space(first: usize) -> Self {
+        Self(u32::from(NONE) + first as u32)
+    }
+
+    fn echo_word(self, graph: &Graph) -> Option<usize> {
+        (self.0 < NONE.into()).then(|| graph.echo_word(self.0 as usize))
+    }
 }
 
 impl Voice {
-    #[inline]
-    pub fn of_player(
-        player: Player,
-        take: &Take,
-        rate: f64,
-        group: Group,
-        flow: Flow,
-        fresh: bool,
-    ) -> Self {
-        let span = Span { from: player.time, to: player.time, wraps: 0 };
-        let Take { sound, timeline, looping, .. } = *take;
-        Self {
-            flow,
-            span,
-            rate,
-            group,
-            at: 0,
-            leader: None,
-            sound,
-            timeline,
-            looping,
-            fresh,
-            joins: false,
-        }
-    }
+    /// The leader of a voice that has not moved on, and of a montage.
+    pub const UNMOVED: u32 = u32::MAX;
 
     pub fn of_montage(graph: &Graph, index: usize, playing: &Playing, flow: Flow) -> Self {
         let Take { sound, timeline, .. } = *playing.play.take(graph);
         let (span, rate, at) = (playing.span, playing.play.speed.into(), index as u32);
-        let group = Group::Montage;
+        let group = Group::MONTAGE;
         Self {
             flow,
             span,
             rate,
             group,
             at,
-            leader: None,
+            leader: Self::UNMOVED,
             sound,
             timeline,
             looping: true,
@@ -106,15 +98,15 @@ impl Run<'_> {
         for index in 0..self.work.voices.len() {
             let voice = &mut self.work.voices[index];
             match voice.group {
-                Group::Montage => continue,
-                Group::Alone => self.lead(index),
-                _ if voice.leader.is_none() => self.advance_group(index),
+                Group::MONTAGE => continue,
+                Group::ALONE => self.lead(index),
+                _ if voice.leader == Voice::UNMOVED => self.advance_group(index),
                 _ => {}
             }
             self.settle(index);
         }
         for group in 0..self.graph.sync_groups.len() {
-            if self.work.voices.iter().all(|voice| voice.group != Group::Named(group as u16)) {
+            if self.work.voices.iter().all(|voice| voice.group != Group(group as u32)) {
                 self.remember(
                     self.graph.echo_word(group),
                     Echo { time: 0.0, timeline: 0, live: 0 },
@@ -124,8 +116,9 @@ impl Run<'_> {
         for (at, voices) in &self.work.clocks {
             let own = self.work.voices[voices.clone()]
                 .iter()
-                .filter(|voice| voice.group != Group::Montage);
-            let heaviest = heaviest(own, |voice| (!voice.flow.fading_out, voice.flow.weight));
+                .filter(|voice| voice.group != Group::MONTAGE);
+            let heaviest =
+                own.max_by_key(|voice| (!voice.flow.fading_out, voice.flow.weight.to_bits()));
             let time_left = heaviest.map_or(0.0, |voice| voice.time_left(self.graph));
             let clock = Clock { time_left, ..tape::read(self.tape, *at) };
             tape::write(self.tape, *at, clock);
@@ -138,62 +131,57 @@ impl Run<'_> {
         let duration = self.graph.timeline(voice.timeline).duration;
         let distance = voice.rate * f64::from(self.scope.dt);
         voice.span = Span::new(voice.span.from, distance, duration, voice.looping);
-        voice.leader = Some(index as u32);
+        voice.leader = index as u32;
     }
 
     /// Moves on every voice of the group whose first voice has this index.
+    #[inline]
     fn advance_group(&mut self, first: usize) {
         let (graph, group) = (self.graph, self.work.voices[first].group);
-        let members = self
-            .work
-            .voices
-            .iter()
-            .enumerate()
-            .skip(first)
-            .filter(|(_, voice)| voice.group == group);
-        // A single pose has no pace to set, and a hidden clip would silence those that show.
-        let claim = |(_, voice): &(usize, &Voice)| {
-            (
-                graph.timeline(voice.timeline).duration > 0.0,
-                voice.flow.shows != 0,
-                voice.flow.weight,
-            )
-        };
-        let leader = heaviest(members, claim).map_or(first, |(index, _)| index);
-        self.join(first, leader);
+        let (mut best, mut leader, mut last, mut any_fresh) = (0, first, first, false);
+        for (index, voice) in self.work.voices.iter().enumerate().skip(first) {
+            if voice.group == group {
+                // A single pose has no pace to set, and a hidden clip would silence those that show.
+                let moves = u64::from(graph.timeline(voice.timeline).duration > 0.0);
+                let claim = moves << 33
+                    | u64::from(voice.flow.shows != 0) << 32
+                    | u64::from(voice.flow.weight.to_bits());
+                leader = std::hint::select_unpredictable(claim > best, index, leader);
+                (best, last, any_fresh) = (best.max(claim), index, any_fresh | voice.fresh);
+            }
+        }
+        if any_fresh {
+            self.join(first, leader);
+        }
         self.lead(leader);
         let Voice { span, timeline, .. } = self.work.voices[leader];
-        for voice in &mut self.work.voices[first..] {
-            if voice.group == group && voice.leader.is_none() {
+        // This steps over the leader without a branch, since who leads is anyone's guess.
+        for other in first..last {
+            let voice = &mut self.work.voices[other + usize::from(other >= leader)];
+            if voice.group == group {
                 let own = graph.timeline(voice.timeline);
                 voice.span =
                     follow(graph.timeline(timeline), span, own, voice.span.from, voice.looping);
-                voice.leader = Some(leader as u32);
+                voice.leader = leader as u32;
             }
         }
-        if let Group::Named(group) = group {
-            self.remember(graph.echo_word(group.into()), Echo { time: span.to, timeline, live: 1 });
+        if let Some(word) = group.echo_word(graph) {
+            self.remember(word, Echo { time: span.to, timeline, live: 1 });
         }
     }
 
     /// Puts a group's new voices where the group was, or if it is new too, where its leader starts.
-    #[inline]
+    #[cold]
     fn join(&mut self, first: usize, leader: usize) {
-        let (graph, group) = (self.graph, self.work.voices[first].group);
-        for index in first..self.work.voices.len() {
-            if !(self.work.voices[index].fresh && self.work.voices[index].group == group) {
-                continue;
-            }
-            let echo = match group {
-                Group::Named(group) => Some(self.recall::<Echo>(graph.echo_word(group.into()))),
-                _ => None,
-            };
-            let Voice { span, timeline, .. } = self.work.voices[leader];
-            let echo = echo.filter(|echo| echo.live != 0);
-            let (timeline, time) =
-                echo.map_or((timeline, span.from), |echo| (echo.timeline, echo.time));
-            let voice = &mut self.work.voices[index];
-            if echo.is_some() || index != leader {
+        let (graph, Voice { group, span, timeline, .. }) = (self.graph, self.work.voices[leader]);
+        let echo = group
+            .echo_word(graph)
+            .map(|word| self.recall::<Echo>(word))
+            .filter(|echo| echo.live != 0);
+        let (timeline, time) =
+            echo.map_or((timeline, span.from), |echo| (echo.timeline, echo.time));
+        for (index, voice) in self.work.voices.iter_mut().enumerate().skip(first) {
+            if voice.fresh && voice.group == group && (echo.is_some() || index != leader) {
                 let own = graph.timeline(voice.timeline);
                 voice.span.from = same_place(graph.timeline(timeline), time, own, voice.looping);
                 voice.joins = echo.is_some();
@@ -205,35 +193,26 @@ impl Run<'_> {
     #[inline]
     fn settle(&mut self, index: usize) {
         let voice = &self.work.voices[index];
-        let timeline = self.graph.timeline(voice.timeline);
-        let mut player: Player = tape::read(self.tape, voice.at as usize);
-        let leads = voice.flow.shows != 0 && voice.leader == Some(index as u32);
-        if !timeline.marks.is_empty() || voice.sound != Symbol::EMPTY {
-            let Flow { weight, fading_out, shows, .. } = voice.flow;
+        let (timeline, at) = (self.graph.timeline(voice.timeline), voice.at as usize);
+        let Flow { weight, fading_out, shows, .. } = voice.flow;
+        if shows == 0 || voice.sound != Symbol::EMPTY || may_fire(timeline, voice.span) {
+            let mut player = Player { visible: (shows != 0).into(), ..tape::read(self.tape, at) };
+            let sounds = voice.fresh && (shows != 0 || weight == 0.0);
             let crossing = Crossing {
                 span: voice.span,
                 reverse: voice.rate < 0.0,
                 from_start: voice.fresh && !voice.joins,
-                audible: leads && weight >= self.graph.event_threshold,
+                audible: shows != 0
+                    && voice.leader == index as u32
+                    && weight >= self.graph.event_threshold,
                 opens_windows: true,
-                sound_at_start: if voice.fresh && (shows != 0 || weight == 0.0) {
-                    voice.sound
-                } else {
-                    Symbol::EMPTY
-                },
+                sound_at_start: if sounds { voice.sound } else { Symbol::EMPTY },
                 sound_at_loop: voice.sound,
                 source: Fired { weight, fading_out, ..Fired::GONE },
             };
             crossing.fire(timeline, &mut player.windows, &mut self.work.events);
+            tape::write(self.tape, at, player);
         }
-        player.time = voice.span.to;
-        player.visible = (voice.flow.shows != 0).into();
-        tape::write(self.tape, voice.at as usize, player);
+        tape::write(self.tape, at + offset_of!(Player, time) / 4, voice.span.to);
     }
-}
-
-/// The first of the items with the greatest key.
-#[inline]
-fn heaviest<T, K: PartialOrd>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> K) -> Option<T> {
-    items.reduce(|best, next| if key(&next) > key(&best) { next } else { best })
 }

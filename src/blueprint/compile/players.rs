@@ -5,7 +5,8 @@ use glam::Vec2;
 use super::Compiler;
 use super::nodes::Context;
 use crate::blueprint::compiled::{
-    Axis, ClipNode, NONE, Node, Playback, Simplices, SpaceNode, Start, Symbol, Take, Takes,
+    Axis, ClipNode, NONE, Node, Playback, Simplices, SpaceNode, Start, Stride, Symbol, Take, Takes,
+    Timeline,
 };
 use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, BlendSpace, Number, Player, Position, SetPlayer};
@@ -184,8 +185,20 @@ impl Compiler<'_> {
         if takes.is_empty() {
             return Node::Empty;
         }
+        let strides = takes.iter().map(|take| self.stride(take)).collect();
         let (takes, simplices) = (Takes::shared(takes), Simplices::new(&points, wraps));
-        Node::Space(Box::new(SpaceNode { takes, playback, axes, simplices }))
+        Node::Space(Box::new(SpaceNode { takes, playback, axes, simplices, strides }))
+    }
+
+    fn stride(&self, take: &Take) -> Stride {
+        let Timeline { duration, ref markers, .. } =
+            self.clips.timelines[usize::from(take.timeline)];
+        let between_markers =
+            if markers.is_empty() { 0.0 } else { duration / markers.len() as f64 };
+        Stride {
+            seconds: [duration, between_markers],
+            slowness: f64::from(duration > 0.0) / f64::from(take.speed),
+        }
     }
 
     fn position(&mut self, place: &str, at: &Position, axes: usize) -> Vec2 {

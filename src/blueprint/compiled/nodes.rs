@@ -9,6 +9,7 @@ use crate::program::BlendMode;
 pub(crate) type NodeId = u16;
 
 #[derive(Debug)]
+#[repr(u8)]
 pub(crate) enum Node {
     /// Lets the pose below show.
     Empty,
@@ -75,6 +76,17 @@ pub(crate) struct SpaceNode {
     pub playback: Playback,
     pub axes: Vec<Axis>,
     pub simplices: Simplices,
+    /// One for each sample.
+    pub strides: Vec<Stride>,
+}
+
+/// What a sample brings to the pace of its blend space.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stride {
+    /// Seconds of its clip: in all, and on average from marker to marker, which is 0 with none.
+    pub seconds: [f64; 2],
+    /// The inverse of its speed, or 0 if it is a single pose.
+    pub slowness: f64,
 }
 
 #[derive(Debug)]
@@ -89,9 +101,15 @@ pub(crate) struct Axis {
 }
 
 impl Axis {
+    #[inline]
     pub fn normalised(&self, value: f32) -> f32 {
         let along = (value - self.least) / self.span;
-        if self.wraps && !(0.0..1.0).contains(&along) { along - along.floor() } else { along }
+        match along {
+            _ if !self.wraps => along,
+            // Within a period of its range, which is nearly always, this takes no call.
+            -1.0..1.0 => along + f32::from(along < 0.0),
+            _ => along - along.floor(),
+        }
     }
 }
 
@@ -115,6 +133,7 @@ impl Layer {
 }
 
 #[derive(Debug)]
+#[repr(u8)]
 pub(crate) enum Weight {
     Fixed(f32),
     Driven {
@@ -143,6 +162,7 @@ pub(crate) struct Branch {
 
 /// What chooses a switch's branch.
 #[derive(Debug)]
+#[repr(u8)]
 pub(crate) enum Driver {
     /// Branch `i` is for `cases[i]`, and the one after those for any other value.
     Value {

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 use spade::{DelaunayTriangulation, HasPosition, Point2, Triangulation};
 
 use crate::blueprint::expression::Dice;
@@ -13,7 +13,10 @@ use crate::blueprint::expression::Dice;
 /// A sample with less weight than this is not played.
 const FAINTEST: f32 = 1e-5;
 
-/// Up to three samples, with weights that sum to 1, the heaviest first.
+/// Cells along each side of the grid that finds a point's triangle.
+const CELLS: usize = 16;
+
+/// Up to three samples, with weights that sum to 1.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Mix {
     shares: [(u8, f32); 3],
@@ -21,29 +24,33 @@ pub(crate) struct Mix {
 }
 
 impl Mix {
-    fn new(mut shares: [(u8, f32); 3]) -> Self {
-        const PAIRS: [(usize, usize); 3] = [(0, 1), (0, 2), (1, 2)];
-        // Round a wrapping axis, one sample can be two corners.
-        for (first, second) in PAIRS {
-            if shares[first].0 == shares[second].0 {
-                shares[first].1 += std::mem::take(&mut shares[second].1);
+    #[inline]
+    fn new<const N: usize>(samples: [u8; N], weights: [f32; N]) -> Self {
+        let mut mix = Self::default();
+        let are_distinct = (1..N).all(|corner| !samples[..corner].contains(&samples[corner]));
+        if are_distinct && weights.iter().all(|&weight| weight > FAINTEST) {
+            (0..N).for_each(|corner| mix.push(samples[corner], weights[corner]));
+            return mix;
+        }
+        let present = || samples.into_iter().zip(weights).filter(|share| share.1 > FAINTEST);
+        let total: f32 = present().map(|share| share.1).sum();
+        for (sample, weight) in present() {
+            // Round a wrapping axis, one sample can be two corners.
+            match mix.shares[..mix.count].iter_mut().find(|share| share.0 == sample) {
+                Some(share) => share.1 += weight / total,
+                None => mix.push(sample, weight / total),
             }
         }
-        for (first, second) in PAIRS {
-            if shares[first].1 < shares[second].1 {
-                shares.swap(first, second);
-            }
-        }
-        let count = 1 + usize::from(shares[1].1 > FAINTEST) + usize::from(shares[2].1 > FAINTEST);
-        let total: f32 = shares[..count].iter().map(|share| share.1).sum();
-        Self { shares: shares.map(|(sample, weight)| (sample, weight / total)), count }
+        mix
     }
 
+    #[inline]
     pub fn push(&mut self, sample: u8, weight: f32) {
         self.shares[self.count] = (sample, weight);
         self.count += 1;
     }
 
+    #[inline]
     pub fn shares(&self) -> &[(u8, f32)] {
         &self.shares[..self.count]
     }
@@ -68,8 +75,10 @@ pub(crate) struct Edge {
 #[derive(Debug)]
 pub(crate) struct Simplices {
     pub triangles: Vec<Triangle>,
-    /// The hull, or with no triangles the line through the samples. Never empty.
+    /// The hull, or with no triangles the line through the samples, in order. Never empty.
     pub edges: Vec<Edge>,
+    /// Row by row, the triangles that reach into each cell of the unit square, likeliest first.
+    cells: Vec<Vec<u16>>,
 }
 
 #[derive(Clone, Copy)]
@@ -118,32 +127,58 @@ impl Simplices {
         if edges.is_empty() {
             edges.push(Edge::new(&[Vertex { sample: 0, at: points[0], home: points[0] }; 2]));
         }
-        Self { triangles: faces.filter(|face| in_period(face)).map(Triangle::new).collect(), edges }
+        let triangles: Vec<_> = faces.filter(|face| in_period(face)).map(Triangle::new).collect();
+        let cells = if triangles.is_empty() { 0 } else { CELLS * CELLS };
+        Self { cells: (0..cells).map(|cell| in_cell(&triangles, cell)).collect(), triangles, edges }
     }
 
+    #[inline]
     pub fn mix_at(&self, point: Vec2) -> Mix {
         // From farther away, all edges would seem equally near.
         let point = point.clamp(Vec2::splat(-1e4), Vec2::splat(1e4));
-        for &Triangle { samples, corners, gradients } in &self.triangles {
-            let [second, third] = gradients.map(|gradient| gradient.dot(point - corners[0]));
-            let first = 1.0 - second - third;
-            if first >= -FAINTEST && second >= -FAINTEST && third >= -FAINTEST {
-                return Mix::new([(samples[0], first), (samples[1], second), (samples[2], third)]);
+        if self.triangles.is_empty() {
+            let passed = self.edges.partition_point(|edge| edge.along(point) > 1.0);
+            return self.edges[passed.min(self.edges.len() - 1)].mix_at(point);
+        }
+        let [column, row] =
+            (point * CELLS as f32).to_array().map(|at| (at as u8 as usize).min(CELLS - 1));
+        for &index in &self.cells[row * CELLS + column] {
+            let triangle = &self.triangles[usize::from(index)];
+            let weights = triangle.weights(point);
+            if weights.min_element() >= -FAINTEST {
+                return Mix::new(triangle.samples, weights.into());
             }
         }
-        let mut nearest = (f64::INFINITY, [0; 2], 0.0);
-        for &Edge { samples, ends, gradient } in &self.edges {
-            let along = gradient.dot(point - ends[0]).clamp(0.0, 1.0);
-            let on_edge = ends[0].lerp(ends[1], along);
-            let [x, y] = [0, 1].map(|axis| f64::from(on_edge[axis]) - f64::from(point[axis]));
-            let distance = x * x + y * y;
-            if distance < nearest.0 {
-                nearest = (distance, samples, along);
-            }
-        }
-        let (_, [from, to], along) = nearest;
-        Mix::new([(from, 1.0 - along), (to, along), (from, 0.0)])
+        self.nearest_edge(point).mix_at(point)
     }
+
+    fn nearest_edge(&self, point: Vec2) -> &Edge {
+        let distance = |edge: &Edge| {
+            let on_edge = edge.ends[0].lerp(edge.ends[1], edge.along(point).clamp(0.0, 1.0));
+            let [x, y] = [0, 1].map(|axis| f64::from(on_edge[axis]) - f64::from(point[axis]));
+            (x * x + y * y).to_bits()
+        };
+        self.edges.iter().min_by_key(|edge| distance(edge)).unwrap_or(&self.edges[0])
+    }
+}
+
+fn in_cell(triangles: &[Triangle], cell: usize) -> Vec<u16> {
+    let at = |x: f32, y: f32| {
+        (Vec2::new((cell % CELLS) as f32 + x, (cell / CELLS) as f32 + y)) / CELLS as f32
+    };
+    let corners = [at(0.0, 0.0), at(1.0, 0.0), at(0.0, 1.0), at(1.0, 1.0)];
+    // A triangle misses the cell if all four corners lie beyond one of its sides.
+    let reaches = |triangle: &Triangle| {
+        let most =
+            corners.iter().fold(Vec3::MIN, |most, &corner| most.max(triangle.weights(corner)));
+        most.min_element() >= -FAINTEST
+    };
+    let mut found: Vec<u16> = (0..triangles.len() as u16)
+        .filter(|&index| reaches(&triangles[usize::from(index)]))
+        .collect();
+    let depth = |index: &u16| triangles[usize::from(*index)].weights(at(0.5, 0.5)).min_element();
+    found.sort_by(|a, b| depth(b).total_cmp(&depth(a)));
+    found
 }
 
 /// A triangle's corners, each with its number in the triangulation.
@@ -179,6 +214,12 @@ fn along_line(mut vertices: Vec<Vertex>) -> Vec<[Vertex; 2]> {
 }
 
 impl Triangle {
+    #[inline]
+    fn weights(&self, point: Vec2) -> Vec3 {
+        let [second, third] = self.gradients.map(|gradient| gradient.dot(point - self.corners[0]));
+        Vec3::new(1.0 - second - third, second, third)
+    }
+
     fn new(corners: [Vertex; 3]) -> Self {
         let (second, third) = (corners[1].at - corners[0].at, corners[2].at - corners[0].at);
         let area = second.perp_dot(third);
@@ -191,6 +232,18 @@ impl Triangle {
 }
 
 impl Edge {
+    /// Where a point lies beside it, from 0 at its first end to 1 at its second.
+    #[inline]
+    fn along(&self, point: Vec2) -> f32 {
+        self.gradient.dot(point - self.ends[0])
+    }
+
+    #[inline]
+    fn mix_at(&self, point: Vec2) -> Mix {
+        let along = self.along(point).clamp(0.0, 1.0);
+        Mix::new(self.samples, [1.0 - along, along])
+    }
+
     fn new(ends: &[Vertex; 2]) -> Self {
         let along = ends[1].at - ends[0].at;
         Self {

@@ -67,7 +67,10 @@ const ARGUMENTS: usize = 6;
 
 type Function = fn(&[f64; ARGUMENTS], &Scope) -> f64;
 
+/// The tag is a byte of its own, since decoding one that is packed into a niche costs more than
+/// most operations.
 #[derive(Clone, Debug)]
+#[repr(u8)]
 pub(crate) enum Expr {
     Constant(f64),
     /// The word with this index, as a float.
@@ -80,6 +83,8 @@ pub(crate) enum Expr {
     Input(Input),
     /// From 0 to 1, with this salt.
     Random(u32),
+    /// Whether the word with this index is, or is not, this value. Most conditions are just that.
+    Is(u16, i32, bool),
     Binary(Operator, Box<[Expr; 2]>),
     Call(Function, Box<[Expr]>),
 }
@@ -116,7 +121,14 @@ impl Expr {
     pub const TRUE: Self = Self::Constant(1.0);
 
     pub fn binary(operator: Operator, left: Self, right: Self) -> Self {
-        Self::Binary(operator, Box::new([left, right]))
+        match (operator, &left, &right) {
+            (Operator::Equal | Operator::NotEqual, &Self::Whole(word), &Self::Constant(value))
+                if value == f64::from(value as i32) =>
+            {
+                Self::Is(word, value as i32, operator == Operator::Equal)
+            }
+            _ => Self::Binary(operator, Box::new([left, right])),
+        }
     }
 
     /// The condition that one of `conditions` holds, if there are any.
@@ -161,23 +173,25 @@ impl Expr {
             Self::Constant(value) => value,
             Self::Float(word) => f32::from_bits(scope.words[usize::from(word)]).into(),
             Self::Whole(word) => (scope.words[usize::from(word)] as i32).into(),
+            Self::Is(word, value, is) => {
+                ((scope.words[usize::from(word)] as i32 == value) == is).into()
+            }
             _ => self.computed(scope),
         }
     }
 
     fn computed(&self, scope: &Scope) -> f64 {
         match self {
-            Self::Constant(_) | Self::Float(_) | Self::Whole(_) => self.value(scope),
+            Self::Constant(_) | Self::Float(_) | Self::Whole(_) | Self::Is(..) => self.value(scope),
             Self::Trigger(bit) => (scope.triggers & bit != 0).into(),
             Self::Tag(bit) => (scope.tags & bit != 0).into(),
             Self::Ending(bit) => (scope.endings & bit != 0).into(),
             Self::Input(input) => input.read(scope).into(),
             Self::Random(salt) => scope.dice.unit(*salt).into(),
-            Self::Binary(operator, sides) => match (operator, sides[0].value(scope)) {
-                (Operator::And, 0.0) => 0.0,
-                (Operator::Or, 1.0) => 1.0,
-                (_, left) => operator.apply(left, sides[1].value(scope)),
-            },
+            // Both sides of `&&` and `||` are cheaper to work out than a branch is to mispredict.
+            Self::Binary(operator, sides) => {
+                operator.apply(sides[0].value(scope), sides[1].value(scope))
+            }
             Self::Call(function, arguments) => {
                 let mut values = [0.0; ARGUMENTS];
                 for (value, argument) in values.iter_mut().zip(arguments) {
@@ -224,7 +238,8 @@ impl Operator {
     #[inline(always)]
     fn apply(self, left: f64, right: f64) -> f64 {
         match self {
-            Self::Or | Self::And => right,
+            Self::Or => ((left != 0.0) | (right != 0.0)).into(),
+            Self::And => left * right,
             Self::Equal => (left == right).into(),
             Self::NotEqual => (left != right).into(),
             Self::Less => (left < right).into(),
