@@ -42,7 +42,7 @@ impl Stack for ProgramBuilder<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn sample(&mut self, samples: &[Sample]) {
         self.sample(samples);
     }
@@ -90,7 +90,7 @@ impl<P: Iterator<Item = Play> + Clone, S: Stack> Emitter<'_, P, S> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn players(&mut self, takes: &Takes, records: &mut Reader, count: usize) -> Opacity {
         let mut players =
             records.take_all::<Player>(count).filter(|player| player.visible != 0).map(|player| {

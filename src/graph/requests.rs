@@ -212,6 +212,9 @@ impl Run<'_> {
             let fade =
                 Fade::new(self.work.plays[other].play.shown, play.blend_in, montage.curve, 0);
             self.dismiss(other, EventKind::MontageInterrupted, montage.name, fade);
+            // With no fade from the newcomer, one that stops inertialized does so here too.
+            let own = self.work.plays[other].play.montage(graph).inertialize;
+            self.inertialize = self.inertialize.max(if play.blend_in > 0.0 { 0.0 } else { own });
         }
         self.work.plays[index] = Playing { fresh: true, ..Playing::new(play) };
         self.inertialize = self.inertialize.max(montage.inertialize);

@@ -57,8 +57,15 @@ struct Travel {
     yaw: f32,
 }
 
+#[inline]
 fn turned(offset: Vec2, yaw: f32) -> Vec2 {
-    if yaw == 0.0 { offset } else { Vec2::from_angle(-yaw).rotate(offset) }
+    // For the small turns of one step, these series are as exact as a float.
+    let squared = yaw * yaw;
+    let series = Vec2::new(
+        1.0 - squared * (0.5 - squared / 24.0),
+        -yaw * (1.0 - squared * (1.0 / 6.0 - squared / 120.0)),
+    );
+    if yaw.abs() < 0.125 { series } else { Vec2::from_angle(-yaw) }.rotate(offset)
 }
 
 impl Travel {
@@ -140,7 +147,7 @@ impl Run<'_> {
             }
             _ => {}
         }
-        let pieces = (self.scope.dt * PIECES_A_SECOND - 0.1).ceil().clamp(1.0, MOST_PIECES) as u32;
+        let pieces = (self.scope.dt * PIECES_A_SECOND + 0.9).clamp(1.0, MOST_PIECES) as u32;
         (0..pieces).fold(Travel::default(), |so_far, piece| {
             // Each clip's offset is taken halfway through its own turn, and put halfway through the mix's.
             let mix = movers.clone().fold(Travel::default(), |mix, voice| {
@@ -154,7 +161,11 @@ impl Run<'_> {
     }
 
     /// Where a voice went in one of the step's equal pieces.
+    #[inline]
     fn piece(&self, voice: &Voice, piece: u32, pieces: u32) -> Span {
+        if pieces == 1 {
+            return voice.span;
+        }
         let [before, after] = [piece, piece + 1].map(|done| match done {
             0 => Span { to: voice.span.from, wraps: 0, ..voice.span },
             _ if done == pieces => voice.span,

@@ -63,7 +63,9 @@ impl Run<'_> {
             self.fade_out(switch, fade, records, flow, &mut mixed);
             (current, records) = (to, &mut entered);
         }
-        tape::write(self.tape, head_at, Head { branch: current, fades: mixed.fades });
+        if turn.is_some() || mixed.fades > 0 {
+            tape::write(self.tape, head_at, Head { branch: current, fades: mixed.fades });
+        }
 
         let first_voice = self.work.voices.len();
         self.branch(switch, current, (1.0 - mixed.weight).max(0.0), records, flow, &mut mixed);

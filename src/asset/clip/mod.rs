@@ -141,6 +141,11 @@ impl Clip {
         self.root.at(time)
     }
 
+    /// Whether any travel has been taken out of it.
+    pub(crate) fn travels(&self) -> bool {
+        self.root.moves()
+    }
+
     /// Each morph target that it keys, with the weight at `time`.
     pub(crate) fn morph_weights(&self, time: f32) -> impl Iterator<Item = (usize, f32)> {
         self.morph_tracks.iter().filter_map(move |(morph, track)| match &track.values {

@@ -23,6 +23,10 @@ pub struct RootPose {
 pub(super) struct RootTrack(Option<Curve<Vec3>>);
 
 impl RootTrack {
+    pub fn moves(&self) -> bool {
+        self.0.is_some()
+    }
+
     pub fn at(&self, time: f32) -> RootPose {
         let [x, z, yaw] = self.0.as_ref().map_or([0.0; 3], |curve| curve.at(time).to_array());
         RootPose { x, z, yaw }

@@ -97,7 +97,7 @@ impl Compiler<'_> {
         let added = self.asset.add_clip(animation, ClipOptions { additive, root_motion });
         let clip = added.map_err(|error| self.report.absorb(place, error)).ok()?;
         let id = self.clips.timelines.len() as TimelineId;
-        self.clips.timelines.push(Timeline { clip, travels: root_motion.is_some(), ..timeline });
+        self.clips.timelines.push(Timeline { clip, ..timeline });
         self.clips.sources.push((animation, additive.is_some()));
         self.clips.added.insert(key, id);
         Some(id)

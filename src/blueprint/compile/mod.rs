@@ -158,6 +158,9 @@ impl<'a> Compiler<'a> {
                 return Err(self.report.into_error());
             }
         };
+        for timeline in &mut self.clips.timelines {
+            timeline.travels = asset.clip(timeline.clip).travels();
+        }
         info.warnings = self.report.into_warnings();
         let graph = Graph {
             root_motion: blueprint.root_motion.as_ref().map(|root| root.mode).unwrap_or_default(),

@@ -24,7 +24,7 @@ pub(crate) struct Mix {
 }
 
 impl Mix {
-    #[inline]
+    #[inline(always)]
     fn new<const N: usize>(samples: [u8; N], weights: [f32; N]) -> Self {
         let mut mix = Self::default();
         let are_distinct = (1..N).all(|corner| !samples[..corner].contains(&samples[corner]));
@@ -137,7 +137,8 @@ impl Simplices {
         // From farther away, all edges would seem equally near.
         let point = point.clamp(Vec2::splat(-1e4), Vec2::splat(1e4));
         if self.triangles.is_empty() {
-            let passed = self.edges.partition_point(|edge| edge.along(point) > 1.0);
+            // Lines are short, and these tests do not wait for each other as a search's would.
+            let passed = self.edges.iter().filter(|edge| edge.along(point) > 1.0).count();
             return self.edges[passed.min(self.edges.len() - 1)].mix_at(point);
         }
         let [column, row] =
@@ -238,7 +239,7 @@ impl Edge {
         self.gradient.dot(point - self.ends[0])
     }
 
-    #[inline]
+    #[inline(always)]
     fn mix_at(&self, point: Vec2) -> Mix {
         let along = self.along(point).clamp(0.0, 1.0);
         Mix::new(self.samples, [1.0 - along, along])

@@ -1,6 +1,5 @@
 //! Gives an expression's names their meaning, checks its types, and lowers it to an [`Expr`].
 
-use super::functions::choose;
 use super::parse::{Syntax, parse, spelling};
 use super::vocabulary::{BUILT_IN, Declared, VariableType, Vocabulary, bit};
 use super::{Expr, Input, Operator};
@@ -271,7 +270,7 @@ impl Checker<'_, '_> {
             return self.mistake("the two tag variables differ in their tags", "quote a tag");
         }
         let parts = then.parts.into_iter().zip(otherwise.parts);
-        let parts = parts.map(|(a, b)| Expr::Call(choose, [condition.clone(), a, b].into()));
+        let parts = parts.map(|(a, b)| Expr::Choice(Box::new([condition.clone(), a, b])));
         Some(Typed { ty, parts: parts.collect(), tags: then.tags })
     }
 }

@@ -83,10 +83,6 @@ pub(super) fn length(a: &[f64; ARGUMENTS], _: &Scope) -> f64 {
     (a[0] * a[0] + a[1] * a[1] + a[2] * a[2]).sqrt()
 }
 
-pub(super) fn choose(a: &[f64; ARGUMENTS], _: &Scope) -> f64 {
-    if a[0] != 0.0 { a[1] } else { a[2] }
-}
-
 fn remap(&[x, from, to, new_from, new_to, _]: &[f64; ARGUMENTS], _: &Scope) -> f64 {
     let fraction = if from == to { (x >= to).into() } else { (x - from) / (to - from) };
     new_from + (new_to - new_from) * fraction.clamp(0.0, 1.0)
@@ -105,6 +101,7 @@ pub(crate) fn damping(dt: f32, half_life: f32) -> f32 {
 }
 
 /// `value` moved by whole periods to within half a period of 0.
+#[inline]
 pub(crate) fn wrap(value: f32, period: f32) -> f32 {
     if value.abs() <= period / 2.0 {
         return value;

@@ -86,6 +86,8 @@ pub(crate) enum Expr {
     /// Whether the word with this index is, or is not, this value. Most conditions are just that.
     Is(u16, i32, bool),
     Binary(Operator, Box<[Expr; 2]>),
+    /// `condition ? then : otherwise`
+    Choice(Box<[Expr; 3]>),
     Call(Function, Box<[Expr]>),
 }
 
@@ -146,7 +148,7 @@ impl Expr {
     }
 
     /// Its value. What has no finite answer, such as a division by zero, gives 0.
-    #[inline]
+    #[inline(always)]
     pub fn number(&self, scope: &Scope) -> f32 {
         let value = self.value(scope) as f32;
         if value.is_finite() { value } else { 0.0 }
@@ -157,7 +159,7 @@ impl Expr {
         self.value(scope) as i32
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn holds(&self, scope: &Scope) -> bool {
         self.value(scope) != 0.0
     }
@@ -176,15 +178,17 @@ impl Expr {
             Self::Is(word, value, is) => {
                 ((scope.words[usize::from(word)] as i32 == value) == is).into()
             }
+            Self::Tag(bit) => (scope.tags & bit != 0).into(),
             _ => self.computed(scope),
         }
     }
 
     fn computed(&self, scope: &Scope) -> f64 {
         match self {
-            Self::Constant(_) | Self::Float(_) | Self::Whole(_) | Self::Is(..) => self.value(scope),
+            Self::Constant(_) | Self::Float(_) | Self::Whole(_) | Self::Is(..) | Self::Tag(_) => {
+                self.value(scope)
+            }
             Self::Trigger(bit) => (scope.triggers & bit != 0).into(),
-            Self::Tag(bit) => (scope.tags & bit != 0).into(),
             Self::Ending(bit) => (scope.endings & bit != 0).into(),
             Self::Input(input) => input.read(scope).into(),
             Self::Random(salt) => scope.dice.unit(*salt).into(),
@@ -192,6 +196,7 @@ impl Expr {
             Self::Binary(operator, sides) => {
                 operator.apply(sides[0].value(scope), sides[1].value(scope))
             }
+            Self::Choice(parts) => parts[if parts[0].holds(scope) { 1 } else { 2 }].value(scope),
             Self::Call(function, arguments) => {
                 let mut values = [0.0; ARGUMENTS];
                 for (value, argument) in values.iter_mut().zip(arguments) {
@@ -207,6 +212,7 @@ impl Expr {
         visit(self);
         match self {
             Self::Binary(_, sides) => sides.iter().for_each(|side| side.each_part(visit)),
+            Self::Choice(parts) => parts.iter().for_each(|part| part.each_part(visit)),
             Self::Call(_, arguments) => arguments.iter().for_each(|part| part.each_part(visit)),
             _ => {}
         }
