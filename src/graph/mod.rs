@@ -8,7 +8,7 @@
 //! 2. Requests are ranked and started, and montages move on.
 //! 3. The graph is walked: machines decide, fades move on, and each playing clip becomes a *voice*
 //!    that knows its weight and how much of it the layers above leave visible.
-//! 4. Voices move on, in step where they share a group, and the visible ones fire their marks.
+//! 4. Sync groups move on, now that their leaders are known, and visible voices fire their marks.
 //! 5. Root motion and curves are mixed.
 //!
 //! [`procedural`] then moves its steps and face on. [`emit`] turns a state into a pose program, and [`visit`] shows it to whoever asks.

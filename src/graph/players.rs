@@ -1,4 +1,6 @@
-//! The nodes that play clips. They only weigh them: time moves on once all voices are known.
+//! The nodes that play clips. Those in a sync group move on later, once all its voices are known.
+
+use std::hint::select_unpredictable;
 
 use glam::Vec2;
 
@@ -42,8 +44,12 @@ impl Run<'_> {
         });
         let take = &node.takes.all[usize::from(player.take)];
         let rate = f64::from(speed) * f64::from(take.speed);
-        let group = Group::named(node.playback.sync).unwrap_or(Group::ALONE);
-        self.add_voice(player, take, rate, group, flow, before.is_none());
+        let mut voice = self.voice(take, player.time, rate, flow, before.is_none());
+        match Group::named(node.playback.sync) {
+            Some(group) => voice.group = group,
+            None => voice.lead(self.graph, self.scope.dt, self.work.voices.len()),
+        }
+        self.add(voice, player);
         Cover::FULL
     }
 
@@ -60,30 +66,28 @@ impl Run<'_> {
             mix = node.simplices.mix_at(Vec2::new(normalised(0), normalised(1)));
             self.end_left_out(node, players.clone(), &mix);
         }
-        let own_group = if mix.shares().len() == 1 {
-            Group::ALONE
-        } else {
-            Group::space(self.work.voices.len())
-        };
-        let group = Group::named(node.playback.sync).unwrap_or(own_group);
         tape::push(self.tape, Point { at, players: mix.shares().len() as u32 });
         let speed = node.playback.speed.number(&self.scope);
-        let (measure, strides_a_second) = cadence(node, &mix);
+        let (measure, strides_a_second, heaviest) = cadence(node, &mix);
+        let (first, group) = (self.work.voices.len(), Group::named(node.playback.sync));
         for &(sample, weight) in mix.shares() {
             let take = &node.takes.all[usize::from(sample)];
             let (time, windows) = match players.clone().find(|player| player.take == sample) {
                 Some(player) => (player.time, player.windows),
                 None => (self.joining_time(node, take, players.clone(), speed), 0),
             };
-            let player = Player { time, weight, windows, take: sample, visible: 0 };
             let stride = node.strides[usize::from(sample)].seconds[measure];
             let rate = f64::from(speed) * stride * strides_a_second;
-            self.add_voice(
-                player,
-                take,
-                rate,
-                group,
-                flow.part(weight, Reach::ALL),
+            let voice =
+                self.voice(take, time, rate, flow.part(weight, Reach::ALL), before.is_none());
+            let player = Player { time, weight, windows, take: sample, visible: 0 };
+            self.add(Voice { group: group.unwrap_or(Group::OWN), ..voice }, player);
+        }
+        if group.is_none() {
+            // Nothing outside the space can change who leads, so it need not wait for the walk's end.
+            self.advance_together(
+                first..self.work.voices.len(),
+                first + heaviest,
                 before.is_none(),
             );
         }
@@ -98,7 +102,7 @@ impl Run<'_> {
         }
         for (at, axis) in at.iter_mut().zip(&node.axes) {
             let input = axis.input.number(&self.scope).clamp(-1e30, 1e30);
-            if before.is_none() || axis.half_life == 0.0 {
+            if before.is_none() || axis.half_life == 0.0 || *at == input {
                 *at = input;
                 continue;
             }
@@ -146,49 +150,37 @@ impl Run<'_> {
         }
     }
 
+    /// A voice for the next record of the tape.
     #[inline(always)]
-    fn add_voice(
-        &mut self,
-        player: Player,
-        take: &Take,
-        rate: f64,
-        group: Group,
-        flow: Flow,
-        fresh: bool,
-    ) {
+    fn voice(&self, take: &Take, time: f64, rate: f64, flow: Flow, fresh: bool) -> Voice {
         let Take { sound, timeline, looping, .. } = *take;
-        let (span, at) =
-            (Span { from: player.time, to: player.time, wraps: 0 }, self.tape.len() as u32);
-        let (leader, joins) = (Voice::UNMOVED, false);
-        self.work.voices.push(Voice {
-            flow,
-            span,
-            rate,
-            group,
-            at,
-            leader,
-            sound,
-            timeline,
-            looping,
-            fresh,
-            joins,
-        });
+        let (span, at) = (Span { from: time, to: time, wraps: 0 }, self.tape.len() as u32);
+        let (group, leader, joins) = (Group::OWN, Voice::UNMOVED, false);
+        Voice { flow, span, rate, group, at, leader, sound, timeline, looping, fresh, joins }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, voice: Voice, player: Player) {
+        self.work.voices.push(voice);
         tape::push(self.tape, Player { visible: 1, ..player });
     }
 }
 
-/// Which of a sample's lengths is a stride, and the rate at which a mix takes the weighted mean of
-/// its samples' times for one. So the pace changes smoothly with the weights, whichever leads.
+/// Which of a sample's lengths is a stride, the rate at which a mix takes the weighted mean of its
+/// samples' times for one, and the heaviest of those that move. So the pace changes smoothly with
+/// the weights, whichever leads.
 #[inline]
-fn cadence(node: &SpaceNode, mix: &Mix) -> (usize, f64) {
+fn cadence(node: &SpaceNode, mix: &Mix) -> (usize, f64, usize) {
     let (mut moving, mut times, mut all_marked) = (0.0, [0.0; 2], true);
-    for &(sample, weight) in mix.shares() {
+    let (mut most, mut heaviest) = (0.0, 0);
+    for (index, &(sample, weight)) in mix.shares().iter().enumerate() {
         let Stride { seconds, slowness } = node.strides[usize::from(sample)];
-        moving += if slowness > 0.0 { f64::from(weight) } else { 0.0 };
-        times =
-            [0, 1].map(|measure| times[measure] + f64::from(weight) * slowness * seconds[measure]);
+        let weight = if slowness > 0.0 { f64::from(weight) } else { 0.0 };
+        heaviest = select_unpredictable(weight > most, index, heaviest);
+        (moving, most) = (moving + weight, weight.max(most));
+        times = [0, 1].map(|measure| times[measure] + weight * slowness * seconds[measure]);
         all_marked &= seconds[1] > 0.0;
     }
     let time = if all_marked { times[1] } else { times[0] };
-    (all_marked.into(), if time > 0.0 { moving / time } else { 0.0 })
+    (all_marked.into(), if time > 0.0 { moving / time } else { 0.0 }, heaviest)
 }

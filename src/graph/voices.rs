@@ -1,6 +1,7 @@
 //! Voices: the clips that are playing in one step, and how they move on.
 
 use std::mem::offset_of;
+use std::ops::Range;
 
 use super::Fired;
 use super::marks::{Crossing, may_fire};
@@ -39,18 +40,14 @@ pub(super) struct Voice {
 pub(super) struct Group(u32);
 
 impl Group {
-    pub const ALONE: Self = Self(u32::MAX);
+    /// Only the other clips of its own node, which has moved it on already.
+    pub const OWN: Self = Self(u32::MAX);
     /// Nothing. It is a montage, which has moved on already.
     pub const MONTAGE: Self = Self(u32::MAX - 1);
 
     /// The sync group with this index, unless that is `NONE`.
     pub fn named(index: u16) -> Option<Self> {
         (index != NONE).then_some(Self(index.into()))
-    }
-
-    /// The samples of the blend space whose first voice has this index.
-    pub fn space(first: usize) -> Self {
-        Self(u32::from(NONE) + first as u32)
     }
 
     fn echo_word(self, graph: &Graph) -> Option<usize> {
@@ -61,6 +58,15 @@ impl Group {
 impl Voice {
     /// The leader of a voice that has not moved on, and of a montage.
     pub const UNMOVED: u32 = u32::MAX;
+
+    /// Moves it on at its own rate. It has, or will have, this index.
+    #[inline]
+    pub fn lead(&mut self, graph: &Graph, dt: f32, index: usize) {
+        let (distance, duration) =
+            (self.rate * f64::from(dt), graph.timeline(self.timeline).duration);
+        (self.span, self.leader) =
+            (Span::new(self.span.from, distance, duration, self.looping), index as u32);
+    }
 
     pub fn of_montage(graph: &Graph, index: usize, playing: &Playing, flow: Flow) -> Self {
         let Take { sound, timeline, .. } = *playing.play.take(graph);
@@ -96,12 +102,12 @@ impl Run<'_> {
     #[inline]
     pub fn advance_voices(&mut self) {
         for index in 0..self.work.voices.len() {
-            let voice = &mut self.work.voices[index];
-            match voice.group {
-                Group::MONTAGE => continue,
-                Group::ALONE => self.lead(index),
-                _ if voice.leader == Voice::UNMOVED => self.advance_group(index),
-                _ => {}
+            let voice = &self.work.voices[index];
+            if voice.group == Group::MONTAGE {
+                continue;
+            }
+            if voice.leader == Voice::UNMOVED {
+                self.advance_group(index);
             }
             self.settle(index);
         }
@@ -125,17 +131,7 @@ impl Run<'_> {
         }
     }
 
-    #[inline]
-    fn lead(&mut self, index: usize) {
-        let voice = &mut self.work.voices[index];
-        let duration = self.graph.timeline(voice.timeline).duration;
-        let distance = voice.rate * f64::from(self.scope.dt);
-        voice.span = Span::new(voice.span.from, distance, duration, voice.looping);
-        voice.leader = index as u32;
-    }
-
-    /// Moves on every voice of the group whose first voice has this index.
-    #[inline]
+    /// Moves on every voice of the sync group whose first voice has this index.
     fn advance_group(&mut self, first: usize) {
         let (graph, group) = (self.graph, self.work.voices[first].group);
         let (mut best, mut leader, mut last, mut any_fresh) = (0, first, first, false);
@@ -150,14 +146,25 @@ impl Run<'_> {
                 (best, last, any_fresh) = (best.max(claim), index, any_fresh | voice.fresh);
             }
         }
-        if any_fresh {
-            self.join(first, leader);
-        }
-        self.lead(leader);
+        self.advance_together(first..last + 1, leader, any_fresh);
         let Voice { span, timeline, .. } = self.work.voices[leader];
+        if let Some(word) = group.echo_word(graph) {
+            self.remember(word, Echo { time: span.to, timeline, live: 1 });
+        }
+    }
+
+    /// Moves on `leader`, and in step with it those of `voices` that are in its group.
+    #[inline]
+    pub fn advance_together(&mut self, voices: Range<usize>, leader: usize, any_fresh: bool) {
+        if any_fresh {
+            self.join(voices.clone(), leader);
+        }
+        let (graph, all) = (self.graph, &mut self.work.voices[..]);
+        all[leader].lead(graph, self.scope.dt, leader);
+        let Voice { span, timeline, group, .. } = all[leader];
         // This steps over the leader without a branch, since who leads is anyone's guess.
-        for other in first..last {
-            let voice = &mut self.work.voices[other + usize::from(other >= leader)];
+        for other in voices.start..voices.end - 1 {
+            let voice = &mut all[other + usize::from(other >= leader)];
             if voice.group == group {
                 let own = graph.timeline(voice.timeline);
                 voice.span =
@@ -165,14 +172,11 @@ impl Run<'_> {
                 voice.leader = leader as u32;
             }
         }
-        if let Some(word) = group.echo_word(graph) {
-            self.remember(word, Echo { time: span.to, timeline, live: 1 });
-        }
     }
 
     /// Puts a group's new voices where the group was, or if it is new too, where its leader starts.
     #[cold]
-    fn join(&mut self, first: usize, leader: usize) {
+    fn join(&mut self, voices: Range<usize>, leader: usize) {
         let (graph, Voice { group, span, timeline, .. }) = (self.graph, self.work.voices[leader]);
         let echo = group
             .echo_word(graph)
@@ -180,7 +184,8 @@ impl Run<'_> {
             .filter(|echo| echo.live != 0);
         let (timeline, time) =
             echo.map_or((timeline, span.from), |echo| (echo.timeline, echo.time));
-        for (index, voice) in self.work.voices.iter_mut().enumerate().skip(first) {
+        for index in voices {
+            let voice = &mut self.work.voices[index];
             if voice.fresh && voice.group == group && (echo.is_some() || index != leader) {
                 let own = graph.timeline(voice.timeline);
                 voice.span.from = same_place(graph.timeline(timeline), time, own, voice.looping);

@@ -209,8 +209,8 @@ impl Compiler<'_> {
             Position::Auto(_) => &[],
         };
         if numbers.len() != axes {
-            let cause = format!("{} numbers for {axes} axes", numbers.len());
-            self.report.error(&place, cause, "write one for each axis");
+            let cause = format!("the space has {axes} axes, and this gives {}", numbers.len());
+            self.report.error(&place, cause, "write a number for each axis");
         }
         [0, 1].map(|axis| numbers.get(axis).map_or(0.0, |&x| self.report.finite(&place, x))).into()
     }

@@ -168,26 +168,25 @@ impl Expr {
         if let Self::Constant(value) = *self { Some(value as f32) } else { None }
     }
 
-    /// Most expressions and operands are a constant or a variable, which take no call.
+    /// Most expressions and operands are a constant or a variable, which take no call. Three cases
+    /// are few enough to be tested in turn, which predicts far better than a jump table.
     #[inline(always)]
     fn value(&self, scope: &Scope) -> f64 {
         match *self {
             Self::Constant(value) => value,
             Self::Float(word) => f32::from_bits(scope.words[usize::from(word)]).into(),
             Self::Whole(word) => (scope.words[usize::from(word)] as i32).into(),
-            Self::Is(word, value, is) => {
-                ((scope.words[usize::from(word)] as i32 == value) == is).into()
-            }
-            Self::Tag(bit) => (scope.tags & bit != 0).into(),
             _ => self.computed(scope),
         }
     }
 
     fn computed(&self, scope: &Scope) -> f64 {
         match self {
-            Self::Constant(_) | Self::Float(_) | Self::Whole(_) | Self::Is(..) | Self::Tag(_) => {
-                self.value(scope)
+            Self::Constant(_) | Self::Float(_) | Self::Whole(_) => self.value(scope),
+            &Self::Is(word, value, is) => {
+                ((scope.words[usize::from(word)] as i32 == value) == is).into()
             }
+            Self::Tag(bit) => (scope.tags & bit != 0).into(),
             Self::Trigger(bit) => (scope.triggers & bit != 0).into(),
             Self::Ending(bit) => (scope.endings & bit != 0).into(),
             Self::Input(input) => input.read(scope).into(),
