@@ -15,6 +15,7 @@ mod snapshot;
 mod spawn;
 mod step;
 mod trace;
+mod wiring;
 
 use std::path::Path;
 
@@ -34,6 +35,7 @@ pub use request::Request;
 pub use spawn::Spawn;
 pub use step::{Event, Step};
 pub use trace::{Trace, TracedClip, TracedLayer, TracedRequest, TracedState, TracedStep};
+pub use wiring::{Wire, WiredSample, Wiring};
 
 use crate::asset::Model;
 use crate::blueprint::{Blueprint, Source};

@@ -22,6 +22,7 @@ mod sets;
 mod solo;
 mod sync;
 mod time;
+mod wiring;
 
 pub use model::model;
 pub use solo::{Solo, add};
