@@ -6,6 +6,7 @@ mod bench;
 mod draw;
 mod failure;
 mod inspect;
+mod inspector;
 mod new;
 mod pose;
 mod render;

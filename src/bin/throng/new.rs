@@ -20,25 +20,30 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let files = match source::built_in(&args.source)? {
+    let mut out = io::stdout().lock();
+    for path in write(&args.source, &args.out)? {
+        writeln!(out, "wrote {}", printable(&path.to_string_lossy()))?;
+    }
+    Ok(())
+}
+
+/// Writes the files of `source` into the folder `out`, and gives their paths, the blueprint's last.
+pub fn write(source: &Path, out: &Path) -> Outcome<Vec<PathBuf>> {
+    let files = match source::built_in(source)? {
         Some(name) => vec![
-            (args.out.join(format!("{name}.glb")), bestiary::glb(name)?),
-            (args.out.join(format!("{name}.toml")), bestiary::blueprint(name)?.into()),
+            (out.join(format!("{name}.glb")), bestiary::glb(name)?),
+            (out.join(format!("{name}.toml")), bestiary::blueprint(name)?.into()),
         ],
-        None => vec![starter(&args)?],
+        None => vec![starter(source, out)?],
     };
     if let Some((taken, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
         return Err(Failure::file(taken, "it exists already, so nothing was written"));
     }
-    make_folder(&args.out)?;
-    let mut out = io::stdout().lock();
+    make_folder(out)?;
     for (path, bytes) in &files {
         create(path, bytes).map_err(|error| Failure::file(path, error))?;
     }
-    for (path, _) in &files {
-        writeln!(out, "wrote {}", printable(&path.to_string_lossy()))?;
-    }
-    Ok(())
+    Ok(files.into_iter().map(|(path, _)| path).collect())
 }
 
 fn make_folder(folder: &Path) -> Outcome {
@@ -46,12 +51,13 @@ fn make_folder(folder: &Path) -> Outcome {
 }
 
 /// Fails if the file exists, and leaves no half of one behind.
-fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let written = File::create_new(path)?.write_all(bytes);
+pub fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let written =
+        File::create_new(path).map(|mut file| file.write_all(bytes).and(file.sync_all()))?;
     written.or_else(|error| fs::remove_file(path).and(Err(error)))
 }
 
-fn starter(Args { source, out }: &Args) -> Outcome<(PathBuf, Vec<u8>)> {
+fn starter(source: &Path, out: &Path) -> Outcome<(PathBuf, Vec<u8>)> {
     if source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
         return Err(Failure::file(source, "it is a blueprint already; give its model"));
     }

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 
 use throng::glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 use throng::program::HeightField;
-use throng::{CharacterId, Crowd, EventKind, Kind, Montage, Placement, Spawn, Step, Variant};
+use throng::{
+    CharacterId, Crowd, EventKind, Kind, Library, Montage, Placement, Spawn, Step, Variant,
+};
 
 use super::whims::{Glide, Whims};
 use super::{Director, Orbit, Random, Stature};
@@ -26,6 +28,18 @@ struct Role {
     whims: Whims,
     stature: Stature,
     variants: Vec<Variant>,
+}
+
+impl Role {
+    fn of(library: &Library, kind: Kind) -> Outcome<Self> {
+        let variants = library.info(kind).variants.iter().map(|name| library.variant(kind, name));
+        Ok(Self {
+            kind,
+            whims: Whims::of(library, kind)?,
+            stature: Stature::of(library.asset(kind))?,
+            variants: variants.collect::<Result<_, _>>()?,
+        })
+    }
 }
 
 /// One character. Its times count down, in seconds.
@@ -57,17 +71,7 @@ pub struct Driver {
 impl Driver {
     /// A driver of `kinds` in equal numbers, around `center` (x and z).
     pub fn new(crowd: &Crowd, kinds: &[Kind], center: Vec2) -> Outcome<Self> {
-        let library = crowd.library();
-        let role = |&kind: &Kind| {
-            let variants =
-                library.info(kind).variants.iter().map(|name| library.variant(kind, name));
-            Ok(Role {
-                kind,
-                whims: Whims::of(library, kind)?,
-                stature: Stature::of(library.asset(kind))?,
-                variants: variants.collect::<Result<_, _>>()?,
-            })
-        };
+        let role = |&kind: &Kind| Role::of(crowd.library(), kind);
         let roles: Vec<Role> = kinds.iter().map(role).collect::<Outcome<_>>()?;
         let width =
             |role: &Role| role.stature.size.xz().max_element().max(role.stature.size.y * 0.8);
@@ -235,6 +239,18 @@ impl Director for Driver {
             }
         }
         self.replace_the_dead(crowd, ground)
+    }
+
+    fn refresh(&mut self, crowd: &Crowd) -> Outcome {
+        for role in &mut self.roles {
+            *role = Role::of(crowd.library(), role.kind)?;
+        }
+        for actor in &mut self.actors {
+            let montages = &self.roles[actor.role].whims.montages;
+            actor.holding.take_if(|held| montages.iter().all(|montage| montage.0 != *held));
+            actor.glides.clear();
+        }
+        Ok(())
     }
 
     fn viewpoint(&self) -> Orbit {

@@ -13,10 +13,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use throng::blueprint::Source;
 use throng::glam::{Vec3, Vec3Swizzles};
 use throng::program::{Frame, HeightField};
 use throng::render::Streak;
-use throng::{Crowd, Detail, Step, limits};
+use throng::{Crowd, Detail, Error, Kind, Step, limits};
 
 use crate::battle::Battle;
 use crate::failure::{Failure, Outcome};
@@ -49,6 +50,11 @@ pub trait Director: Send {
     /// After the crowd's update: answers events and moves bodies. `step` also holds the events of
     /// other directors' characters.
     fn react(&mut self, crowd: &mut Crowd, step: &Step, ground: &HeightField, dt: f32) -> Outcome;
+
+    /// Looks its handles up again, after a kind has been reloaded.
+    fn refresh(&mut self, _crowd: &Crowd) -> Outcome {
+        Ok(())
+    }
 
     /// Where the camera starts.
     fn viewpoint(&self) -> Orbit;
@@ -84,6 +90,10 @@ pub struct Scene {
     lead: Box<dyn Director>,
     /// One for each source that joined later.
     guests: Vec<Box<dyn Director>>,
+    /// Whether the directors have no characters, until the next [`Self::resize`].
+    is_cleared: bool,
+    /// Whether a reload may have taken away names that a director uses.
+    is_edited: bool,
 }
 
 impl Scene {
@@ -111,6 +121,8 @@ impl Scene {
             setting,
             lead,
             guests: Vec::new(),
+            is_cleared: false,
+            is_edited: false,
         };
         scene.populate()?;
         Ok(scene)
@@ -126,14 +138,34 @@ impl Scene {
         let setting = Setting { count, ..self.setting };
         self.ground = ground_for(&*self.lead, setting)?;
         self.setting = setting;
-        let everyone: Vec<_> = self.crowd.characters().map(|character| character.id()).collect();
-        everyone.into_iter().try_for_each(|id| self.crowd.despawn(id))?;
+        self.clear()?;
+        self.is_cleared = false;
         self.populate()
+    }
+
+    /// Despawns everyone. Whoever is spawned before the next [`Self::resize`] has no director.
+    pub fn clear(&mut self) -> Outcome {
+        self.is_cleared = true;
+        let everyone: Vec<_> = self.crowd.characters().map(|character| character.id()).collect();
+        Ok(everyone.into_iter().try_for_each(|id| self.crowd.despawn(id))?)
+    }
+
+    /// Swaps a kind for a new version of it, unless that has mistakes.
+    pub fn reload(&mut self, kind: Kind, source: Source) -> Outcome {
+        self.crowd.reload(kind, source)?;
+        self.is_edited = true;
+        [&mut self.lead]
+            .into_iter()
+            .chain(&mut self.guests)
+            .try_for_each(|it| it.refresh(&self.crowd))
     }
 
     /// Loads one more source, and adds some of its characters around `place`.
     pub fn join(&mut self, path: &Path, place: Vec3) -> Outcome {
         let kind = source::load(&mut self.crowd, path)?;
+        if self.is_cleared {
+            self.resize(self.count())?;
+        }
         let mut driver = Driver::new(&self.crowd, &[kind], place.xz())?;
         driver.populate(
             &mut self.crowd,
@@ -147,14 +179,26 @@ impl Scene {
 
     /// Plays one step of `dt` seconds.
     pub fn advance(&mut self, dt: f32) -> Outcome {
-        let Self { crowd, step, ground, lead, guests, .. } = self;
-        lead.direct(crowd, dt)?;
-        guests.iter_mut().try_for_each(|guest| guest.direct(crowd, dt))?;
+        self.advance_with(dt, |_| {})
+    }
+
+    /// Plays one step, in which `last_word` comes after the directors' orders.
+    pub fn advance_with(&mut self, dt: f32, last_word: impl FnOnce(&mut Crowd)) -> Outcome {
+        let Self { crowd, step, ground, lead, guests, is_cleared, is_edited, .. } = self;
+        let mut each = |act: &mut dyn FnMut(&mut dyn Director) -> Outcome| {
+            let mut directors =
+                [&mut *lead].into_iter().chain(&mut *guests).filter(|_| !*is_cleared);
+            directors.try_for_each(|director| match act(&mut **director) {
+                Err(Failure::Library(Error::StaleHandle)) if *is_edited => Ok(()),
+                outcome => outcome,
+            })
+        };
+        each(&mut |director| director.direct(crowd, dt))?;
+        last_word(crowd);
         let start = Instant::now();
         crowd.update(dt, step)?;
         self.update_time = start.elapsed();
-        lead.react(crowd, step, ground, dt)?;
-        guests.iter_mut().try_for_each(|guest| guest.react(crowd, step, ground, dt))
+        each(&mut |director| director.react(crowd, step, ground, dt))
     }
 
     /// Plays `seconds` in equal steps of at most [`STEP`].
@@ -177,7 +221,7 @@ impl Scene {
 
     /// The tracers and flashes that show just now.
     pub fn streaks(&self) -> &[Streak] {
-        self.lead.streaks()
+        if self.is_cleared { &[] } else { self.lead.streaks() }
     }
 
     fn populate(&mut self) -> Outcome {

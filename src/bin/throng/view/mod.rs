@@ -22,7 +22,8 @@ use crate::draw::{self, CameraOptions, Quality, SceneOptions, Settings, Size};
 use crate::failure::{Outcome, note};
 use crate::render;
 use crate::scene::Scene;
-use viewer::Viewer;
+pub use viewer::Viewer;
+pub use viewport::Viewport;
 use window::Window;
 
 /// Where the picture goes when there is no display.
@@ -42,6 +43,9 @@ pub struct Args {
     /// The window's size [default: 1280x720]
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
+    /// Opens the inspector on one character of the first source, alone
+    #[arg(long)]
+    inspect: bool,
     #[command(flatten)]
     camera: CameraOptions,
     #[command(flatten)]
@@ -50,7 +54,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     if !has_display() {
-        let Args { scene, size, camera, settings } = args;
+        let Args { scene, size, camera, settings, .. } = args;
         render::run(render::Args::still(scene, size, camera, settings, Path::new(FALLBACK)))?;
         note(format_args!("there is no display, so the picture is in {FALLBACK}"));
         return Ok(());
@@ -80,7 +84,7 @@ struct App {
 
 impl App {
     fn open(&mut self, event_loop: &ActiveEventLoop, mut scene: Scene) -> Outcome {
-        let Args { scene: options, size, camera, settings } = &self.args;
+        let Args { scene: options, size, inspect, camera, settings } = &self.args;
         let window = Window::open(event_loop, size.unwrap_or(Size::HD))?;
         let mut adapter = window.gpu.name();
         let usual = if window.gpu.is_software() { Quality::Quick } else { Quality::Fine };
@@ -93,7 +97,11 @@ impl App {
         }
         scene.play(options.time.unwrap_or(WARM_UP))?;
         let orbit = camera.adjust(scene.viewpoint(), &scene);
-        self.running = Some((window, Viewer::new(scene, orbit, settings, adapter)));
+        let mut viewer = Viewer::new(scene, orbit, settings, adapter);
+        if *inspect {
+            viewer.inspector.preview(&mut viewer.scene, &mut viewer.orbit)?;
+        }
+        self.running = Some((window, viewer));
         Ok(())
     }
 

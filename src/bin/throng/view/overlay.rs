@@ -9,7 +9,8 @@ use crate::draw::{Quality, Settings, Skinning};
 
 /// The slider's top, unless the command line asked for more.
 const LARGEST_CROWD: usize = 100_000;
-const HELP: &str = "Drag to orbit, right-drag or WASD to move, scroll to zoom, double-click to \
+const HELP: &str = "Click a character to inspect it. \
+                    Drag to orbit, right-drag or WASD to move, scroll to zoom, double-click to \
                     look there. Drop a model or a blueprint here to add it.";
 
 pub struct Overlay {
@@ -27,6 +28,8 @@ pub struct Controls<'a> {
     pub settings: &'a mut Settings,
     pub count: &'a mut usize,
     pub characters: usize,
+    /// Whether the scene is too narrow for it, so that it starts folded.
+    pub is_cramped: bool,
 }
 
 impl Overlay {
@@ -36,12 +39,14 @@ impl Overlay {
 
     /// Shows it in the top left corner of `scene`.
     pub fn show(&mut self, context: &egui::Context, scene: egui::Rect, controls: Controls) {
-        let Controls { playback, settings, count, characters } = controls;
+        let Controls { playback, settings, count, characters, is_cramped } = controls;
         if !context.egui_wants_keyboard_input() {
             playback_keys(context, playback);
         }
         let frame = egui::Frame::window(&context.global_style()).multiply_with_opacity(0.93);
         egui::Window::new("Throng")
+            .id(egui::Id::unique(("overlay", is_cramped, self.problem.is_some())))
+            .default_open(!is_cramped || self.problem.is_some())
             .frame(frame)
             .fixed_pos(scene.min + egui::vec2(10.0, 10.0))
             .default_width(250.0)

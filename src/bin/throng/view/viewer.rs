@@ -11,6 +11,7 @@ use super::playback::Playback;
 use super::viewport::Viewport;
 use crate::draw::Settings;
 use crate::failure::{Outcome, note};
+use crate::inspector::Inspector;
 use crate::scene::{Orbit, Scene};
 
 pub struct Viewer {
@@ -19,6 +20,7 @@ pub struct Viewer {
     pub playback: Playback,
     pub settings: Settings,
     pub overlay: Overlay,
+    pub inspector: Inspector,
 }
 
 impl Viewer {
@@ -29,13 +31,16 @@ impl Viewer {
             playback: Playback::default(),
             settings,
             overlay: Overlay::new(adapter),
+            inspector: Inspector::default(),
         }
     }
 
     /// Moves the scene on, in a frame that comes `elapsed` seconds after the last.
     pub fn advance(&mut self, elapsed: f32) {
+        let outcome = self.inspector.reload(&mut self.scene, elapsed);
+        self.report(outcome);
         if let Some(dt) = self.playback.tick(elapsed) {
-            let outcome = self.scene.advance(dt);
+            let outcome = self.inspector.advance(&mut self.scene, dt);
             self.playback.paused |= outcome.is_err();
             self.report(outcome);
         }
@@ -44,7 +49,11 @@ impl Viewer {
     /// Lays out one frame, and says where the scene goes. Panels come before the viewport, which
     /// takes the room that they leave. Whatever is drawn over the scene comes after it.
     pub fn ui(&mut self, ui: &mut egui::Ui) -> Viewport {
-        let viewport = Viewport::show(ui, &mut self.orbit, &self.scene.ground);
+        let Self { scene, orbit, inspector, playback, .. } = self;
+        let shown = inspector.panel(ui, scene, orbit, &mut playback.paused);
+        let viewport = Viewport::show(ui, orbit, &scene.ground);
+        let outcome = shown.and(inspector.over_scene(ui, &viewport, scene, orbit));
+        self.report(outcome);
         self.aim(ui, &viewport);
         self.show_overlay(ui.ctx(), viewport.response.rect);
         self.take_dropped_files(ui.ctx());
@@ -81,6 +90,7 @@ impl Viewer {
             settings: &mut self.settings,
             count: &mut count,
             characters: self.scene.crowd.len(),
+            is_cramped: self.inspector.is_open(),
         };
         self.overlay.show(context, scene, controls);
         if count != self.scene.count() {
