@@ -43,7 +43,8 @@ fn samples_and_triangles_are_in_the_units_of_the_axes() {
          layers = [{ pose = 'n' }]",
     );
     let character = solo.step(0.1).character();
-    let (kind, samples) = (character.kind(), character.wiring().samples);
+    let (kind, mut samples) = (character.kind(), character.wiring().samples);
+    samples.sort_by(|a, b| b.share.total_cmp(&a.share));
     let seen: Vec<_> = samples.iter().map(|it| (it.node, it.clip, it.at, it.share)).collect();
     let corners = [Vec2::new(2.0, 10.0), Vec2::new(6.0, 10.0), Vec2::new(2.0, 50.0)];
     assert_eq!(
