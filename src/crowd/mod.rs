@@ -14,6 +14,7 @@ mod request;
 mod snapshot;
 mod spawn;
 mod step;
+mod targets;
 mod trace;
 mod wiring;
 
@@ -34,6 +35,7 @@ pub use ray::{Hit, Ray};
 pub use request::Request;
 pub use spawn::Spawn;
 pub use step::{Event, Step};
+pub use targets::Target;
 pub use trace::{Trace, TracedClip, TracedLayer, TracedRequest, TracedState, TracedStep};
 pub use wiring::{Wire, WiredSample, Wiring};
 

@@ -164,7 +164,7 @@ impl Character<'_> {
     }
 
     /// Calls `read` with the model-space matrix of each of `joints`.
-    fn pose<T>(&self, joints: &[JointId], read: impl FnOnce(&[Affine3A]) -> T) -> Result<T> {
+    pub(super) fn pose<T>(&self, joints: &[JointId], read: impl FnOnce(&[Affine3A]) -> T) -> Result<T> {
         WORKSPACE.with_borrow_mut(|Workspace { program, poser }| {
             self.write(procedural::Finery { face: false, ..procedural::Finery::ALL }, program)?;
             let (asset, ground) = (&self.entry.graph.asset, self.library.ground.as_deref());

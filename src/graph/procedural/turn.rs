@@ -10,7 +10,7 @@ use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 use super::Passage;
 use crate::asset::JointId;
 use crate::blueprint::compiled::procedural::{Goal, Turn};
-use crate::blueprint::expression::{Scope, wrap};
+use crate::blueprint::expression::{Expr, Scope, wrap};
 use crate::graph::tape;
 use crate::program::ProgramBuilder;
 use crate::{Placement, limits};
@@ -40,13 +40,10 @@ pub(super) fn advance(
 /// The yaw and pitch of the whole chain, once earlier turns are subtracted and limits applied.
 fn goal(turn: &Turn, scope: &Scope, own: &[u32], drawn: Placement) -> Vec2 {
     let angles = match &turn.goal {
-        Goal::Angles(angles) => {
-            Vec2::from(angles.each_ref().map(|angle| angle.number(scope).to_radians()))
-        }
+        Goal::Angles(own) => angles(own, scope),
         Goal::Point(axes) => {
-            let point = Vec3::from(axes.each_ref().map(|axis| axis.number(scope)));
-            let to =
-                drawn.rotation.conjugate() * (point - drawn.position) - turn.origin * drawn.scale;
+            let to = drawn.rotation.conjugate() * (point(axes, scope) - drawn.position);
+            let to = to - turn.origin * drawn.scale;
             Vec2::new((0.0 - to.x).atan2(to.z), to.y.atan2(to.xz().length()))
         }
     };
@@ -54,6 +51,22 @@ fn goal(turn: &Turn, scope: &Scope, own: &[u32], drawn: Placement) -> Vec2 {
     let left = Vec2::new(wrap(left.x, TAU), left.y);
     let follows = left.x.abs() <= turn.give_up + ARRIVED && left.is_finite();
     if follows { left.clamp(turn.least, turn.most) } else { Vec2::ZERO }
+}
+
+/// The point in world space that a turn is asked to face. For angles, one `distance` from `from`.
+pub(crate) fn aim(turn: &Turn, scope: &Scope, drawn: Placement, from: Vec3, distance: f32) -> Vec3 {
+    match &turn.goal {
+        Goal::Point(axes) => point(axes, scope),
+        Goal::Angles(own) => from + drawn.rotation * rotation(angles(own, scope)) * Vec3::Z * distance,
+    }
+}
+
+fn point(axes: &[Expr; 3], scope: &Scope) -> Vec3 {
+    axes.each_ref().map(|axis| axis.number(scope)).into()
+}
+
+fn angles(degrees: &[Expr; 2], scope: &Scope) -> Vec2 {
+    degrees.each_ref().map(|angle| angle.number(scope).to_radians()).into()
 }
 
 pub(super) fn sum(joints: impl Iterator<Item = usize>, own: &[u32]) -> Vec2 {

@@ -39,6 +39,7 @@ impl Compiler<'_> {
         };
         Some(Action::Legs(Legs {
             id,
+            ankles: legs.iter().map(|leg| leg.ankle).collect(),
             feet: legs.iter().map(|leg| position(leg.ankle).with_y(0.0)).collect(),
             length: legs.iter().map(length).fold(0.0, f32::max),
             lean: lean.unwrap_or(f32::from(legs.len() > 2 && site.procedural.legs().count() == 0)),

@@ -29,6 +29,7 @@ pub(crate) enum Action {
 #[derive(Debug)]
 pub(crate) struct Legs {
     pub id: LegsId,
+    pub ankles: Vec<JointId>,
     /// Where each foot stands at rest, on the model's ground plane.
     pub feet: Vec<Vec3>,
     /// That of the longest leg, in the model's units.
