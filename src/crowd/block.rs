@@ -4,11 +4,12 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 use super::held::Held;
+use super::spheres::SphereCache;
 use super::step::Report;
 use super::{Character, CharacterId, CharacterMut, Library};
 use crate::Placement;
 use crate::blueprint::compiled::Graph;
-use crate::graph::procedural::{self, Before, Inertia, Passage};
+use crate::graph::procedural::{self, Before, Inertia, Passage, Stepped};
 use crate::graph::{Command, Header, Inputs, RootMotion, State, StateMut, Stepper};
 use crate::program::HeightField;
 
@@ -30,6 +31,7 @@ pub(super) struct Block {
     pub inbox: Vec<(u8, Command)>,
     pub inertia: Inertia,
     pub held: Held,
+    pub spheres: SphereCache,
 }
 
 #[derive(Clone, Debug)]
@@ -78,6 +80,7 @@ impl Block {
             inbox: Vec::with_capacity(SEATS),
             inertia: Inertia::default(),
             held: Held::default(),
+            spheres: SphereCache::default(),
         }
     }
 
@@ -105,6 +108,7 @@ impl Block {
 
     #[inline]
     pub fn character_mut<'a>(&'a mut self, library: &'a Library, index: usize) -> CharacterMut<'a> {
+        self.spheres.forget();
         let words = self.words_of(index);
         let seat = &mut self.seats[index];
         let (words, tape, inbox) =
@@ -148,7 +152,7 @@ impl Block {
             let fresh = !seat.header.started;
             let state = StateMut { header: &mut seat.header, words, tape };
             if graph.procedural.inertia.is_some() {
-                before.shadow.copy(state.as_ref());
+                before.remember(graph, state.as_ref());
             }
             let outcome = stepper.step(
                 graph,
@@ -159,14 +163,11 @@ impl Block {
             seat.tape = start as u32..tapes.len() as u32;
             if !graph.procedural.fields.is_empty() {
                 let placement = &seat.placement;
-                let state = StateMut { header: &mut seat.header, words, tape: &tapes[start..] };
-                before.settle(
-                    graph,
-                    stepper,
-                    (state, placement, outcome),
-                    &mut self.inertia,
-                    index,
-                );
+                if graph.procedural.inertia.is_some() {
+                    let state = StateMut { header: &mut seat.header, words, tape: &tapes[start..] };
+                    let stepped = Stepped { state, old_tape: tape, placement, outcome };
+                    before.settle(graph, stepper, stepped, &mut self.inertia, index);
+                }
                 let passage = Passage { dt: outcome.dt, fresh, placement, ground };
                 procedural::advance(graph, &seat.header, words, passage);
             }

@@ -13,6 +13,7 @@ mod ray;
 mod request;
 mod snapshot;
 mod spawn;
+mod spheres;
 mod step;
 mod targets;
 mod trace;

@@ -6,12 +6,12 @@ use glam::{Affine3A, Vec3};
 
 use super::library::Entry;
 use super::{Character, Part, Socket};
-use crate::Result;
 use crate::asset::{JointId, largest_scale};
 use crate::cpu::{Moments, Poser};
 use crate::graph::Stepper;
 use crate::graph::procedural::{self, Passage, Shadow};
 use crate::program::Program;
+use crate::{Placement, Result};
 
 /// How fast a socket moves, along the world's axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -71,29 +71,24 @@ impl Character<'_> {
     /// # Ok(()) }
     /// ```
     pub fn socket(&self, socket: Socket) -> Result<Affine3A> {
-        Ok(self.drawn_placement().to_affine() * self.socket_in_model(socket)?)
+        Ok(Affine3A::from_translation(self.seat.placement.position)
+            * self.socket_from_position(socket)?)
     }
 
     /// How fast its animation moves a socket or joint. Add the velocity that the host gives its
     /// placement, root motion included.
     pub fn velocity(&self, socket: Socket) -> Result<Velocity> {
-        let (now, dt) = (self.socket_in_model(socket)?, Moments::AHEAD);
-        let (ahead, drawn_ahead) = AHEAD.with_borrow_mut(|(shadow, stepper)| {
-            let (placement, ground) = (&self.seat.placement, self.library.ground.as_deref());
+        let (placement, ground) = (&self.seat.placement, self.library.ground.as_deref());
+        let (dt, graph) = (Moments::AHEAD, &self.entry.graph);
+        let [now, ahead] = AHEAD.with_borrow_mut(|(shadow, stepper)| {
             shadow.copy(self.state);
-            shadow.look_ahead(
-                &self.entry.graph,
-                stepper,
-                Passage { dt, fresh: false, placement, ground },
-            );
-            let later = Character { state: shadow.state(), ..*self };
-            later.socket_in_model(socket).map(|ahead| (ahead, later.drawn_placement()))
-        })?;
-        // Leaving the position out keeps the precision of a character far from the origin.
-        let [now, ahead] =
-            [(self.drawn_placement(), now), (drawn_ahead, ahead)].map(|(drawn, matrix)| {
-                crate::Placement { position: Vec3::ZERO, ..drawn }.to_affine() * matrix
-            });
+            // Passing no time first lets whatever jumps to a new variable do so unmeasured.
+            [0.0, dt].map(|dt| {
+                shadow.look_ahead(graph, stepper, Passage { dt, fresh: false, placement, ground });
+                Character { state: shadow.state(), ..*self }.socket_from_position(socket)
+            })
+        });
+        let (now, ahead) = (now?, ahead?);
         // For a small turn w, the sum of each unit axis crossed with its change is 2 w.
         let turn = [0, 1, 2].map(|axis| {
             let [from, to] =
@@ -158,13 +153,23 @@ impl Character<'_> {
         radius * scale
     }
 
-    fn socket_in_model(&self, socket: Socket) -> Result<Affine3A> {
+    /// From model space to the world's axes. Leaving its position out keeps the precision of a
+    /// character far from the origin.
+    pub(super) fn about_position(&self) -> Affine3A {
+        Placement { position: Vec3::ZERO, ..self.drawn_placement() }.to_affine()
+    }
+
+    fn socket_from_position(&self, socket: Socket) -> Result<Affine3A> {
         let socket = self.entry.socket(socket)?;
-        self.pose(&[socket.joint], |found| found[0] * socket.offset)
+        self.pose(&[socket.joint], |found| self.about_position() * found[0] * socket.offset)
     }
 
     /// Calls `read` with the model-space matrix of each of `joints`.
-    pub(super) fn pose<T>(&self, joints: &[JointId], read: impl FnOnce(&[Affine3A]) -> T) -> Result<T> {
+    pub(super) fn pose<T>(
+        &self,
+        joints: &[JointId],
+        read: impl FnOnce(&[Affine3A]) -> T,
+    ) -> Result<T> {
         WORKSPACE.with_borrow_mut(|Workspace { program, poser }| {
             self.write(procedural::Finery { face: false, ..procedural::Finery::ALL }, program)?;
             let (asset, ground) = (&self.entry.graph.asset, self.library.ground.as_deref());

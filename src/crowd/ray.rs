@@ -3,10 +3,10 @@
 
 use std::cell::Cell;
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 
-use super::{Character, CharacterId, Crowd, HitCapsule, Part};
-use crate::Placement;
+use super::block::Block;
+use super::{Character, CharacterId, Crowd, HitCapsule, Library, Part};
 use crate::asset::JointId;
 
 /// A half-line in world space.
@@ -38,6 +38,15 @@ impl Ray {
         let depth = radius * radius - (to_center - self.direction * along).length_squared();
         let half_chord = (depth >= 0.0).then(|| depth.sqrt())?;
         (along + half_chord >= 0.0).then(|| (along - half_chord).max(0.0))
+    }
+
+    /// Which of four spheres its line passes through, by bit.
+    #[inline]
+    fn crosses_four(&self, &[x, y, z, radius]: &[Vec4; 4]) -> u32 {
+        let (way, [x, y, z]) =
+            (self.direction, [x - self.origin.x, y - self.origin.y, z - self.origin.z]);
+        let [x, y, z] = [y * way.z - z * way.y, z * way.x - x * way.z, x * way.y - y * way.x];
+        (x * x + y * y + z * z).cmple(radius * radius).bitmask()
     }
 
     /// A capsule is a tube and the spheres at its ends.
@@ -101,14 +110,9 @@ impl Crowd {
         }
         let mut candidates = CANDIDATES.take();
         candidates.clear();
-        for block in &self.blocks {
-            let margin = self.library.entries[block.kind].graph.capsules().margin;
-            candidates.extend(block.characters(&self.library).filter_map(|character| {
-                let entry =
-                    ray.enters_sphere(character.seat.placement.position, character.radius(margin))?;
-                (entry <= ray.length).then_some((entry, character.id()))
-            }));
-        }
+        self.blocks
+            .iter()
+            .for_each(|block| block.find_candidates(&self.library, ray, &mut candidates));
         candidates.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         let mut nearest: Option<Hit> = None;
         for &(entry, id) in &candidates {
@@ -124,19 +128,39 @@ impl Crowd {
     }
 }
 
+impl Block {
+    fn find_candidates(&self, library: &Library, ray: Ray, found: &mut Vec<(f32, CharacterId)>) {
+        let spheres = self.spheres(library);
+        let entry = |sphere: Vec4| {
+            ray.enters_sphere(sphere.truncate(), sphere.w).filter(|&entry| entry <= ray.length)
+        };
+        if entry(spheres.around).is_none() {
+            return;
+        }
+        for (four, seats) in spheres.fours.iter().zip(self.seats.chunks(4)) {
+            let mut crossed = ray.crosses_four(four);
+            while crossed != 0 {
+                let lane = crossed.trailing_zeros() as usize;
+                let entry = entry(Vec4::from(four.map(|part| part[lane])));
+                found.extend(
+                    entry.filter(|_| seats[lane].is_taken()).map(|entry| (entry, seats[lane].id)),
+                );
+                crossed &= crossed - 1;
+            }
+        }
+    }
+}
+
 impl Character<'_> {
     fn hit_by(&self, ray: Ray) -> Option<Hit> {
-        // Measuring from the character keeps the precision of one far from the origin.
-        let drawn = self.drawn_placement();
-        let near = Ray { origin: ray.origin - drawn.position, ..ray };
+        let near = Ray { origin: ray.origin - self.seat.placement.position, ..ray };
         let mut nearest: Option<(f32, HitCapsule)> = None;
-        let from_model = Placement { position: Vec3::ZERO, ..drawn }.to_affine();
         let test = |capsule: HitCapsule| {
             let limit = nearest.map_or(ray.length, |(distance, _)| distance);
             let entry = near.enters_capsule(&capsule).filter(|&distance| distance <= limit);
             nearest = entry.map(|distance| (distance, capsule)).or(nearest);
         };
-        self.each_capsule(from_model, test).ok()?;
+        self.each_capsule(self.about_position(), test).ok()?;
         let (distance, HitCapsule { joint, part, from, to, .. }) = nearest?;
         let offset = near.origin + ray.direction * distance - from;
         let axis = (to - from).normalize_or_zero();

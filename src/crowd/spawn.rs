@@ -137,6 +137,7 @@ impl Block {
         let passage = Passage { dt: 0.0, fresh: true, placement, ground };
         procedural::advance(graph, &seat.header, words, passage);
         self.inertia.set(index, None);
+        self.spheres.forget();
         match self.seats.get_mut(index) {
             Some(free) => *free = seat,
             None => self.seats.push(seat),

@@ -27,7 +27,9 @@ impl<'a> Character<'a> {
     pub fn targets(&self, targets: &mut Vec<Target<'a>>) -> Result<()> {
         let (graph, drawn) = (&self.entry.graph, self.drawn_placement());
         let position = |joint: JointId| {
-            self.pose(&[joint], |found| drawn.to_affine().transform_point3(found[0].translation.into()))
+            self.pose(&[joint], |found| {
+                drawn.to_affine().transform_point3(found[0].translation.into())
+            })
         };
         targets.clear();
         for own in &graph.procedural.steps {
@@ -43,7 +45,8 @@ impl<'a> Character<'a> {
                 }
                 Action::Turn(turn) => {
                     let Some(last) = turn.joints.last() else { continue };
-                    let (from, size) = (position(last.joint)?, graph.asset.diagonal() * drawn.scale);
+                    let (from, size) =
+                        (position(last.joint)?, graph.asset.diagonal() * drawn.scale);
                     let at = procedural::aim(turn, &self.scope(), drawn, from, size);
                     targets.push(Target { step, from, at, weight });
                 }
@@ -56,7 +59,9 @@ impl<'a> Character<'a> {
     fn ground_under(&self, legs: &Legs, foot: usize, ankle: Vec3) -> f32 {
         let own = procedural::own(&self.entry.graph, self.state.words);
         match (procedural::planes(legs, own).map(|planes| planes[foot]), &self.library.ground) {
-            (Some(plane), _) => ankle.y + (plane.point - ankle).dot(plane.normal) / plane.normal.y.max(0.05),
+            (Some(plane), _) => {
+                ankle.y + (plane.point - ankle).dot(plane.normal) / plane.normal.y.max(0.05)
+            }
             (None, Some(field)) => field.height_at(ankle.x, ankle.z),
             (None, None) => self.seat.placement.position.y,
         }

@@ -8,6 +8,7 @@ mod embedding;
 mod evaluators;
 mod graph;
 mod import;
+mod procedural;
 #[cfg(all(feature = "render", feature = "bestiary"))]
 mod render;
 mod support;

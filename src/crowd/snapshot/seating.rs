@@ -225,6 +225,7 @@ impl Block {
         let Fitted { placement, tint, header, .. } = fitted;
         let (words, start) = (self.words_of(index), self.tapes.len() as u32);
         self.words[words].copy_from_slice(&fitted.words);
+        self.spheres.forget();
         self.tapes.extend(fitted.tape);
         let tape = start..self.tapes.len() as u32;
         self.seats[index] = Seat { placement, header, id, tape, epoch, tint };

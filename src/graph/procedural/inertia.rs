@@ -138,42 +138,62 @@ impl Shadow {
     }
 }
 
-/// One thread's working memory for captures, with the state from before a step.
+/// A character that has just taken a step.
+pub(crate) struct Stepped<'a> {
+    pub state: StateMut<'a>,
+    pub old_tape: &'a [u32],
+    pub placement: &'a Placement,
+    pub outcome: Outcome,
+}
+
+/// One thread's working memory for captures, with what a step changes in place.
 #[derive(Debug, Default)]
 pub(crate) struct Before {
-    pub shadow: Shadow,
+    header: Option<Header>,
+    /// The echoes and paces.
+    memory: Vec<u32>,
+    shadow: Shadow,
     /// The displayed pose and the incoming one, each now and a moment ahead.
     programs: [[Program; 2]; 2],
     poser: Poser,
 }
 
 impl Before {
-    /// Decays a seat's offsets over the step that led to `state`, or replaces them if it switched.
+    #[inline]
+    pub fn remember(&mut self, graph: &Graph, state: State) {
+        self.header = Some(*state.header);
+        self.memory.clear();
+        self.memory.extend_from_slice(&state.words[graph.echo_word(0)..graph.procedural_word()]);
+    }
+
+    /// Decays a seat's offsets over the step since [`remember`](Self::remember), or replaces them if
+    /// it switched.
     #[inline]
     pub fn settle(
         &mut self,
         graph: &Graph,
         stepper: &mut Stepper,
-        (state, placement, outcome): (StateMut, &Placement, Outcome),
+        stepped: Stepped,
         inertia: &mut Inertia,
         seat: usize,
     ) {
+        let Stepped { state, old_tape, placement, outcome } = stepped;
         // The switch was at the step's start, and its pose is first seen at the step's end.
         let mut left = outcome.inertialize - outcome.dt;
         if outcome.inertialize == 0.0 {
             left = time_left(graph, state.words) - outcome.dt;
-        } else if left > 0.0 {
-            let subject =
-                Subject { graph, state: state.as_ref(), placement, offsets: inertia.of(seat) };
-            let written = self.write_moments(subject, stepper, outcome.dt);
+        } else if left > 0.0
+            && let Some(header) = &self.header
+        {
+            self.shadow.copy(State { header, words: state.words, tape: old_tape });
+            self.shadow.words[graph.echo_word(0)..graph.procedural_word()]
+                .copy_from_slice(&self.memory);
+            self.shadow.coast(graph, stepper, placement, outcome.dt);
             let mut offsets = inertia.take(&graph.asset);
-            let [displayed, incoming] =
-                self.programs.each_ref().map(|[now, ahead]| Moments { now, ahead });
-            let into = Arc::make_mut(&mut offsets);
+            let incoming =
+                Subject { graph, state: state.as_ref(), placement, offsets: inertia.of(seat) };
             // A pose that cannot be written is reported when a frame is.
-            let captured = written
-                .and_then(|()| self.poser.capture(&graph.asset, displayed, incoming, left, into));
-            self.programs[0].iter_mut().for_each(|program| program.offsets = None);
+            let captured = self.capture(incoming, stepper, left, Arc::make_mut(&mut offsets));
             inertia.set(seat, captured.ok().map(|()| offsets));
         }
         set_time_left(graph, state.words, left);
@@ -182,7 +202,15 @@ impl Before {
         }
     }
 
-    fn write_moments(&mut self, incoming: Subject, stepper: &mut Stepper, dt: f32) -> Result<()> {
+    /// Measures the shadow, with the live offsets, against `incoming` without them.
+    #[cold]
+    fn capture(
+        &mut self,
+        incoming: Subject,
+        stepper: &mut Stepper,
+        duration: f32,
+        into: &mut InertialOffsets,
+    ) -> Result<()> {
         let Subject { graph, placement, .. } = incoming;
         let write = |shadow: &Shadow, offsets, program: &mut Program| {
             let mut pose = program.begin(&graph.asset);
@@ -190,13 +218,17 @@ impl Before {
             emit(Subject { graph, state: shadow.state(), placement, offsets }, &mut pose);
             pose.finish()
         };
-        self.shadow.coast(graph, stepper, placement, dt);
         for ([now, ahead], offsets) in self.programs.iter_mut().zip([incoming.offsets, None]) {
             write(&self.shadow, offsets, now)?;
             self.shadow.coast(graph, stepper, placement, Moments::AHEAD);
             write(&self.shadow, offsets, ahead)?;
             self.shadow.copy(incoming.state);
         }
-        Ok(())
+        let [displayed, incoming] =
+            self.programs.each_ref().map(|[now, ahead]| Moments { now, ahead });
+        let captured = self.poser.capture(&graph.asset, displayed, incoming, duration, into);
+        // The pool can only use the old offsets again once these let go of them.
+        self.programs[0].iter_mut().for_each(|program| program.offsets = None);
+        captured
     }
 }

@@ -14,10 +14,10 @@ use std::sync::Arc;
 use glam::Quat;
 
 pub(crate) use face::{script, set_visemes, wearings, wearings_mut, worn};
-pub(crate) use inertia::{Before, Inertia, Shadow, time_left};
+pub(crate) use inertia::{Before, Inertia, Shadow, Stepped, time_left};
 pub(crate) use legs::{planes, set_planes};
-pub(crate) use turn::aim;
 pub(crate) use overrides::{place, stray};
+pub(crate) use turn::aim;
 
 use super::state::{Header, State};
 use super::tape;

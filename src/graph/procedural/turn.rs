@@ -57,7 +57,9 @@ fn goal(turn: &Turn, scope: &Scope, own: &[u32], drawn: Placement) -> Vec2 {
 pub(crate) fn aim(turn: &Turn, scope: &Scope, drawn: Placement, from: Vec3, distance: f32) -> Vec3 {
     match &turn.goal {
         Goal::Point(axes) => point(axes, scope),
-        Goal::Angles(own) => from + drawn.rotation * rotation(angles(own, scope)) * Vec3::Z * distance,
+        Goal::Angles(own) => {
+            from + drawn.rotation * rotation(angles(own, scope)) * Vec3::Z * distance
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod blueprints;
 mod clips;
+mod feet;
 mod goldens;
 
 use std::io::Write;

@@ -17,14 +17,20 @@ parts.face = {}
 fn drawn(actor: &Actor) -> Vec<String> {
     let hidden = actor.frame(&Detail::default()).instances().next().unwrap().hidden_parts;
     let meshes = actor.crowd.library().asset(actor.kind).meshes().iter();
-    meshes.filter(|mesh| hidden >> mesh.part & 1 == 0).map(|mesh| mesh.source.name.clone()).collect()
+    meshes
+        .filter(|mesh| hidden >> mesh.part & 1 == 0)
+        .map(|mesh| mesh.source.name.clone())
+        .collect()
 }
 
 #[test]
 fn the_host_or_a_condition_hides_a_part_and_rays_pass_through_it() {
     let mut actor = Actor::new(PARTS);
-    let [armour, face] = ["armour", "face"].map(|name| actor.crowd.library().part(actor.kind, name).unwrap());
-    let shoot = |actor: &Actor| actor.crowd.raycast(Ray::new(Vec3::new(0.0, 1.5, 5.0), Vec3::NEG_Z)).unwrap();
+    let [armour, face] =
+        ["armour", "face"].map(|name| actor.crowd.library().part(actor.kind, name).unwrap());
+    let shoot = |actor: &Actor| {
+        actor.crowd.raycast(Ray::new(Vec3::new(0.0, 1.5, 5.0), Vec3::NEG_Z)).unwrap()
+    };
     assert_eq!(drawn(&actor), ["body", "face", "plate"]);
     assert!(shoot(&actor).part == Some(armour) && shoot(&actor).point.z > 0.35);
 
@@ -32,7 +38,9 @@ fn the_host_or_a_condition_hides_a_part_and_rays_pass_through_it() {
     assert_eq!(drawn(&actor), ["body", "plate"]);
     actor.character_mut().set_hidden(face, false).unwrap();
     assert_eq!(drawn(actor.set("broken", true)), ["body", "face"]);
-    assert!(actor.character().is_hidden(armour).unwrap() && !actor.character().is_hidden(face).unwrap());
+    assert!(
+        actor.character().is_hidden(armour).unwrap() && !actor.character().is_hidden(face).unwrap()
+    );
     assert!(shoot(&actor).part.is_none() && shoot(&actor).point.z < 0.15);
     assert_eq!(actor.character().trace().meshes, ["body", "face"]);
 }
@@ -47,14 +55,20 @@ fn a_part_has_its_own_additive_layer() {
 }
 
 fn ragdoll(space: &str) -> Actor {
-    let step = format!("{{ type = 'override', joints = ['head', 'pelvis'], space = '{space}', weight = 'limp' }}");
-    let mut actor = Actor::new(&format!("variables.limp = 1.0\nlayers = [{{ pose = '' }}]\nsteps = [{step}]"));
+    let step = format!(
+        "{{ type = 'override', joints = ['head', 'pelvis'], space = '{space}', weight = 'limp' }}"
+    );
+    let mut actor =
+        Actor::new(&format!("variables.limp = 1.0\nlayers = [{{ pose = '' }}]\nsteps = [{step}]"));
     actor.place(Placement { scale: 2.0, ..Placement::new(Vec3::X * 10.0, 1.0) }).step(DT);
     actor
 }
 
 fn put(actor: &mut Actor, joint: &str, at: [f32; 3], weight: f32) -> Result<()> {
-    let target = Transform { rotation: Quat::from_rotation_x(1.0), ..Transform::from_translation(at.into()) };
+    let target = Transform {
+        rotation: Quat::from_rotation_x(1.0),
+        ..Transform::from_translation(at.into())
+    };
     let joint = actor.socket(joint);
     actor.character_mut().override_joint(joint, target, weight)
 }
@@ -66,13 +80,19 @@ fn a_ragdoll_places_joints_in_the_world_and_can_be_hit_far_from_its_placement() 
     put(&mut actor, "pelvis", [40.0, 0.3, 3.0], 1.0).unwrap();
     assert_close(actor.position("head"), [41.0, 0.5, 3.0], 1e-4);
     assert_close(actor.position("pelvis"), [40.0, 0.3, 3.0], 1e-4);
-    assert_close(actor.matrix("head").y_axis.into(), Quat::from_rotation_x(1.0) * Vec3::Y * 2.0, 1e-4);
+    assert_close(
+        actor.matrix("head").y_axis.into(),
+        Quat::from_rotation_x(1.0) * Vec3::Y * 2.0,
+        1e-4,
+    );
     assert!(actor.crowd.raycast(Ray::new(Vec3::new(40.0, 9.0, 3.1), Vec3::NEG_Y)).is_some());
 }
 
 #[test]
 fn an_override_is_weighted_by_the_host_and_by_its_step() {
-    for (space, joint, at) in [("mesh", "pelvis", [0.0, 3.0, 0.0]), ("local", "head", [0.0, 2.1, 0.0])] {
+    for (space, joint, at) in
+        [("mesh", "pelvis", [0.0, 3.0, 0.0]), ("local", "head", [0.0, 2.1, 0.0])]
+    {
         let mut actor = ragdoll(space);
         let before = actor.position(joint).y;
         put(&mut actor, joint, at, 0.5).unwrap();
@@ -114,9 +134,13 @@ parts.shield = {}
 #[test]
 fn an_attachment_can_come_from_another_file() {
     let triangle = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/throng/procedural/pennant.gltf");
-    let text = format!("layers = [{{ pose = '' }}]\nattachments.flag = {{ socket = 'head', model = '{triangle}' }}");
+    let text = format!(
+        "layers = [{{ pose = '' }}]\nattachments.flag = {{ socket = 'head', model = '{triangle}' }}"
+    );
     let vertices = Actor::new(&text).vertices("flag", &Detail::default());
-    for (found, expected) in vertices.into_iter().zip([[0.0, 2.7, 0.0], [1.0, 2.7, 0.0], [0.0, 3.7, 0.0]]) {
+    for (found, expected) in
+        vertices.into_iter().zip([[0.0, 2.7, 0.0], [1.0, 2.7, 0.0], [0.0, 3.7, 0.0]])
+    {
         assert_close(found, expected, 1e-4);
     }
 }

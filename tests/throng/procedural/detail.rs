@@ -19,18 +19,32 @@ fn crowd_at(text: &str, places: impl IntoIterator<Item = Vec3>) -> Actor {
 }
 
 fn palettes(evaluator: &mut Evaluator, frame: &Frame) -> Vec<Vec<cpu::PaletteMatrix>> {
-    evaluator.evaluate(frame, Outputs::default()).unwrap().iter().map(|pose| pose.palette().to_vec()).collect()
+    evaluator
+        .evaluate(frame, Outputs::default())
+        .unwrap()
+        .iter()
+        .map(|pose| pose.palette().to_vec())
+        .collect()
 }
 
 #[test]
 fn only_characters_that_can_touch_a_view_or_a_shadow_volume_are_posed() {
-    let places = [[0.0, 0.0, -9e4], [0.0, 0.0, 50.0], [21.0, 0.0, -20.0], [40.0, 0.0, -20.0], [100.0, 0.0, 0.0]];
+    let places = [
+        [0.0, 0.0, -9e4],
+        [0.0, 0.0, 50.0],
+        [21.0, 0.0, -20.0],
+        [40.0, 0.0, -20.0],
+        [100.0, 0.0, 0.0],
+    ];
     let actor = crowd_at(EVERYTHING, places.map(Vec3::from));
-    let posed = |detail: &Detail| actor.frame(detail).instances().map(|own| own.slot).collect::<Vec<_>>();
+    let posed =
+        |detail: &Detail| actor.frame(detail).instances().map(|own| own.slot).collect::<Vec<_>>();
     let mut detail = Detail::default();
     detail.volumes.push(directx::perspective_infinite_reverse(90_f32.to_radians(), 1.0, 0.1));
     assert_eq!(posed(&detail), [0, 1, 3]);
-    detail.volumes.push(Mat4::from_scale(Vec3::splat(0.1)) * Mat4::from_translation(Vec3::X * -100.0));
+    detail
+        .volumes
+        .push(Mat4::from_scale(Vec3::splat(0.1)) * Mat4::from_translation(Vec3::X * -100.0));
     assert_eq!(posed(&detail), [0, 1, 3, 5]);
 }
 
@@ -39,7 +53,8 @@ fn levels_go_by_distance_in_a_characters_own_size() {
     let mut actor = Actor::new(EVERYTHING);
     let size = actor.crowd.library().asset(actor.kind).diagonal();
     let level = |actor: &Actor, sizes: f32| {
-        let instance = actor.frame(&Detail::seen_from(Vec3::X * sizes * size)).instances().next().unwrap();
+        let instance =
+            actor.frame(&Detail::seen_from(Vec3::X * sizes * size)).instances().next().unwrap();
         (instance.detail, instance.held)
     };
     actor.set("point", Vec3::new(0.0, 1.7, 9.0)).step(DT).step(DT);
@@ -52,15 +67,22 @@ fn levels_go_by_distance_in_a_characters_own_size() {
 
 #[test]
 fn leg_ik_fades_out_toward_the_level_that_has_none() {
-    let mut actor = Actor::new("layers = [{ pose = 'stand' }]\nsteps = [{ type = 'legs' }]\nsockets.heel.joint = 'foot_l'");
+    let mut actor = Actor::new(
+        "layers = [{ pose = 'stand' }]\nsteps = [{ type = 'legs' }]\nsockets.heel.joint = 'foot_l'",
+    );
     actor.crowd.set_ground(Some(feet::slope(30.0)));
     let (library, heel) = (actor.crowd.library(), actor.socket("heel"));
-    let (size, index) = (library.asset(actor.kind).diagonal(), library.palette_index(heel).unwrap());
+    let (size, index) =
+        (library.asset(actor.kind).diagonal(), library.palette_index(heel).unwrap());
     let lift = |sizes: f32| {
         let frame = actor.frame(&Detail::seen_from(Vec3::X * sizes * size));
         palettes(&mut Evaluator::new(), &frame)[0][index].rows[1].w - models::ANKLE
     };
-    assert!(lift(23.0) > 0.09 && (lift(27.0) - lift(23.0) / 2.0).abs() < 1e-3 && lift(31.0).abs() < 1e-3);
+    assert!(
+        lift(23.0) > 0.09
+            && (lift(27.0) - lift(23.0) / 2.0).abs() < 1e-3
+            && lift(31.0).abs() < 1e-3
+    );
     assert!((actor.position("heel").y - models::ANKLE - lift(0.0)).abs() < 1e-4);
 }
 
@@ -75,7 +97,8 @@ fn distant_characters_take_turns_and_each_new_pose_is_current() {
     for _ in 0..8 {
         let now = palettes(&mut evaluator, &actor.step(DT).frame(&detail));
         let current = &palettes(&mut Evaluator::new(), &actor.frame(&Detail::default()))[0];
-        let changed: Vec<_> = now.iter().zip(&before).filter(|(now, before)| now != before).collect();
+        let changed: Vec<_> =
+            now.iter().zip(&before).filter(|(now, before)| now != before).collect();
         assert_eq!(changed.len(), 10);
         assert!(changed.iter().all(|(now, _)| *now == current));
         assert_eq!(palettes(&mut Evaluator::new(), &actor.frame(&detail)), now);
@@ -85,7 +108,8 @@ fn distant_characters_take_turns_and_each_new_pose_is_current() {
 
 #[test]
 fn a_held_character_moves_with_its_placement_and_a_new_one_never_shows_its_pose() {
-    let (mut actor, far) = (Actor::new("layers = [{ pose = 'dance' }]"), Detail::seen_from(Vec3::X * 1e3));
+    let (mut actor, far) =
+        (Actor::new("layers = [{ pose = 'dance' }]"), Detail::seen_from(Vec3::X * 1e3));
     actor.run(0.05).frame(&far);
     let moved = Placement::new(Vec3::Z, 1.0);
     assert_eq!(actor.place(moved).frame(&far).instances().next().unwrap().placement, moved);
@@ -102,7 +126,10 @@ fn events_root_motion_and_poses_never_depend_on_the_detail_that_was_written() {
         actor.crowd.set_ground(Some(feet::slope(10.0)));
         for frame in 0..100 {
             actor.set("pose", frame / 47 % 2).set("yaw", frame as f32).step(DT);
-            log.push(format!("{:?}", (actor.step.events().collect::<Vec<_>>(), actor.step.root_motions().next())));
+            log.push(format!(
+                "{:?}",
+                (actor.step.events().collect::<Vec<_>>(), actor.step.root_motions().next())
+            ));
             detail.iter().for_each(|detail| _ = actor.frame(detail));
         }
         assert!(actor.character().trace().inertializing > 0.0);
@@ -126,6 +153,9 @@ fn a_detail_that_makes_no_sense_is_refused() {
     for spoil in spoil {
         let mut detail = Detail::seen_from(Vec3::ZERO);
         spoil(&mut detail);
-        assert!(matches!(actor.crowd.write_frame(&detail, &mut Frame::new()), Err(Error::Argument(_))));
+        assert!(matches!(
+            actor.crowd.write_frame(&detail, &mut Frame::new()),
+            Err(Error::Argument(_))
+        ));
     }
 }

@@ -15,7 +15,10 @@ fn perform(actor: &mut Actor, frame: i32) {
     actor.set("yaw", 40.0 * time.sin()).set("stride", 1.3).set("limp", 0.5);
     if frame == 40 {
         let hand = actor.play("wave").socket("hand_r");
-        actor.character_mut().override_joint(hand, Transform::from_translation(Vec3::ONE), 1.0).unwrap();
+        actor
+            .character_mut()
+            .override_joint(hand, Transform::from_translation(Vec3::ONE), 1.0)
+            .unwrap();
     }
     actor.step(DT);
 }
@@ -29,13 +32,15 @@ fn performer() -> Actor {
 #[test]
 fn a_socket_is_where_the_gpu_draws_it_and_bounds_hold_every_vertex() {
     let (mut actor, gpu) = (performer(), Gpu::new());
-    let (mut evaluator, outputs) = (gpu.evaluator(), Outputs::default().with_vertices().with_bounds());
+    let (mut evaluator, outputs) =
+        (gpu.evaluator(), Outputs::default().with_vertices().with_bounds());
     let diagonal = actor.crowd.library().asset(actor.kind).diagonal();
     for frame in 0..100 {
         perform(&mut actor, frame);
         let frame = actor.frame(&Detail::default());
         let (poses, _) = gpu.evaluate(&mut evaluator, &frame, outputs);
-        let (pose, placement) = (poses.get(0).unwrap(), frame.instances().next().unwrap().placement);
+        let (pose, placement) =
+            (poses.get(0).unwrap(), frame.instances().next().unwrap().placement);
         for name in ["grip", "heel", "hat"] {
             let index = actor.crowd.library().palette_index(actor.socket(name)).unwrap();
             let drawn = placement.to_affine() * Affine3A::from(pose.palette()[index]);
@@ -47,7 +52,10 @@ fn a_socket_is_where_the_gpu_draws_it_and_bounds_hold_every_vertex() {
         }
     }
     let program = actor.program();
-    assert!(["inertial", "mesh", "feet", "turn"].iter().all(|word| program.contains(word)), "{program}");
+    assert!(
+        ["inertial", "mesh", "feet", "turn"].iter().all(|word| program.contains(word)),
+        "{program}"
+    );
 }
 
 #[test]
@@ -59,7 +67,8 @@ fn evaluating_only_frame_100_gives_the_pose_of_evaluating_every_frame() {
             perform(&mut actor, frame);
             if frame >= first_evaluated {
                 let outputs = Outputs::default().with_vertices();
-                let (poses, _) = gpu.evaluate(&mut evaluator, &actor.frame(&Detail::default()), outputs);
+                let (poses, _) =
+                    gpu.evaluate(&mut evaluator, &actor.frame(&Detail::default()), outputs);
                 vertices = poses.get(0).unwrap().vertices().to_vec();
             }
         }

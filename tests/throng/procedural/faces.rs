@@ -81,14 +81,17 @@ fn a_character_with_no_face_says_so() {
 fn clip_curves_and_variables_drive_morph_targets() {
     let mut actor = Actor::new(FACE);
     assert_shows(actor.set("alarm", 0.3).play("grin").run(0.5), &[("smile", 0.4), ("Angry", 0.3)]);
-    let faceless = "layers = [{ pose = 'stand' }]\nclips.stand = { curves = { frown = [[0, 0.7]] } }";
+    let faceless =
+        "layers = [{ pose = 'stand' }]\nclips.stand = { curves = { frown = [[0, 0.7]] } }";
     assert_shows(Actor::new(faceless).step(DT), &[("frown", 0.7)]);
 }
 
 #[test]
 fn each_character_blinks_on_its_own_timing() {
     let mut actor = Actor::new(FACE);
-    let blinks = [1, 2, 1].map(|seed| rises(&series(actor.respawn(Spawn::default().seed(seed)), "blink", 20.0), 0.99));
+    let blinks = [1, 2, 1].map(|seed| {
+        rises(&series(actor.respawn(Spawn::default().seed(seed)), "blink", 20.0), 0.99)
+    });
     assert!(blinks[0] != blinks[1] && blinks[0] == blinks[2]);
     for frames in &blinks {
         let is_spaced = |pair: &[usize]| (2.0..6.3).contains(&((pair[1] - pair[0]) as f32 * DT));
@@ -119,7 +122,8 @@ fn the_mouth_flaps_while_talking_unless_the_host_gives_visemes() {
 #[test]
 fn a_profile_gives_the_faces_worn_at_rest() {
     let mut actor = Actor::new(FACE);
-    let [sour, moody] = ["sour", "moody"].map(|name| actor.crowd.library().profile(actor.kind, name).unwrap());
+    let [sour, moody] =
+        ["sour", "moody"].map(|name| actor.crowd.library().profile(actor.kind, name).unwrap());
     assert_shows(&actor, &[("frown", 0.0)]);
     assert_shows(actor.respawn(Spawn::default().profile(sour)), &[("frown", 1.0)]);
     actor.respawn(Spawn::default().profile(moody));

@@ -13,7 +13,9 @@ use super::*;
 /// Rises along +X, through the origin.
 pub fn slope(degrees: f32) -> Arc<HeightField> {
     let rise = 500.0 * degrees.to_radians().tan();
-    Arc::new(HeightField::new(Vec2::splat(-500.0), 1000.0, 2, vec![-rise, rise, -rise, rise]).unwrap())
+    Arc::new(
+        HeightField::new(Vec2::splat(-500.0), 1000.0, 2, vec![-rise, rise, -rise, rise]).unwrap(),
+    )
 }
 
 /// A rig with a walking clip.
@@ -47,7 +49,10 @@ impl Walker {
         let mut paths = vec![Vec::new(); self.legs.len()];
         for _ in 0..120 {
             actor.step(DT);
-            paths.iter_mut().zip(&self.legs).for_each(|(path, leg)| path.push(actor.position(&leg[2])));
+            paths
+                .iter_mut()
+                .zip(&self.legs)
+                .for_each(|(path, leg)| path.push(actor.position(&leg[2])));
         }
         paths
     }
@@ -61,7 +66,7 @@ impl Walker {
     }
 
     /// The worst height of a planted foot over or under `ground`, as a share of a leg's length.
-    /// `ground` prepares an actor and gives the plane under a point, for a leg. No knee may flip.
+    /// `ground` prepares an actor and gives the plane under each foot. No knee may flip.
     fn worst_gap(&self, yaw: f32, ground: impl Fn(&mut Actor) -> Vec<Plane>) -> f32 {
         let [mut planted, mut plain] = self.actors("");
         let lowest = |path: &Vec<Vec3>| path.iter().map(|at| at.y).fold(f32::MAX, f32::min);
@@ -76,7 +81,10 @@ impl Walker {
                     worst = worst.max((height - animated).abs() / length);
                 }
                 let sides = Self::knee_side(&planted, leg).zip(Self::knee_side(&plain, leg));
-                assert!(sides.is_none_or(|(now, animated)| now.dot(animated) > 0.0), "{leg:?} flipped");
+                assert!(
+                    sides.is_none_or(|(now, animated)| now.dot(animated) > 0.0),
+                    "{leg:?} flipped"
+                );
             }
             planted.step(DT);
             plain.step(DT);
@@ -84,30 +92,36 @@ impl Walker {
         worst
     }
 
-    #[track_caller]
-    pub fn assert_stands_on_slopes(&self) {
-        for (degrees, yaw) in [(15.0, 0.8), (30.0, 0.0), (30.0, 1.57), (30.0, -1.57), (30.0, 2.3_f32)] {
-            let gap = self.worst_gap(yaw, |actor| {
+    /// The worst gap going up, down and across slopes of up to 30 degrees.
+    pub fn gap_on_slopes(&self) -> f32 {
+        let gap = |(degrees, yaw): (f32, f32)| {
+            self.worst_gap(yaw, |actor| {
                 actor.crowd.set_ground(Some(slope(degrees)));
-                vec![Plane { point: Vec3::ZERO, normal: slope(degrees).normal_at(0.0, 0.0) }; self.legs.len()]
-            });
-            assert!(gap < 0.01, "{gap} of a leg off a slope of {degrees} at a yaw of {yaw}");
-        }
+                vec![
+                    Plane { point: Vec3::ZERO, normal: slope(degrees).normal_at(0.0, 0.0) };
+                    self.legs.len()
+                ]
+            })
+        };
+        let gaps = [(15.0, 0.8), (30.0, 0.0), (30.0, 1.57), (30.0, -1.57), (30.0, 2.3)].map(gap);
+        println!("{} on slopes: {gaps:?}", self.clip);
+        gaps.into_iter().fold(0.0, f32::max)
     }
 
-    /// The first half of its legs stand a step higher or lower, and then its first leg alone.
-    #[track_caller]
-    pub fn assert_stands_on_steps(&self) {
-        for (raised, height) in [(self.legs.len() / 2, 0.25), (self.legs.len() / 2, -0.25), (1, 0.15)] {
-            let gap = self.worst_gap(0.4, |actor| {
+    /// The worst gap with the first half of its legs a step higher or lower, or the first alone.
+    pub fn gap_on_steps(&self) -> f32 {
+        let gap = |(raised, height): (usize, f32)| {
+            self.worst_gap(0.4, |actor| {
                 let step = Vec3::Y * height * self.leg_length(actor);
                 let plane = |leg| Plane { point: step * f32::from(leg < raised), normal: Vec3::Y };
                 let planes: Vec<Plane> = (0..self.legs.len()).map(plane).collect();
                 actor.character_mut().set_foot_planes(&planes).unwrap();
                 planes
-            });
-            assert!(gap < 0.01, "{gap} of a leg off a step of {height} under {raised} legs");
-        }
+            })
+        };
+        let gaps = [(self.legs.len() / 2, 0.25), (self.legs.len() / 2, -0.25), (1, 0.15)].map(gap);
+        println!("{} on steps: {gaps:?}", self.clip);
+        gaps.into_iter().fold(0.0, f32::max)
     }
 
     /// How far planted feet slide over the ground for each unit of the body's travel: in the clip
@@ -118,7 +132,8 @@ impl Walker {
         let planted_moves = |paths: &[Vec<Vec3>]| -> Vec<Vec3> {
             let of_leg = |(path, animated): (&Vec<Vec3>, &Vec<Vec3>)| {
                 let floor = animated.iter().map(|at| at.y).fold(f32::MAX, f32::min);
-                let is_down = |i: &usize| animated[*i].y.max(animated[i - 1].y) < floor + 0.01 * length;
+                let is_down =
+                    |i: &usize| animated[*i].y.max(animated[i - 1].y) < floor + 0.01 * length;
                 (1..path.len()).filter(is_down).map(|i| path[i] - path[i - 1]).collect::<Vec<_>>()
             };
             paths.iter().zip(&animated).flat_map(of_leg).collect()
@@ -126,25 +141,30 @@ impl Walker {
         let moves = planted_moves(&animated);
         let travel = -moves.iter().map(|by| by.z).sum::<f32>() / moves.len() as f32;
         assert!(travel > 0.003 * length, "the clip walks forward");
-        [(moves, travel), (planted_moves(&self.paths(&mut warped)), 1.5 * travel)].map(|(moves, travel)| {
-            let slide = |by: &Vec3| by.x.hypot(by.z + travel);
-            moves.iter().map(slide).sum::<f32>() / (moves.len() as f32 * travel)
-        })
+        [(moves, travel), (planted_moves(&self.paths(&mut warped)), 1.5 * travel)].map(
+            |(moves, travel)| {
+                let slide = |by: &Vec3| by.x.hypot(by.z + travel);
+                moves.iter().map(slide).sum::<f32>() / (moves.len() as f32 * travel)
+            },
+        )
     }
 }
 
 fn walkers() -> [Walker; 2] {
-    [Walker::of_boxes(biped(), &["l", "r"]), Walker::of_boxes(quadruped(), &["fl", "fr", "br", "bl"])]
+    [
+        Walker::of_boxes(biped(), &["l", "r"]),
+        Walker::of_boxes(quadruped(), &["fl", "fr", "br", "bl"]),
+    ]
 }
 
 #[test]
 fn planted_feet_of_a_biped_and_a_quadruped_rest_on_slopes() {
-    walkers().iter().for_each(Walker::assert_stands_on_slopes);
+    assert!(walkers().iter().all(|walker| walker.gap_on_slopes() < 0.01));
 }
 
 #[test]
 fn planted_feet_of_a_biped_and_a_quadruped_rest_on_steps() {
-    walkers().iter().for_each(Walker::assert_stands_on_steps);
+    assert!(walkers().iter().all(|walker| walker.gap_on_steps() < 0.01));
 }
 
 #[test]
@@ -202,9 +222,17 @@ fn it_fades_out_by_its_weight_and_when_the_character_leaves_the_ground() {
 fn the_stride_stretches_only_along_its_direction_and_never_under_the_floor() {
     let mut actor = Actor::new(&STANDING.replace("stand", "walk"));
     let mut reach = |speed: f32, course: f32| {
-        actor.respawn(Default::default()).set("speed", speed).set("course", course).step(0.0).position("foot_l").z
+        actor
+            .respawn(Default::default())
+            .set("speed", speed)
+            .set("course", course)
+            .step(0.0)
+            .position("foot_l")
+            .z
     };
-    for (speed, course, expected) in [(1.5, 0.0, 0.375), (1.5, 180.0, 0.375), (1.5, 90.0, 0.25), (0.5, 0.0, 0.25)] {
+    for (speed, course, expected) in
+        [(1.5, 0.0, 0.375), (1.5, 180.0, 0.375), (1.5, 90.0, 0.25), (0.5, 0.0, 0.25)]
+    {
         assert!((reach(speed, course) - expected).abs() < 2e-3, "{speed} toward {course}");
     }
 }
@@ -214,11 +242,16 @@ fn unreachable_and_degenerate_ground_gives_no_nan_and_bad_planes_are_refused() {
     let mut actor = Actor::of(STANDING, quadruped());
     let wall = Plane { point: Vec3::X, normal: Vec3::X };
     let far = |y: f32| Plane { point: Vec3::Y * y, normal: Vec3::Y };
-    for planes in [[far(0.0), far(-1e30), far(1e30), wall], [wall; 4], [Plane { normal: Vec3::NEG_Y, ..wall }; 4]] {
+    for planes in [
+        [far(0.0), far(-1e30), far(1e30), wall],
+        [wall; 4],
+        [Plane { normal: Vec3::NEG_Y, ..wall }; 4],
+    ] {
         actor.character_mut().set_foot_planes(&planes).unwrap();
         assert!(actor.set("speed", 1e30).run(0.3).positions().iter().all(|at| at.is_finite()));
     }
-    for planes in [&[wall; 3][..], &[far(f32::NAN); 4], &[Plane { normal: Vec3::ZERO, ..wall }; 4]] {
+    for planes in [&[wall; 3][..], &[far(f32::NAN); 4], &[Plane { normal: Vec3::ZERO, ..wall }; 4]]
+    {
         assert!(actor.character_mut().set_foot_planes(planes).is_err());
     }
     actor.character_mut().set_foot_planes(&[]).unwrap();

@@ -49,13 +49,22 @@ fn assert_carries_on(actor: &mut Actor, unswitched: &mut Actor) {
 #[test]
 fn a_switch_keeps_position_and_velocity_plays_only_its_target_and_ends_on_it() {
     for text in [SELECT, MACHINE, STANCES] {
-        let [mut actor, mut unswitched, mut cut] =
-            [text, text, &text.replace("inertialize = 0.3", "crossfade = 0").replace("\"action\", crossfade", "\"action\", blend_in")].map(Actor::new);
+        let [mut actor, mut unswitched, mut cut] = [
+            text,
+            text,
+            &text
+                .replace("inertialize = 0.3", "crossfade = 0")
+                .replace("\"action\", crossfade", "\"action\", blend_in"),
+        ]
+        .map(Actor::new);
         unswitched.run(0.25);
         assert_carries_on(actor.run(0.25).set("pose", 1), &mut unswitched);
-        assert!(furthest(&actor.positions(), &cut.run(0.25).set("pose", 1).step(DT).positions()) > 0.5);
+        assert!(
+            furthest(&actor.positions(), &cut.run(0.25).set("pose", 1).step(DT).positions()) > 0.5
+        );
         for _ in 1..18 {
-            let clips: Vec<_> = actor.character().trace().clips.iter().map(|clip| clip.clip.to_owned()).collect();
+            let clips: Vec<_> =
+                actor.character().trace().clips.iter().map(|clip| clip.clip.to_owned()).collect();
             assert_eq!(clips, ["dance"]);
             assert_ne!(actor.positions(), cut.positions());
             actor.step(DT);
@@ -70,7 +79,10 @@ fn a_switch_keeps_position_and_velocity_plays_only_its_target_and_ends_on_it() {
 fn a_switch_in_the_middle_of_another_carries_on_from_what_was_shown() {
     let [mut actor, mut unswitched] = [SELECT; 2].map(Actor::new);
     unswitched.run(0.25).set("pose", 1).run(0.1);
-    assert_carries_on(actor.run(0.25).set("pose", 1).run(0.1).set("pose", 2).play("wave"), &mut unswitched);
+    assert_carries_on(
+        actor.run(0.25).set("pose", 1).run(0.1).set("pose", 2).play("wave"),
+        &mut unswitched,
+    );
 }
 
 #[test]
@@ -138,13 +150,20 @@ fn a_steady_frame_with_switches_steps_levels_and_queries_allocates_nothing() {
     let mut actor = Actor::new(EVERYTHING);
     actor.crowd.set_ground(Some(feet::slope(10.0)));
     let at = |index| Spawn::at(Placement::new(Vec3::Z * 4.0 * index as f32, 0.0)).seed(index);
-    let ids: Vec<_> = (1..60).map(|index| actor.crowd.spawn(actor.kind, at(index)).unwrap()).collect();
-    let (pose, grip) = (actor.crowd.library().variable(actor.kind, "pose").unwrap(), actor.socket("grip"));
+    let ids: Vec<_> =
+        (1..60).map(|index| actor.crowd.spawn(actor.kind, at(index)).unwrap()).collect();
+    let (pose, grip) =
+        (actor.crowd.library().variable(actor.kind, "pose").unwrap(), actor.socket("grip"));
     let (detail, mut frame) = (Detail::seen_from(Vec3::ZERO), Frame::new());
     let mut run = |frames: std::ops::Range<usize>| {
         for count in frames {
             for (index, &id) in ids.iter().enumerate() {
-                actor.crowd.character_mut(id).unwrap().set(pose, ((count + index) / 10 % 3) as i32).unwrap();
+                actor
+                    .crowd
+                    .character_mut(id)
+                    .unwrap()
+                    .set(pose, ((count + index) / 10 % 3) as i32)
+                    .unwrap();
             }
             actor.step(DT).crowd.write_frame(&detail, &mut frame).unwrap();
             actor.character().velocity(grip).unwrap();
@@ -158,7 +177,8 @@ fn a_steady_frame_with_switches_steps_levels_and_queries_allocates_nothing() {
 #[test]
 fn a_kind_that_uses_none_of_this_has_no_state_for_it() {
     let plain = r#"layers = [{ pose = "walk" }]"#;
-    let bytes = |more: &str| Actor::new(&format!("{plain}\n{more}")).step(DT).character().state_bytes();
+    let bytes =
+        |more: &str| Actor::new(&format!("{plain}\n{more}")).step(DT).character().state_bytes();
     assert_eq!(bytes(r#"sockets.grip = { joint = "hand_l" }"#), bytes(""));
     assert!(bytes(r#"steps = [{ type = "legs" }]"#) > bytes(""));
     assert_eq!(Actor::new(plain).step(DT).program().lines().count(), 1);

@@ -7,22 +7,58 @@ use super::{actor, models};
 /// Each line of a blueprint, with part of the cause and part of the mend that it is told with.
 const MISTAKES: &[(&str, &str, &str)] = &[
     ("steps = [{ type = 'leg' }]", "unknown type `leg`", "`legs`"),
-    ("steps = [{ type = 'legs', stride = 2, legs = [] }]", "stride warping has no legs", "name them"),
-    ("steps = [{ type = 'legs', stride = 2 }, { type = 'legs', name = 'more', stride = 2 }]", "stride warping is applied twice", "one step"),
-    ("steps = [{ type = 'legs', legs = [['thigh_l', 'shin_l', 'fot_l']] }]", "unknown joint `fot_l`", "`foot_l`"),
-    ("steps = [{ type = 'legs', legs = [['shin_l', 'thigh_l', 'foot_l']] }]", "is not below", "change"),
+    (
+        "steps = [{ type = 'legs', stride = 2, legs = [] }]",
+        "stride warping has no legs",
+        "name them",
+    ),
+    (
+        "steps = [{ type = 'legs', stride = 2 }, { type = 'legs', name = 'more', stride = 2 }]",
+        "stride warping is applied twice",
+        "one step",
+    ),
+    (
+        "steps = [{ type = 'legs', legs = [['thigh_l', 'shin_l', 'fot_l']] }]",
+        "unknown joint `fot_l`",
+        "`foot_l`",
+    ),
+    (
+        "steps = [{ type = 'legs', legs = [['shin_l', 'thigh_l', 'foot_l']] }]",
+        "is not below",
+        "change",
+    ),
     ("steps = [{ type = 'legs', weight = 2 }]", "2 is not allowed", "0 to 1"),
     ("steps = [{ type = 'legs', stride = 'sped' }]", "`sped`", "`speed`"),
     ("steps = [{ type = 'twist' }]", "needs a `target`", "one, not both"),
-    ("steps = [{ type = 'twist', yaw = 1 }, { type = 'twist', yaw = 2 }]", "also called `twist`", "`name`"),
+    (
+        "steps = [{ type = 'twist', yaw = 1 }, { type = 'twist', yaw = 2 }]",
+        "also called `twist`",
+        "`name`",
+    ),
     ("steps = [{ type = 'gaze', target = 'speed' }]", "type error", "vec(x, y, z)"),
-    ("steps = [{ type = 'gaze', yaw = 1, joints = ['head', 'neck'] }]", "`neck` is not below `head`", "one chain"),
-    ("steps = [{ type = 'gaze', yaw = 1, joints = [{ joint = 'neck', share = 0.7 }, { joint = 'head', share = 0.7 }] }]", "more than 1", "smaller"),
+    (
+        "steps = [{ type = 'gaze', yaw = 1, joints = ['head', 'neck'] }]",
+        "`neck` is not below `head`",
+        "one chain",
+    ),
+    (
+        "steps = [{ type = 'gaze', yaw = 1, joints = [{ joint = 'neck', share = 0.7 }, { joint = 'head', share = 0.7 }] }]",
+        "more than 1",
+        "smaller",
+    ),
     ("steps = [{ type = 'override' }]", "overrides no joint", "`joints`"),
     ("face.expressions.glad.curves = { smil = 1 }", "unknown face curve `smil`", "`smile`"),
-    ("face.expressions.glad.pulse = { curve = 'blnk', rate = 1 }", "unknown face curve `blnk`", "`blink`"),
+    (
+        "face.expressions.glad.pulse = { curve = 'blnk', rate = 1 }",
+        "unknown face curve `blnk`",
+        "`blink`",
+    ),
     ("face.curves.glad = { smil = 1 }", "unknown morph target `smil`", "`smile`"),
-    ("face.rules = [{ when = 'speed > 1', expression = 'frwn' }]", "unknown expression `frwn`", "`frown`"),
+    (
+        "face.rules = [{ when = 'speed > 1', expression = 'frwn' }]",
+        "unknown expression `frwn`",
+        "`frown`",
+    ),
     ("face.talk = { while = 'sped' }", "`sped`", "`speed`"),
     ("face.blink.duration = 0", "0 is not allowed", "more than 0"),
     ("profiles.glum.faces = ['frown']", "has no face", "[face]"),
@@ -55,6 +91,7 @@ fn steps_that_find_nothing_to_work_on_say_so() {
     let text = "layers = [{ pose = 'walk' }]\nsteps = [{ type = 'gaze', yaw = 1 }]";
     let error = actor::add(&mut crowd, text, models::quadruped()).unwrap_err().to_string();
     assert!(error.contains("no humanoid") && error.contains("list its `joints`"), "{error}");
-    let kind = actor::add(&mut crowd, "layers = [{ pose = 'walk' }]\nface = {}", models::quadruped());
+    let kind =
+        actor::add(&mut crowd, "layers = [{ pose = 'walk' }]\nface = {}", models::quadruped());
     assert!(crowd.library().info(kind.unwrap()).warnings[0].cause.contains("no morph targets"));
 }

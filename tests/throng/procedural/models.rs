@@ -39,7 +39,8 @@ pub fn biped() -> Model {
         bone("head", "neck", [0.0, 1.7, 0.0], [0.0, 2.0, 0.0]),
     ];
     for (side, x) in [("l", 1.0), ("r", -1.0)] {
-        let [arm, forearm, hand] = ["upperarm", "forearm", "hand"].map(|name| format!("{name}_{side}"));
+        let [arm, forearm, hand] =
+            ["upperarm", "forearm", "hand"].map(|name| format!("{name}_{side}"));
         bones.push(bone(&arm, "chest", [0.2 * x, 1.5, 0.0], [0.5 * x, 1.5, 0.0]));
         bones.push(bone(&forearm, &arm, [0.5 * x, 1.5, 0.0], [0.8 * x, 1.5, 0.0]));
         bones.push(bone(&hand, &forearm, [0.8 * x, 1.5, 0.0], [1.0 * x, 1.5, 0.0]));
@@ -59,13 +60,16 @@ pub fn biped() -> Model {
     add_gaits(&mut model, &["l", "r"]);
     for (name, rate, size) in [("sway", 1.0, 0.2), ("dance", 2.0, -0.5), ("wave", 1.0, 0.7)] {
         let tracks = ["spine", "upperarm_l", "forearm_l", "upperarm_r"].map(|joint| {
-            let turn = |time: f32| Quat::from_rotation_z(size * (1.0 - 0.5 * (TAU * rate * time).cos()));
+            let turn =
+                |time: f32| Quat::from_rotation_z(size * (1.0 - 0.5 * (TAU * rate * time).cos()));
             track(&model, joint, Values::Rotation(keys(turn)))
         });
         model.animations.push(Animation::new(name, tracks.into()));
     }
     let spin = keys(|time| Quat::from_rotation_y(time * 2.0));
-    model.animations.push(Animation::new("spin", vec![track(&model, "chest", Values::Rotation(spin))]));
+    model
+        .animations
+        .push(Animation::new("spin", vec![track(&model, "chest", Values::Rotation(spin))]));
     model
 }
 
@@ -75,7 +79,8 @@ pub fn quadruped() -> Model {
         bone("pelvis", "root", [0.0, 1.0, -0.8], [0.0, 1.0, 0.0]),
         bone("chest", "pelvis", [0.0, 1.0, 0.8], [0.0, 1.0, 0.0]),
     ];
-    for (side, x, z) in [("fl", 0.3, 0.8), ("fr", -0.3, 0.8), ("br", -0.3, -0.8), ("bl", 0.3, -0.8)] {
+    for (side, x, z) in [("fl", 0.3, 0.8), ("fr", -0.3, 0.8), ("br", -0.3, -0.8), ("bl", 0.3, -0.8)]
+    {
         bones.extend(leg(side, if z > 0.0 { "chest" } else { "pelvis" }, x, z));
     }
     let mut model = skinned(&bones);
@@ -114,7 +119,8 @@ fn rigid(model: &mut Model, name: &str, joint: &str, from: [f32; 3], to: [f32; 3
 }
 
 fn add_box(mesh: &mut Mesh, from: Vec3, to: Vec3) {
-    let (first, (u, v)) = (mesh.positions.len() as u32, (to - from).normalize().any_orthonormal_pair());
+    let (first, (u, v)) =
+        (mesh.positions.len() as u32, (to - from).normalize().any_orthonormal_pair());
     for end in [from, to] {
         mesh.positions.extend([u + v, u - v, -u - v, v - u].map(|corner| end + corner * 0.08));
     }

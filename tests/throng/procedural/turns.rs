@@ -28,7 +28,8 @@ fn assert_faces(actor: &Actor, joint: &str, [yaw, pitch]: [f32; 2]) {
 /// Far from the head, at a yaw and a pitch.
 fn toward(yaw: f32, pitch: f32) -> Vec3 {
     let (yaw, pitch) = (yaw.to_radians(), pitch.to_radians());
-    Vec3::Y * 1.7 + 100.0 * Vec3::new(-yaw.sin() * pitch.cos(), pitch.sin(), yaw.cos() * pitch.cos())
+    Vec3::Y * 1.7
+        + 100.0 * Vec3::new(-yaw.sin() * pitch.cos(), pitch.sin(), yaw.cos() * pitch.cos())
 }
 
 #[test]
@@ -44,7 +45,11 @@ fn a_twist_is_spread_over_the_spine_clamped_and_leaves_the_legs_alone() {
 #[test]
 fn a_twist_covers_half_of_its_way_in_its_half_life_and_then_costs_nothing() {
     let mut actor = Actor::new(LOOKING);
-    assert_faces(actor.set("looking", false).step(DT).set("aim", 40.0).run(0.1), "chest", [20.0, 0.0]);
+    assert_faces(
+        actor.set("looking", false).step(DT).set("aim", 40.0).run(0.1),
+        "chest",
+        [20.0, 0.0],
+    );
     assert!(actor.program().contains("turn"));
     assert!(!actor.set("aim", 0.0).run(2.0).program().contains("turn"));
 }
@@ -62,7 +67,11 @@ fn the_head_takes_half_of_a_gaze_and_leads() {
 #[test]
 fn a_gaze_is_clamped_and_given_up_past_its_limit() {
     let mut actor = Actor::new(LOOKING);
-    for (asked, expected) in [([100.0, 50.0], [70.0, 30.0]), ([-120.0, -60.0], [-70.0, -25.0]), ([130.0, 10.0], [0.0; 2])] {
+    for (asked, expected) in [
+        ([100.0, 50.0], [70.0, 30.0]),
+        ([-120.0, -60.0], [-70.0, -25.0]),
+        ([130.0, 10.0], [0.0; 2]),
+    ] {
         assert_faces(actor.set("point", toward(asked[0], asked[1])).run(2.0), "head", expected);
     }
 }

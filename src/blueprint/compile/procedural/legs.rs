@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::{Compiler, Site};
-use crate::asset::{JointId, Leg};
+use crate::asset::{JointId, Leg, Rig};
 use crate::blueprint as format;
 use crate::blueprint::compiled::procedural::{Action, Footwork, Legs};
 use crate::blueprint::expression::Expr;
@@ -65,13 +65,15 @@ impl Compiler<'_> {
 
     /// The legs of the rig that have two bones.
     fn found_legs(&self) -> Vec<Leg> {
+        let (rig, skeleton) = (self.asset.rig(), Skeleton::new(self.asset.model()));
         let leg = |found: analysis::Leg| {
-            let [hip, knee, ankle] = [found.hip, found.knee, found.ankle]
-                .map(|node| self.asset.rig().joint_of_node(node));
+            let [hip, knee, ankle] =
+                [found.hip, found.knee, found.ankle].map(|node| rig.joint_of_node(node));
+            let ankle = free_foot(rig, &skeleton, &found).or(ankle);
             let leg = Leg { hip: hip?, knee: knee?, ankle: ankle? };
             (leg.hip != leg.knee && leg.knee != leg.ankle).then_some(leg)
         };
-        analysis::legs(&Skeleton::new(self.asset.model())).into_iter().filter_map(leg).collect()
+        analysis::legs(&skeleton).into_iter().filter_map(leg).collect()
     }
 
     fn check_legs(
@@ -114,4 +116,13 @@ impl Compiler<'_> {
         }
         pelvis
     }
+}
+
+/// A rig exported with its IK ends a leg in a mere marker, and has the foot there as a joint of its own.
+fn free_foot(rig: &Rig, skeleton: &Skeleton, leg: &analysis::Leg) -> Option<JointId> {
+    let gap = |joint: &JointId| skeleton.distance(rig.node(*joint), leg.toe);
+    let outside = rig.joints().filter(|&joint| !skeleton.is_under(rig.node(joint), leg.hip));
+    let nearest = outside.min_by(|a, b| gap(a).total_cmp(&gap(b)))?;
+    let is_there = gap(&nearest) < 0.1 * skeleton.distance(leg.hip, leg.toe);
+    (is_there && rig.joint_of_node(leg.toe).is_none()).then_some(nearest)
 }
