@@ -176,9 +176,12 @@ impl CharacterMut<'_> {
     }
 
     /// Moves it, and has evaluators forget its last pose, so that motion vectors do not streak.
+    /// Its feet are on the new ground at once.
     pub fn teleport(&mut self, placement: Placement) -> Result<()> {
         self.set_placement(placement)?;
         self.seat.epoch = self.seat.epoch.wrapping_add(1);
+        let (graph, ground) = (&self.entry.graph, self.library.ground.as_deref());
+        procedural::arrive(graph, &self.seat.header, self.words, &placement, ground);
         Ok(())
     }
 

@@ -86,23 +86,50 @@ pub(crate) fn own_mut<'a>(graph: &Graph, words: &'a mut [u32]) -> &'a mut [u32] 
 pub(crate) fn advance(graph: &Graph, header: &Header, words: &mut [u32], passage: Passage) {
     let (readable, own) = words.split_at_mut(graph.procedural_word());
     let scope = Scope { dt: passage.dt, ..header.scope(readable, passage.placement) };
-    let upright = sized(graph, header, passage.placement);
     for step in &graph.procedural.steps {
-        let mut target = step.weight.number(&scope).clamp(0.0, 1.0);
-        match &step.action {
-            Action::Legs(legs) => {
-                target *= legs::advance(legs, target, &scope, own, passage, &upright)
-            }
-            Action::Turn(turn) => {
-                turn::advance(turn, target, &scope, own, passage, leaning(graph, own, upright));
-            }
-            Action::Override(_) => {}
-        }
-        tape::write(own, step.at, passage.approach(weight(step, own), target, step.fade));
+        advance_step(graph, header, step, &scope, own, passage);
     }
     if let Some(face) = &graph.procedural.face {
         face::advance(face, header.profile, &scope, own, passage);
     }
+}
+
+/// Has a character that was teleported stand on its new ground at once.
+pub(crate) fn arrive(
+    graph: &Graph,
+    header: &Header,
+    words: &mut [u32],
+    placement: &Placement,
+    ground: Option<&HeightField>,
+) {
+    let (readable, own) = words.split_at_mut(graph.procedural_word());
+    let (scope, passage) =
+        (header.scope(readable, placement), Passage { dt: 0.0, fresh: true, placement, ground });
+    for step in graph.procedural.steps.iter().filter(|step| matches!(step.action, Action::Legs(_)))
+    {
+        advance_step(graph, header, step, &scope, own, passage);
+    }
+}
+
+#[inline]
+fn advance_step(
+    graph: &Graph,
+    header: &Header,
+    step: &PoseStep,
+    scope: &Scope,
+    own: &mut [u32],
+    passage: Passage,
+) {
+    let upright = sized(graph, header, passage.placement);
+    let mut target = step.weight.number(scope).clamp(0.0, 1.0);
+    match &step.action {
+        Action::Legs(legs) => target *= legs::advance(legs, target, scope, own, passage, &upright),
+        Action::Turn(turn) => {
+            turn::advance(turn, target, scope, own, passage, leaning(graph, own, upright))
+        }
+        Action::Override(_) => {}
+    }
+    tape::write(own, step.at, passage.approach(weight(step, own), target, step.fade));
 }
 
 pub(crate) fn weight(step: &PoseStep, own: &[u32]) -> f32 {

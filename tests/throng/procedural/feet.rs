@@ -195,6 +195,17 @@ fn legs_are_found_in_the_rig_and_only_a_quadruped_leans() {
 }
 
 #[test]
+fn a_teleported_character_stands_on_its_new_ground_at_once() {
+    let mut actor = Actor::of(STANDING, quadruped());
+    actor.crowd.set_ground(Some(slope(20.0)));
+    actor.place(Placement::new(Vec3::Y * 50.0, 0.0)).run(1.0);
+    actor.character_mut().teleport(Placement::new(Vec3::ZERO, 1.0)).unwrap();
+    let normal = slope(20.0).normal_at(0.0, 0.0);
+    assert_close(actor.character().drawn_placement().rotation * Vec3::Y, normal, 1e-3);
+    assert_eq!(actor.character().trace().steps[0].weight, 1.0);
+}
+
+#[test]
 fn a_lifted_foot_stays_lifted() {
     let mut actor = Actor::new(&STANDING.replace("stand", "walk"));
     let planes = [Plane { point: Vec3::Y * 0.1, normal: Vec3::Y }; 2];

@@ -146,7 +146,9 @@ mod tests {
     fn a_slanted_tube_gets_its_own_axis_and_radius() {
         let slant = Quat::from_rotation_z(0.7);
         let ring = |y: f32| {
-            (0..12).map(move |i| Quat::from_rotation_y(i as f32 * 0.5236) * Vec3::new(0.1, y, 0.0))
+            (0..12).map(move |i| {
+                Quat::from_rotation_y((30.0 * i as f32).to_radians()) * Vec3::new(0.1, y, 0.0)
+            })
         };
         let points: Vec<Vec3> = ring(1.0).chain(ring(2.0)).map(|point| slant * point).collect();
         let (ends, radius) = fit(&points);
