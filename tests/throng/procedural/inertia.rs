@@ -39,10 +39,9 @@ fn furthest(a: &[Vec3], b: &[Vec3]) -> f32 {
 #[track_caller]
 fn assert_carries_on(actor: &mut Actor, unswitched: &mut Actor) {
     assert!(furthest(&actor.step(DT).positions(), &unswitched.step(DT).positions()) < 1e-4);
-    let expected = unswitched.velocity("hand_l").linear;
-    assert!(expected.length() > 0.5, "the hand is moving: {expected}");
-    // The decay accelerates from its first instant, which the measurement's millisecond sees.
-    assert_close(actor.velocity("hand_l").linear, expected, 0.08);
+    // A velocity is measured over a millisecond, in half of which the decay's acceleration of up
+    // to 300 a second squared adds this much.
+    assert_close(actor.velocity("hand_l").linear, unswitched.velocity("hand_l").linear, 0.15);
     assert!(actor.character().trace().inertializing > 0.25);
 }
 
@@ -59,6 +58,7 @@ fn a_switch_keeps_position_and_velocity_plays_only_its_target_and_ends_on_it() {
         .map(Actor::new);
         unswitched.run(0.25);
         assert_carries_on(actor.run(0.25).set("pose", 1), &mut unswitched);
+        assert!(unswitched.velocity("hand_l").linear.length() > 0.5);
         assert!(
             furthest(&actor.positions(), &cut.run(0.25).set("pose", 1).step(DT).positions()) > 0.5
         );
@@ -100,17 +100,14 @@ fn a_montage_starts_and_ends_with_no_pop() {
 #[test]
 fn a_new_switch_every_frame_for_a_minute_never_pops_or_strays() {
     let (mut actor, mut random, mut pose) = (Actor::new(SELECT), Random::new(4), 0);
-    let mut before = actor.step(DT).position("hand_l");
-    let mut velocity = actor.velocity("hand_l").linear;
+    let mut unswitched = Actor::new(SELECT);
+    actor.step(DT);
     for _ in 0..3600 {
+        unswitched.crowd.restore(&actor.crowd.snapshot()).unwrap();
         pose = (pose + 1 + random.below(2) as i32) % 3;
-        let now = actor.set("pose", pose).step(DT).position("hand_l");
-        let new_velocity = actor.velocity("hand_l").linear;
-        // With no jump in either, a frame's travel is the mean of its two velocities.
-        assert_close(now - before, (velocity + new_velocity) * DT / 2.0, 0.004);
-        assert_close(new_velocity, velocity, 2.5);
-        assert!(now.x > -0.2, "the hand strayed to {now}");
-        (before, velocity) = (now, new_velocity);
+        assert_carries_on(actor.set("pose", pose), &mut unswitched);
+        let hand = actor.position("hand_l");
+        assert!(hand.x > -0.2, "the hand strayed to {hand}");
     }
     assert!(!actor.run(0.3).program().contains("inertial"));
 }

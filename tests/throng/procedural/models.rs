@@ -104,7 +104,8 @@ fn skinned(bones: &[Bone]) -> Model {
         model.nodes.push(Node::new(name, Some(parent), Transform::from_translation(offset)));
         add_box(&mut body, at, Vec3::from(*end));
     }
-    (body.name, body.skin) = ("body".into(), Some(0));
+    (body.name, body.skin, body.node) = ("body".into(), Some(0), model.nodes.len());
+    model.nodes.push(Node::new("body", None, Transform::IDENTITY));
     model.skins.push(skin);
     model.meshes.push(body);
     model

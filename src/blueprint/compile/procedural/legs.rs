@@ -107,7 +107,8 @@ impl Compiler<'_> {
     fn pelvis_of(&mut self, site: &Site, legs: &[Leg]) -> Option<JointId> {
         let rig = self.asset.rig();
         let carries_all = |&joint: &JointId| {
-            legs.iter().all(|leg| leg.hip != joint && rig.is_under(leg.hip, joint))
+            legs.iter()
+                .all(|leg| ![leg.hip, leg.knee].contains(&joint) && rig.is_under(leg.hip, joint))
         };
         let pelvis = rig.lineage(Some(legs[0].hip)).find(carries_all);
         if pelvis.is_none() {
