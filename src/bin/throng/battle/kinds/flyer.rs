@@ -37,7 +37,8 @@ impl Behaviour for Flyer {
         let foe = orders.foe.filter(|foe| unit.bearing(foe.heart - unit.position).abs() < 70.0);
         let line = foe.map_or(home, |foe| foe.heart - unit.position);
         let diving = foe.is_some();
-        if !diving {
+        if orders.foe.is_some() && !diving {
+            // It has overflown this one.
             unit.foe = None;
         }
         // It flies on past the front until it has room to come round again.
