@@ -1,6 +1,7 @@
 //! What is drawn over the inspected character in the scene.
 
 use egui::{Align2, Color32, FontId, Painter, Pos2, Stroke, Ui};
+use throng::Target;
 use throng::glam::{Affine3A, Quat, Vec3};
 
 use super::editor::pick;
@@ -13,6 +14,7 @@ use crate::view::Viewport;
 pub struct Markings {
     skeleton: bool,
     capsules: bool,
+    targets: bool,
     path: bool,
     /// Shown when the selected layer has none. May be empty.
     mask: String,
@@ -20,7 +22,7 @@ pub struct Markings {
 
 impl Default for Markings {
     fn default() -> Self {
-        Self { skeleton: false, capsules: false, path: true, mask: String::new() }
+        Self { skeleton: false, capsules: false, targets: false, path: true, mask: String::new() }
     }
 }
 
@@ -28,6 +30,7 @@ impl Markings {
     pub fn options(&mut self, ui: &mut Ui, live: &Live) {
         ui.checkbox(&mut self.skeleton, "Skeleton").on_hover_text("Point at a joint for its name");
         ui.checkbox(&mut self.capsules, "Hit capsules");
+        ui.checkbox(&mut self.targets, "IK targets");
         ui.checkbox(&mut self.path, "Root-motion path");
         let masks: Vec<String> =
             [String::new()].into_iter().chain(live.info.blueprint.masks.keys().cloned()).collect();
@@ -68,6 +71,11 @@ impl Markings {
             capsules
                 .iter()
                 .for_each(|capsule| pen.capsule([capsule.from, capsule.to], capsule.radius));
+        }
+        if self.targets {
+            let mut targets = Vec::new();
+            character.targets(&mut targets)?;
+            targets.iter().for_each(|target| pen.target(target));
         }
         Ok(())
     }
@@ -123,6 +131,18 @@ impl Pen<'_> {
         }
         pointed.iter().for_each(|(_, at, name)| self.label(*at, name));
         Ok(())
+    }
+
+    fn target(&self, &Target { step, from, at, weight, .. }: &Target) {
+        let colour = look::LINE.lerp_to_gamma(look::VIOLET, weight);
+        self.line([from, at], (1.5, colour));
+        if let Some(at) = self.viewport.project(at) {
+            self.painter.circle_stroke(at, 6.0, (2.0, colour));
+            if self.viewport.response.hover_pos().is_some_and(|pointer| pointer.distance(at) < 10.0)
+            {
+                self.label(at, &format!("{step} {weight:.2}"));
+            }
+        }
     }
 
     /// Its outline as the camera sees it.

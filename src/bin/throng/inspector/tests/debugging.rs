@@ -62,7 +62,7 @@ fn scrubbing_shows_the_past_and_playing_goes_on_from_the_present() {
 fn the_tabs_and_markings_follow_a_montage() {
     let mut session = Session::guards(1).alone();
     session.click("Scene");
-    for marking in ["Skeleton", "Hit capsules"] {
+    for marking in ["Skeleton", "Hit capsules", "IK targets"] {
         session.click(marking);
     }
     session.click("Montages");
