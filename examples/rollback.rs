@@ -4,7 +4,7 @@
 
 mod common;
 
-use throng::blueprint::Blueprint;
+use throng::blueprint::{Blueprint, Source};
 use throng::glam::Vec3;
 use throng::program::Frame;
 use throng::{CharacterId, Crowd, Detail, Montage, Placement, Result, Spawn, Step, Variable};
@@ -27,7 +27,7 @@ impl Game {
     fn new() -> Result<Self> {
         let mut crowd = Crowd::new();
         let blueprint = Blueprint::parse(include_str!("common/boxer.toml"), "boxer.toml")?;
-        let boxer = crowd.add("boxer", blueprint, common::model())?;
+        let boxer = crowd.add(Source::new("boxer", blueprint, common::model())?)?;
         for seed in 1..100 {
             let placement = Placement::new(Vec3::X * seed as f32, 0.0);
             crowd.spawn(boxer, Spawn::at(placement).seed(seed))?;

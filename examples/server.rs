@@ -6,7 +6,7 @@ mod common;
 
 use std::f32::consts::PI;
 
-use throng::blueprint::Blueprint;
+use throng::blueprint::{Blueprint, Source};
 use throng::glam::Vec3;
 use throng::{Crowd, EventKind, Placement, Ray, Spawn, Step};
 
@@ -17,7 +17,7 @@ const REACH: f32 = 0.9;
 fn main() -> throng::Result<()> {
     let mut crowd = Crowd::new();
     let blueprint = Blueprint::parse(include_str!("common/boxer.toml"), "boxer.toml")?;
-    let boxer = crowd.add("boxer", blueprint, common::model())?;
+    let boxer = crowd.add(Source::new("boxer", blueprint, common::model())?)?;
     let library = crowd.library();
     let (walking, fist) = (library.variable(boxer, "walking")?, library.socket(boxer, "fist")?);
     let (punch, flinch) = (library.montage(boxer, "punch")?, library.montage(boxer, "flinch")?);

@@ -25,7 +25,7 @@
 //! use throng::{Crowd, Detail, Placement, Spawn, Step, bestiary, cpu};
 //!
 //! let mut crowd = Crowd::new();
-//! let charger = crowd.add_source(bestiary::source("charger")?)?;
+//! let charger = crowd.add(bestiary::source("charger")?)?;
 //!
 //! // Names are looked up once, and become handles.
 //! let charging = crowd.library().variable::<bool>(charger, "charging")?;

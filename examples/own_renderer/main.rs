@@ -7,7 +7,7 @@ mod common;
 mod host;
 
 use host::Host;
-use throng::blueprint::Blueprint;
+use throng::blueprint::{Blueprint, Source};
 use throng::glam::{Mat4, Vec3};
 use throng::program::{Frame, Outputs};
 use throng::wgpu::BufferUsages;
@@ -19,7 +19,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let mut crowd = Crowd::new();
     let blueprint = Blueprint::parse(include_str!("../common/boxer.toml"), "boxer.toml")?;
-    let boxer = crowd.add("boxer", blueprint, common::model())?;
+    let boxer = crowd.add(Source::new("boxer", blueprint, common::model())?)?;
     let punch = crowd.library().montage(boxer, "punch")?;
     let id = crowd.spawn(boxer, Spawn::at(Placement::IDENTITY))?;
     crowd.character_mut(id)?.play(punch)?;

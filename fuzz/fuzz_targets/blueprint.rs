@@ -3,7 +3,7 @@
 #![no_main]
 
 use throng::asset::{Animation, Interpolation, Model, Node, Skin, Track, Values};
-use throng::blueprint::Blueprint;
+use throng::blueprint::{Blueprint, Source};
 use throng::glam::{Affine3A, Quat, Vec3};
 use throng::program::{Frame, Outputs};
 use throng::{Crowd, Detail, Placement, Spawn, Step, Transform, cpu};
@@ -48,7 +48,7 @@ fn run(mut blueprint: Blueprint) -> throng::Result<()> {
         return Ok(());
     }
     let (mut crowd, mut step, mut frame) = (Crowd::new(), Step::new(), Frame::new());
-    let kind = crowd.add("fuzz", blueprint, biped())?;
+    let kind = crowd.add(Source::new("fuzz", blueprint, biped())?)?;
     let character = crowd.spawn(kind, Spawn::at(Placement::IDENTITY))?;
     let montages = crowd.library().info(kind).montages.clone();
     for (round, dt) in [0.0, 0.016, 0.3, 0.016, 2.5, 0.1].into_iter().enumerate() {

@@ -25,7 +25,7 @@ use crate::import;
 use recipe::File;
 
 /// The name of each built-in monster.
-pub const NAMES: [&str; 6] = ["infantry", "officer", "charger", "flyer", "corrupted", "titan"];
+pub const NAMES: &[&str] = &["infantry", "officer", "charger", "flyer", "corrupted", "titan"];
 
 struct Monster {
     body: &'static [File<'static>],
@@ -69,7 +69,7 @@ fn find(name: &str) -> Result<&'static Monster> {
 /// use throng::{Crowd, Placement, Spawn, bestiary};
 ///
 /// let mut crowd = Crowd::new();
-/// let charger = crowd.add_source(bestiary::source("charger")?)?;
+/// let charger = crowd.add(bestiary::source("charger")?)?;
 /// let charging = crowd.library().variable::<bool>(charger, "charging")?;
 /// let id = crowd.spawn(charger, Spawn::at(Placement::IDENTITY))?;
 /// crowd.character_mut(id)?.set(charging, true)?;

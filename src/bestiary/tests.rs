@@ -10,11 +10,12 @@ use crate::asset::{Animation, Model, Values};
 use crate::import;
 use crate::math::{Bounds, Transform};
 
-static MODELS: LazyLock<[Model; NAMES.len()]> =
-    LazyLock::new(|| NAMES.map(|name| import::from_glb(&glb(name).unwrap(), name).unwrap().model));
+static MODELS: LazyLock<Vec<Model>> = LazyLock::new(|| {
+    NAMES.iter().map(|name| import::from_glb(&glb(name).unwrap(), name).unwrap().model).collect()
+});
 
 fn models() -> impl Iterator<Item = (&'static str, &'static Model)> {
-    NAMES.into_iter().zip(&*MODELS)
+    NAMES.iter().copied().zip(&*MODELS)
 }
 
 fn diagonal(model: &Model) -> f32 {

@@ -9,14 +9,14 @@ use crate::asset::Model;
 use crate::import::{self, Loaded, files};
 use crate::{Diagnostic, Result};
 
-/// A blueprint with its model, ready to be [added to a crowd](crate::Crowd::add_source).
+/// A blueprint with its model, ready to be [added to a crowd](crate::Crowd::add).
 ///
 /// The clips of its `clip_files` have joined the model, and each `"auto"` has become a plain value.
 ///
 /// ```no_run
 /// let source = throng::blueprint::Source::load("grunt.toml", None)?;
 /// println!("{} clips", source.model.animations.len());
-/// let grunt = throng::Crowd::new().add_source(source)?;
+/// let grunt = throng::Crowd::new().add(source)?;
 /// # Ok::<(), throng::Error>(())
 /// ```
 #[derive(Clone, Debug)]

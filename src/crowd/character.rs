@@ -1,5 +1,6 @@
 //! What a host can read of one character, and what it can change.
 
+use std::fmt;
 use std::sync::Arc;
 
 use super::block::Seat;
@@ -210,6 +211,20 @@ impl CharacterMut<'_> {
 
     fn header(&self) -> &Header {
         &self.seat.header
+    }
+}
+
+impl fmt::Debug for Character<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Character");
+        fields.field("id", &self.id()).field("kind", &self.entry.info.name);
+        fields.field("placement", &self.placement()).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for CharacterMut<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_ref().fmt(f)
     }
 }
 

@@ -40,8 +40,7 @@ pub use targets::Target;
 pub use trace::{Trace, TracedClip, TracedLayer, TracedRequest, TracedState, TracedStep};
 pub use wiring::{Wire, WiredSample, Wiring};
 
-use crate::asset::Model;
-use crate::blueprint::{Blueprint, Source};
+use crate::blueprint::Source;
 use crate::graph::Fired;
 use crate::{Error, Result};
 
@@ -105,16 +104,12 @@ impl Crowd {
     /// A bare model loops the clip that its integer variable `clip` picks, and has a montage for
     /// each clip. An error holds every mistake in the file.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<Kind> {
-        self.add_source(Source::load(path, None)?)
+        self.add(Source::load(path, None)?)
     }
 
-    /// Adds a kind from memory. The blueprint's own `model` is not read.
-    pub fn add(&mut self, name: &str, blueprint: Blueprint, model: Model) -> Result<Kind> {
-        self.add_source(Source::new(name, blueprint, model)?)
-    }
-
-    /// Adds a kind that has been read already, perhaps on another thread.
-    pub fn add_source(&mut self, source: Source) -> Result<Kind> {
+    /// Adds a kind from memory, or one that has been read on another thread. It can be done while
+    /// others run.
+    pub fn add(&mut self, source: Source) -> Result<Kind> {
         let kind = self.library.add(source)?;
         self.free_seats.push(Vec::new());
         Ok(kind)

@@ -21,6 +21,7 @@ pub struct Sample {
 
 /// How a pose joins the one below it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum BlendMode {
     /// Replaces it: translation and scale lerp, and rotation nlerps along the shorter arc.
     #[default]

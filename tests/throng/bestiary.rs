@@ -11,8 +11,9 @@ use throng::{CharacterId, Crowd, Kind, Placement, Spawn, Step, bestiary};
 fn monsters() -> MutexGuard<'static, (Crowd, [Kind; 6])> {
     static MONSTERS: LazyLock<Mutex<(Crowd, [Kind; 6])>> = LazyLock::new(|| {
         let mut crowd = Crowd::new();
-        let kinds =
-            bestiary::NAMES.map(|name| crowd.add_source(bestiary::source(name).unwrap()).unwrap());
+        let kinds = std::array::from_fn(|i| {
+            crowd.add(bestiary::source(bestiary::NAMES[i]).unwrap()).unwrap()
+        });
         Mutex::new((crowd, kinds))
     });
     MONSTERS.lock().unwrap_or_else(PoisonError::into_inner)

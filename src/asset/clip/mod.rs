@@ -40,6 +40,7 @@ impl ClipId {
 
 /// The space in which rotations blend.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Space {
     /// Each joint's parent's.
     #[default]

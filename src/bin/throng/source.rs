@@ -24,7 +24,7 @@ pub fn load(crowd: &mut Crowd, source: &Path) -> Outcome<Kind> {
 
 /// Adds a source to `crowd`, for a command that reports the warnings itself.
 pub fn load_quietly(crowd: &mut Crowd, source: &Path) -> Outcome<Kind> {
-    Ok(crowd.add_source(open(source)?)?)
+    Ok(crowd.add(open(source)?)?)
 }
 
 /// Reads a source without compiling it.
@@ -40,9 +40,9 @@ pub fn built_in(source: &Path) -> Outcome<Option<&'static str>> {
     let Some(word) = source.to_str().filter(|_| is_bare_word && !source.is_file()) else {
         return Ok(None);
     };
-    bestiary::NAMES.into_iter().find(|&name| name == word).map(Some).ok_or_else(|| {
+    bestiary::NAMES.iter().copied().find(|&name| name == word).map(Some).ok_or_else(|| {
         let cause = "there is no such file, command or built-in monster";
-        Failure::file(source, format_args!("{cause} ({})", suggest(word, &bestiary::NAMES)))
+        Failure::file(source, format_args!("{cause} ({})", suggest(word, bestiary::NAMES)))
     })
 }
 

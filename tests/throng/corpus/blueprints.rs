@@ -1,7 +1,7 @@
 //! Graphs on real clips.
 
 use throng::EventKind::{MontageEnded, Notify};
-use throng::blueprint::Blueprint;
+use throng::blueprint::{Blueprint, Source};
 use throng::{Crowd, Spawn, import};
 
 use super::folder;
@@ -10,7 +10,7 @@ use crate::graph::{Solo, assert_near};
 fn solo(model: &str, text: &str) -> Option<Solo> {
     let model = import::load(folder()?.join(model)).unwrap().model;
     let (blueprint, mut crowd) = (Blueprint::parse(text, "test.toml").unwrap(), Crowd::new());
-    let kind = crowd.add("test", blueprint, model).unwrap();
+    let kind = crowd.add(Source::new("test", blueprint, model).unwrap()).unwrap();
     Some(Solo::of(crowd, kind, Spawn::default()))
 }
 

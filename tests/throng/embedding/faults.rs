@@ -144,7 +144,7 @@ fn adding_a_kind_or_failing_to_does_not_disturb_those_that_run() {
     let before = crowd.snapshot();
     let broken =
         puppet::source("broken", &puppet::edited(&[("aim * 20", "am * 20")]), puppet::model());
-    assert!(crowd.add_source(broken).is_err());
+    assert!(crowd.add(broken).is_err());
     let late = puppet::add(&mut crowd, "late", puppet::BLUEPRINT);
     assert!(crowd.snapshot() == before && crowd.library().kinds().len() == 3);
     run(&mut crowd, 40, 20..30);

@@ -94,7 +94,7 @@ pub fn source(name: &str, blueprint: &str, model: Model) -> Source {
 }
 
 pub fn add(crowd: &mut Crowd, name: &str, blueprint: &str) -> Kind {
-    crowd.add_source(source(name, blueprint, model())).unwrap_or_else(|error| panic!("{error}"))
+    crowd.add(source(name, blueprint, model())).unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// A crowd with the one kind `puppet`, and nobody in it.

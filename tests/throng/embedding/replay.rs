@@ -51,7 +51,7 @@ fn random_graphs_replay_bit_for_bit() {
 fn the_built_in_monsters_replay_bit_for_bit() {
     let mut crowd = Crowd::new();
     for name in throng::bestiary::NAMES {
-        crowd.add_source(throng::bestiary::source(name).unwrap()).unwrap();
+        crowd.add(throng::bestiary::source(name).unwrap()).unwrap();
     }
     for round in 0..8 {
         let (snapshot, seeds) = (crowd.snapshot(), 15 * round..15 * (round + 1));

@@ -238,8 +238,8 @@ impl Subject {
                 BlendMode::Override => {
                     self.pose(random, builder, if layer == 0 { depth - 1 } else { 0 })
                 }
-                BlendMode::Additive if random.chance(0.1) => builder.identity(),
-                BlendMode::Additive => Self::mix(random, builder, &self.additive),
+                _ if random.chance(0.1) => builder.identity(),
+                _ => Self::mix(random, builder, &self.additive),
             }
             let space = if random.chance(0.25) { Space::Mesh } else { Space::Local };
             let mask = random.chance(0.6).then(|| random.pick(&self.masks));

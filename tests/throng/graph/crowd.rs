@@ -1,6 +1,6 @@
 //! The crowd itself: handles, spawning, faults, and what a frame costs.
 
-use throng::blueprint::{Blueprint, Layer};
+use throng::blueprint::{Blueprint, Layer, Source};
 use throng::glam::Vec3;
 use throng::program::Frame;
 use throng::{Crowd, Detail, Error, Placement, Spawn, Step};
@@ -34,9 +34,12 @@ fn a_blueprint_can_be_built_in_code() {
         (Blueprint::default(), Layer::default(), Crowd::new());
     layer.pose = Some("C".into());
     blueprint.layers.push(layer);
-    let kind = crowd.add("coded", blueprint.clone(), model()).unwrap();
+    let kind = crowd.add(Source::new("coded", blueprint.clone(), model()).unwrap()).unwrap();
     blueprint.layers[0].weight = f32::NAN.into();
-    let refusal = crowd.add("coded", blueprint, model()).unwrap_err().to_string();
+    let refusal = Source::new("coded", blueprint, model())
+        .and_then(|source| crowd.add(source))
+        .unwrap_err()
+        .to_string();
     assert_eq!(refusal, "layers[0].weight: NaN is not allowed here (write a number from 0 to 1)");
     Solo::of(crowd, kind, Spawn::default()).assert_lifts([4.0; 4]);
 }

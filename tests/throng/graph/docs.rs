@@ -2,7 +2,7 @@
 
 use throng::Crowd;
 use throng::asset::{Animation, Node};
-use throng::blueprint::Blueprint;
+use throng::blueprint::{Blueprint, Source};
 
 use super::*;
 
@@ -28,7 +28,7 @@ fn the_reference_s_examples_add_up_to_a_blueprint_with_no_warnings() {
     let text = blocks(include_str!("../../../docs/blueprint.md"), "toml").concat();
     let mut crowd = Crowd::new();
     let blueprint = Blueprint::parse(&text, "blueprint.md").unwrap();
-    let kind = crowd.add("soldier", blueprint, model).unwrap();
+    let kind = crowd.add(Source::new("soldier", blueprint, model).unwrap()).unwrap();
     assert_eq!(crowd.library().info(kind).warnings, []);
     let mut solo = Solo::of(crowd, kind, Default::default());
     assert_eq!(solo.set("airborne", true).run(0.5).set("airborne", false).run(0.1).state(), "land");

@@ -1,6 +1,6 @@
 //! Mistakes are never silent.
 
-use throng::blueprint::Blueprint;
+use throng::blueprint::{Blueprint, Source};
 use throng::{Crowd, Diagnostic, Error, limits};
 
 use super::solo::add;
@@ -253,7 +253,7 @@ fn an_ambiguous_name_is_an_error_and_an_index_mends_it() {
             &format!("format = 1\nlayers = [{{ pose = '{pose}' }}]"),
             "test.toml",
         )?;
-        Crowd::new().add("test", blueprint, model)
+        Source::new("test", blueprint, model).and_then(|source| Crowd::new().add(source))
     };
     assert!(
         load("A")

@@ -39,7 +39,8 @@ fn soldier() -> Gltf {
 /// What a blueprint for `model` comes to once it has compiled with no warning.
 fn compiled(model: &Gltf, text: &str) -> throng::Result<Blueprint> {
     let mut crowd = Crowd::new();
-    let kind = crowd.add("a", Blueprint::parse(text, "a.toml")?, model.load().model)?;
+    let kind =
+        crowd.add(Source::new("a", Blueprint::parse(text, "a.toml")?, model.load().model)?)?;
     let info = crowd.library().info(kind);
     assert_eq!(info.warnings, [], "{text}");
     Ok(info.blueprint.clone())
@@ -193,7 +194,7 @@ fn a_repeated_name_is_a_mistake_only_where_a_blueprint_uses_it() {
 
 fn first_sounds_and_notifies(source: &Path) -> Vec<(usize, String)> {
     let (mut crowd, mut step) = (Crowd::new(), Step::new());
-    let kind = crowd.add_source(Source::load(source, None).unwrap()).unwrap();
+    let kind = crowd.add(Source::load(source, None).unwrap()).unwrap();
     crowd.spawn(kind, Spawn::at(Placement::IDENTITY)).unwrap();
     let mut heard = Vec::new();
     for tenth in 0..4 {

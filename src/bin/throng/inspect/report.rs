@@ -102,7 +102,7 @@ impl Inspected {
         let rows = source.blueprint.face.iter().flat_map(|face| face.expressions.keys());
         let own = model.expressions.iter().map(|expression| &expression.name);
         let expressions = rows.chain(own).cloned().collect::<IndexSet<_>>().into_iter().collect();
-        let kind = crowd.add_source(source)?;
+        let kind = crowd.add(source)?;
         let (mut info, asset) =
             (crowd.library().info(kind).clone(), crowd.library().asset(kind).clone());
         if is_bare {

@@ -65,7 +65,7 @@ pub fn load(crowd: &mut Crowd) -> Result<Vec<Role>> {
 
 impl Role {
     fn load<B: Behaviour + Handle + 'static>(crowd: &mut Crowd, name: &str) -> Result<Self> {
-        let kind = crowd.add_source(bestiary::source(name)?)?;
+        let kind = crowd.add(bestiary::source(name)?)?;
         let library = crowd.library();
         let (rig, variants) = (library.asset(kind).rig(), &library.info(kind).blueprint.variants);
         let variants =

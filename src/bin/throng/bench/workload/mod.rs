@@ -8,7 +8,7 @@ mod figure;
 use std::sync::Arc;
 
 pub use figure::figure;
-use throng::blueprint::Blueprint;
+use throng::blueprint::{Blueprint, Source};
 use throng::glam::{Vec2, Vec3};
 use throng::program::{Frame, HeightField};
 use throng::{Crowd, Detail, Placement, Result, Spawn, Step};
@@ -41,11 +41,11 @@ impl Workload {
     fn new(name: &str, blueprint: &str, count: usize) -> Result<Self> {
         let (mut crowd, ground) = (Crowd::new(), Arc::new(hills()?));
         crowd.set_ground(Some(ground.clone()));
-        let kind = crowd.add(
+        let kind = crowd.add(Source::new(
             name,
             Blueprint::parse(blueprint, format!("{name}.toml"))?,
             figure(name == "deep"),
-        )?;
+        )?)?;
         for index in 0..count {
             let (x, z) = ((index % ROW) as f32, (index / ROW) as f32);
             let placement = Placement::new(Vec3::new(x, ground.height_at(x, z), z), index as f32);
