@@ -206,7 +206,7 @@ fn idle_layers_add_nothing_to_a_program_and_a_word_or_two_to_a_character() {
 #[test]
 fn an_infantry_that_runs_aims_fires_and_flinches_takes_under_a_kilobyte() {
     let mut crowd = Crowd::new();
-    let kind = crowd.add_source(throng::bestiary::source("infantry").unwrap()).unwrap();
+    let kind = crowd.add(throng::bestiary::source("infantry").unwrap()).unwrap();
     let mut solo = Solo::of(crowd, kind, Spawn::default());
     solo.set("speed", 2.2).set("direction", 20.0).set("aiming", true);
     solo.set("aim_yaw", 10.0).set("aim_pitch", 7.0).run(2.0).play("fire").play("flinch").run(0.05);
