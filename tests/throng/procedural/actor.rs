@@ -1,7 +1,7 @@
 //! One character, driven and measured by name.
 
 use throng::asset::Model;
-use throng::blueprint::Blueprint;
+use throng::blueprint::{Blueprint, Source};
 use throng::cpu::Evaluator;
 use throng::glam::{Affine3A, Vec3};
 use throng::program::{Frame, Outputs};
@@ -20,7 +20,8 @@ pub struct Actor {
 
 /// The text needs no `format`, and starts on line 2.
 pub fn add(crowd: &mut Crowd, text: &str, model: Model) -> Result<Kind> {
-    crowd.add("test", Blueprint::parse(&format!("format = 1\n{text}"), "test.toml")?, model)
+    Source::new("test", Blueprint::parse(&format!("format = 1\n{text}"), "test.toml")?, model)
+        .and_then(|source| crowd.add(source))
 }
 
 impl Actor {
