@@ -28,12 +28,20 @@ fn describe(character: Character) -> String {
     format!("{line}, {}, {}\n", character.stance().unwrap(), trace.meshes.join(" "))
 }
 
+/// Each line's facts, sorted, since a blend space may list its samples in any order.
+fn facts(text: &str) -> Vec<Vec<&str>> {
+    let mut lines: Vec<Vec<_>> = text.lines().map(|line| line.split(", ").collect()).collect();
+    lines.iter_mut().for_each(|facts| facts.sort_unstable());
+    lines
+}
+
 #[test]
 fn a_crowd_of_format_1_is_as_it_was_when_it_was_saved() {
     let mut crowd = puppet::stage(puppet::BLUEPRINT);
     crowd.restore(&std::fs::read(path("crowd.snapshot")).unwrap()).unwrap();
     let record = std::fs::read_to_string(path("crowd.txt")).unwrap();
-    assert_eq!(crowd.characters().map(describe).collect::<String>(), record.replace('\r', ""));
+    let found: String = crowd.characters().map(describe).collect();
+    assert_eq!(facts(&found), facts(&record));
     run(&mut crowd, 40, 0..20);
 }
 
