@@ -30,7 +30,7 @@ type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 const CHECKED: usize = 256;
 /// The most that the sides may differ by, as a share of the diagonal. ozz keeps translations in 16-bit
 /// floats and neither peer normalises the base layer before covering it, so they cannot agree exactly.
-const SAME_POSE: f32 = 1e-2;
+const SAME_POSE: f32 = 5e-3;
 /// The clips that `combat.toml` makes additive start here.
 const FIRST_ADDITIVE: usize = 28;
 
