@@ -35,7 +35,7 @@ fn walkers() -> Option<Vec<Walker>> {
 }
 
 #[test]
-fn planted_feet_rest_on_slopes_and_steps_and_a_warped_stride_slides_no_more() {
+fn feet_rest_on_slopes_and_steps_and_warping_keeps_the_share_that_they_slide() {
     let measure = |walker: Walker| {
         let (gaps, [authored, warped]) =
             ([walker.gap_on_slopes(), walker.gap_on_steps()], walker.slides());
