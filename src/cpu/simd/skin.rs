@@ -177,13 +177,14 @@ fn blend_matrices<S: Simd>(
     entries: &[u16],
     weights: &[Plane],
 ) -> [Vectors<S>; 4] {
-    let zero = f32x8::splat(simd, 0.0);
-    let mut columns = [Vectors { x: zero, y: zero, z: zero }; 4];
-    for (&entry, weights) in entries.iter().zip(weights) {
-        let ([x, y, z], weights) = (
-            bytemuck::cast_ref::<_, [[f32; 4]; 3]>(&palette[usize::from(entry)]),
-            load(simd, weights),
-        );
+    let rows = |entry: u16| bytemuck::cast_ref::<_, [[f32; 4]; 3]>(&palette[usize::from(entry)]);
+    let ([x, y, z], first) = (rows(entries[0]), load(simd, &weights[0]));
+    let mut columns = [Vectors { x: first, y: first, z: first }; 4];
+    for (column, sum) in columns.iter_mut().enumerate() {
+        *sum = Vectors { x: first * x[column], y: first * y[column], z: first * z[column] };
+    }
+    for (&entry, weights) in entries[1..].iter().zip(&weights[1..]) {
+        let ([x, y, z], weights) = (rows(entry), load(simd, weights));
         for (column, sum) in columns.iter_mut().enumerate() {
             *sum = Vectors {
                 x: weights.mul_add(x[column], sum.x),
