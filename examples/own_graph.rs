@@ -6,7 +6,7 @@ mod common;
 
 use throng::asset::{AssetBuilder, ClipOptions};
 use throng::glam::{Affine3A, Vec3};
-use throng::program::{Blend, Frame, Instance, Outputs, Program, Sample};
+use throng::program::{Blend, BlendMode, Frame, Instance, Outputs, Program, Sample};
 use throng::{Placement, cpu};
 
 const COUNT: u32 = 101;
@@ -29,10 +29,10 @@ fn main() -> throng::Result<()> {
     let batch = &mut frame.begin(&assets, 1)[0];
     for slot in 0..COUNT {
         let mut pose = program.begin(&assets[0]);
-        pose.sample(&[Sample { clip: idle, time: 0.0, weight: 1.0 }]);
-        pose.sample(&[Sample { clip: punch, time: 0.3, weight: 1.0 }]);
+        pose.sample(&[Sample::new(idle, 0.0, 1.0)]);
+        pose.sample(&[Sample::new(punch, 0.3, 1.0)]);
         let weight = slot as f32 / (COUNT - 1) as f32;
-        pose.blend(Blend { mask: Some(mask), weight, ..Blend::default() });
+        pose.blend(Blend::new(BlendMode::Override, weight).with_mask(mask));
         pose.finish()?;
         let mut instance = Instance::new(slot, 0);
         instance.placement = Placement::new(Vec3::X * slot as f32, 0.0);

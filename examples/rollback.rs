@@ -50,7 +50,7 @@ impl Game {
         self.crowd.update(1.0 / 60.0, &mut self.step)?;
         for (id, motion) in self.step.root_motions() {
             let mut character = self.crowd.character_mut(id)?;
-            character.set_placement(motion.apply(character.placement()))?;
+            character.set_placement(motion.apply(character.as_ref().placement()))?;
         }
         Ok(())
     }

@@ -34,11 +34,12 @@ fn main() -> throng::Result<()> {
         // The crowd moves nobody. A real server would take off what its collisions forbid.
         for (id, motion) in step.root_motions() {
             let mut character = crowd.character_mut(id)?;
-            character.set_placement(motion.apply(character.placement()))?;
+            character.set_placement(motion.apply(character.as_ref().placement()))?;
         }
 
         let mut character = crowd.character_mut(attacker)?;
-        if character.get(walking)? && goal.z - character.placement().position.z < REACH {
+        let gap = goal.z - character.as_ref().placement().position.z;
+        if character.as_ref().get(walking)? && gap < REACH {
             character.set(walking, false)?;
             character.play(punch)?;
         }
@@ -59,7 +60,7 @@ fn main() -> throng::Result<()> {
     let walked = crowd.character(attacker)?.placement().position.z;
     assert!((goal.z - REACH..goal.z - REACH + 0.1).contains(&walked), "it walked {walked} m");
     let [hit] = hits[..] else { panic!("one punch made {} hits", hits.len()) };
-    let joint = crowd.library().asset(boxer).rig().name(hit.joint);
+    let joint = crowd.library().asset(boxer)?.rig().joint(hit.joint)?.name;
     assert_eq!((hit.character, joint), (victim, "chest"));
     println!("walked {walked:.2} m, and hit the {joint} at {:.2}", hit.point);
     Ok(())

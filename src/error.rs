@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. A call that fails changes nothing.
+///
+/// Match on the variant. Its text is for people, and may be reworded.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -19,13 +21,19 @@ pub enum Error {
     /// The handle's character has been despawned, or its target no longer exists.
     #[error("the handle is stale: what it named no longer exists")]
     StaleHandle,
-    /// The handle belongs to another kind of character, or to another crowd.
+    /// The handle belongs to another kind of character or another crowd, or the id to another asset.
     #[error("the handle belongs to another kind of character")]
     WrongKind,
     /// A pose program is malformed.
     #[error("invalid pose program: {0}")]
-    Program(&'static str),
-    /// The device is out of memory, or its limits cannot hold the work.
+    Program(String),
+    /// The host or the device has no memory for the results. A smaller frame may still work.
+    #[error("out of memory for {0}")]
+    OutOfMemory(String),
+    /// The device is lost. A new evaluator on a new device carries on with the same poses.
+    #[error("GPU: the device is lost")]
+    DeviceLost,
+    /// The device's limits cannot hold the work, or a read-back will never arrive.
     #[error("GPU: {0}")]
     Gpu(String),
 }

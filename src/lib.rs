@@ -41,7 +41,7 @@
 //!     crowd.update(1.0 / 30.0, &mut step)?;
 //!     for (id, motion) in step.root_motions() {
 //!         let mut character = crowd.character_mut(id)?;
-//!         character.set_placement(motion.apply(character.placement()))?;
+//!         character.set_placement(motion.apply(character.as_ref().placement()))?;
 //!     }
 //!     crowd.write_frame(&Detail::default(), &mut frame)?;
 //!     assert_eq!(evaluator.evaluate(&frame, Outputs::default())?.len(), 100);
@@ -62,7 +62,7 @@
 //! | draw with ours | `render::Renderer` |
 //! | spend less on far and unseen characters | [`Detail`] |
 //! | roll back, replicate or save | [`Crowd::snapshot`], [`Crowd::snapshot_character`] |
-//! | change a blueprint while it runs, and see what it is doing | [`Crowd::reload`], [`Character::trace`] |
+//! | change a blueprint while it runs, and see what it is doing | [`Crowd::reload`], [`trace`] |
 //! | write a blueprint, in TOML or in code | [`blueprint`] |
 //! | bring a model from a file, or from your own arrays | [`import`], [`asset::Model`] |
 //! | keep your own graph, and use only the evaluators | [`program`] |
@@ -72,7 +72,9 @@
 //! - +Y is up, and a character faces +Z. Lengths are in its model's units until a [`Placement`]
 //!   scales them, and times are seconds. Angles are radians in Rust and degrees in blueprints, unless
 //!   an item says otherwise.
-//! - A call that returns an [`Error`] has changed nothing.
+//! - Bad input and bad handles give an [`Error`], never a panic, and the call changes nothing.
+//! - A struct that may gain fields is `#[non_exhaustive]`: start from its `new` or `default`, and
+//!   assign the fields that differ.
 //! - The same inputs and seeds give the same bits, on any number of threads.
 //!
 //! # Features
@@ -103,10 +105,40 @@ pub mod program;
 #[cfg(feature = "render")]
 pub mod render;
 
-pub use crowd::*;
+/// What a character's graph is doing, by name, for debuggers and tools.
+///
+/// Nothing is recorded: [`Character::trace`], [`Character::wiring`] and [`Character::targets`] read
+/// it from the character's state when they are asked.
+///
+/// ```
+/// # fn print(character: throng::Character) {
+/// for clip in character.trace().clips.iter().filter(|clip| clip.visible) {
+///     println!("{} at {:.2} s x{:.2}", clip.clip, clip.time, clip.weight);
+/// }
+/// # }
+/// ```
+pub mod trace {
+    pub use crate::crowd::{
+        Target, Trace, TracedClip, TracedLayer, TracedRequest, TracedState, TracedStep, Wire,
+        WiredSample, Wiring,
+    };
+}
+
+pub use crowd::{
+    Character, CharacterId, CharacterMut, Crowd, Curve, Detail, DetailLevel, Event, Expression,
+    Hit, HitCapsule, Kind, Library, Mask, Montage, Part, Profile, Ray, Request, RequestId, Slot,
+    Socket, Spawn, Step, Tag, Trigger, Value, Variable, VariableValue, Variant, Velocity,
+};
 pub use error::{Diagnostic, Error, Result};
-pub use glam;
 pub use graph::{EventKind, RootMotion};
 pub use math::{Bounds, Placement, Transform};
+
+/// Casts palettes and skinned vertices to bytes.
+pub use bytemuck;
+/// The vectors, quaternions and matrices of the API.
+pub use glam;
+/// The ordered map behind [`blueprint::Named`].
+pub use indexmap;
+/// The device, encoders and buffers of the API.
 #[cfg(feature = "gpu")]
 pub use wgpu;

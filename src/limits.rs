@@ -1,4 +1,6 @@
 //! The stated limits. Input past one is refused with an error that names it.
+//!
+//! A later release may raise any of them, so do not size an array by one.
 
 /// Joints in a rig, counting the ancestors of its joints.
 pub const JOINTS: usize = 2_048;
@@ -29,9 +31,9 @@ pub const LAYERS: usize = 64;
 /// Poses that a program holds at once, which follows how deeply a graph nests.
 pub const POSE_STACK: usize = 8;
 /// Words of four bytes in a program.
-pub const PROGRAM_WORDS: usize = 65_535;
+pub(crate) const PROGRAM_WORDS: usize = 65_535;
 /// Mesh-space blends and procedural steps in a program.
-pub const PROGRAM_STEPS: u32 = 255;
+pub const PROGRAM_STEPS: usize = 255;
 /// Procedural steps in a blueprint.
 pub const STEPS: usize = 32;
 /// Joints that one twist or gaze is spread over.

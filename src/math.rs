@@ -5,6 +5,8 @@
 
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 
+use crate::error::{Error, Result};
+
 /// A joint's place in its parent's space: scale, then rotation, then translation.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Transform {
@@ -88,9 +90,18 @@ impl Placement {
 
     pub(crate) fn is_valid(self) -> bool {
         self.position.is_finite()
-            && (self.rotation.length_squared() - 1.0).abs() < 1e-2
+            && is_rotation(self.rotation)
             && self.scale.is_finite()
             && self.scale > 0.0
+    }
+
+    #[inline]
+    pub(crate) fn check(self) -> Result<()> {
+        if self.is_valid() {
+            return Ok(());
+        }
+        let cause = "a placement must be finite, with a unit rotation and a positive scale";
+        Err(Error::Argument(cause.into()))
     }
 }
 
@@ -134,6 +145,12 @@ impl Bounds {
 /// The three rows of a matrix, each with its translation last.
 pub(crate) fn to_rows(matrix: Affine3A) -> [Vec4; 3] {
     [0, 1, 2].map(|row| Mat4::from(matrix).row(row))
+}
+
+/// Whether a host's quaternion is near enough to unit length.
+#[inline]
+pub(crate) fn is_rotation(rotation: Quat) -> bool {
+    (rotation.length_squared() - 1.0).abs() < 1e-2
 }
 
 /// Blends along the shorter arc.

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 
+use throng::bytemuck;
 use throng::glam::Vec4;
 use throng::wgpu::util::{BufferInitDescriptor, DeviceExt};
 use throng::wgpu::{self, BufferUsages, TextureUsages};

@@ -25,7 +25,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     crowd.character_mut(id)?.play(punch)?;
 
     // Indices count through all of an asset's meshes, as `throng_skin` does.
-    let meshes = crowd.library().asset(boxer).meshes().iter();
+    let meshes = crowd.library().asset(boxer)?.meshes().iter();
     let indices = meshes.flat_map(|m| m.source.indices.iter().map(|i| i + m.first_vertex as u32));
     let indices = host.buffer(&indices.collect::<Vec<u32>>(), BufferUsages::INDEX);
 

@@ -50,7 +50,7 @@ fn run(mut blueprint: Blueprint) -> throng::Result<()> {
     let (mut crowd, mut step, mut frame) = (Crowd::new(), Step::new(), Frame::new());
     let kind = crowd.add(Source::new("fuzz", blueprint, biped())?)?;
     let character = crowd.spawn(kind, Spawn::at(Placement::IDENTITY))?;
-    let montages = crowd.library().info(kind).montages.clone();
+    let montages = crowd.library().info(kind)?.montages.clone();
     for (round, dt) in [0.0, 0.016, 0.3, 0.016, 2.5, 0.1].into_iter().enumerate() {
         if let Some(montage) = montages.get(round % montages.len().max(1)) {
             let montage = crowd.library().montage(kind, &montage.name)?;

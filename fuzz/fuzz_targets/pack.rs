@@ -13,5 +13,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for name in FILES {
         std::fs::write(FOLDER.path().join(name), parts.next().unwrap_or_default()).unwrap();
     }
-    throng_fuzz::pack(throng::import::load(FOLDER.path().join(FILES[0])));
+    throng_fuzz::pack(throng::import::load(FOLDER.path().join(FILES[0]), &Default::default()));
 });

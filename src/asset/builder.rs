@@ -38,7 +38,7 @@ const NOTABLE_ERROR: f32 = 5e-4;
 ///
 /// let mut builder = AssetBuilder::new(model)?;
 /// let clip = builder.add_clip(0, ClipOptions::default())?;
-/// assert_eq!(builder.build()?.clip(clip).duration(), 2.0);
+/// assert_eq!(builder.build()?.clip(clip)?.duration(), 2.0);
 /// # Ok::<(), throng::Error>(())
 /// ```
 #[derive(Clone, Debug)]

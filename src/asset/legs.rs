@@ -8,7 +8,8 @@ use crate::error::{Error, Result};
 use crate::limits;
 
 /// The three joints of a two-bone leg.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Leg {
     /// Below the pelvis.
     pub hip: JointId,
@@ -16,6 +17,13 @@ pub struct Leg {
     pub knee: JointId,
     /// Below the knee, or elsewhere in a rig whose feet are IK controls of their own.
     pub ankle: JointId,
+}
+
+impl Leg {
+    /// The leg of these joints.
+    pub fn new(hip: JointId, knee: JointId, ankle: JointId) -> Self {
+        Self { hip, knee, ankle }
+    }
 }
 
 /// A set of legs under one pelvis, of one [`Asset`](super::Asset).

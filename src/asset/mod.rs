@@ -27,9 +27,9 @@ pub(crate) use legs::{Legs, PackedLeg};
 pub use model::{Expression, Material, Mesh, Model, MorphTarget, Node, Skin, Texture};
 pub(crate) use palette::{Binding, Hull};
 pub(crate) use rig::largest_scale;
-pub use rig::{JointDetail, JointId, Rig};
+pub use rig::{Joint, JointDetail, JointId, Rig};
 
-use crate::error::Diagnostic;
+use crate::error::{Diagnostic, Error, Result};
 use crate::math::BLOCK;
 
 /// A mask of one [`Asset`].
@@ -38,7 +38,8 @@ pub struct MaskId(pub(crate) u16);
 
 /// A rig with its clips, masks and meshes, packed for the evaluators.
 ///
-/// Methods that take an id panic if it is not of this asset.
+/// Its ids are indices. One of another asset is an error if this one has no such index, and
+/// otherwise names whatever is there.
 #[derive(Debug)]
 pub struct Asset {
     /// Unique in this process, so that evaluators know what they have cached.
@@ -72,7 +73,13 @@ impl Asset {
     }
 
     /// One of its clips.
-    pub fn clip(&self, clip: ClipId) -> &Clip {
+    pub fn clip(&self, clip: ClipId) -> Result<&Clip> {
+        self.clips.get(clip.index()).ok_or(Error::WrongKind)
+    }
+
+    /// A clip that is known to be of this asset.
+    #[inline]
+    pub(crate) fn own_clip(&self, clip: ClipId) -> &Clip {
         &self.clips[clip.index()]
     }
 
@@ -82,7 +89,7 @@ impl Asset {
     }
 
     /// A mask's weight for each joint.
-    pub fn mask(&self, mask: MaskId) -> &[f32] {
+    pub(crate) fn mask(&self, mask: MaskId) -> &[f32] {
         &self.padded_mask(mask)[..self.rig.len()]
     }
 

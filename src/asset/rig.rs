@@ -4,7 +4,7 @@ use glam::{Affine3A, Vec3};
 
 use super::check::within_limit;
 use super::{Model, Values};
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
 use crate::math::{BLOCK, Bounds, PoseBlock, Transform};
 
@@ -21,6 +21,22 @@ impl JointId {
     pub fn index(self) -> usize {
         self.0.into()
     }
+}
+
+/// What a [`Rig`] knows of one joint.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Joint<'a> {
+    /// Its node's name, which may be empty or shared.
+    pub name: &'a str,
+    /// The joint above it.
+    pub parent: Option<JointId>,
+    /// Its index in [`Model::nodes`].
+    pub node: usize,
+    /// Its local transform when no clip moves it.
+    pub rest: Transform,
+    /// Its matrix in model space when the whole rig is at rest.
+    pub rest_matrix: Affine3A,
 }
 
 /// How many of a rig's joints are posed. The others follow their parents as they do at rest.
@@ -41,6 +57,13 @@ impl JointDetail {
 }
 
 /// A model's skeleton: the joints of its skins, its animated nodes, and their ancestors.
+///
+/// ```
+/// # fn upper_body(rig: &throng::asset::Rig) -> Option<Vec<f32>> {
+/// let spine = rig.find("spine")?;
+/// let mask: Vec<f32> = rig.joints().map(|joint| rig.is_under(joint, spine).into()).collect();
+/// # Some(mask) }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Rig {
     names: Vec<String>,
@@ -123,44 +146,50 @@ impl Rig {
         self.joints().find(|&joint| self.name(joint) == name)
     }
 
-    /// Its node's name, which may be empty or shared.
-    pub fn name(&self, joint: JointId) -> &str {
+    /// One of its joints.
+    pub fn joint(&self, joint: JointId) -> Result<Joint<'_>> {
+        Ok(Joint {
+            name: self.names.get(joint.index()).ok_or(Error::WrongKind)?,
+            parent: self.parent(joint),
+            node: self.node(joint),
+            rest: self.rest(joint),
+            rest_matrix: self.rest_matrix(joint),
+        })
+    }
+
+    pub(crate) fn name(&self, joint: JointId) -> &str {
         &self.names[joint.index()]
     }
 
-    /// The joint above it.
-    pub fn parent(&self, joint: JointId) -> Option<JointId> {
+    pub(crate) fn parent(&self, joint: JointId) -> Option<JointId> {
         self.parents[joint.index()]
     }
 
-    /// Its index in [`Model::nodes`].
-    pub fn node(&self, joint: JointId) -> usize {
+    pub(crate) fn node(&self, joint: JointId) -> usize {
         self.nodes[joint.index()]
     }
 
-    /// Its local transform when no clip moves it.
-    pub fn rest(&self, joint: JointId) -> Transform {
+    pub(crate) fn rest(&self, joint: JointId) -> Transform {
         self.rest[joint.index()]
     }
 
-    /// Its matrix in model space when the whole rig is at rest.
-    pub fn rest_matrix(&self, joint: JointId) -> Affine3A {
+    pub(crate) fn rest_matrix(&self, joint: JointId) -> Affine3A {
         self.rest_matrices[joint.index()]
     }
 
     /// The joint that this node is, if it is one.
-    pub fn joint_of_node(&self, node: usize) -> Option<JointId> {
+    pub(crate) fn joint_of_node(&self, node: usize) -> Option<JointId> {
         self.anchor(node).map(|(joint, _)| joint).filter(|&joint| self.node(joint) == node)
     }
 
-    /// The nearest joint at or above a node, and the node's fixed offset from it.
+    /// The nearest joint at or above one of the model's nodes, and the node's fixed offset from it.
     pub fn anchor(&self, node: usize) -> Option<(JointId, Affine3A)> {
         *self.anchors.get(node)?
     }
 
-    /// Whether `joint` is `ancestor` or lies below it.
+    /// Whether `joint` is `ancestor` or lies below it. One that the rig lacks is under nothing.
     pub fn is_under(&self, joint: JointId, ancestor: JointId) -> bool {
-        self.lineage(Some(joint)).any(|above| above == ancestor)
+        joint.index() < self.len() && self.lineage(Some(joint)).any(|above| above == ancestor)
     }
 
     /// `joint`, then each of its ancestors up to a root.

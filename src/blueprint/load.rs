@@ -6,15 +6,19 @@ use super::compiled::Symbols;
 use super::report::Report;
 use super::{Blueprint, Layer, Montage, Node, Select, auto, compile};
 use crate::asset::Model;
-use crate::import::{self, Loaded, files};
+use crate::import::{self, LoadOptions, Loaded, files};
 use crate::{Diagnostic, Result};
 
 /// A blueprint with its model, ready to be [added to a crowd](crate::Crowd::add).
 ///
 /// The clips of its `clip_files` have joined the model, and each `"auto"` has become a plain value.
+/// Later changes to its fields are checked when it is added, but nothing is read or measured again.
 ///
 /// ```no_run
-/// let source = throng::blueprint::Source::load("grunt.toml", None)?;
+/// use throng::blueprint::Source;
+/// use throng::import::LoadOptions;
+///
+/// let source = Source::load("grunt.toml", &LoadOptions::default())?;
 /// println!("{} clips", source.model.animations.len());
 /// let grunt = throng::Crowd::new().add(source)?;
 /// # Ok::<(), throng::Error>(())
@@ -44,21 +48,22 @@ impl Source {
     }
 
     /// Reads a blueprint (`.toml`) and its model, a server model with its animation sets, or a bare
-    /// model. `assets` stands in for the blueprint's key of that name.
-    pub fn load(path: impl AsRef<Path>, assets: Option<&Path>) -> Result<Self> {
+    /// model.
+    pub fn load(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self> {
         let (path, name) = (path.as_ref(), files::stem(path.as_ref()));
         if files::has_extension(path, "toml") {
             let blueprint = Blueprint::parse_what_fits(&import::read_text(path)?, path)?;
-            let assets = assets.map(Path::to_owned).or_else(|| own_assets(&blueprint));
-            let mut loaded = load_model(&blueprint, assets.as_deref())?;
+            let mut options = options.clone();
+            options.assets = options.assets.or_else(|| own_assets(&blueprint));
+            let mut loaded = load_model(&blueprint, &options)?;
             loaded.files.insert(0, path.to_owned());
-            return Self::complete(&name, blueprint, loaded, assets.as_deref());
+            return Self::complete(&name, blueprint, loaded, options.assets.as_deref());
         }
-        let loaded = import::load_with_assets(path, assets)?;
+        let loaded = import::load(path, options)?;
         let is_bare = loaded.sets.is_empty();
         let mut blueprint = if is_bare { clip_player(&loaded.model) } else { Blueprint::default() };
         blueprint.origin.file = Some(path.to_owned());
-        Ok(Self { is_bare, ..Self::complete(&name, blueprint, loaded, assets)? })
+        Ok(Self { is_bare, ..Self::complete(&name, blueprint, loaded, options.assets.as_deref())? })
     }
 
     fn complete(
@@ -84,7 +89,7 @@ fn own_assets(blueprint: &Blueprint) -> Option<PathBuf> {
     Some(files::resolve(blueprint.origin.folder(), blueprint.assets.as_deref()?))
 }
 
-fn load_model(blueprint: &Blueprint, assets: Option<&Path>) -> Result<Loaded> {
+fn load_model(blueprint: &Blueprint, options: &LoadOptions) -> Result<Loaded> {
     let mut report = Report::new(&blueprint.origin);
     match blueprint.model.as_deref().map(|model| files::resolve(blueprint.origin.folder(), model)) {
         None => report.error("", "it names no model", "add `model = \"monster.glb\"`"),
@@ -92,7 +97,7 @@ fn load_model(blueprint: &Blueprint, assets: Option<&Path>) -> Result<Loaded> {
             let cause = format!("no such file: {}", file.display());
             report.error("model", cause, "the path starts from the blueprint's folder");
         }
-        Some(file) => match import::load_with_assets(file, assets) {
+        Some(file) => match import::load(file, options) {
             Ok(loaded) => return Ok(loaded),
             Err(error) => report.absorb("model", error),
         },

@@ -14,6 +14,8 @@
 //! blueprint.variables.insert("greeting".into(), Variable::Float(0.0));
 //! blueprint.layers.push(wave);
 //! ```
+//!
+//! [`Source::new`] joins it to a model, and [`Crowd::add`](crate::Crowd::add) compiles the two.
 
 mod auto;
 mod compile;
@@ -29,7 +31,16 @@ mod shape;
 pub use auto::starter;
 pub(crate) use compile::{Compiled, compile};
 pub use expression::{VariableInfo, VariableType};
-pub use format::*;
+pub use format::{
+    Additive, AnimationSet, Attachment, Auto, Axis, BlendSpace, Blink, Blueprint, Capsule,
+    CapsuleEnd, Clip, ClipCurve, ClipFile, ClipFileTable, ClipRootMotion, Curve, EventGraph,
+    Expression, Face, FaceRule, FormatVersion, IdleBreaks, Integer, InterruptedBy, Interruption,
+    Layer, LayerBlend, LayerSpace, Layers, Legs, Linking, Mark, Marks, Mask, Measure, Montage,
+    Named, Names, Node, Number, OverrideSpace, Overrides, Part, Player, PoseStep, Position,
+    Profile, Pulse, Reference, RootMotion, RootMotionMode, RootMotionPolicy, Sample, Select,
+    SetEntry, SetPlayer, Settings, Slot, Socket, Stance, StanceChoice, State, StateMachine,
+    StateTable, Talk, Transition, Trigger, Turn, TurnJoint, Variable, Variant, Weapon, Window,
+};
 pub use info::{AnimationUse, KindInfo, MontageInfo};
 pub use load::Source;
 pub(crate) use report::suggestion;

@@ -33,7 +33,18 @@ impl Moments<'_> {
 
 /// Finds where joints are with no evaluator and no read-back, with the same bits on every CPU.
 ///
-/// Keep one for each thread: it allocates only while it grows.
+/// It is for a host that writes its own programs: a [`Character`](crate::Character) has these
+/// queries already. Keep one for each thread: it allocates only while it grows.
+///
+/// ```
+/// # use throng::asset::{Asset, JointId};
+/// # use throng::{Placement, cpu::Poser, program::Program};
+/// # fn aim(asset: &Asset, program: &Program, placement: Placement, hand: JointId) -> throng::Result<()> {
+/// let mut poser = Poser::new();
+/// let in_model = poser.joints(asset, program, placement, None, &[hand])?[0];
+/// let in_world = placement.to_affine() * in_model;
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Poser {
     machine: Machine,
@@ -66,6 +77,7 @@ impl Poser {
         if joints.iter().any(|joint| joint.index() >= rig.len()) {
             return Err(Error::WrongKind);
         }
+        placement.check()?;
         self.choose_joints(&character, joints);
         let locals = self.machine.run(&character, &self.joints);
         self.matrices.resize(rig.len(), Affine3A::IDENTITY);

@@ -188,8 +188,8 @@ impl Poses {
 
 fn resize<T: Pod>(results: &mut Vec<T>, count: usize) -> Result<()> {
     results.try_reserve(count.saturating_sub(results.len())).map_err(|_| {
-        Error::Argument(format!(
-            "the frame's results need {} MB, which is more memory than there is",
+        Error::OutOfMemory(format!(
+            "{} MB of the frame's results",
             count / 1_000_000 * size_of::<T>()
         ))
     })?;

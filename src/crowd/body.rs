@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::handles::Handle;
 use super::library::Sort;
-use super::{Character, CharacterMut, Crowd, Expression, Kind, Library, Part, Socket};
-use crate::blueprint::compiled::{Symbol, procedural as compiled};
+use super::{Character, CharacterMut, Crowd, Expression, Part, Socket};
 use crate::graph::procedural::{self, own_mut};
+use crate::math::is_rotation;
 use crate::program::{HeightField, Plane};
 use crate::{Error, Result, Transform};
 
@@ -19,45 +18,6 @@ impl Crowd {
     /// The terrain that feet are planted on.
     pub fn ground(&self) -> Option<&Arc<HeightField>> {
         self.library.ground.as_ref()
-    }
-}
-
-impl Library {
-    /// One of the blueprint's sockets, or else a joint, which is a socket of its own name.
-    pub fn socket(&self, kind: Kind, name: &str) -> Result<Socket> {
-        self.find(kind, Sort::Socket, name).map(Socket)
-    }
-
-    /// Where a socket's model-space matrix is in its character's palette, for drawing on the GPU.
-    ///
-    /// Only the blueprint's own sockets have one.
-    pub fn palette_index(&self, socket: Socket) -> Result<usize> {
-        let found = self.entry(socket.0.kind)?.socket(socket)?;
-        found.palette_index.ok_or_else(|| {
-            let name = self.symbols.name(found.name);
-            Error::Argument(format!("`{name}` is a joint: list it under `sockets` to draw at it"))
-        })
-    }
-
-    /// One of the blueprint's parts.
-    pub fn part(&self, kind: Kind, name: &str) -> Result<Part> {
-        self.find(kind, Sort::Part, name).map(Part)
-    }
-
-    /// A row of the face's table, or else one of its curves.
-    ///
-    /// A kind with no face takes any name, so that one script can serve every kind.
-    pub fn expression(&self, kind: Kind, name: &str) -> Result<Expression> {
-        if self.entry(kind)?.graph.procedural.face.is_none() {
-            return Ok(Expression(Handle { kind, name: Symbol::EMPTY }));
-        }
-        self.find(kind, Sort::Expression, name).map(Expression)
-    }
-}
-
-impl super::library::Entry {
-    pub(super) fn socket(&self, socket: Socket) -> Result<&compiled::Socket> {
-        Ok(&self.graph.procedural.sockets[usize::from(self.resolve(socket.0, Sort::Socket)?)])
     }
 }
 
@@ -110,8 +70,7 @@ impl CharacterMut<'_> {
     /// An `override` step must list the joint, and says which space `target` is in.
     pub fn override_joint(&mut self, joint: Socket, target: Transform, weight: f32) -> Result<()> {
         let (graph, socket) = (&self.entry.graph, self.entry.socket(joint)?);
-        let is_unit = (target.rotation.length_squared() - 1.0).abs() < 1e-2;
-        if !(target.is_finite() && is_unit && (0.0..=1.0).contains(&weight)) {
+        if !(target.is_finite() && is_rotation(target.rotation) && (0.0..=1.0).contains(&weight)) {
             let cause = "an override must be finite, with a unit rotation and a weight from 0 to 1";
             return Err(Error::Argument(cause.into()));
         }
@@ -132,6 +91,9 @@ impl CharacterMut<'_> {
         let graph = &self.entry.graph;
         if seconds.is_nan() || seconds < 0.0 {
             return Err(Error::Argument(format!("an expression cannot last {seconds} seconds")));
+        }
+        if expression.0.kind != self.entry.kind {
+            return Err(Error::WrongKind);
         }
         let Some(face) = &graph.procedural.face else { return Ok(false) };
         let index = self.entry.resolve(expression.0, Sort::Expression)?;

@@ -10,11 +10,14 @@ use super::{
 };
 use crate::blueprint::compiled::Variant;
 use crate::blueprint::expression::Scope;
-use crate::graph::{Command, Header, Pace, Play, State, StateMut, procedural};
+use crate::graph::{Command, Pace, Play, State, StateMut, procedural};
 use crate::program::InertialOffsets;
 use crate::{Error, Placement, Result};
 
 /// One character of a [`Crowd`](super::Crowd), to read.
+///
+/// A handle of another kind gives [`Error::WrongKind`], and one whose name a reload has taken away
+/// gives [`Error::StaleHandle`].
 #[derive(Clone, Copy)]
 pub struct Character<'a> {
     pub(super) library: &'a Library,
@@ -26,16 +29,19 @@ pub struct Character<'a> {
 
 impl<'a> Character<'a> {
     /// Its handle.
+    #[inline]
     pub fn id(&self) -> CharacterId {
         self.seat.id
     }
 
     /// What it is.
+    #[inline]
     pub fn kind(&self) -> Kind {
         self.entry.kind
     }
 
     /// Where the host last put it.
+    #[inline]
     pub fn placement(&self) -> Placement {
         self.seat.placement
     }
@@ -53,12 +59,10 @@ impl<'a> Character<'a> {
         Ok(f32::from_bits(self.state.words[self.entry.graph.vocabulary.curve_word(curve.into())]))
     }
 
-    /// Whether a montage has started, and has neither ended nor been interrupted. One of another
-    /// kind never has.
-    pub fn is_playing(&self, montage: Montage) -> bool {
-        self.entry.resolve(montage.0, Sort::Montage).is_ok_and(|montage| {
-            self.state.split().1.any(|play| play.montage == montage && play.status == Play::PLAYING)
-        })
+    /// Whether a montage has started, and has neither ended nor been interrupted.
+    pub fn is_playing(&self, montage: Montage) -> Result<bool> {
+        let montage = self.entry.resolve(montage.0, Sort::Montage)?;
+        Ok(self.state.split().1.any(|play| play.montage == montage && play.status == Play::PLAYING))
     }
 
     /// The stance that is linked, if its kind has stances.
@@ -90,7 +94,22 @@ impl<'a> Character<'a> {
     }
 }
 
-/// One character of a [`Crowd`](super::Crowd), to change. Changes take effect in the next update.
+/// One character of a [`Crowd`](super::Crowd), to change. [`as_ref`](Self::as_ref) reads it.
+///
+/// Variables and requests take effect in the next update.
+///
+/// ```
+/// # use throng::{CharacterMut, Montage, Variable, glam::Vec3};
+/// # fn charge(mut grunt: CharacterMut, speed: Variable<f32>, roar: Montage) -> throng::Result<()> {
+/// if grunt.as_ref().get(speed)? == 0.0 {
+///     grunt.play(roar)?;
+/// }
+/// grunt.set(speed, 6.0)?;
+/// let mut placement = grunt.as_ref().placement();
+/// placement.position += placement.rotation * Vec3::Z * 0.1;
+/// grunt.set_placement(placement)
+/// # }
+/// ```
 pub struct CharacterMut<'a> {
     pub(super) library: &'a Library,
     pub(super) entry: &'a Entry,
@@ -117,27 +136,6 @@ impl CharacterMut<'_> {
         }
     }
 
-    /// Its handle.
-    pub fn id(&self) -> CharacterId {
-        self.seat.id
-    }
-
-    /// What it is.
-    pub fn kind(&self) -> Kind {
-        self.entry.kind
-    }
-
-    /// Where the host last put it.
-    pub fn placement(&self) -> Placement {
-        self.seat.placement
-    }
-
-    /// A variable's value.
-    #[inline]
-    pub fn get<T: Value>(&self, variable: Variable<T>) -> Result<T> {
-        self.as_ref().get(variable)
-    }
-
     /// Sets a variable. A number must be finite.
     #[inline]
     pub fn set<T: Value>(&mut self, variable: Variable<T>, value: T) -> Result<()> {
@@ -156,7 +154,7 @@ impl CharacterMut<'_> {
     /// Of one step's requests for a slot group, the highest priority wins, then the montage that
     /// is earlier in the blueprint, then the lower id. Identical requests are one, with one id.
     pub fn play(&mut self, request: impl Into<Request>) -> Result<RequestId> {
-        let play = request.into().resolve(self.entry, self.header().dice())?;
+        let play = request.into().resolve(self.entry, self.seat.header.dice())?;
         self.inbox.push((self.index, Command::Play(play)));
         Ok(RequestId(play.id))
     }
@@ -171,7 +169,7 @@ impl CharacterMut<'_> {
     /// Moves it, as part of continuous motion.
     #[inline]
     pub fn set_placement(&mut self, placement: Placement) -> Result<()> {
-        check_placement(placement)?;
+        placement.check()?;
         self.seat.placement = placement;
         Ok(())
     }
@@ -208,10 +206,6 @@ impl CharacterMut<'_> {
         state.set_slot_pace(&self.entry.graph, slot.into(), pace);
         Ok(())
     }
-
-    fn header(&self) -> &Header {
-        &self.seat.header
-    }
 }
 
 impl fmt::Debug for Character<'_> {
@@ -233,16 +227,6 @@ fn pace(scale: f32, seconds: f32) -> Result<Pace> {
         return Ok(Pace { scale, left: seconds });
     }
     Err(Error::Argument("slowing needs a finite scale and a time, neither negative".into()))
-}
-
-#[inline]
-pub(super) fn check_placement(placement: Placement) -> Result<()> {
-    if placement.is_valid() {
-        return Ok(());
-    }
-    Err(Error::Argument(
-        "a placement must be finite, with a unit rotation and a positive scale".into(),
-    ))
 }
 
 pub(super) fn tint_bytes(tint: [f32; 3]) -> Result<[u8; 3]> {

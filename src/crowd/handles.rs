@@ -1,5 +1,6 @@
 //! Handles: names that have been looked up once. All are small, and cheap to copy and to use.
 
+use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 
 use glam::Vec3;
@@ -16,6 +17,9 @@ pub struct Kind {
 }
 
 /// One character of one crowd. It goes stale when the character is despawned.
+///
+/// It does not know its crowd, since it names the same character in any crowd that restores a
+/// snapshot of this one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CharacterId {
     pub(super) index: u32,
@@ -89,8 +93,23 @@ handles! {
 }
 
 /// A variable of one kind, which holds a `T`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug)]
 pub struct Variable<T>(pub(super) Handle, pub(super) PhantomData<T>);
+
+// Derives would ask these of `T`, and floats have neither `Eq` nor `Hash`.
+impl<T> PartialEq for Variable<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<T> Eq for Variable<T> {}
+
+impl<T> Hash for Variable<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
 
 /// The type of a variable that is [fired](super::CharacterMut::fire), and is then true for one step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -5,16 +5,31 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::handles::{Handle, VariableValue};
-use super::{Curve, Kind, Mask, Montage, Profile, Slot, Tag, Variable, Variant};
+use super::{
+    Curve, Expression, Kind, Mask, Montage, Part, Profile, Slot, Socket, Tag, Variable, Variant,
+};
 use crate::asset::Asset;
-use crate::blueprint::compiled::{Graph, NONE, Role, Symbol, Symbols};
+use crate::blueprint::compiled::{Graph, NONE, Role, Symbol, Symbols, procedural};
 use crate::blueprint::{Compiled, KindInfo, Source, VariableType, compile, suggestion};
 use crate::program::HeightField;
 use crate::{Error, Result};
 
 /// The kinds of a [`Crowd`](super::Crowd). Look names up here once, and keep the handles.
 ///
-/// A name that the kind lacks is an error that suggests the nearest one.
+/// A name that the kind lacks is an error that suggests the nearest one, and a kind of another
+/// crowd gives [`Error::WrongKind`].
+///
+/// ```
+/// # fn look_up(crowd: &throng::Crowd, grunt: throng::Kind) -> throng::Result<()> {
+/// let library = crowd.library();
+/// let speed = library.variable::<f32>(grunt, "speed")?;
+/// let jump = library.variable::<throng::Trigger>(grunt, "jump")?;
+/// let flinch = library.montage(grunt, "flinch")?;
+/// for warning in &library.info(grunt)?.warnings {
+///     eprintln!("warning: {warning}");
+/// }
+/// # Ok(()) }
+/// ```
 #[derive(Debug)]
 pub struct Library {
     /// Tells this library's handles from another's.
@@ -124,17 +139,19 @@ impl Entry {
         let storage = &self.variables[usize::from(self.resolve(variable.0, Sort::Variable)?)];
         if storage.ty == T::TYPE { Ok(storage) } else { Err(Error::StaleHandle) }
     }
-}
 
-impl Default for Library {
-    fn default() -> Self {
-        static NEXT_ID: AtomicU32 = AtomicU32::new(0);
-        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Self { id, entries: Vec::new(), assets: Vec::new(), symbols: Arc::default(), ground: None }
+    pub fn socket(&self, socket: Socket) -> Result<&procedural::Socket> {
+        Ok(&self.graph.procedural.sockets[usize::from(self.resolve(socket.0, Sort::Socket)?)])
     }
 }
 
 impl Library {
+    pub(super) fn new() -> Self {
+        static NEXT_ID: AtomicU32 = AtomicU32::new(0);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        Self { id, entries: Vec::new(), assets: Vec::new(), symbols: Arc::default(), ground: None }
+    }
+
     pub(super) fn add(&mut self, source: Source) -> Result<Kind> {
         let kind = Kind { library: self.id, index: self.entries.len() as u32 };
         let (entry, symbols) = self.compile(kind, source)?;
@@ -163,19 +180,13 @@ impl Library {
     }
 
     /// What a kind holds, and the warnings about it.
-    ///
-    /// # Panics
-    /// If the kind is of another crowd.
-    pub fn info(&self, kind: Kind) -> &KindInfo {
-        &self.entry(kind).expect("the kind is of another crowd").info
+    pub fn info(&self, kind: Kind) -> Result<&KindInfo> {
+        Ok(&self.entry(kind)?.info)
     }
 
-    /// A kind's rig, clips and meshes, which all its variants share.
-    ///
-    /// # Panics
-    /// If the kind is of another crowd.
-    pub fn asset(&self, kind: Kind) -> &Arc<Asset> {
-        &self.entry(kind).expect("the kind is of another crowd").graph.asset
+    /// A kind's rig, clips and meshes, which all its variants share. A reload replaces it.
+    pub fn asset(&self, kind: Kind) -> Result<&Arc<Asset>> {
+        Ok(&self.entry(kind)?.graph.asset)
     }
 
     pub(super) fn find(&self, kind: Kind, sort: Sort, name: &str) -> Result<Handle> {
@@ -237,5 +248,36 @@ impl Library {
     /// A value of some tag variable.
     pub fn tag(&self, kind: Kind, name: &str) -> Result<Tag> {
         self.find(kind, Sort::Tag, name).map(Tag)
+    }
+
+    /// One of the blueprint's sockets, or else a joint, which is a socket of its own name.
+    pub fn socket(&self, kind: Kind, name: &str) -> Result<Socket> {
+        self.find(kind, Sort::Socket, name).map(Socket)
+    }
+
+    /// Where a socket's model-space matrix is in its character's palette, for drawing on the GPU.
+    ///
+    /// Only the blueprint's own sockets have one.
+    pub fn palette_index(&self, socket: Socket) -> Result<usize> {
+        let found = self.entry(socket.0.kind)?.socket(socket)?;
+        found.palette_index.ok_or_else(|| {
+            let name = self.symbols.name(found.name);
+            Error::Argument(format!("`{name}` is a joint: list it under `sockets` to draw at it"))
+        })
+    }
+
+    /// One of the blueprint's parts.
+    pub fn part(&self, kind: Kind, name: &str) -> Result<Part> {
+        self.find(kind, Sort::Part, name).map(Part)
+    }
+
+    /// A row of the face's table, or else one of its curves.
+    ///
+    /// A kind with no face takes any name, so that one script can serve every kind.
+    pub fn expression(&self, kind: Kind, name: &str) -> Result<Expression> {
+        if self.entry(kind)?.graph.procedural.face.is_none() {
+            return Ok(Expression(Handle { kind, name: Symbol::EMPTY }));
+        }
+        self.find(kind, Sort::Expression, name).map(Expression)
     }
 }

@@ -42,6 +42,7 @@ pub use wiring::{Wire, WiredSample, Wiring};
 
 use crate::blueprint::Source;
 use crate::graph::Fired;
+use crate::import::LoadOptions;
 use crate::{Error, Result};
 
 /// Characters of any kinds, animated together.
@@ -70,7 +71,7 @@ use crate::{Error, Result};
 /// crowd.write_frame(&Detail::default(), &mut frame)?;
 /// # Ok::<(), throng::Error>(())
 /// ```
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Crowd {
     library: Library,
     blocks: Vec<Block>,
@@ -93,10 +94,23 @@ struct Address {
     seat: u8,
 }
 
+impl Default for Crowd {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Crowd {
     /// A crowd with no kinds and no characters.
     pub fn new() -> Self {
-        Self::default()
+        Self {
+            library: Library::new(),
+            blocks: Vec::new(),
+            addresses: Vec::new(),
+            free_indices: Vec::new(),
+            free_seats: Vec::new(),
+            farewells: Vec::new(),
+        }
     }
 
     /// Adds the kind in a blueprint (`.toml`) or a bare model file.
@@ -104,7 +118,7 @@ impl Crowd {
     /// A bare model loops the clip that its integer variable `clip` picks, and has a montage for
     /// each clip. An error holds every mistake in the file.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<Kind> {
-        self.add(Source::load(path, None)?)
+        self.add(Source::load(path, &LoadOptions::default())?)
     }
 
     /// Adds a kind from memory, or one that has been read on another thread. It can be done while
@@ -160,18 +174,33 @@ impl Crowd {
     }
 
     /// Calls `change` with every character, from all of rayon's threads.
-    pub fn par_characters_mut(&mut self, change: impl Fn(CharacterMut) + Sync) {
+    ///
+    /// An error stops nothing, so the outcome is the same on any number of threads. The first in the
+    /// order of [`characters`](Self::characters) is returned, and the changes that succeeded stay.
+    ///
+    /// ```
+    /// # use throng::{Crowd, Variable};
+    /// # fn steer(crowd: &mut Crowd, speed: Variable<f32>, speeds: &[f32]) -> throng::Result<()> {
+    /// crowd.par_characters_mut(|mut grunt| grunt.set(speed, speeds[grunt.as_ref().id().index()]))
+    /// # }
+    /// ```
+    pub fn par_characters_mut(
+        &mut self,
+        change: impl Fn(CharacterMut) -> Result<()> + Sync,
+    ) -> Result<()> {
         let library = &self.library;
         let each = |block: &mut Block| {
+            let mut outcome = Ok(());
             for seat in 0..block.seats.len() {
                 if block.seats[seat].is_taken() {
-                    change(block.character_mut(library, seat));
+                    outcome = outcome.and(change(block.character_mut(library, seat)));
                 }
             }
+            outcome
         };
         match is_worth_sharing(self.blocks.len()) {
-            true => self.blocks.par_iter_mut().for_each(each),
-            false => self.blocks.iter_mut().for_each(each),
+            true => self.blocks.par_iter_mut().map(each).reduce(|| Ok(()), Result::and),
+            false => self.blocks.iter_mut().map(each).reduce(Result::and).unwrap_or(Ok(())),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Adding characters and taking them away.
 
 use super::block::{Block, SEATS, Seat, WORKSPACE};
-use super::character::{check_placement, tint_bytes};
+use super::character::tint_bytes;
 use super::library::Sort;
 use super::{Address, CharacterId, Crowd, Kind, Profile, Variant};
 use crate::blueprint::compiled::Symbol;
@@ -10,6 +10,15 @@ use crate::graph::{Command, EventKind, Header, StateMut, end_all};
 use crate::{Error, Placement, Result, limits};
 
 /// How a new character starts out.
+///
+/// ```
+/// # use throng::{Crowd, Kind, Placement, Spawn, glam::Vec3};
+/// # fn enlist(crowd: &mut Crowd, grunt: Kind) -> throng::Result<()> {
+/// let veteran = crowd.library().variant(grunt, "veteran")?;
+/// let placement = Placement::new(Vec3::new(4.0, 0.0, -2.0), 1.5);
+/// let id = crowd.spawn(grunt, Spawn::at(placement).seed(7).variant(veteran))?;
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
 pub struct Spawn {
@@ -52,7 +61,7 @@ impl Crowd {
     /// whatever its variables are by then.
     pub fn spawn(&mut self, kind: Kind, spawn: Spawn) -> Result<CharacterId> {
         let entry = self.library.entry(kind)?;
-        check_placement(spawn.placement)?;
+        spawn.placement.check()?;
         let variant = spawn.variant.map_or(Ok(0), |own| entry.resolve(own.0, Sort::Variant))?;
         let look = &entry.graph.variants[usize::from(variant)];
         let profile =

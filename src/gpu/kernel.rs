@@ -25,6 +25,8 @@ const STAGES: [&str; 10] = [
 pub(super) const MOST_MEMBERS: u32 = 16;
 
 /// Choices that change the kernel's speed and not its results. `throng bench --tune` compares them.
+///
+/// They are hints about this release's kernel, and a later one may ignore them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Tuning {

@@ -55,7 +55,7 @@ impl Memory {
         // Native backends answer at once. A browser answers later, through the device's own handler.
         match pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop())) {
             Poll::Ready(Some(_)) => {
-                Err(Error::Gpu(format!("out of memory for {size} bytes of {label}")))
+                Err(Error::OutOfMemory(format!("{size} bytes of {label} on the GPU")))
             }
             _ => Ok(buffer),
         }
@@ -137,10 +137,9 @@ impl Memory {
     }
 }
 
+/// The buffer was made mapped and large enough, so only a lost device refuses.
 fn view_of(buffer: &Buffer, size: u64) -> Result<BufferViewMut> {
-    buffer.get_mapped_range_mut(..size).map_err(|error| {
-        Error::Gpu(format!("cannot write to the device, which may be lost: {error}"))
-    })
+    buffer.get_mapped_range_mut(..size).map_err(|_| Error::DeviceLost)
 }
 
 /// Writes `words` at the word `at` of a mapped buffer.

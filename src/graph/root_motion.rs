@@ -93,7 +93,7 @@ impl Travel {
 
     fn over(graph: &Graph, timeline: TimelineId, span: Span) -> Self {
         let timeline = graph.timeline(timeline);
-        let at = |time| Self::at(graph.asset.clip(timeline.clip), time);
+        let at = |time| Self::at(graph.asset.own_clip(timeline.clip), time);
         if span.wraps == 0 {
             return at(span.from).to(at(span.to));
         }

@@ -4,7 +4,9 @@
 //! refused with the file, the part and the cause.
 //!
 //! ```no_run
-//! let loaded = throng::import::load("knight.glb")?;
+//! use throng::import::{self, LoadOptions};
+//!
+//! let loaded = import::load("knight.glb", &LoadOptions::default())?;
 //! for warning in &loaded.warnings {
 //!     eprintln!("warning: {warning}");
 //! }
@@ -79,15 +81,19 @@ impl Loaded {
     }
 }
 
-/// Loads a model file. The files it refers to must lie under its own folder, or its pack's.
-pub fn load(path: impl AsRef<Path>) -> Result<Loaded> {
-    load_with_assets(path, None)
+/// How files are read. By default, those that a model refers to must lie under its own folder, or
+/// its pack's.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct LoadOptions {
+    /// Another folder that they may lie under. For a server model JSON, it is the pack's `Common`
+    /// folder, where its paths start. It stands in for a blueprint's key of this name.
+    pub assets: Option<PathBuf>,
 }
 
-/// Like [`load`], but files under `assets` may be read too. For a server model JSON, that is the
-/// pack's `Common` folder, where its paths start.
-pub fn load_with_assets(path: impl AsRef<Path>, assets: Option<&Path>) -> Result<Loaded> {
-    let path = path.as_ref();
+/// Loads a model file.
+pub fn load(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Loaded> {
+    let (path, assets) = (path.as_ref(), options.assets.as_deref());
     if let Some(missing) = assets.filter(|folder| !folder.is_dir()) {
         return Err(fault("", "no such folder of assets").in_file(missing));
     }

@@ -10,6 +10,8 @@ use super::files;
 use crate::error::{Diagnostic, Result};
 
 /// Reads UTF-8 or UTF-16, with or without a byte-order mark, and ends every line with `\n`.
+///
+/// This is how blueprints are read, so a tool that edits one sees the lines that messages count.
 pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
     let path = path.as_ref();
     let bytes = files::read(path)?;

@@ -10,6 +10,7 @@ use crate::limits;
 
 /// One clip of a mix.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Sample {
     /// What to sample.
     pub clip: ClipId,
@@ -17,6 +18,13 @@ pub struct Sample {
     pub time: f32,
     /// Its share of the mix, relative to the others. Not negative.
     pub weight: f32,
+}
+
+impl Sample {
+    /// `clip` at `time`, with `weight` as its share.
+    pub fn new(clip: ClipId, time: f32, weight: f32) -> Self {
+        Self { clip, time, weight }
+    }
 }
 
 /// How a pose joins the one below it.
@@ -32,6 +40,7 @@ pub enum BlendMode {
 
 /// One blend of two poses.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Blend {
     /// Whether the upper pose replaces the lower or adds to it.
     pub mode: BlendMode,
@@ -41,6 +50,25 @@ pub struct Blend {
     pub mask: Option<MaskId>,
     /// Clamped to between 0 and 1.
     pub weight: f32,
+}
+
+impl Blend {
+    /// A blend of every joint, in local space.
+    pub fn new(mode: BlendMode, weight: f32) -> Self {
+        Self { mode, weight, ..Self::default() }
+    }
+
+    /// The same under a mask.
+    #[must_use]
+    pub fn with_mask(self, mask: impl Into<Option<MaskId>>) -> Self {
+        Self { mask: mask.into(), ..self }
+    }
+
+    /// The same in `space`.
+    #[must_use]
+    pub fn with_space(self, space: Space) -> Self {
+        Self { space, ..self }
+    }
 }
 
 impl Default for Blend {
@@ -59,9 +87,9 @@ impl Default for Blend {
 /// # fn write(asset: &Asset, walk: ClipId, chop: ClipId, upper: MaskId) -> throng::Result<()> {
 /// let mut program = Program::new();
 /// let mut pose = program.begin(asset);
-/// pose.sample(&[Sample { clip: walk, time: 0.3, weight: 1.0 }]);
-/// pose.sample(&[Sample { clip: chop, time: 0.1, weight: 1.0 }]);
-/// pose.blend(Blend { mask: Some(upper), ..Blend::default() });
+/// pose.sample(&[Sample::new(walk, 0.3, 1.0)]);
+/// pose.sample(&[Sample::new(chop, 0.1, 1.0)]);
+/// pose.blend(Blend::default().with_mask(upper));
 /// pose.finish()
 /// # }
 /// ```
@@ -197,13 +225,13 @@ impl<'a> ProgramBuilder<'a> {
             "it is over the limit of 256 KiB",
         );
         self.require(
-            self.program.rounds <= limits::PROGRAM_STEPS,
+            self.program.rounds as usize <= limits::PROGRAM_STEPS,
             "it is over the limit of 255 mesh-space blends and steps",
         );
         if let Some(mistake) = self.mistake {
             (self.program.length, self.program.offsets) = (0, None);
             self.program.words.clear();
-            return Err(Error::Program(mistake));
+            return Err(Error::Program(mistake.into()));
         }
         self.program.asset = self.asset.id;
         Ok(())

@@ -34,7 +34,9 @@ impl Batch {
     #[inline]
     pub fn push(&mut self, instance: &Instance, program: &Program) -> Result<()> {
         if self.asset_ids.get(instance.asset) != Some(&program.asset) {
-            return Err(Error::Program("it is unfinished, or was written for another asset"));
+            return Err(Error::Program(
+                "it is unfinished, or was written for another asset".into(),
+            ));
         }
         if !instance.placement.is_valid() || instance.slot as usize >= limits::CHARACTERS {
             return Err(refusal(instance));
@@ -92,6 +94,21 @@ fn refusal(instance: &Instance) -> Error {
 ///
 /// It owns its contents, so it can cross to a render thread, be kept, or be evaluated on a new
 /// device. Two frames are equal if they have the same characters with the same bits.
+///
+/// [`Crowd::write_frame`](crate::Crowd::write_frame) fills one. A host with its own graph does so:
+///
+/// ```
+/// # use std::sync::Arc;
+/// use throng::program::{Frame, Instance, Program};
+///
+/// # fn fill(assets: &[Arc<throng::asset::Asset>], programs: &[Program]) -> throng::Result<()> {
+/// let mut frame = Frame::new();
+/// let batch = &mut frame.begin(assets, 1)[0];
+/// for (slot, program) in (0..).zip(programs) {
+///     batch.push(&Instance::new(slot, 0), program)?;
+/// }
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
     assets: Vec<Arc<Asset>>,

@@ -165,7 +165,9 @@ impl Program {
         ground: Option<&'a HeightField>,
     ) -> Result<Character<'a>> {
         if self.asset != asset.id {
-            return Err(Error::Program("it is unfinished, or was written for another asset"));
+            return Err(Error::Program(
+                "it is unfinished, or was written for another asset".into(),
+            ));
         }
         Ok(Character {
             asset,

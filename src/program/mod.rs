@@ -33,7 +33,7 @@ pub(crate) use instance::{Character, PackedInstance};
 pub use instance::{Instance, Outputs};
 pub use steps::{Footing, Ground};
 
-pub use crate::asset::Space;
+pub(crate) use crate::asset::Space;
 use crate::asset::{Asset, JointDetail};
 
 /// How to compute one character's pose. Its bytes are private, and it prints as text.

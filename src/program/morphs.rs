@@ -51,10 +51,11 @@ impl MorphStack {
         if self.width == 0 {
             return;
         }
-        let (top, additive) = (self.stack.len(), asset.clip(samples[0].clip).additive().is_some());
+        let (top, additive) =
+            (self.stack.len(), asset.own_clip(samples[0].clip).additive().is_some());
         self.push_unkeyed(asset, additive);
         for sample in samples {
-            for (target, value) in asset.clip(sample.clip).morph_weights(sample.time) {
+            for (target, value) in asset.own_clip(sample.clip).morph_weights(sample.time) {
                 let unkeyed =
                     if additive { 0.0 } else { asset.morph_targets()[target].rest_weight };
                 self.stack[top + target].value += (value - unkeyed) * sample.weight * share;

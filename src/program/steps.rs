@@ -8,7 +8,7 @@ use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 use super::encoding::{Head, PackedDecay, PackedFooting, PackedOverride, PackedTurn};
 use super::{InertialOffsets, Needs, Plane, ProgramBuilder};
 use crate::asset::{JointId, LegsId, Space};
-use crate::math::Transform;
+use crate::math::{Transform, is_rotation};
 
 /// What feet are planted on.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -177,8 +177,4 @@ impl ProgramBuilder<'_> {
         }
         valid
     }
-}
-
-fn is_rotation(rotation: Quat) -> bool {
-    (rotation.length_squared() - 1.0).abs() < 1e-2
 }

@@ -15,7 +15,7 @@ use crate::gpu::Output;
 use crate::{Error, Result};
 
 /// The pass that a [`Renderer`] draws into, and the kind of shadows that it draws.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Target {
     /// Gets tone-mapped colour: sRGB in 8-bit and 10-bit formats, and linear in any other.
@@ -103,8 +103,8 @@ impl Renderer {
 
     /// Records the culling and the shadow maps of one picture, after the evaluator's own work.
     ///
-    /// `output` must have bounds. If it has vertices
-    /// they are drawn as they are, and otherwise the vertex shader skins them from the palettes.
+    /// `output` must have bounds. If it has vertices they are drawn as they are, and otherwise the
+    /// vertex shader skins them from the palettes.
     pub fn prepare(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,

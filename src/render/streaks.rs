@@ -12,9 +12,13 @@ use crate::{Error, Result};
 pub(super) const SHADER: [&str; 2] = [LIGHT_WGSL, include_str!("../../shaders/render/streak.wgsl")];
 
 /// A glowing capsule, such as a tracer. With both ends in one place it is a flash.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Streak(Packed);
+
+/// A streak as the shader reads it.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct Streak {
+struct Packed {
     start: Vec3,
     radius: f32,
     end: Vec3,
@@ -24,14 +28,15 @@ pub struct Streak {
 impl Streak {
     /// A streak between two points of the world. `color` is linear RGB, and may exceed 1.
     pub fn new(start: Vec3, end: Vec3, radius: f32, color: Vec3) -> Self {
-        Self { start, radius, end, color }
+        Self(Packed { start, radius, end, color })
     }
 }
 
 pub(super) struct Streaks {
     pipeline: wgpu::RenderPipeline,
     instances: Growing,
-    count: u32,
+    /// What `instances` holds.
+    packed: Vec<Packed>,
 }
 
 impl Streaks {
@@ -43,7 +48,7 @@ impl Streaks {
             switches: &[],
             groups: &[&lighting.layout],
             buffers: &[Some(wgpu::VertexBufferLayout {
-                array_stride: size_of::<Streak>() as u64,
+                array_stride: size_of::<Packed>() as u64,
                 step_mode: wgpu::VertexStepMode::Instance,
                 attributes: &wgpu::vertex_attr_array![
                     0 => Float32x3, 1 => Float32, 2 => Float32x3, 3 => Float32x3
@@ -56,23 +61,24 @@ impl Streaks {
             surface: Surface::Glow(target),
         };
         let instances = Growing::new(device, "throng streaks", wgpu::BufferUsages::VERTEX);
-        Self { pipeline: recipe.build(device), instances, count: 0 }
+        Self { pipeline: recipe.build(device), instances, packed: Vec::new() }
     }
 
     pub fn prepare(&mut self, uploads: &mut Uploads, streaks: &[Streak]) -> Result<()> {
         if size_of_val(streaks) as u64 > largest_binding(uploads.device) {
             return Err(Error::Gpu(format!("{} streaks do not fit in a buffer", streaks.len())));
         }
-        uploads.write(&mut self.instances, streaks);
-        self.count = streaks.len() as u32;
+        self.packed.clear();
+        self.packed.extend(streaks.iter().map(|streak| streak.0));
+        uploads.write(&mut self.instances, &self.packed);
         Ok(())
     }
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass) {
-        if self.count > 0 {
+        if !self.packed.is_empty() {
             pass.set_pipeline(&self.pipeline);
             pass.set_vertex_buffer(0, self.instances.buffer.slice(..));
-            pass.draw(0..8, 0..self.count);
+            pass.draw(0..8, 0..self.packed.len() as u32);
         }
     }
 }

@@ -31,7 +31,8 @@ fn additive_percent(info: &KindInfo) -> f32 {
 fn every_monster_is_of_a_real_size_and_loads_without_a_warning() {
     let (crowd, kinds) = &*monsters();
     for &kind in kinds {
-        let (info, asset) = (crowd.library().info(kind), crowd.library().asset(kind));
+        let (info, asset) =
+            (crowd.library().info(kind).unwrap(), crowd.library().asset(kind).unwrap());
         let name = &info.name;
         assert_eq!(info.warnings, [], "{name}");
         assert!(asset.rig().len() >= 20 && info.animations.len() >= 20, "{name}");
@@ -51,8 +52,9 @@ fn every_monster_is_of_a_real_size_and_loads_without_a_warning() {
 #[test]
 fn each_monster_has_its_own_figures() {
     let (crowd, kinds) = &*monsters();
-    let joints = |kind: usize| crowd.library().asset(kinds[kind]).rig().len();
-    let [infantry, _, charger, flyer, corrupted, _] = kinds.map(|kind| crowd.library().info(kind));
+    let joints = |kind: usize| crowd.library().asset(kinds[kind]).unwrap().rig().len();
+    let [infantry, _, charger, flyer, corrupted, _] =
+        kinds.map(|kind| crowd.library().info(kind).unwrap());
     assert_eq!((joints(0), joints(1)), (67, 112));
 
     let references = infantry.blueprint.nodes.values().map(|node| match node {
@@ -144,7 +146,7 @@ fn every_clip_layer_and_blend_space_shows_in_play() {
     let (crowd, kinds) = &mut *monsters();
     let (mut dice, mut step) = (Dice(7), Step::new());
     for &kind in &*kinds {
-        let info = crowd.library().info(kind).clone();
+        let info = crowd.library().info(kind).unwrap().clone();
         let clips = info.animations.iter().map(|animation| &animation.name);
         let mut unseen: BTreeSet<&str> =
             clips.chain(&info.blend_spaces).map(String::as_str).collect();

@@ -68,11 +68,19 @@ pub enum Reference {
 
 /// How a clip is stored as a difference, for additive layers.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Additive {
     /// What is subtracted.
     pub reference: Reference,
     /// The space of the layers that will add it.
     pub space: Space,
+}
+
+impl Additive {
+    /// The difference from `reference`, for layers in `space`.
+    pub fn new(reference: Reference, space: Space) -> Self {
+        Self { reference, space }
+    }
 }
 
 /// How an animation becomes a clip. The default stores it as it is.

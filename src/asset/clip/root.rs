@@ -9,6 +9,7 @@ use crate::asset::{JointId, Rig};
 
 /// How far a clip has carried the model's origin since time 0, in model space.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct RootPose {
     /// Along +X.
     pub x: f32,

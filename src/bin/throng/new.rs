@@ -61,10 +61,11 @@ fn starter(source: &Path, out: &Path) -> Outcome<(PathBuf, Vec<u8>)> {
     if source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
         return Err(Failure::file(source, "it is a blueprint already; give its model"));
     }
-    let loaded = import::load_with_assets(source, source::assets())?;
+    let options = source::options();
+    let loaded = import::load(source, &options)?;
     loaded.warnings.iter().for_each(warn);
     make_folder(out)?;
-    let assets = source::assets().map(|folder| relative(out, folder)).transpose()?;
+    let assets = options.assets.map(|folder| relative(out, &folder)).transpose()?;
     let text = blueprint::starter(loaded, &relative(out, source)?, assets.as_deref())?;
     let mut name = source.file_stem().unwrap_or_default().to_owned();
     name.push(".toml");

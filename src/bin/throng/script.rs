@@ -197,7 +197,7 @@ struct Assignment<'a> {
 impl Assignment<'_> {
     fn action(&self) -> Outcome<Action> {
         let Self { library, kind, name, value } = *self;
-        let declared = library.info(kind).variables.iter().find(|variable| variable.name == name);
+        let declared = library.info(kind)?.variables.iter().find(|variable| variable.name == name);
         let number =
             |text: &str| text.trim().parse::<f32>().ok().filter(|number| number.is_finite());
         let truth =

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use throng::blueprint::Source;
+use throng::import::LoadOptions;
 use throng::{Crowd, Kind, bestiary};
 
 use crate::failure::{Failure, Outcome, warn};
@@ -11,14 +12,16 @@ use crate::failure::{Failure, Outcome, warn};
 /// `--assets`, which holds for every source of the run, even one dropped on the window.
 pub static ASSETS: OnceLock<PathBuf> = OnceLock::new();
 
-pub fn assets() -> Option<&'static Path> {
-    ASSETS.get().map(PathBuf::as_path)
+pub fn options() -> LoadOptions {
+    let mut options = LoadOptions::default();
+    options.assets = ASSETS.get().cloned();
+    options
 }
 
 /// Adds a source to `crowd`, and prints its warnings.
 pub fn load(crowd: &mut Crowd, source: &Path) -> Outcome<Kind> {
     let kind = load_quietly(crowd, source)?;
-    crowd.library().info(kind).warnings.iter().for_each(warn);
+    crowd.library().info(kind)?.warnings.iter().for_each(warn);
     Ok(kind)
 }
 
@@ -29,7 +32,7 @@ pub fn load_quietly(crowd: &mut Crowd, source: &Path) -> Outcome<Kind> {
 
 /// Reads a source without compiling it.
 pub fn open(source: &Path) -> Outcome<Source> {
-    let Some(name) = built_in(source)? else { return Ok(Source::load(source, assets())?) };
+    let Some(name) = built_in(source)? else { return Ok(Source::load(source, &options())?) };
     Ok(bestiary::source(name)?)
 }
 

@@ -4,9 +4,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
-use throng::{
-    Character, Crowd, Event, RootMotion, Step, Trace, TracedClip, TracedRequest, TracedStep,
-};
+use throng::trace::{Trace, TracedClip, TracedRequest, TracedStep};
+use throng::{Character, Crowd, Event, RootMotion, Step};
 
 use crate::failure::{Outcome, printable};
 use crate::script::{self, Script};

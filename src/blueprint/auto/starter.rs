@@ -20,7 +20,7 @@ use crate::import::analysis::{self, Gait, Humanoid, Skeleton, Words};
 /// rig. Sync markers and blend samples are measured from the feet.
 ///
 /// ```no_run
-/// let loaded = throng::import::load("art/wolf.glb")?;
+/// let loaded = throng::import::load("art/wolf.glb", &Default::default())?;
 /// let text = throng::blueprint::starter(loaded, "art/wolf.glb", None)?;
 /// std::fs::write("wolf.toml", text).unwrap();
 /// # Ok::<(), throng::Error>(())

@@ -159,7 +159,7 @@ impl<'a> Compiler<'a> {
             }
         };
         for timeline in &mut self.clips.timelines {
-            timeline.travels = asset.clip(timeline.clip).travels();
+            timeline.travels = asset.own_clip(timeline.clip).travels();
         }
         info.warnings = self.report.into_warnings();
         let graph = Graph {

@@ -80,12 +80,20 @@ pub enum Reference {
     /// The rig's rest pose.
     Rest,
     /// A frame of another clip.
+    #[non_exhaustive]
     Pose {
         /// That clip.
         clip: String,
         /// The frame's time.
         at: f32,
     },
+}
+
+impl Reference {
+    /// The frame of `clip` at a time.
+    pub fn pose(clip: impl Into<String>, at: f32) -> Self {
+        Self::Pose { clip: clip.into(), at }
+    }
 }
 
 /// `"first_frame"`, `"rest"`, or a frame of another clip.
@@ -137,8 +145,16 @@ pub enum ClipRootMotion {
     /// Whether the blueprint's `root_motion` applies to this clip.
     Enabled(bool),
     /// Takes a joint's ground-plane travel and yaw out of this clip.
+    #[non_exhaustive]
     From {
         /// That joint.
         joint: String,
     },
+}
+
+impl ClipRootMotion {
+    /// Takes the travel of `joint` out of the clip.
+    pub fn from_joint(joint: impl Into<String>) -> Self {
+        Self::From { joint: joint.into() }
+    }
 }

@@ -69,7 +69,7 @@ impl Default for Expression {
 }
 
 /// A curve that goes from 0 to a weight and back, again and again.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Pulse {
@@ -80,6 +80,12 @@ pub struct Pulse {
     pub weight: f32,
     /// Times a second.
     pub rate: f32,
+}
+
+impl Default for Pulse {
+    fn default() -> Self {
+        Self { curve: String::new(), weight: one(), rate: 0.0 }
+    }
 }
 
 /// Picks an expression.

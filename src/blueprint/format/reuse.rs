@@ -44,12 +44,20 @@ pub enum StanceChoice {
     /// A stance for any style.
     Any(String),
     /// A stance for characters of one style.
+    #[non_exhaustive]
     Styled {
         /// The stance.
         stance: String,
         /// Tags that must all be held.
         style: Names,
     },
+}
+
+impl StanceChoice {
+    /// `stance`, for characters that hold every tag of `style`.
+    pub fn styled(stance: impl Into<String>, style: impl Into<Names>) -> Self {
+        Self::Styled { stance: stance.into(), style: style.into() }
+    }
 }
 
 /// How a stance is chosen and blended in.

@@ -93,6 +93,7 @@ pub enum ClipCurve {
     /// It runs in straight lines between `[time, value]` keys.
     Keys(Vec<[f32; 2]>),
     /// It follows a joint's motion.
+    #[non_exhaustive]
     Motion {
         /// That joint.
         joint: String,
@@ -102,6 +103,11 @@ pub enum ClipCurve {
 }
 
 impl ClipCurve {
+    /// A curve that follows a `measure` of `joint`.
+    pub fn motion(joint: impl Into<String>, measure: Measure) -> Self {
+        Self::Motion { joint: joint.into(), measure }
+    }
+
     /// Its keys, if they are written out.
     pub fn keys(&self) -> &[[f32; 2]] {
         match self {

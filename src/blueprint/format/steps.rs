@@ -117,6 +117,7 @@ pub enum TurnJoint {
     /// A joint with the usual share and speed.
     Plain(String),
     /// A joint with its own.
+    #[non_exhaustive]
     Tuned {
         /// The joint.
         joint: String,
@@ -127,6 +128,13 @@ pub enum TurnJoint {
         /// joint halves so that it leads.
         smooth: Option<f32>,
     },
+}
+
+impl TurnJoint {
+    /// `joint`, with its own share of the turn, its own smoothing, or both.
+    pub fn tuned(joint: impl Into<String>, share: Option<f32>, smooth: Option<f32>) -> Self {
+        Self::Tuned { joint: joint.into(), share, smooth }
+    }
 }
 
 /// Joints that the host can place itself.

@@ -21,10 +21,11 @@ impl Crowd {
     /// If `source` has mistakes, nothing changes and the old blueprint plays on.
     ///
     /// ```no_run
+    /// # use throng::{blueprint::Source, import::LoadOptions};
     /// # let mut crowd = throng::Crowd::new();
     /// let grunt = crowd.load("grunt.toml")?;
     /// // The file is edited.
-    /// crowd.reload(grunt, throng::blueprint::Source::load("grunt.toml", None)?)?;
+    /// crowd.reload(grunt, Source::load("grunt.toml", &LoadOptions::default())?)?;
     /// # Ok::<(), throng::Error>(())
     /// ```
     pub fn reload(&mut self, kind: Kind, mut source: Source) -> Result<()> {

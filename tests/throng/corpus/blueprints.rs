@@ -8,7 +8,7 @@ use super::folder;
 use crate::graph::{Solo, assert_near};
 
 fn solo(model: &str, text: &str) -> Option<Solo> {
-    let model = import::load(folder()?.join(model)).unwrap().model;
+    let model = import::load(folder()?.join(model), &Default::default()).unwrap().model;
     let (blueprint, mut crowd) = (Blueprint::parse(text, "test.toml").unwrap(), Crowd::new());
     let kind = crowd.add(Source::new("test", blueprint, model).unwrap()).unwrap();
     Some(Solo::of(crowd, kind, Spawn::default()))
@@ -78,7 +78,8 @@ fn a_roll_travels_4_99_metres_a_loop_while_its_pose_stays_in_place() {
     else {
         return;
     };
-    let seconds = solo.crowd.library().asset(solo.kind).clips().next().unwrap().1.duration();
+    let seconds =
+        solo.crowd.library().asset(solo.kind).unwrap().clips().next().unwrap().1.duration();
     for _ in 0..3 * 37 {
         assert_near(solo.step(seconds / 37.0).joint("root").translation.length(), 0.0);
         assert!(solo.joint("DEF-hips").translation.with_y(0.0).length() < 1.0);

@@ -19,7 +19,7 @@ fn with_clips(corpus: &Path, model: &str, clips: &str) -> Model {
         "format = 1\nmodel = {model:?}\nclip_files = [{{ file = {clips:?}, prefix = 'their ' }}]"
     );
     std::fs::write(folder.path().join("a.toml"), text).unwrap();
-    Source::load(folder.path().join("a.toml"), None).unwrap().model
+    Source::load(folder.path().join("a.toml"), &Default::default()).unwrap().model
 }
 
 /// Twelve poses through a clip's first second.
@@ -31,14 +31,16 @@ fn poses(model: &Model, clip: &str) -> Vec<Posed> {
 
 fn joint(posed: &Posed, name: &str) -> Vec3 {
     let rig = posed.asset.rig();
-    posed.origin(rig.node(rig.find(name).unwrap()))
+    posed.origin(rig.joint(rig.find(name).unwrap()).unwrap().node)
 }
 
 #[test]
 fn the_librarys_clips_keep_the_knights_feet_down_and_its_limbs_in_line() {
     let Some(corpus) = super::folder() else { return };
-    let (knight, library) =
-        (with_clips(&corpus, KNIGHT, LIBRARY), import::load(corpus.join(LIBRARY)).unwrap().model);
+    let (knight, library) = (
+        with_clips(&corpus, KNIGHT, LIBRARY),
+        import::load(corpus.join(LIBRARY), &Default::default()).unwrap().model,
+    );
     let bones = [
         (["upperarm.l", "lowerarm.l"], ["DEF-upper_arm.L", "DEF-forearm.L"]),
         (["lowerarm.r", "wrist.r"], ["DEF-forearm.R", "DEF-hand.R"]),
@@ -68,7 +70,7 @@ fn the_librarys_clips_keep_the_knights_feet_down_and_its_limbs_in_line() {
 fn the_knights_great_head_stays_out_of_the_floor_in_the_librarys_roll() {
     let Some(corpus) = super::folder() else { return };
     for posed in poses(&with_clips(&corpus, KNIGHT, LIBRARY), "their Roll") {
-        let head = posed.asset.rig().node(posed.asset.rig().find("head").unwrap());
+        let head = posed.asset.rig().joint(posed.asset.rig().find("head").unwrap()).unwrap().node;
         assert!(posed.node(head).transform_point3(Vec3::Y * 0.45).y > 0.1);
     }
 }
@@ -78,7 +80,7 @@ fn the_knights_clips_move_the_mages_joints_as_they_move_its_own() {
     let Some(corpus) = super::folder() else { return };
     let (mage, knight) = (
         with_clips(&corpus, "kaykit-adventurers/Mage.glb", KNIGHT),
-        import::load(corpus.join(KNIGHT)).unwrap().model,
+        import::load(corpus.join(KNIGHT), &Default::default()).unwrap().model,
     );
     for (ours, theirs) in poses(&mage, "their Running_A").iter().zip(&poses(&knight, "Running_A")) {
         for name in ["hips", "head", "handslot.r", "toes.l"] {
@@ -91,14 +93,18 @@ fn the_knights_clips_move_the_mages_joints_as_they_move_its_own() {
 fn every_model_gets_a_starter_with_no_mistake_or_warning() {
     for path in super::models().into_iter().flatten() {
         let folder = tempfile::tempdir().unwrap();
-        let text =
-            blueprint::starter(import::load(&path).unwrap(), path.to_str().unwrap(), None).unwrap();
+        let text = blueprint::starter(
+            import::load(&path, &Default::default()).unwrap(),
+            path.to_str().unwrap(),
+            None,
+        )
+        .unwrap();
         std::fs::write(folder.path().join("starter.toml"), &text).unwrap();
         let mut crowd = Crowd::new();
         let kind = crowd
             .load(folder.path().join("starter.toml"))
             .unwrap_or_else(|error| panic!("{path:?}: {error}"));
-        let mut warnings = crowd.library().info(kind).warnings.iter();
+        let mut warnings = crowd.library().info(kind).unwrap().warnings.iter();
         assert_eq!(warnings.find(|warning| warning.position.is_some()), None, "{path:?}");
     }
 }

@@ -10,7 +10,7 @@ fn walkers() -> Option<Vec<Walker>> {
     let folder = folder()?;
     let walker = |file: &str, clip, legs: &[[&str; 3]], sides: [&str; 2]| {
         let both = |leg: &[&str; 3]| sides.map(|side| leg.map(|joint| format!("{joint}.{side}")));
-        let model = import::load(folder.join(file)).unwrap().model;
+        let model = import::load(folder.join(file), &Default::default()).unwrap().model;
         Walker { model, clip, legs: legs.iter().flat_map(both).collect() }
     };
     let paws = [

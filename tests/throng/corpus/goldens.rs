@@ -56,7 +56,9 @@ fn check_all(mut evaluate: impl FnMut(&Stage, &Frame) -> Vec<Posed>) {
     let Some(goldens) = super::files(&[".golden.json"]) else { return };
     for path in goldens {
         let golden: Golden = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
-        let model = import::load(path.with_extension("").with_extension("")).unwrap().model;
+        let model = import::load(path.with_extension("").with_extension(""), &Default::default())
+            .unwrap()
+            .model;
         let clips: BTreeSet<usize> = golden.cases.iter().filter_map(|case| case.clip).collect();
         let stage = Stage::new(model, clips).unwrap();
         let cases: Vec<_> = golden.cases.iter().map(|case| (case.clip, case.time)).collect();
@@ -98,7 +100,7 @@ fn the_gpu_evaluator_matches_every_golden() {
 #[test]
 fn every_model_loads_and_poses_finitely() {
     for path in super::models().into_iter().flatten() {
-        let posed = Posed::first_clip(import::load(&path).unwrap(), 0.3);
+        let posed = Posed::first_clip(import::load(&path, &Default::default()).unwrap(), 0.3);
         let is_sound = |vertex: &cpu::SkinnedVertex| {
             vertex.position.is_finite() && vertex.normal.is_normalized()
         };
@@ -109,8 +111,12 @@ fn every_model_loads_and_poses_finitely() {
 #[test]
 fn draco_equals_its_decoded_twin() {
     let Some(corpus) = super::folder() else { return };
-    let load =
-        |name: &Path| import::load(corpus.join("two-triangles").join(name)).unwrap().model.meshes;
+    let load = |name: &Path| {
+        import::load(corpus.join("two-triangles").join(name), &Default::default())
+            .unwrap()
+            .model
+            .meshes
+    };
     let [packed, plain] = ["two_triangles_draco_eb.glb", "two_triangles_draco_eb_decoded.glb"]
         .map(Path::new)
         .map(load);

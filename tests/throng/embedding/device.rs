@@ -95,7 +95,10 @@ fn a_crowd_carries_on_after_its_device_is_lost() {
     let (before, _) = lost.evaluate(&mut evaluator, &frame, outputs());
     lost.device.destroy();
     lost.device.poll(wgpu::PollType::Poll).ok();
-    assert!(matches!(evaluator.encode(&mut lost.encoder(), &frame, outputs()), Err(Error::Gpu(_))));
+    assert!(matches!(
+        evaluator.encode(&mut lost.encoder(), &frame, outputs()),
+        Err(Error::DeviceLost)
+    ));
     let gpu = Gpu::new();
     let mut evaluator = gpu.evaluator();
     let (after, _) = gpu.evaluate(&mut evaluator, &frame_of(&crowd), outputs());
@@ -142,10 +145,7 @@ fn running_out_of_gpu_memory_is_an_error_and_the_next_frame_is_right() {
             let mut encoder = gpu.encoder();
             let encode = || evaluator.encode(&mut encoder, &many, outputs()).map(drop);
             let error = with_spare_memory(spare, encode).unwrap_err();
-            assert!(
-                matches!(&error, Error::Gpu(cause) if cause.contains("out of memory")),
-                "{error}"
-            );
+            assert!(matches!(error, Error::OutOfMemory(_)), "{error}");
             gpu.run(encoder);
             assert_right(&few, &gpu.evaluate(&mut evaluator, &few, outputs()).0);
         }

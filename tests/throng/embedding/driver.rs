@@ -43,7 +43,7 @@ pub fn advance(crowd: &mut Crowd, dt: f32, step: &mut Step) {
     crowd.update(dt, step).unwrap();
     for (id, motion) in step.root_motions() {
         let mut character = crowd.character_mut(id).unwrap();
-        character.set_placement(motion.apply(character.placement())).unwrap();
+        character.set_placement(motion.apply(character.as_ref().placement())).unwrap();
     }
 }
 
@@ -70,10 +70,10 @@ fn choose<'a, T>(choices: &'a [T], random: &mut Random) -> Option<&'a T> {
 fn newcomer(library: &Library, kind: Kind, random: &mut Random) -> Spawn {
     let placement = Placement::new(random.vector(20.0).with_y(0.0), random.range(0.0..6.0));
     let mut spawn = Spawn::at(placement).seed(random.bits()).tint([random.range(0.0..1.0); 3]);
-    if let Some(name) = choose(&library.info(kind).variants, random) {
+    if let Some(name) = choose(&library.info(kind).unwrap().variants, random) {
         spawn = spawn.variant(library.variant(kind, name).unwrap());
     }
-    match choose(&library.info(kind).profiles, random).filter(|_| random.chance(0.5)) {
+    match choose(&library.info(kind).unwrap().profiles, random).filter(|_| random.chance(0.5)) {
         Some(name) => spawn.profile(library.profile(kind, name).unwrap()),
         None => spawn,
     }
@@ -81,7 +81,7 @@ fn newcomer(library: &Library, kind: Kind, random: &mut Random) -> Spawn {
 
 fn disturb(crowd: &mut Crowd, id: CharacterId, random: &mut Random) -> Option<RequestId> {
     let (library, kind) = (crowd.library(), crowd.character(id).unwrap().kind());
-    let info = library.info(kind);
+    let info = library.info(kind).unwrap();
     let montage = choose(&info.montages, random)?;
     let slot = library.slot(kind, &montage.slot).unwrap();
     let montage = library.montage(kind, &montage.name).unwrap();
@@ -156,7 +156,7 @@ fn handle_puppet(
     let (plate, arm) = (library.part(kind, "plate")?, library.socket(kind, "arm")?);
     let happy = library.expression(kind, "happy")?;
     let mut puppet = crowd.character_mut(id)?;
-    let point = puppet.placement().position + random.vector(0.1);
+    let point = puppet.as_ref().placement().position + random.vector(0.1);
     let planes = [Plane { point, normal: Vec3::Y + random.vector(0.2) }; 2];
     let target =
         Transform { translation: Vec3::Y, rotation: Quat::from_rotation_z(1.0), scale: Vec3::ONE };

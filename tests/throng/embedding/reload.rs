@@ -49,8 +49,8 @@ fn variables_states_times_montages_and_handles_carry_over() {
     reload(&mut solo, &format!("event_graph.spawn = ['luck = 4', 'ammo = 1']\n{grown}"));
     assert_eq!((solo.character().get(speed).unwrap(), solo.get::<i32>("ammo")), (2.0, 7));
     assert_eq!((solo.get::<f32>("luck"), solo.state()), (4.0, "move"));
-    assert!(solo.character().is_playing(swing));
-    assert_eq!(solo.crowd.library().info(solo.kind).name, "test");
+    assert!(solo.character().is_playing(swing).unwrap());
+    assert_eq!(solo.crowd.library().info(solo.kind).unwrap().name, "test");
     assert_near(solo.time("B"), 0.5);
     assert!(solo.step(0.01).events().is_empty());
     assert_eq!(solo.run(0.5).events(), ["window_end damage", "montage_ended swing"]);

@@ -135,7 +135,7 @@ fn after_a_lost_device_a_new_evaluator_gives_the_same_poses() {
     lost.device.poll(wgpu::PollType::Poll).ok();
     assert!(matches!(
         evaluator.encode(&mut lost.encoder(), &frame, Outputs::default()),
-        Err(Error::Gpu(_))
+        Err(Error::DeviceLost)
     ));
     let gpu = Gpu::new();
     let (after, _) = gpu.evaluate(&mut gpu.evaluator(), &frame, Outputs::default());

@@ -25,9 +25,8 @@ fn biped(bend: f32, free_ankles: bool) -> (Arc<Asset>, LegsId) {
     }
     model.nodes[0].rest.scale = Vec3::splat(0.01);
     let mut builder = AssetBuilder::new(model).unwrap();
-    let joint = |node| builder.rig().joint_of_node(node).unwrap();
-    let legs =
-        [2, 5].map(|hip| Leg { hip: joint(hip), knee: joint(hip + 1), ankle: joint(hip + 2) });
+    let joint = |node| builder.rig().anchor(node).unwrap().0;
+    let legs = [2, 5].map(|hip| Leg::new(joint(hip), joint(hip + 1), joint(hip + 2)));
     let legs = builder.add_legs(joint(1), &legs).unwrap();
     (builder.build().unwrap(), legs)
 }
@@ -91,7 +90,7 @@ fn on_a_slope_the_sole_lies_on_the_ground_wherever_the_character_stands() {
         pose.rest();
         pose.plant_feet(legs, Footing::on(Ground::Field));
     });
-    let ankles = [4, 7].map(|node| asset.rig().joint_of_node(node).unwrap());
+    let ankles = [4, 7].map(|node| asset.rig().anchor(node).unwrap().0);
     for yaw in [0.0, 1.0, 2.5] {
         let placement = Placement { scale: 2.0, ..Placement::new(Vec3::new(0.0, 0.0, 3.0), yaw) };
         for ankle in
@@ -122,6 +121,6 @@ fn legs_that_are_not_chains_are_refused() {
     let [pelvis, hip, knee, ankle] = builder.rig().joints().collect::<Vec<_>>()[..] else {
         unreachable!()
     };
-    let error = builder.add_legs(pelvis, &[Leg { hip: knee, knee: hip, ankle }]).unwrap_err();
+    let error = builder.add_legs(pelvis, &[Leg::new(knee, hip, ankle)]).unwrap_err();
     assert_eq!(error.to_string(), "joint \"j1\" is not below \"j2\"");
 }

@@ -144,7 +144,7 @@ impl Subject {
         let additive = [(Reference::Rest, Space::Local), (Reference::FirstFrame, Space::Mesh)].map(
             |(reference, space)| {
                 let mut options = ClipOptions::default();
-                options.additive = Some(Additive { reference, space });
+                options.additive = Some(Additive::new(reference, space));
                 builder.add_clip(random.below(4), options).unwrap()
             },
         );
@@ -160,12 +160,9 @@ impl Subject {
             builder.add_mask(&(0..joints).map(weight).collect::<Vec<_>>()).unwrap()
         });
         let legs = (joints >= LEG_PARENTS.len()).then(|| {
-            let joint = |node| builder.rig().joint_of_node(node).unwrap();
-            let legs = [[2, 3, 4], [5, 6, 7]].map(|[hip, knee, ankle]| Leg {
-                hip: joint(hip),
-                knee: joint(knee),
-                ankle: joint(ankle),
-            });
+            let joint = |node| builder.rig().anchor(node).unwrap().0;
+            let legs = [[2, 3, 4], [5, 6, 7]]
+                .map(|[hip, knee, ankle]| Leg::new(joint(hip), joint(knee), joint(ankle)));
             builder.add_legs(joint(random.below(2)), &legs).unwrap()
         });
         Self {
@@ -201,9 +198,7 @@ impl Subject {
         let [old, new] = [(); 2].map(|()| {
             let (clip, time) = (random.pick(&self.plain), random.range(0.0..1.0));
             [time, time + Moments::AHEAD].map(|time| {
-                program(&self.asset, |builder| {
-                    builder.sample(&[Sample { clip, time, weight: 1.0 }])
-                })
+                program(&self.asset, |builder| builder.sample(&[Sample::new(clip, time, 1.0)]))
             })
         });
         let mut offsets = InertialOffsets::default();
@@ -214,11 +209,8 @@ impl Subject {
 
     fn mix(random: &mut Random, builder: &mut ProgramBuilder, clips: &[ClipId]) {
         let count = 1 + random.below(3);
-        let sample = |_| Sample {
-            clip: random.pick(clips),
-            time: random.range(-0.1..1.3),
-            weight: random.range(0.05..2.0),
-        };
+        let sample =
+            |_| Sample::new(random.pick(clips), random.range(-0.1..1.3), random.range(0.05..2.0));
         builder.sample(&(0..count).map(sample).collect::<Vec<_>>());
     }
 
@@ -243,7 +235,8 @@ impl Subject {
             }
             let space = if random.chance(0.25) { Space::Mesh } else { Space::Local };
             let mask = random.chance(0.6).then(|| random.pick(&self.masks));
-            builder.blend(Blend { mode, space, mask, weight: random.range(-0.1..1.2) });
+            builder
+                .blend(Blend::new(mode, random.range(-0.1..1.2)).with_space(space).with_mask(mask));
         }
     }
 
@@ -271,7 +264,7 @@ impl Subject {
                 let target = Transform {
                     translation: random.vector(0.4),
                     rotation: random.rotation(TAU),
-                    ..rig.rest(joint)
+                    ..rig.joint(joint).unwrap().rest
                 };
                 builder.override_joint(
                     joint,

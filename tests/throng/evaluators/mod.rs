@@ -53,7 +53,7 @@ fn about_z(degrees: f32) -> Quat {
 
 /// The asset's clip with this index, alone.
 fn at(asset: &Asset, clip: usize, time: f32) -> [Sample; 1] {
-    [Sample { clip: asset.clips().nth(clip).unwrap().0, time, weight: 1.0 }]
+    [Sample::new(asset.clips().nth(clip).unwrap().0, time, 1.0)]
 }
 
 fn program(asset: &Asset, write: impl FnOnce(&mut ProgramBuilder)) -> Program {
@@ -67,7 +67,7 @@ fn program(asset: &Asset, write: impl FnOnce(&mut ProgramBuilder)) -> Program {
 /// Every joint's model-space matrix, by node, from the reference evaluator.
 fn matrices(asset: &Asset, program: &Program) -> Vec<Affine3A> {
     let rig = asset.rig();
-    let joints: Vec<_> = (0..rig.len()).map(|node| rig.joint_of_node(node).unwrap()).collect();
+    let joints: Vec<_> = (0..rig.len()).map(|node| rig.anchor(node).unwrap().0).collect();
     Poser::new().joints(asset, program, Placement::IDENTITY, None, &joints).unwrap().to_vec()
 }
 

@@ -85,11 +85,12 @@ fn a_query_of_one_joint_matches_the_whole_pose() {
                 .get(0)
                 .unwrap()
                 .palette()[entry];
-            let joint = rig.joint_of_node(node).unwrap();
+            let joint = rig.anchor(node).unwrap().0;
             let alone = poser
                 .joints(asset, &program, instance.placement, Some(&ground), &[joint])
                 .unwrap()[0];
-            let drawn = Affine3A::from(whole).transform_point3a(rig.rest_matrix(joint).translation);
+            let drawn = Affine3A::from(whole)
+                .transform_point3a(rig.joint(joint).unwrap().rest_matrix.translation);
             assert!(drawn.distance(alone.translation) < TOLERANCE * asset.diagonal());
         }
     }

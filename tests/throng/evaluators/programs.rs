@@ -17,7 +17,7 @@ fn walker() -> Arc<Asset> {
     let mut builder = AssetBuilder::new(model).unwrap();
     let mut options = ClipOptions::default();
     builder.add_clip(0, options).unwrap();
-    options.additive = Some(Additive { reference: Reference::Rest, space: Space::Local });
+    options.additive = Some(Additive::new(Reference::Rest, Space::Local));
     builder.add_clip(0, options).unwrap();
     builder.build().unwrap()
 }
@@ -71,9 +71,9 @@ fn a_frame_refuses_another_assets_program_and_a_placement_that_is_not_finite() {
 fn a_program_prints_as_it_was_written_with_names_kept_as_text() {
     let asset = walker();
     let program = program(&asset, |pose| {
-        pose.sample(&[at(&asset, 0, 0.25)[0], Sample { weight: 3.0, ..at(&asset, 0, 0.5)[0] }]);
+        pose.sample(&[at(&asset, 0, 0.25)[0], Sample::new(at(&asset, 0, 0.5)[0].clip, 0.5, 3.0)]);
         pose.sample(&at(&asset, 1, 7.0));
-        pose.blend(Blend { mode: BlendMode::Additive, weight: 0.5, ..Blend::default() });
+        pose.blend(Blend::new(BlendMode::Additive, 0.5));
     });
     let expected = "sample Walk\\u{1b} 0.25 x0.25, Walk\\u{1b} 0.50 x0.75\nsample Walk\\u{1b} 1.00\nadd x0.50\n";
     assert_eq!(program.display(&asset).to_string(), expected);

@@ -96,7 +96,7 @@ fn morph_weights_blend_with_their_clips_and_apply_before_skinning() {
     let vertex = skinned(&asset, |pose| {
         pose.rest();
         pose.sample(&at(&asset, 0, 0.8));
-        pose.blend(Blend { weight: 0.5, ..Blend::default() });
+        pose.blend(Blend::new(BlendMode::Override, 0.5));
         pose.morph(0, 0.25);
     });
     assert_near(vertex.position, [0.0, 2.65, 0.0]);

@@ -52,8 +52,8 @@ fn a_mix_weighs_translations_and_takes_rotations_the_short_way() {
     };
     let (asset, _) = rigged(vec![moved(2.0, 170.0), moved(6.0, -170.0)], [0.0; 3]);
     let samples = [
-        Sample { weight: 3.0, ..at(&asset, 0, 0.0)[0] },
-        Sample { weight: 3.0, ..at(&asset, 1, 0.0)[0] },
+        Sample::new(at(&asset, 0, 0.0)[0].clip, 0.0, 3.0),
+        Sample::new(at(&asset, 1, 0.0)[0].clip, 0.0, 3.0),
     ];
     assert_near(
         matrices(&asset, &program(&asset, |pose| pose.sample(&samples)))[2].translation,
@@ -65,7 +65,7 @@ fn a_mix_weighs_translations_and_takes_rotations_the_short_way() {
 fn an_override_counts_layer_weight_times_mask_weight_and_nothing_outside_the_mask() {
     let both = still(&[(0, about_z(90.0)), (1, about_z(90.0))]);
     let (asset, mask) = rigged(vec![(still(&[]), None), (both, None)], [0.0, 0.625, 1.0]);
-    let pose = layered(&asset, 0.0, Blend { mask, weight: 0.8, ..Blend::default() });
+    let pose = layered(&asset, 0.0, Blend::new(BlendMode::Override, 0.8).with_mask(mask));
     assert_near(pose[1].translation, [0.0, 1.0, 0.0]);
     assert_near(pose[2].translation, [-HALF_ROOT, 1.0 + HALF_ROOT, 0.0]);
 }
@@ -82,14 +82,13 @@ fn an_additive_layer_turns_after_the_base_adds_translation_and_multiplies_scale(
         linear(0, &[0.0, 1.0], Values::Translation(vec![Vec3::X, Vec3::X * 5.0])),
         linear(0, &[0.0, 1.0], Values::Scale(vec![Vec3::splat(2.0), Vec3::splat(6.0)])),
     ];
-    let additive = Some(Additive { reference: Reference::FirstFrame, space: Space::Local });
+    let additive = Some(Additive::new(Reference::FirstFrame, Space::Local));
     let (asset, _) = rigged(
         vec![(still(&[(0, about_z(90.0))]), None), (Animation::new("", tracks), additive)],
         [0.0; 3],
     );
     // Half of each: 45° about the joint's own X, 2 along X, and twice the size.
-    let pose =
-        layered(&asset, 1.0, Blend { mode: BlendMode::Additive, weight: 0.5, ..Blend::default() });
+    let pose = layered(&asset, 1.0, Blend::new(BlendMode::Additive, 0.5));
     assert_near(pose[1].translation, [2.0 - 2.0 * HALF_ROOT, 0.0, 2.0 * HALF_ROOT]);
 }
 
@@ -98,12 +97,10 @@ fn a_reference_pose_plus_its_difference_is_the_clip_in_either_space() {
     let reference = still(&[(0, about_z(40.0)), (1, Quat::from_rotation_x(0.7))]);
     let clip = still(&[(0, about_z(90.0)), (1, about_z(-90.0))]);
     for space in [Space::Local, Space::Mesh] {
-        let additive =
-            Some(Additive { reference: Reference::Pose { animation: 0, time: 0.0 }, space });
+        let additive = Some(Additive::new(Reference::Pose { animation: 0, time: 0.0 }, space));
         let (asset, _) =
             rigged(vec![(reference.clone(), None), (clip.clone(), additive)], [0.0; 3]);
-        let pose =
-            layered(&asset, 0.0, Blend { mode: BlendMode::Additive, space, ..Blend::default() });
+        let pose = layered(&asset, 0.0, Blend::new(BlendMode::Additive, 1.0).with_space(space));
         assert_near(pose[2].translation, [-1.0, 1.0, 0.0]);
     }
 }
@@ -114,7 +111,7 @@ fn a_mesh_space_override_keeps_its_aim_while_the_pelvis_sways() {
         vec![(still(&[(0, about_z(90.0)), (2, about_z(90.0))]), None), (still(&[]), None)],
         [0.0, 1.0, 0.0],
     );
-    let pose = layered(&asset, 0.0, Blend { space: Space::Mesh, mask, ..Blend::default() });
+    let pose = layered(&asset, 0.0, Blend::default().with_space(Space::Mesh).with_mask(mask));
     assert_near(pose[2].translation, [-1.0, 1.0, 0.0]);
     // The joint outside the mask keeps its local quarter turn.
     assert_near(pose[2].y_axis, [-1.0, 0.0, 0.0]);
@@ -124,7 +121,7 @@ fn a_mesh_space_override_keeps_its_aim_while_the_pelvis_sways() {
 fn a_mesh_space_additive_turns_about_the_models_axes() {
     let pitch = (
         still(&[(1, Quat::from_rotation_x(90_f32.to_radians()))]),
-        Some(Additive { reference: Reference::Rest, space: Space::Mesh }),
+        Some(Additive::new(Reference::Rest, Space::Mesh)),
     );
     let (asset, mask) = rigged(
         vec![(still(&[(0, Quat::from_rotation_y(90_f32.to_radians()))]), None), pitch],
@@ -133,7 +130,7 @@ fn a_mesh_space_additive_turns_about_the_models_axes() {
     let pose = layered(
         &asset,
         0.0,
-        Blend { mode: BlendMode::Additive, space: Space::Mesh, mask, weight: 1.0 },
+        Blend::new(BlendMode::Additive, 1.0).with_space(Space::Mesh).with_mask(mask),
     );
     assert_near(pose[2].translation, [0.0, 1.0, 1.0]);
 }
@@ -176,7 +173,7 @@ fn a_copy_brings_back_a_pose_from_under_the_top() {
         pose.sample(&at(&asset, 0, 0.0));
         pose.rest();
         pose.copy(0);
-        pose.blend(Blend { weight: 0.5, ..Blend::default() });
+        pose.blend(Blend::new(BlendMode::Override, 0.5));
         pose.blend(Blend::default());
     };
     assert_near(

@@ -141,7 +141,7 @@ fn a_kind_tells_how_each_animation_is_used() {
          montages = { m = { clip = 'B', slot = 's' }, add = { clip = 'delta', slot = 't', hold = true } }
          layers = [{ pose = 'n' }, { slot = 's' }, { slot = 't', blend = 'additive' }]",
     );
-    let info = solo.crowd.library().info(solo.kind);
+    let info = solo.crowd.library().info(solo.kind).unwrap();
     let uses: Vec<_> = info.animations[..4]
         .iter()
         .map(|own| (own.one_off, own.blend_sample, own.additive, &own.layers[..]))

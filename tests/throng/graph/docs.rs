@@ -29,7 +29,7 @@ fn the_reference_s_examples_add_up_to_a_blueprint_with_no_warnings() {
     let mut crowd = Crowd::new();
     let blueprint = Blueprint::parse(&text, "blueprint.md").unwrap();
     let kind = crowd.add(Source::new("soldier", blueprint, model).unwrap()).unwrap();
-    assert_eq!(crowd.library().info(kind).warnings, []);
+    assert_eq!(crowd.library().info(kind).unwrap().warnings, []);
     let mut solo = Solo::of(crowd, kind, Default::default());
     assert_eq!(solo.set("airborne", true).run(0.5).set("airborne", false).run(0.1).state(), "land");
 }
@@ -76,7 +76,7 @@ mod tutorial {
             }
             for (id, motion) in step.root_motions() {
                 let mut ghoul = crowd.character_mut(id)?;
-                ghoul.set_placement(motion.apply(ghoul.placement()))?;
+                ghoul.set_placement(motion.apply(ghoul.as_ref().placement()))?;
             }
             crowd.write_frame(&Detail::default(), &mut frame)?;
         }
@@ -96,7 +96,7 @@ mod tutorial {
             std::fs::write(&path, steps[..count].join("\n")).unwrap();
             let mut crowd = Crowd::new();
             let kind = crowd.load(&path).unwrap();
-            assert_eq!(crowd.library().info(kind).warnings, []);
+            assert_eq!(crowd.library().info(kind).unwrap().warnings, []);
         }
         let (blows, walked) = game(&path).unwrap();
         assert!(blows == 1 && (3.4..4.4).contains(&walked), "{blows} blows, {walked} m");

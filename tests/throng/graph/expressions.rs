@@ -17,8 +17,15 @@ fn running(lines: &[&str]) -> Solo {
 fn variables_are_floats_integers_booleans_triggers_vectors_and_tags() {
     use VariableType::*;
     let mut solo = running(&[]);
-    let types: Vec<_> =
-        solo.crowd.library().info(solo.kind).variables.iter().map(|variable| variable.ty).collect();
+    let types: Vec<_> = solo
+        .crowd
+        .library()
+        .info(solo.kind)
+        .unwrap()
+        .variables
+        .iter()
+        .map(|variable| variable.ty)
+        .collect();
     assert_eq!(types, [Float, Bool, Float, Int, Vector, Vector, Bool, Trigger, Tag]);
     assert_eq!((solo.get("x"), solo.get("n"), solo.get("flag")), (3.0_f32, 7, true));
     assert_eq!(solo.set("n", i32::MIN).set("v", Vec3::X).get::<Vec3>("v"), Vec3::X);
@@ -157,7 +164,7 @@ fn a_kind_tells_which_values_its_graph_cares_about() {
          nodes.n = { type = 'blend_space', axes = [{ input = 'speed' }], samples = [{ clip = 'A', at = 1 }, { clip = 'B', at = 4 }] }
          layers = [{ pose = 'n' }, { pose = 'C', weight = 'health < 0.3 || 0.9 < health' }]",
     );
-    let variables = &solo.crowd.library().info(solo.kind).variables;
+    let variables = &solo.crowd.library().info(solo.kind).unwrap().variables;
     let found: Vec<_> =
         variables.iter().map(|own| (own.derived, own.range, &own.thresholds[..])).collect();
     assert_eq!(

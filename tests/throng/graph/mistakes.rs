@@ -11,7 +11,7 @@ use crate::support::random::Random;
 fn diagnostics(text: &str) -> Vec<Diagnostic> {
     let mut crowd = Crowd::new();
     match add(&mut crowd, text) {
-        Ok(kind) => crowd.library().info(kind).warnings.clone(),
+        Ok(kind) => crowd.library().info(kind).unwrap().warnings.clone(),
         Err(Error::Input(found)) => found,
         Err(other) => panic!("{other}"),
     }

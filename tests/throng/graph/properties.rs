@@ -67,7 +67,8 @@ fn the_pose_is_what_the_traced_weights_say_whatever_is_left_out_as_hidden() {
         letter => f32::from(1_u8 << (letter.as_bytes()[0] - b'A')),
     };
     let check = |solo: &mut Solo, _, (): &mut ()| {
-        let (trace, blueprint) = (solo.trace(), &solo.crowd.library().info(solo.kind).blueprint);
+        let (trace, blueprint) =
+            (solo.trace(), &solo.crowd.library().info(solo.kind).unwrap().blueprint);
         let reaches_legs = |mask: Option<&str>| mask.is_none_or(|mask| mask == "lower");
         let mut expected = 0.0;
         for (index, _) in
@@ -227,11 +228,14 @@ fn history(text: &str, threads: usize, backwards: bool) -> Vec<String> {
         (Step::new(), Frame::new(), vec![String::new(); COUNT]);
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
         for tick in 0..40 {
-            crowd.par_characters_mut(|mut character| {
-                let random = &mut Random::new((seeds[&character.id()] * 1000 + tick) as u64);
+            let drive = |mut character: throng::CharacterMut| {
+                let random =
+                    &mut Random::new((seeds[&character.as_ref().id()] * 1000 + tick) as u64);
                 controls.move_inputs(&mut character, random);
                 controls.meddle(&mut character, random, backwards);
-            });
+                Ok(())
+            };
+            crowd.par_characters_mut(drive).unwrap();
             crowd.update(step_length(&mut Random::new(tick as u64)), &mut step).unwrap();
             for event in step.events() {
                 histories[seeds[&event.character]] +=

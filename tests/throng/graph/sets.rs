@@ -93,7 +93,7 @@ const LASTING: [(&str, &str); 19] = [
 #[test]
 fn the_standard_names_get_a_ready_state_machine() {
     let mut solo = standard(&LASTING.map(|(name, _)| name));
-    assert_eq!(solo.crowd.library().info(solo.kind).warnings, []);
+    assert_eq!(solo.crowd.library().info(solo.kind).unwrap().warnings, []);
     for (name, flags) in LASTING {
         assert_eq!(settled(&mut solo, flags), name);
     }

@@ -4,6 +4,7 @@ use throng::blueprint::{Blueprint, Source};
 use throng::cpu::Poser;
 use throng::glam::Affine3A;
 use throng::program::Program;
+use throng::trace::Trace;
 use throng::*;
 
 use super::model;
@@ -111,7 +112,7 @@ impl Solo {
     }
 
     pub fn is_playing(&self, name: &str) -> bool {
-        self.character().is_playing(self.montage(name))
+        self.character().is_playing(self.montage(name)).unwrap()
     }
 
     pub fn step(&mut self, dt: f32) -> &mut Self {
@@ -180,21 +181,21 @@ impl Solo {
 
     /// Its pose program as text.
     pub fn program(&self) -> String {
-        self.written().display(self.crowd.library().asset(self.kind)).to_string()
+        self.written().display(self.crowd.library().asset(self.kind).unwrap()).to_string()
     }
 
     /// A joint's matrix in model space.
     pub fn joint(&self, name: &str) -> Affine3A {
-        let asset = self.crowd.library().asset(self.kind);
+        let asset = self.crowd.library().asset(self.kind).unwrap();
         let joint = asset.rig().find(name).unwrap();
         Poser::new().joints(asset, &self.written(), Placement::IDENTITY, None, &[joint]).unwrap()[0]
     }
 
     /// How far a joint is lifted above its parent.
     pub fn lift(&self, name: &str) -> f32 {
-        let rig = self.crowd.library().asset(self.kind).rig();
-        let parent = rig.parent(rig.find(name).unwrap()).unwrap();
-        (self.joint(rig.name(parent)).inverse() * self.joint(name)).translation.y
+        let rig = self.crowd.library().asset(self.kind).unwrap().rig();
+        let parent = rig.joint(rig.find(name).unwrap()).unwrap().parent.unwrap();
+        (self.joint(rig.joint(parent).unwrap().name).inverse() * self.joint(name)).translation.y
     }
 
     /// Checks the lifts of legs, spine, chest and arm.

@@ -67,7 +67,7 @@ fn a_mask_gives_a_weight_for_each_joint() {
     );
     let (library, kind) = (solo.crowd.library(), solo.character().kind());
     let weights = library.mask_weights(library.mask(kind, "upper").unwrap()).unwrap();
-    let rig = library.asset(kind).rig();
+    let rig = library.asset(kind).unwrap().rig();
     let weight = |joint| weights[rig.find(joint).unwrap().index()];
     assert_eq!(["legs", "spine", "chest", "arm"].map(weight), [0.0, 1.0, 1.0, 0.5]);
 }

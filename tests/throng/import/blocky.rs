@@ -47,7 +47,8 @@ fn load(model: &Value, clip: Option<&Value>) -> Loaded {
     let folder = tempdir().unwrap();
     write(&folder, "Texture.png", image("png", [16, 16], [9; 3]));
     clip.map(|clip| write(&folder, "Animations/Move.blockyanim", clip.to_string()));
-    import::load(write(&folder, "Model.blockymodel", model.to_string())).unwrap()
+    import::load(write(&folder, "Model.blockymodel", model.to_string()), &Default::default())
+        .unwrap()
 }
 
 fn at(clip: &Value, frame: f32) -> Posed {
@@ -206,7 +207,8 @@ fn server_model() -> String {
 fn a_server_model_inherits_mounts_attachments_and_warns_of_what_the_pack_lacks() {
     let folder = pack();
     for bytes in encodings(&server_model()) {
-        let loaded = import::load(write(&folder, SERVER_MODEL, bytes)).unwrap();
+        let loaded =
+            import::load(write(&folder, SERVER_MODEL, bytes), &Default::default()).unwrap();
         let names: Vec<_> = loaded.model.animations.iter().map(|clip| clip.name.clone()).collect();
         assert_eq!(names, ["Idle", "Land/Idle"]);
         let posed = Posed::first_clip(loaded, 0.0);
@@ -220,10 +222,12 @@ fn away_from_its_pack_a_server_model_needs_the_assets_named() {
     let (pack, elsewhere) = (pack(), tempdir().unwrap());
     let path = write(&elsewhere, "Imp.json", r#"{ "Model": "NPC/Model.blockymodel" }"#);
     assert_mentions(
-        &import::load(&path).map(drop).unwrap_err().to_string(),
+        &import::load(&path, &Default::default()).map(drop).unwrap_err().to_string(),
         &["Imp.json", "--assets"],
     );
-    let loaded = import::load_with_assets(&path, Some(&pack.path().join("Common"))).unwrap();
+    let mut options = import::LoadOptions::default();
+    options.assets = Some(pack.path().join("Common"));
+    let loaded = import::load(&path, &options).unwrap();
     assert_eq!(loaded.model.meshes.len(), 1);
 }
 
@@ -235,8 +239,10 @@ fn a_cycle_of_parents_and_a_path_out_of_the_pack_are_refused() {
         [(r#"{ "Parent": "Imp" }"#, "cycle"), (r#"{ "Model": "../Out.blockymodel" }"#, "outside")]
     {
         write(&folder, "Server/Models/Base.json", base);
-        let message =
-            import::load(folder.path().join(SERVER_MODEL)).map(drop).unwrap_err().to_string();
+        let message = import::load(folder.path().join(SERVER_MODEL), &Default::default())
+            .map(drop)
+            .unwrap_err()
+            .to_string();
         assert_mentions(&message, &["Imp.json", wanted]);
     }
 }

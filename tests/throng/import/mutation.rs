@@ -104,7 +104,10 @@ fn damaged_files_of_a_pack() {
             let mut json = serde_json::from_slice(&good).unwrap();
             damage(&mut random, &mut json);
             write(&folder, name, json.to_string());
-            survives(import::load(folder.path().join(blocky::SERVER_MODEL)), pack_name)
+            survives(
+                import::load(folder.path().join(blocky::SERVER_MODEL), &Default::default()),
+                pack_name,
+            )
         };
         assert!((1..ROUNDS / 3).contains(&(0..ROUNDS / 3).map(round).sum()));
         write(&folder, name, good);

@@ -8,11 +8,14 @@ use super::posed::{Posed, assert_near};
 
 #[track_caller]
 fn assert_rises(path: &std::path::Path) {
-    assert_near(Posed::first_clip(import::load(path).unwrap(), 0.5).vertex(0), [1.0, 1.0, 0.0]);
+    assert_near(
+        Posed::first_clip(import::load(path, &Default::default()).unwrap(), 0.5).vertex(0),
+        [1.0, 1.0, 0.0],
+    );
 }
 
 fn refusal(path: &std::path::Path) -> String {
-    import::load(path).map(drop).unwrap_err().to_string()
+    import::load(path, &Default::default()).map(drop).unwrap_err().to_string()
 }
 
 /// A text in each way that editors save it.
@@ -97,7 +100,9 @@ fn the_caller_can_allow_another_folder() {
     let (folder, file) = (tempdir().unwrap(), Gltf::rising());
     write(&folder, "shared/a.bin", &file.bin);
     let path = write(&folder, "model/a.gltf", file.text(Some("../shared/a.bin")));
-    let loaded = import::load_with_assets(path, Some(&folder.path().join("shared"))).unwrap();
+    let mut options = import::LoadOptions::default();
+    options.assets = Some(folder.path().join("shared"));
+    let loaded = import::load(path, &options).unwrap();
     assert_eq!(loaded.model.meshes.len(), 1);
 }
 

@@ -39,11 +39,11 @@ impl Stage {
         for (slot, &(animation, time)) in (0..).zip(cases) {
             let mut builder = program.begin(&self.asset);
             match animation.map(|animation| self.clips[&animation]) {
-                Some(clip) => builder.sample(&[Sample {
+                Some(clip) => builder.sample(&[Sample::new(
                     clip,
-                    time: time - self.asset.clip(clip).start(),
-                    weight: 1.0,
-                }]),
+                    time - self.asset.clip(clip).unwrap().start(),
+                    1.0,
+                )]),
                 None => builder.rest(),
             };
             builder.finish().unwrap();

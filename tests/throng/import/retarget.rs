@@ -27,7 +27,7 @@ fn project(model: &Gltf, clips: &Gltf, rest: &str) -> TempDir {
 }
 
 fn open(folder: &TempDir) -> throng::Result<Source> {
-    Source::load(folder.path().join("a.toml"), None)
+    Source::load(folder.path().join("a.toml"), &Default::default())
 }
 
 fn last_clip_at(source: Source, time: f32) -> Posed {
@@ -291,7 +291,7 @@ fn retargeted_root_motion_is_right_across_wraps_interruption_and_a_blocking_host
                 totals[usize::from(id == blocked)] += motion.translation;
                 let mut character = crowd.character_mut(id).unwrap();
                 if id == free {
-                    character.set_placement(motion.apply(character.placement())).unwrap();
+                    character.set_placement(motion.apply(character.as_ref().placement())).unwrap();
                 }
             }
         }

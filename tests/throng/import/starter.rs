@@ -41,7 +41,7 @@ fn compiled(model: &Gltf, text: &str) -> throng::Result<Blueprint> {
     let mut crowd = Crowd::new();
     let kind =
         crowd.add(Source::new("a", Blueprint::parse(text, "a.toml")?, model.load().model)?)?;
-    let info = crowd.library().info(kind);
+    let info = crowd.library().info(kind).unwrap();
     assert_eq!(info.warnings, [], "{text}");
     Ok(info.blueprint.clone())
 }
@@ -194,7 +194,7 @@ fn a_repeated_name_is_a_mistake_only_where_a_blueprint_uses_it() {
 
 fn first_sounds_and_notifies(source: &Path) -> Vec<(usize, String)> {
     let (mut crowd, mut step) = (Crowd::new(), Step::new());
-    let kind = crowd.add(Source::load(source, None).unwrap()).unwrap();
+    let kind = crowd.add(Source::load(source, &Default::default()).unwrap()).unwrap();
     crowd.spawn(kind, Spawn::at(Placement::IDENTITY)).unwrap();
     let mut heard = Vec::new();
     for tenth in 0..4 {
@@ -211,8 +211,12 @@ fn first_sounds_and_notifies(source: &Path) -> Vec<(usize, String)> {
 fn a_server_model_plays_its_sets_bare_and_from_its_starter() {
     let (pack, out) = (blocky::pack(), tempdir().unwrap());
     let model = pack.path().join(blocky::SERVER_MODEL);
-    let text =
-        blueprint::starter(import::load(&model).unwrap(), model.to_str().unwrap(), None).unwrap();
+    let text = blueprint::starter(
+        import::load(&model, &Default::default()).unwrap(),
+        model.to_str().unwrap(),
+        None,
+    )
+    .unwrap();
     for source in [&model, &write(&out, "imp.toml", text)] {
         // At speed 2, the middle of its second comes after a quarter.
         assert_eq!(first_sounds_and_notifies(source), [(0, "é.hum".into()), (2, "step".into())]);

@@ -113,7 +113,7 @@ impl Actor {
 
     /// The posed vertices of one mesh of the first character, in model space.
     pub fn vertices(&self, mesh: &str, detail: &Detail) -> Vec<Vec3> {
-        let meshes = self.crowd.library().asset(self.kind).meshes();
+        let meshes = self.crowd.library().asset(self.kind).unwrap().meshes();
         let mesh = meshes.iter().find(|own| own.source.name == mesh).unwrap();
         let mut evaluator = Evaluator::new();
         let poses = evaluator.evaluate(&self.frame(detail), Outputs::default().with_vertices());
@@ -125,6 +125,6 @@ impl Actor {
     pub fn program(&self) -> String {
         let mut program = program::Program::new();
         self.character().write_program(&mut program).unwrap();
-        program.display(self.crowd.library().asset(self.kind)).to_string()
+        program.display(self.crowd.library().asset(self.kind).unwrap()).to_string()
     }
 }

@@ -16,7 +16,7 @@ parts.face = {}
 /// The meshes that a frame has the renderer draw.
 fn drawn(actor: &Actor) -> Vec<String> {
     let hidden = actor.frame(&Detail::default()).instances().next().unwrap().hidden_parts;
-    let meshes = actor.crowd.library().asset(actor.kind).meshes().iter();
+    let meshes = actor.crowd.library().asset(actor.kind).unwrap().meshes().iter();
     meshes
         .filter(|mesh| hidden >> mesh.part & 1 == 0)
         .map(|mesh| mesh.source.name.clone())
@@ -48,7 +48,7 @@ fn the_host_or_a_condition_hides_a_part_and_rays_pass_through_it() {
 #[test]
 fn a_part_has_its_own_additive_layer() {
     let mut actor = Actor::new(PARTS);
-    assert_eq!(actor.crowd.library().info(actor.kind).layers, ["", "armour"]);
+    assert_eq!(actor.crowd.library().info(actor.kind).unwrap().layers, ["", "armour"]);
     // Half a second in, the clip turns the spine by 1.05 radians.
     let up = actor.set("loose", 1.0).run(0.5).matrix("spine").transform_vector3(Vec3::Y);
     assert_close(up, Quat::from_rotation_z(1.05) * Vec3::Y, 2e-3);

@@ -51,7 +51,7 @@ fn only_characters_that_can_touch_a_view_or_a_shadow_volume_are_posed() {
 #[test]
 fn levels_go_by_distance_in_a_characters_own_size() {
     let mut actor = Actor::new(EVERYTHING);
-    let size = actor.crowd.library().asset(actor.kind).diagonal();
+    let size = actor.crowd.library().asset(actor.kind).unwrap().diagonal();
     let level = |actor: &Actor, sizes: f32| {
         let instance =
             actor.frame(&Detail::seen_from(Vec3::X * sizes * size)).instances().next().unwrap();
@@ -73,7 +73,7 @@ fn leg_ik_fades_out_toward_the_level_that_has_none() {
     actor.crowd.set_ground(Some(feet::slope(30.0)));
     let (library, heel) = (actor.crowd.library(), actor.socket("heel"));
     let (size, index) =
-        (library.asset(actor.kind).diagonal(), library.palette_index(heel).unwrap());
+        (library.asset(actor.kind).unwrap().diagonal(), library.palette_index(heel).unwrap());
     let lift = |sizes: f32| {
         let frame = actor.frame(&Detail::seen_from(Vec3::X * sizes * size));
         palettes(&mut Evaluator::new(), &frame)[0][index].rows[1].w - models::ANKLE

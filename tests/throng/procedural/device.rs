@@ -34,7 +34,7 @@ fn a_socket_is_where_the_gpu_draws_it_and_bounds_hold_every_vertex() {
     let (mut actor, gpu) = (performer(), Gpu::new());
     let (mut evaluator, outputs) =
         (gpu.evaluator(), Outputs::default().with_vertices().with_bounds());
-    let diagonal = actor.crowd.library().asset(actor.kind).diagonal();
+    let diagonal = actor.crowd.library().asset(actor.kind).unwrap().diagonal();
     for frame in 0..100 {
         perform(&mut actor, frame);
         let frame = actor.frame(&Detail::default());

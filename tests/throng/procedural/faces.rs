@@ -24,7 +24,7 @@ expressions.pain = { curves = { frown = 0.5, angry = 1 }, blink = false, pulse =
 /// The weight of one of the face's morph targets, read from its vertex.
 fn shown_at(actor: &Actor, morph: &str, detail: &Detail) -> f32 {
     let index = MORPHS.iter().position(|own| *own == morph).unwrap();
-    let face = &actor.crowd.library().asset(actor.kind).meshes()[1].source;
+    let face = &actor.crowd.library().asset(actor.kind).unwrap().meshes()[1].source;
     (actor.vertices("face", detail)[index].x - face.positions[index].x) / 0.1
 }
 

@@ -93,5 +93,7 @@ fn steps_that_find_nothing_to_work_on_say_so() {
     assert!(error.contains("no humanoid") && error.contains("list its `joints`"), "{error}");
     let kind =
         actor::add(&mut crowd, "layers = [{ pose = 'walk' }]\nface = {}", models::quadruped());
-    assert!(crowd.library().info(kind.unwrap()).warnings[0].cause.contains("no morph targets"));
+    assert!(
+        crowd.library().info(kind.unwrap()).unwrap().warnings[0].cause.contains("no morph targets")
+    );
 }

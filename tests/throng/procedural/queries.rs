@@ -8,7 +8,7 @@ use super::*;
 const RESTING: &str = "layers = [{ pose = '' }]\n";
 
 fn joint_name<'a>(actor: &'a Actor, hit: &Hit) -> &'a str {
-    actor.crowd.library().asset(actor.kind).rig().name(hit.joint)
+    actor.crowd.library().asset(actor.kind).unwrap().rig().joint(hit.joint).unwrap().name
 }
 
 #[test]

@@ -37,9 +37,7 @@ fn crowd() -> Frame {
         let asset = &ASSETS[instance.asset];
         let mut pose = program.begin(asset);
         match asset.clips().nth(slot as usize % 7) {
-            Some((clip, _)) => {
-                pose.sample(&[Sample { clip, time: slot as f32 * 0.01, weight: 1.0 }])
-            }
+            Some((clip, _)) => pose.sample(&[Sample::new(clip, slot as f32 * 0.01, 1.0)]),
             None => pose.rest(),
         }
         pose.finish().unwrap();

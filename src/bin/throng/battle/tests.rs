@@ -39,7 +39,7 @@ fn every_monster_fights_and_the_fallen_are_replaced() {
     const COUNT: usize = 600;
     let mut scene = battle(COUNT);
     let library = scene.crowd.library();
-    let titan = library.kinds().find(|&kind| library.info(kind).name == "titan").unwrap();
+    let titan = library.kinds().find(|&kind| library.info(kind).unwrap().name == "titan").unwrap();
     let plate = library.part(titan, "fore_armour_l").unwrap();
     let (mut seen, mut plate_lost) = (BTreeSet::new(), false);
     for _ in 0..60 * 20 {
@@ -49,7 +49,7 @@ fn every_monster_fights_and_the_fallen_are_replaced() {
             let Ok(character) = scene.crowd.character(event.character) else { continue };
             seen.insert(format!(
                 "{} {}",
-                scene.crowd.library().info(character.kind()).name,
+                scene.crowd.library().info(character.kind()).unwrap().name,
                 event.name
             ));
         }

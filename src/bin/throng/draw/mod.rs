@@ -137,8 +137,12 @@ fn plan(picture: &Picture, settings: Settings) -> (Target, View, f32) {
 
 /// Says which kinds will never show, which would otherwise look like a fault.
 pub fn warn_of_the_invisible(library: &Library) {
-    for kind in library.kinds().filter(|&kind| library.asset(kind).meshes().is_empty()) {
-        warn(format_args!("`{}` has no mesh to draw", printable(&library.info(kind).name)));
+    for kind in library.kinds() {
+        if let (Ok(info), Ok(asset)) = (library.info(kind), library.asset(kind))
+            && asset.meshes().is_empty()
+        {
+            warn(format_args!("`{}` has no mesh to draw", printable(&info.name)));
+        }
     }
 }
 

@@ -104,7 +104,7 @@ impl Inspected {
         let expressions = rows.chain(own).cloned().collect::<IndexSet<_>>().into_iter().collect();
         let kind = crowd.add(source)?;
         let (mut info, asset) =
-            (crowd.library().info(kind).clone(), crowd.library().asset(kind).clone());
+            (crowd.library().info(kind)?.clone(), crowd.library().asset(kind)?.clone());
         if is_bare {
             // Its graph is only ours, made up to play its clips.
             (info.layers, info.variables, info.montages) = Default::default();
@@ -122,7 +122,7 @@ impl Inspected {
     }
 
     fn clip<'a>(&'a self, (used, &(duration, _)): (&'a AnimationUse, &(f32, u64))) -> Clip<'a> {
-        let stored = || used.clips.iter().map(|&clip| self.asset.clip(clip));
+        let stored = || used.clips.iter().flat_map(|&clip| self.asset.clip(clip));
         let frames = (f64::from(duration) * RAW_FRAMES_A_SECOND).round() as u64 + 1;
         let raw_bytes = frames.saturating_mul(RAW_JOINT_BYTES * self.asset.rig().len() as u64);
         Clip {

@@ -1,7 +1,9 @@
 //! What the inspected character is doing in one frame, as the panels ask about it.
 
+use throng::asset::Asset;
 use throng::blueprint::KindInfo;
-use throng::{Character, EventKind, Library, Trace, TracedState, Wire, Wiring};
+use throng::trace::{Trace, TracedState, Wire, Wiring};
+use throng::{Character, EventKind, Library, Result};
 
 use super::history::History;
 
@@ -9,22 +11,27 @@ pub struct Live<'a> {
     pub character: Character<'a>,
     pub library: &'a Library,
     pub info: &'a KindInfo,
+    pub asset: &'a Asset,
     pub trace: Trace<'a>,
     pub wiring: Wiring<'a>,
     pub history: &'a History,
 }
 
 impl<'a> Live<'a> {
-    pub fn new(library: &'a Library, character: Character<'a>, history: &'a History) -> Self {
-        let info = library.info(character.kind());
-        Self {
+    pub fn new(
+        library: &'a Library,
+        character: Character<'a>,
+        history: &'a History,
+    ) -> Result<Self> {
+        Ok(Self {
             library,
-            info,
+            info: library.info(character.kind())?,
+            asset: library.asset(character.kind())?,
             trace: character.trace(),
             wiring: character.wiring(),
             character,
             history,
-        }
+        })
     }
 
     pub fn wires_of(&self, node: &str) -> impl Iterator<Item = &Wire<'a>> {
@@ -83,6 +90,6 @@ impl<'a> Live<'a> {
         let by_index = || animations.get(name.strip_prefix('#')?.parse::<usize>().ok()?);
         let animation =
             animations.iter().find(|animation| animation.name == name).or_else(by_index)?;
-        Some(self.library.asset(self.character.kind()).clip(*animation.clips.first()?).duration())
+        Some(self.asset.clip(*animation.clips.first()?).ok()?.duration())
     }
 }

@@ -1,8 +1,8 @@
 //! What is drawn over the inspected character in the scene.
 
 use egui::{Align2, Color32, FontId, Painter, Pos2, Stroke, Ui};
-use throng::Target;
 use throng::glam::{Affine3A, Quat, Vec3};
+use throng::trace::Target;
 
 use super::editor::pick;
 use super::live::Live;
@@ -50,7 +50,7 @@ impl Markings {
     ) -> Outcome {
         let pen = Pen { painter: ui.painter_at(viewport.response.rect), viewport };
         let (character, library) = (live.character, live.library);
-        let (placement, asset) = (character.placement(), library.asset(character.kind()));
+        let (placement, asset) = (character.placement(), live.asset);
         let reach = Vec3::X * asset.diagonal() * placement.scale * 0.22;
         let ring = (0..=32).map(|index| {
             Quat::from_rotation_y(index as f32 / 32.0 * std::f32::consts::TAU) * reach
@@ -107,8 +107,7 @@ impl Pen<'_> {
     }
 
     fn skeleton(&self, live: &Live, mask: Option<&[f32]>) -> Outcome {
-        let (rig, mut matrices) =
-            (live.library.asset(live.character.kind()).rig(), Vec::<Affine3A>::new());
+        let (rig, mut matrices) = (live.asset.rig(), Vec::<Affine3A>::new());
         live.character.joints(&mut matrices)?;
         let (mut pointed, pointer) =
             (None::<(f32, Pos2, String)>, self.viewport.response.hover_pos());
@@ -118,7 +117,7 @@ impl Pen<'_> {
                 mask.map(|mask| mask[joint.index()]),
             );
             let colour = weight.map_or(look::TEXT, look::lit);
-            if let Some(parent) = rig.parent(joint) {
+            if let Some(parent) = rig.joint(joint)?.parent {
                 self.line([matrices[parent.index()].translation.into(), at], (1.5, colour));
             }
             let Some(at) = self.viewport.project(at) else { continue };
@@ -126,7 +125,7 @@ impl Pen<'_> {
             let distance = pointer.map_or(f32::MAX, |pointer| pointer.distance(at));
             if distance < pointed.as_ref().map_or(10.0, |(nearest, ..)| *nearest) {
                 let weight = weight.map_or(String::new(), |weight| format!(" {weight:.2}"));
-                pointed = Some((distance, at, format!("{}{weight}", rig.name(joint))));
+                pointed = Some((distance, at, format!("{}{weight}", rig.joint(joint)?.name)));
             }
         }
         pointed.iter().for_each(|(_, at, name)| self.label(*at, name));

@@ -64,7 +64,7 @@ impl Inspector {
     pub fn reload(&mut self, scene: &mut Scene, elapsed: f32) -> Outcome {
         for (&kind, editor) in &mut self.editors {
             if let Some(path) = editor.file.written.take() {
-                self.reloader.watch(scene.crowd.library(), kind).read_now(path);
+                self.reloader.watch(kind, scene.crowd.library().info(kind)?).read_now(path);
             }
         }
         let Some((kind, source)) = self.reloader.poll(scene.crowd.library(), elapsed) else {
@@ -75,9 +75,9 @@ impl Inspector {
             subject.history.show(&mut scene.crowd, subject.id, 0)?;
             subject.history.forget_moments();
         }
-        self.reloader.take_up(scene, kind, source);
+        self.reloader.take_up(scene, kind, source)?;
         if let Some(editor) = self.editors.get_mut(&kind) {
-            editor.file.catch_up(scene.crowd.library().info(kind));
+            editor.file.catch_up(scene.crowd.library().info(kind)?);
         }
         Ok(())
     }
@@ -107,7 +107,7 @@ impl Inspector {
         self.keep_a_subject(scene);
         let Some(subject) = &self.subject else { return Ok(()) };
         let live =
-            Live::new(scene.crowd.library(), scene.crowd.character(subject.id)?, &subject.history);
+            Live::new(scene.crowd.library(), scene.crowd.character(subject.id)?, &subject.history)?;
         self.markings.draw(
             ui,
             viewport,
@@ -155,7 +155,8 @@ fn pick(crowd: &Crowd, viewport: &Viewport, click: egui::Pos2) -> Option<Charact
     let (eye, direction) = (viewport.camera.eye, viewport.ray(click));
     let hit = crowd.raycast(Ray::new(eye, direction)).map(|hit| hit.character);
     let misses = crowd.characters().filter_map(|character| {
-        let (placement, asset) = (character.placement(), crowd.library().asset(character.kind()));
+        let (placement, asset) =
+            (character.placement(), crowd.library().asset(character.kind()).ok()?);
         let reach = asset.diagonal() * placement.scale / 3.0;
         let to_middle = placement.position + Vec3::Y * reach - eye;
         let miss = to_middle.reject_from_normalized(direction).length() / reach;

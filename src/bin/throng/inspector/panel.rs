@@ -71,7 +71,7 @@ impl Inspector {
         ui.separator();
 
         let library = scene.crowd.library();
-        let live = Live::new(library, scene.crowd.character(subject.id)?, &subject.history);
+        let live = Live::new(library, scene.crowd.character(subject.id)?, &subject.history)?;
         let editor = editors.entry(kind).or_insert_with(|| Editor::new(live.info));
         ui.horizontal(|ui| editor.toolbar(ui, &live));
         // Notices come and go, which must not change the ids of what follows.
@@ -87,7 +87,7 @@ impl Inspector {
                 left.default_size(ui.available_width() * 0.46).show(ui, |ui| {
                     egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                         editor.form(ui, &live);
-                        standing(ui, &live, reloader.watch(library, kind).is_busy());
+                        standing(ui, &live, reloader.watch(kind, live.info).is_busy());
                     });
                 });
                 Frame::new().inner_margin(egui::vec2(6.0, 0.0)).show(ui, |ui| {
@@ -102,12 +102,10 @@ impl Inspector {
 
 fn whom(ui: &mut Ui, library: &Library, kind: Kind, alone: bool) -> Option<Wish> {
     let mut wanted = (kind, alone);
-    let list =
-        egui::ComboBox::from_id_salt("kind").selected_text(&library.info(kind).name).truncate();
+    let name = |kind| library.info(kind).map_or("", |info| &info.name);
+    let list = egui::ComboBox::from_id_salt("kind").selected_text(name(kind)).truncate();
     let kinds = |ui: &mut Ui| {
-        library
-            .kinds()
-            .for_each(|it| drop(ui.selectable_value(&mut wanted.0, it, &library.info(it).name)))
+        library.kinds().for_each(|it| drop(ui.selectable_value(&mut wanted.0, it, name(it))))
     };
     ui.name_inputs("Kind", |ui| list.show_ui(ui, kinds));
     ui.toggle_value(&mut wanted.1, "Alone")

@@ -2,12 +2,12 @@
 
 use egui::Ui;
 use indexmap::IndexMap;
-use throng::blueprint::Source;
+use throng::blueprint::{KindInfo, Source};
 use throng::{Kind, Library};
 
 use super::look;
 use super::watch::Watch;
-use crate::failure::{Failure, note, printable, warn};
+use crate::failure::{Failure, Outcome, note, printable, warn};
 use crate::scene::Scene;
 
 #[derive(Default)]
@@ -16,8 +16,8 @@ pub struct Reloader {
 }
 
 impl Reloader {
-    pub fn watch(&mut self, library: &Library, kind: Kind) -> &mut Watch {
-        self.watches.entry(kind).or_insert_with(|| Watch::new(&library.info(kind).files))
+    pub fn watch(&mut self, kind: Kind, info: &KindInfo) -> &mut Watch {
+        self.watches.entry(kind).or_insert_with(|| Watch::new(&info.files))
     }
 
     /// Gives a kind whose files have changed, with what they hold.
@@ -26,18 +26,26 @@ impl Reloader {
         library: &Library,
         elapsed: f32,
     ) -> Option<(Kind, throng::Result<Source>)> {
-        library.kinds().find_map(|kind| Some((kind, self.watch(library, kind).poll(elapsed)?)))
+        library.kinds().find_map(|kind| {
+            Some((kind, self.watch(kind, library.info(kind).ok()?).poll(elapsed)?))
+        })
     }
 
     /// Swaps a kind for its new version. If that is broken, the old one plays on.
-    pub fn take_up(&mut self, scene: &mut Scene, kind: Kind, source: throng::Result<Source>) {
-        let watch = self.watch(scene.crowd.library(), kind);
+    pub fn take_up(
+        &mut self,
+        scene: &mut Scene,
+        kind: Kind,
+        source: throng::Result<Source>,
+    ) -> Outcome {
+        let watch = self.watch(kind, scene.crowd.library().info(kind)?);
         source.iter().for_each(|source| watch.follow(&source.files));
         let outcome = source.map_err(Failure::from).and_then(|source| scene.reload(kind, source));
-        let (info, told) = (scene.crowd.library().info(kind), watch.problem.take());
+        let (info, told) = (scene.crowd.library().info(kind)?, watch.problem.take());
         let Err(failure) = outcome else {
             note(format_args!("reloaded {}", printable(&info.name)));
-            return info.warnings.iter().for_each(warn);
+            info.warnings.iter().for_each(warn);
+            return Ok(());
         };
         if let Failure::Library(error) = &failure {
             watch.await_mend(error);
@@ -46,6 +54,7 @@ impl Reloader {
         if watch.problem != told {
             note(format_args!("error: {failure}"));
         }
+        Ok(())
     }
 
     /// Shows the errors of broken files along the bottom of `scene`, for as long as they are broken.

@@ -36,7 +36,7 @@ impl Subject {
 
     /// Sends the crowd away, and stands a new character in its place.
     pub fn alone(scene: &mut Scene, kind: Kind) -> Outcome<Self> {
-        let stature = Stature::of(scene.crowd.library().asset(kind))?;
+        let stature = Stature::of(scene.crowd.library().asset(kind)?)?;
         scene.clear()?;
         let id = scene
             .crowd
@@ -67,15 +67,16 @@ impl Subject {
         scene.advance_with(dt, |crowd| self.orders.give(crowd, self.id))?;
         let Ok(mut character) = scene.crowd.character_mut(self.id) else { return Ok(()) };
         if let Some((stature, (_, motion))) = self.alone.zip(scene.step.root_motions().next()) {
-            character
-                .set_placement(stature.stand(motion.apply(character.placement()), &scene.ground))?;
+            character.set_placement(
+                stature.stand(motion.apply(character.as_ref().placement()), &scene.ground),
+            )?;
         }
         self.history.record(&scene.crowd, self.id, &scene.step, dt)
     }
 
     /// Points the camera at it, from near enough to fill a tall view.
     pub fn frame(&self, scene: &Scene, orbit: &mut Orbit) -> Outcome {
-        let size = Stature::of(scene.crowd.library().asset(self.kind))?.size;
+        let size = Stature::of(scene.crowd.library().asset(self.kind)?)?.size;
         (orbit.target, orbit.distance) =
             (self.position + Vec3::Y * size.y * 0.6, size.length() * 2.0);
         if !self.is_alone() {

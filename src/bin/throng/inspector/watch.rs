@@ -84,7 +84,7 @@ impl Watch {
             self.has_changed = true;
         } else if std::mem::take(&mut self.has_changed) {
             let path = self.files.first()?.0.clone();
-            self.reading = Some(thread::spawn(move || Source::load(path, source::assets())));
+            self.reading = Some(thread::spawn(move || Source::load(path, &source::options())));
         }
         None
     }

@@ -96,8 +96,8 @@ fn run_graph(args: &Args, source: Source) -> Outcome<(Arc<Asset>, Vec<Frame>)> {
     }
     let mut crowd = Crowd::new();
     let kind = crowd.add(source)?;
-    crowd.library().info(kind).warnings.iter().for_each(warn);
-    let asset = crowd.library().asset(kind).clone();
+    crowd.library().info(kind)?.warnings.iter().for_each(warn);
+    let asset = crowd.library().asset(kind)?.clone();
     let mut script = Script::new(crowd, kind, &args.script)?;
     let mut frames = vec![Frame::new(); order.len()];
     for index in order {
@@ -153,9 +153,9 @@ fn frame(asset: &Arc<Asset>, clip: Option<ClipId>, time: f64) -> Outcome<Frame> 
     match clip {
         None => builder.rest(),
         Some(clip) => {
-            let stored = asset.clip(clip);
+            let stored = asset.clip(clip)?;
             let time = (time as f32 - stored.start()).clamp(0.0, stored.duration());
-            builder.sample(&[Sample { clip, time, weight: 1.0 }]);
+            builder.sample(&[Sample::new(clip, time, 1.0)]);
         }
     }
     builder.finish()?;

@@ -55,7 +55,7 @@ pub fn set_up(args: &super::Args, film: Film, size: Size) -> Outcome<Shoot> {
     let mut scene = Scene::new(crowd, Box::new(solo), args.scene.setting(1, 0.0))?;
     let seconds = match (args.seconds, act) {
         (Some(seconds), _) => seconds,
-        (None, Act::Clip(clip)) => scene.crowd.library().asset(kind).clip(clip).duration(),
+        (None, Act::Clip(clip)) => scene.crowd.library().asset(kind)?.clip(clip)?.duration(),
         (None, Act::Montage(montage, _)) => montage_length(&mut scene, montage, start)?,
         (None, Act::Graph) => FILM_LENGTH,
     };
@@ -80,7 +80,8 @@ fn montage_length(scene: &mut Scene, montage: Montage, start: f32) -> Outcome<f3
     loop {
         scene.advance(STEP)?;
         length += STEP;
-        let playing = scene.crowd.characters().any(|character| character.is_playing(montage));
+        let playing =
+            scene.crowd.characters().next().map_or(Ok(false), |solo| solo.is_playing(montage))?;
         if !playing || length >= LONGEST_MONTAGE {
             return Ok(length);
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use throng::asset::{Asset, ClipId};
+use throng::asset::{Asset, Clip, ClipId};
 use throng::glam::{Quat, Vec3};
 use throng::program::{Blend, BlendMode, Frame, HeightField, Program, Sample};
 use throng::{CharacterId, Crowd, Kind, Montage, Placement, Spawn, Step};
@@ -26,7 +26,7 @@ pub enum Act {
 impl Act {
     /// The clip with this name, or else the one from the animation with this number.
     pub fn clip(crowd: &Crowd, kind: Kind, name: &str) -> Outcome<Self> {
-        let animations = &crowd.library().info(kind).animations;
+        let animations = &crowd.library().info(kind)?.animations;
         let found = (animations.iter().find(|animation| animation.name == name))
             .or_else(|| animations.get(name.parse::<usize>().ok()?));
         let shown = printable(name);
@@ -70,20 +70,20 @@ impl Solo {
                 (time.into(), Box::new(move |character| character.play(montage).map(drop))),
             );
         }
-        let asset = library.asset(kind).clone();
+        let asset = library.asset(kind)?.clone();
         let (stature, spawn) = (Stature::of(&asset)?, cues.spawn(library, kind)?);
         Ok(Self { kind, asset, stature, spawn, act, actions, taken: 0, time: 0.0, character: None })
     }
 
     /// Where the clip is, in seconds from its first key. Its very end shows before it loops.
-    fn clip_time(&self, clip: ClipId) -> f32 {
-        let (time, duration) = (self.time as f32, self.asset.clip(clip).duration());
+    fn clip_time(&self, clip: &Clip) -> f32 {
+        let (time, duration) = (self.time as f32, clip.duration());
         if time <= duration + STEP * 0.1 || duration == 0.0 { time } else { time % duration }
     }
 
     /// Where a clip's own travel has taken the character.
-    fn carried_by(&self, clip: ClipId, scale: f32) -> Placement {
-        let root = self.asset.clip(clip).root_at(self.clip_time(clip));
+    fn carried_by(&self, clip: &Clip, scale: f32) -> Placement {
+        let root = clip.root_at(self.clip_time(clip));
         Placement {
             position: Vec3::new(root.x, 0.0, root.z) * scale,
             rotation: Quat::from_rotation_y(root.yaw),
@@ -125,11 +125,10 @@ impl Director for Solo {
     fn react(&mut self, crowd: &mut Crowd, step: &Step, ground: &HeightField, _: f32) -> Outcome {
         let Some(id) = self.character else { return Ok(()) };
         let mut character = crowd.character_mut(id)?;
+        let stood = character.as_ref().placement();
         let placement = match self.act {
-            Act::Clip(clip) => self.carried_by(clip, character.placement().scale),
-            _ => {
-                step.root_motions().fold(character.placement(), |at, (_, motion)| motion.apply(at))
-            }
+            Act::Clip(clip) => self.carried_by(self.asset.clip(clip)?, stood.scale),
+            _ => step.root_motions().fold(stood, |at, (_, motion)| motion.apply(at)),
         };
         Ok(character.set_placement(self.stature.stand(placement, ground))?)
     }
@@ -151,9 +150,10 @@ impl Director for Solo {
         let mut program = Program::new();
         let mut pose = program.begin(&self.asset);
         pose.rest();
-        pose.sample(&[Sample { clip, time: self.clip_time(clip), weight: 1.0 }]);
-        pose.blend(match self.asset.clip(clip).additive() {
-            Some(space) => Blend { mode: BlendMode::Additive, space, ..Blend::default() },
+        let stored = self.asset.clip(clip)?;
+        pose.sample(&[Sample::new(clip, self.clip_time(stored), 1.0)]);
+        pose.blend(match stored.additive() {
+            Some(space) => Blend::new(BlendMode::Additive, 1.0).with_space(space),
             None => Blend::default(),
         });
         pose.finish()?;

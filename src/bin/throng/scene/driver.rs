@@ -32,11 +32,11 @@ struct Role {
 
 impl Role {
     fn of(library: &Library, kind: Kind) -> Outcome<Self> {
-        let variants = library.info(kind).variants.iter().map(|name| library.variant(kind, name));
+        let variants = library.info(kind)?.variants.iter().map(|name| library.variant(kind, name));
         Ok(Self {
             kind,
             whims: Whims::of(library, kind)?,
-            stature: Stature::of(library.asset(kind))?,
+            stature: Stature::of(library.asset(kind)?)?,
             variants: variants.collect::<Result<_, _>>()?,
         })
     }
@@ -227,7 +227,8 @@ impl Director for Driver {
                 continue;
             };
             let mut character = crowd.character_mut(id)?;
-            let (from, to) = (character.placement(), motion.apply(character.placement()));
+            let from = character.as_ref().placement();
+            let to = motion.apply(from);
             let to = actor.steer(to, (to.position - from.position).xz(), self.spacing, dt);
             character.set_placement(self.roles[actor.role].stature.stand(to, ground))?;
         }

@@ -38,11 +38,11 @@ impl Glide {
     pub fn advance(self, character: &mut CharacterMut, share: f32) -> Outcome {
         match self {
             Self::Float(variable, goal) => {
-                let value = character.get(variable)?;
+                let value = character.as_ref().get(variable)?;
                 character.set(variable, value * (1.0 - share) + goal * share)?;
             }
             Self::Vector(variable, goal) => {
-                let value = character.get(variable)?;
+                let value = character.as_ref().get(variable)?;
                 character.set(variable, value.lerp(goal, share))?;
             }
         }
@@ -60,7 +60,7 @@ pub struct Whims {
 
 impl Whims {
     pub fn of(library: &Library, kind: Kind) -> Outcome<Self> {
-        let info = library.info(kind);
+        let info = library.info(kind)?;
         let driven = info.variables.iter().filter(|variable| !variable.derived);
         let montages = (info.montages.iter())
             .map(|montage| Ok((library.montage(kind, &montage.name)?, montage.endless)));
@@ -126,7 +126,7 @@ fn whim(library: &Library, kind: Kind, info: &VariableInfo) -> Outcome<Whim> {
             Whim::Tag(library.variable(kind, name)?, tags.collect::<Result<_, _>>()?)
         }
         _ => {
-            let declared = library.info(kind).blueprint.variables.get(name);
+            let declared = library.info(kind)?.blueprint.variables.get(name);
             let usual = matches!(declared, Some(throng::blueprint::Variable::Bool(true)));
             Whim::Flag(library.variable(kind, name)?, usual)
         }

@@ -79,7 +79,7 @@ fn contents(
         return Some(rigid_meshes(model, place, Some(mesh?), report));
     };
     let folder = files::folder_of(blueprint.origin.file.as_deref().unwrap_or("".as_ref()));
-    let loaded = import::load(files::resolve(folder, file));
+    let loaded = import::load(files::resolve(folder, file), &Default::default());
     let other = loaded.map_err(|error| report.absorb(&child(place, "model"), error)).ok()?.model;
     let mut meshes = rigid_meshes(&other, place, mesh, report);
     for mesh in &mut meshes {

@@ -43,7 +43,8 @@ impl Behaviour for Charger {
             };
         };
         let line = foe.heart - unit.position;
-        let (faces, charging) = (unit.bearing(line).abs() < 30.0, body.get(self.charging)?);
+        let (faces, charging) =
+            (unit.bearing(line).abs() < 30.0, body.as_ref().get(self.charging)?);
         let walks = faces && !charging && foe.distance > 1.0;
         unit.steering = if walks { unit.bearing(line) } else { 0.0 };
         body.set(self.turn, (3.0 * unit.bearing(line)).clamp(-50.0, 50.0))?;

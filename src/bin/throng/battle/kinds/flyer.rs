@@ -61,7 +61,7 @@ impl Behaviour for Flyer {
 
     fn suffer(&self, unit: &mut Unit, blow: &Blow, body: &mut CharacterMut) -> Result<()> {
         body.set(self.dead, !unit.is_alive())?;
-        body.set(self.wounds, body.get(self.wounds)? + 1)?;
+        body.set(self.wounds, body.as_ref().get(self.wounds)? + 1)?;
         unit.play(body, &[if blow.push.length() > 3.0 { self.recoil } else { self.flinch }])
     }
 

@@ -51,7 +51,7 @@ impl Infantry {
 
     /// A dodge, a duck, a kick and a trip, for the posture that the body is in.
     fn footwork(&self, body: &CharacterMut) -> Result<[Montage; 4]> {
-        Ok(match body.get(self.posture)? {
+        Ok(match body.as_ref().get(self.posture)? {
             posture if posture == self.stand => {
                 [self.stand_dodge, self.stand_duck, self.stand_kick, self.stand_trip]
             }

@@ -67,14 +67,15 @@ impl Role {
     fn load<B: Behaviour + Handle + 'static>(crowd: &mut Crowd, name: &str) -> Result<Self> {
         let kind = crowd.add(bestiary::source(name)?)?;
         let library = crowd.library();
-        let (rig, variants) = (library.asset(kind).rig(), &library.info(kind).blueprint.variants);
+        let (rig, variants) = (library.asset(kind)?.rig(), &library.info(kind)?.blueprint.variants);
         let variants =
             variants.iter().map(|(name, look)| Ok((library.variant(kind, name)?, look.scale)));
+        let spots = rig.joints().map(|joint| Ok(Spot::of_joint(rig.joint(joint)?.name)));
         Ok(Self {
             kind,
             behaviour: Box::new(B::find(library, kind, name)?),
             muzzle: library.socket(kind, "muzzle")?,
-            spots: rig.joints().map(|joint| Spot::of_joint(rig.name(joint))).collect(),
+            spots: spots.collect::<Result<_>>()?,
             variants: variants.collect::<Result<_>>()?,
         })
     }

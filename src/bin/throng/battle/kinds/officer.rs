@@ -37,7 +37,7 @@ impl Behaviour for Officer {
         let velocity = unit.seek(post, orders.march, 5.2);
         let facing = duel.map_or(orders.onward, |foe| foe.heart - unit.position);
         self.legs.steer(unit, body, velocity, facing)?;
-        unit.steering = body.get(self.legs.turn)?;
+        unit.steering = body.as_ref().get(self.legs.turn)?;
         body.set(self.holstered, orders.queue > 6)?;
         body.set(self.watching, orders.foe.is_some())?;
         body.set(self.gaze, orders.foe.map_or(Vec3::ZERO, |foe| foe.heart))?;
@@ -67,8 +67,9 @@ impl Behaviour for Officer {
         body: &mut CharacterMut,
     ) -> Result<()> {
         if unit.is_alive() {
-            let way = Quat::from_rotation_y(-body.get(self.course)?.to_radians()) * unit.forward();
-            unit.position += way * body.get(self.pace)? * unit.scale * dt;
+            let way = Quat::from_rotation_y(-body.as_ref().get(self.course)?.to_radians())
+                * unit.forward();
+            unit.position += way * body.as_ref().get(self.pace)? * unit.scale * dt;
         }
         Ok(())
     }

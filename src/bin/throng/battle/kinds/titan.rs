@@ -40,7 +40,7 @@ impl Titan {
         for (part, toughness) in
             [(plates[0], TOUGHNESS.0), (plates[1], TOUGHNESS.0), (leg, TOUGHNESS.1)]
         {
-            let damage = body.get(part)?;
+            let damage = body.as_ref().get(part)?;
             if damage < 1.0 {
                 return body.set(part, (damage + blow.damage / toughness).min(1.0));
             }

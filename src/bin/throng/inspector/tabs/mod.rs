@@ -131,7 +131,7 @@ fn events(ui: &mut Ui, live: &Live) {
 fn program(ui: &mut Ui, live: &Live) {
     let mut program = Program::new();
     let text = match live.character.write_program(&mut program) {
-        Ok(()) => program.display(live.library.asset(live.character.kind())).to_string(),
+        Ok(()) => program.display(live.asset).to_string(),
         Err(error) => error.to_string(),
     };
     ui.add(Label::new(RichText::new(text).monospace().size(11.0).color(look::TEXT)).wrap());

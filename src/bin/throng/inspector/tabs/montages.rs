@@ -1,7 +1,8 @@
 //! A character's requests, and a button for each montage that it can play.
 
 use egui::Ui;
-use throng::{EventKind, TracedRequest};
+use throng::EventKind;
+use throng::trace::TracedRequest;
 
 use crate::inspector::live::Live;
 use crate::inspector::look;

@@ -13,7 +13,8 @@ use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 use serde_json::json;
 use tempfile::TempDir;
-use throng::{Character, Trace};
+use throng::Character;
+use throng::trace::Trace;
 
 use crate::draw::Settings;
 use crate::scene::{STEP, Scene, Setting};
@@ -133,7 +134,7 @@ impl Session {
 
     fn path(&self) -> PathBuf {
         let library = self.window.state().scene.crowd.library();
-        library.info(library.kinds().next().unwrap()).files[0].clone()
+        library.info(library.kinds().next().unwrap()).unwrap().files[0].clone()
     }
 
     /// Plays so many steps. Nothing else moves the scene's time.
@@ -231,7 +232,9 @@ impl Session {
             let Viewer { inspector, scene, .. } = self.viewer();
             inspector.reload(scene, 1.0).unwrap();
             let library = scene.crowd.library();
-            if library.kinds().all(|kind| !inspector.reloader.watch(library, kind).is_busy()) {
+            let is_busy =
+                |kind| inspector.reloader.watch(kind, library.info(kind).unwrap()).is_busy();
+            if !library.kinds().any(is_busy) {
                 return self.settle();
             }
             assert!(Instant::now() < deadline, "the reload never ended");
