@@ -1,4 +1,4 @@
-// Transforms and rotations, as in `math.rs`. Algebra only: WGSL's sin and acos are too coarse.
+// Transforms and rotations, as in `src/math`. Algebra only: WGSL's sin and acos are too coarse.
 
 struct Transform {
     translation: vec3<f32>,

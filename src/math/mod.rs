@@ -1,0 +1,15 @@
+//! Transforms, and the rotation algebra that every evaluator shares.
+//!
+//! Y is up and characters face +Z, as in glTF. No blend calls a transcendental function, so
+//! results have the same bits on every CPU and a GPU can match them.
+
+mod block;
+mod rotation;
+mod transform;
+
+pub(crate) use block::{BLOCK, PoseBlock};
+pub(crate) use rotation::{
+    FURTHEST_KEYS, from_rodrigues, interpolate_keys, is_rotation, nlerp, slerp_series, to_rodrigues,
+};
+pub(crate) use transform::to_rows;
+pub use transform::{Bounds, Placement, Transform};
