@@ -53,5 +53,8 @@ pub(super) fn refusal(cause: impl Into<String>) -> Diagnostic {
 }
 
 pub(super) fn damaged(damage: Damage) -> Error {
-    refusal(format!("it is damaged: {damage}")).into()
+    match damage {
+        wire::UNKNOWN => refusal(damage).with_mend("use a newer Throng").into(),
+        _ => refusal(format!("it is damaged: {damage}")).into(),
+    }
 }

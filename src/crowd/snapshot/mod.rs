@@ -50,7 +50,8 @@ impl Crowd {
     ///
     /// Their ids and those of their requests are as they were. The same calls then give the same
     /// frames, events, root motion and new ids, bit for bit within one release and platform. A
-    /// character that is drawn at a reduced rate is posed afresh in the next frame.
+    /// character that is drawn at a reduced rate is posed afresh in the next frame. To motion vectors
+    /// the restore is ordinary movement, so [`teleport`](super::CharacterMut::teleport) those that jump.
     ///
     /// Kinds are matched by name, and must have been added. A snapshot that is damaged, or that uses
     /// a name or a type which the crowd lacks, is refused and changes nothing.

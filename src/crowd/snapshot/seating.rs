@@ -16,6 +16,9 @@ use crate::crowd::{Address, CharacterId, Crowd, Library, is_worth_sharing};
 use crate::graph::{Fired, Header};
 use crate::{Result, limits};
 
+// With blocks of another size, groups would have to be cut up and joined.
+const _: () = assert!(SEATS == saved::GROUP_PLACES);
+
 /// A restored block.
 struct Row {
     block: Block,

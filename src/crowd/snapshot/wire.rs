@@ -1,8 +1,9 @@
 //! How saved values become bytes.
 //!
 //! Whole numbers are LEB128, and floats are little-endian. A list is its length, then its items. A
-//! name is spelt out where it is first used, and numbered after that. A record starts with a bit for
-//! each field, and leaves out those whose bytes would all be 0.
+//! name is spelt out where it is first used, and numbered after that. A record starts with a whole
+//! number that has a bit for each field, and leaves out those whose bytes would all be 0. So a record
+//! can gain fields at its end, up to 63 in all, and older snapshots read as if those were blank.
 //!
 //! Reading trusts nothing: memory is taken only for items that have been read.
 
@@ -17,6 +18,7 @@ pub(super) type Damage = &'static str;
 
 const ENDS_EARLY: Damage = "it ends too soon";
 const TOO_LARGE: Damage = "a number is too large";
+pub(super) const UNKNOWN: Damage = "it holds something that this release does not know";
 
 /// What a field that was left out is read from. No value that can be all zeros is longer.
 static BLANK: [u8; 64] = [0; 64];
@@ -46,23 +48,40 @@ pub(super) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    /// Makes room for the bits of a record's fields, and gives the place of the first.
-    pub fn begin_record(&mut self, fields: usize) -> usize {
-        let start = self.bytes.len();
-        self.bytes.resize(start + fields.div_ceil(8), 0);
-        8 * start
+    pub fn begin_record(&mut self) -> OpenRecord {
+        self.bytes.push(0);
+        OpenRecord { start: self.bytes.len() - 1, present: 0, next_bit: 1 }
     }
 
-    pub fn field(&mut self, next_bit: &mut usize, value: &impl Wire<'a>) {
+    pub fn field(&mut self, record: &mut OpenRecord, value: &impl Wire<'a>) {
         let start = self.bytes.len();
         value.put(self);
         if self.bytes[start..].iter().all(|&byte| byte == 0) {
             self.bytes.truncate(start);
         } else {
-            self.bytes[*next_bit / 8] |= 1 << (*next_bit % 8);
+            record.present |= record.next_bit;
         }
-        *next_bit += 1;
+        record.next_bit <<= 1;
     }
+
+    /// Writes the bits before the fields. One byte was kept for them, which is enough for most.
+    pub fn end_record(&mut self, OpenRecord { start, present, .. }: OpenRecord) {
+        self.bytes[start] = present as u8;
+        if present >= 0x80 {
+            self.bytes[start] |= 0x80;
+            let end = self.bytes.len();
+            (present >> 7).put(self);
+            let more = self.bytes.len() - end;
+            self.bytes[start + 1..].rotate_right(more);
+        }
+    }
+}
+
+/// A record that is being written.
+pub(super) struct OpenRecord {
+    start: usize,
+    present: u64,
+    next_bit: u64,
 }
 
 pub(super) struct Reader<'a> {
@@ -87,9 +106,8 @@ impl<'a> Reader<'a> {
 
     /// The bits that say which of a record's fields follow.
     pub fn begin_record(&mut self, fields: usize) -> Result<u64, Damage> {
-        let bytes = self.slice(fields.div_ceil(8))?.iter().rev();
-        let present = bytes.fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        if present >> fields == 0 { Ok(present) } else { Err("a record has an unknown field") }
+        let present = u64::take(self)?;
+        if present >> fields == 0 { Ok(present) } else { Err(UNKNOWN) }
     }
 
     pub fn field<T: Wire<'a>>(&mut self, present: &mut u64) -> Result<T, Damage> {
@@ -278,16 +296,22 @@ impl<'a, A: Wire<'a>, B: Wire<'a>> Wire<'a> for (A, B) {
 macro_rules! records {
     ($($(#[$meta:meta])* struct $name:ident $(<$life:lifetime>)? {
         $($(#[$doc:meta])* $field:ident: $ty:ty $(where $test:expr)?,)*
-    })*) => {$(
-        $(#[$meta])*
+    })*) => {
+        #[cfg(test)]
+        pub(in crate::crowd::snapshot) const RECORDS: &[&str] = &[$(
+            concat!(stringify!($name), "=", $(stringify!($field), ":", stringify!($ty), ";"),*)
+        ),*];
+
+        $($(#[$meta])*
         pub(in crate::crowd::snapshot) struct $name $(<$life>)? {
             $($(#[$doc])* pub $field: $ty,)*
         }
 
         impl<'a> Wire<'a> for $name $(<$life>)? {
             fn put(&self, writer: &mut Writer<'a>) {
-                let mut next_bit = writer.begin_record([$(stringify!($field)),*].len());
-                $(writer.field(&mut next_bit, &self.$field);)*
+                let mut record = writer.begin_record();
+                $(writer.field(&mut record, &self.$field);)*
+                writer.end_record(record);
             }
 
             fn take(reader: &mut Reader<'a>) -> Result<Self, Damage> {
@@ -302,14 +326,19 @@ macro_rules! records {
                 )?)*
                 Ok(record)
             }
-        }
-    )*};
+        })*
+    };
 }
 
 /// Gives each variant of an enum the byte that it is saved as, before what it holds.
 macro_rules! choices {
-    ($($name:ty { $($code:literal => $variant:ident $(($held:ident))?,)* })*) => {$(
-        impl<'a> Wire<'a> for $name {
+    ($($name:ty { $($code:literal => $variant:ident $(($held:ident))?,)* })*) => {
+        #[cfg(test)]
+        const CHOICES: &[&str] = &[$(
+            concat!(stringify!($name), "=", $($code, ":", stringify!($variant), ";"),*)
+        ),*];
+
+        $(impl<'a> Wire<'a> for $name {
             fn put(&self, writer: &mut Writer<'a>) {
                 match self {$(
                     Self::$variant $(($held))? => {
@@ -325,11 +354,11 @@ macro_rules! choices {
                         $(let $held = Wire::take(reader)?;)?
                         Ok(Self::$variant $(($held))?)
                     })*
-                    _ => Err("it holds something of an unknown sort"),
+                    _ => Err($crate::crowd::snapshot::wire::UNKNOWN),
                 }
             }
-        }
-    )*};
+        })*
+    };
 }
 
 pub(super) use {choices, records};

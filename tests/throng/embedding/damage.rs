@@ -103,13 +103,15 @@ fn a_declared_size_takes_no_memory_and_deep_nesting_no_stack() {
         let crowds = [
             (sealed(0, &[&[1], huge]), "ends too soon"),
             (sealed(0, &[&[2], huge, &[0; 64]]), "ends too soon"),
+            // A fourth field, which a later release may give the crowd's record.
+            (sealed(0, &[&[8, 1]]), "use a newer Throng"),
             // One retired id, with the highest index there is.
             (sealed(0, &[&[2, 1, 1], huge]), "a gap"),
             (sealed(0, &[&[1, 0x80, 0x20], &empty_group.repeat(4_096)]), "more kinds"),
         ];
         // It has only its fields 0 and 18: a placement, and a root of layers in layers without end.
         let placement = bytemuck::cast_slice(&[0.0_f32, 0.0, 0.0, 1.0, 1.0]);
-        let start = b"\x01\x06puppet\x01\x00\x04\x06";
+        let start = b"\x01\x06puppet\x81\x80\x10\x06";
         let nested = sealed(1, &[start, placement, &[4, 1, 4].repeat(100_000)]);
         let peak = peak_bytes(|| {
             for (bytes, cause) in &crowds {

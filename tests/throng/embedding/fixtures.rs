@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use throng::glam::Vec3;
-use throng::{Character, EventKind, Spawn, Step};
+use throng::{Character, EventKind, Library, Spawn, Step};
 
 use super::driver::run;
 use super::puppet;
@@ -13,7 +13,7 @@ fn path(name: &str) -> String {
 }
 
 /// A line of what a host can read of a character.
-fn describe(character: Character) -> String {
+fn describe(character: Character, library: &Library) -> String {
     let (trace, position) = (character.trace(), character.placement().position);
     let mut line = format!("{:x} at {position:.2}", character.id().to_bits());
     let mut add = |name: &str, value: f32| write!(line, ", {name} {value:.2}").unwrap();
@@ -25,6 +25,14 @@ fn describe(character: Character) -> String {
         .iter()
         .for_each(|step| add(step.name, step.angles.map_or(step.weight, |own| own[0])));
     add("inertializing", trace.inertializing);
+    let kind = character.kind();
+    for name in ["speed", "mood", "aim", "stare"] {
+        add(name, character.get(library.variable(kind, name).unwrap()).unwrap());
+    }
+    add("swings", character.get::<i32>(library.variable(kind, "swings").unwrap()).unwrap() as f32);
+    let talking: bool = character.get(library.variable(kind, "talking").unwrap()).unwrap();
+    add("talking", talking.into());
+    add("smile", character.curve(library.curve(kind, "smile").unwrap()).unwrap());
     format!("{line}, {}, {}\n", character.stance().unwrap(), trace.meshes.join(" "))
 }
 
@@ -40,7 +48,7 @@ fn a_crowd_of_format_1_is_as_it_was_when_it_was_saved() {
     let mut crowd = puppet::stage(puppet::BLUEPRINT);
     crowd.restore(&std::fs::read(path("crowd.snapshot")).unwrap()).unwrap();
     let record = std::fs::read_to_string(path("crowd.txt")).unwrap();
-    let found: String = crowd.characters().map(describe).collect();
+    let found: String = crowd.characters().map(|own| describe(own, crowd.library())).collect();
     assert_eq!(facts(&found), facts(&record));
     run(&mut crowd, 40, 0..20);
 }

@@ -2,6 +2,9 @@
 //!
 //! This module is the definition of format 1. The order of fields and the codes of variants are fixed
 //! for good. Whatever can be worked out from the rest, such as a blend space's weights, is left out.
+//!
+//! To grow it, add a variant with the next code, or a field at the end of a record. Snapshots from
+//! before read that field as blank (0, false, empty or `None`), which must mean what they meant.
 
 mod procedural;
 
@@ -10,10 +13,13 @@ use glam::Vec3;
 use super::wire::{Damage, Reader, Wire, Writer, choices, records};
 use crate::blueprint::{Curve, RootMotionPolicy};
 use crate::{EventKind, limits};
-pub(super) use procedural::*;
+pub(super) use procedural::{Face, Inertia, Offset, Override, Procedural, Step, Worn};
 
 /// One of several things that may share a name: the name, and how many such come before it.
 pub(super) type Nth<'a> = (&'a str, usize);
+
+/// The places of a group. Only a kind's last group has fewer.
+pub(super) const GROUP_PLACES: usize = 128;
 
 /// Stops and ends can each begin a fade past a blueprint's cap, but never this many.
 pub(super) const MOST_BLENDS: usize = 8 * limits::BLENDS;
@@ -291,4 +297,20 @@ pub(super) fn position<T: PartialEq>(
 ) -> Option<usize> {
     let same = names.enumerate().filter(|(_, other)| *other == name);
     same.take(earlier.saturating_add(1)).last().map(|(index, _)| index)
+}
+
+#[cfg(test)]
+mod tests {
+    /// Fields are saved with no names, so nothing else would notice two of one type change places.
+    #[test]
+    fn every_released_record_and_choice_has_only_grown_at_its_end() {
+        let plain =
+            |line: &str| line.replace("<'a>", "").replace("'a", "").replace([' ', '\n'], "");
+        let all = [super::RECORDS, super::procedural::RECORDS, super::CHOICES].concat();
+        let current: Vec<String> = all.into_iter().map(plain).collect();
+        let released = include_str!("../../../../tests/fixtures/format-1/snapshot-layout.txt");
+        for line in released.lines() {
+            assert!(current.iter().any(|now| now.starts_with(&plain(line))), "changed: {line}");
+        }
+    }
 }
