@@ -80,6 +80,7 @@ fn a_handle_of_another_kind_or_crowd_is_an_error() {
                 puppet.override_joint(arm, Transform::IDENTITY, 1.0),
                 puppet.express(happy, 1.0).map(drop),
                 puppet.as_ref().socket(arm).map(drop),
+                puppet.as_ref().is_playing(jab).map(drop),
             ])
         };
         assert_all_fail(
@@ -88,7 +89,15 @@ fn a_handle_of_another_kind_or_crowd_is_an_error() {
             |e| matches!(e, Error::WrongKind),
         );
     }
-    assert!(matches!(crowd.spawn(foreign, Spawn::default()), Err(Error::WrongKind)));
+    let calls = |crowd: &mut Crowd| {
+        vec![
+            crowd.spawn(foreign, Spawn::default()).map(drop),
+            crowd.library().info(foreign).map(drop),
+            crowd.library().asset(foreign).map(drop),
+            crowd.library().montage(foreign, "jab").map(drop),
+        ]
+    };
+    assert_all_fail(&mut crowd, calls, |error| matches!(error, Error::WrongKind));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! What a host relies on: snapshots, hot reload, faults, scale, and memory that stays flat.
 
+#[cfg(feature = "gpu")]
+mod buffers;
 mod damage;
 #[cfg(feature = "gpu")]
 mod device;
@@ -13,6 +15,7 @@ mod replay;
 mod scale;
 #[cfg(feature = "gpu")]
 mod soak;
+mod threads;
 
 use throng::program::Frame;
 use throng::{Crowd, Detail};

@@ -48,6 +48,10 @@ fn a_hundred_thousand_steps_keep_host_and_gpu_memory_flat() {
                 < 1e-4
         );
 
+        // wgpu reports allocations on every backend but Metal.
+        let is_measured = used.iter().all(|[_, on_gpu]| *on_gpu > 0);
+        assert!(is_measured || gpu.device.adapter_info().backend == wgpu::Backend::Metal);
+
         // Pools reach their size early. After that, a leak of two bytes a step would show.
         for (which, name) in ["host", "GPU"].into_iter().enumerate() {
             let most = |tides: &[[usize; 2]]| tides.iter().map(|used| used[which]).max().unwrap();

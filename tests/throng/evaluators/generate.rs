@@ -17,8 +17,8 @@ pub struct Subject {
     pub asset: Arc<Asset>,
     plain: Vec<ClipId>,
     additive: Vec<ClipId>,
-    masks: Vec<MaskId>,
-    legs: Option<LegsId>,
+    pub masks: Vec<MaskId>,
+    pub legs: Option<LegsId>,
 }
 
 /// The first nodes of a rig large enough: a pelvis, a whole leg, and a leg whose ankle is elsewhere.

@@ -24,10 +24,11 @@ fn walker() -> Arc<Asset> {
 
 #[test]
 fn each_mistake_is_refused_by_name_and_leaves_no_usable_program() {
-    let (asset, larger) = (walker(), Subject::new(&mut Random::new(0), 9).asset);
+    let Subject { asset: larger, masks, legs, .. } = Subject::new(&mut Random::new(0), 9);
+    let asset = walker();
     let far_joint = larger.rig().joints().last().unwrap();
     type Write<'a> = &'a dyn Fn(&mut ProgramBuilder);
-    let mistakes: [(&str, Write); 12] = [
+    let mistakes: [(&str, Write); 14] = [
         ("exactly one pose", &|pose| pose.rest()),
         ("needs two poses", &|pose| pose.blend(Blend::default())),
         ("not on the stack", &|pose| pose.copy(1)),
@@ -39,6 +40,13 @@ fn each_mistake_is_refused_by_name_and_leaves_no_usable_program() {
         }),
         ("limit of 8 poses", &|pose| (0..9).for_each(|_| pose.rest())),
         ("joint is not of this asset", &|pose| pose.turn(&[(far_joint, Quat::IDENTITY)])),
+        ("mask is not of this asset", &|pose| {
+            pose.rest();
+            pose.blend(Blend::default().with_mask(masks[0]));
+        }),
+        ("legs are not of this asset", &|pose| {
+            pose.plant_feet(legs.unwrap(), Footing::on(Ground::Flat))
+        }),
         ("unit quaternion", &|pose| pose.turn(&[(far_joint, Quat::NAN)])),
         ("morph target is not", &|pose| pose.morph(0, 1.0)),
         ("offsets are not of this asset", &|pose| pose.inertialize(&Arc::default(), 0.0)),
@@ -54,6 +62,22 @@ fn each_mistake_is_refused_by_name_and_leaves_no_usable_program() {
             .push(&Instance::new(0, 0), &program);
         assert!(matches!(pushed, Err(Error::Program(_))));
     }
+}
+
+#[test]
+fn an_id_that_an_asset_lacks_is_an_error() {
+    let (asset, larger) = (walker(), Subject::new(&mut Random::new(0), 9).asset);
+    let (clip, joint) = (larger.clips().last().unwrap().0, larger.rig().joints().last().unwrap());
+    let (root, resting) =
+        (asset.rig().joints().next().unwrap(), program(&asset, |pose| pose.rest()));
+    let pose = |placement, joint| {
+        Poser::new().joints(&asset, &resting, placement, None, &[joint]).map(drop)
+    };
+    assert!(matches!(asset.clip(clip), Err(Error::WrongKind)));
+    assert!(matches!(asset.rig().joint(joint), Err(Error::WrongKind)));
+    assert!(!asset.rig().is_under(joint, root));
+    assert!(matches!(pose(Placement::IDENTITY, joint), Err(Error::WrongKind)));
+    assert!(matches!(pose(Placement::new(Vec3::NAN, 0.0), root), Err(Error::Argument(_))));
 }
 
 #[test]

@@ -26,6 +26,8 @@ fn an_empty_crowd_updates_and_writes_an_empty_frame() {
     let mut crowd = Crowd::new();
     crowd.update(0.1, &mut Step::new()).unwrap();
     assert!(crowd.is_empty() && frame_of(&crowd).is_empty());
+    assert_eq!(crowd.raycast(throng::Ray::new(Vec3::ZERO, Vec3::X)), None);
+    crowd.par_characters_mut(|_| panic!("there is nobody")).unwrap();
 }
 
 #[test]

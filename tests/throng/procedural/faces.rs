@@ -75,6 +75,8 @@ fn a_character_with_no_face_says_so() {
     let happy = actor.crowd.library().expression(actor.kind, "happy").unwrap();
     assert!(!actor.character_mut().express(happy, 1.0).unwrap());
     assert!(!actor.character_mut().set_visemes([1.0; 5]).unwrap());
+    let refusal = Actor::new(r#"layers = [{ pose = "walk" }]"#).character_mut().express(happy, 1.0);
+    assert!(matches!(refusal, Err(throng::Error::WrongKind)));
 }
 
 #[test]
