@@ -184,7 +184,7 @@ impl CharacterMut<'_> {
         Ok(())
     }
 
-    /// Linear RGB from 0 to 1, which multiplies its variant's tint.
+    /// Linear RGB, clamped to between 0 and 1, which multiplies its variant's tint.
     pub fn set_tint(&mut self, tint: [f32; 3]) -> Result<()> {
         self.seat.tint = tint_bytes(tint)?;
         Ok(())

@@ -50,7 +50,7 @@ impl Spawn {
         Self { profile: Some(profile), ..self }
     }
 
-    /// Linear RGB from 0 to 1, which multiplies its variant's tint.
+    /// Linear RGB, clamped to between 0 and 1, which multiplies its variant's tint.
     pub fn tint(self, tint: [f32; 3]) -> Self {
         Self { tint: Some(tint), ..self }
     }
