@@ -3,8 +3,10 @@
 mod adapter;
 mod battle;
 mod bench;
+mod cast;
 mod draw;
 mod failure;
+mod files;
 mod inspect;
 mod inspector;
 mod new;
@@ -16,6 +18,7 @@ mod script;
 mod source;
 mod trace;
 mod view;
+mod viewport;
 
 use std::process::ExitCode;
 

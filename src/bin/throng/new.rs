@@ -1,12 +1,13 @@
 //! `throng new`: a working starter blueprint for a model, or a built-in monster's own files.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use throng::{bestiary, blueprint, import};
 
 use crate::failure::{Failure, Outcome, printable, warn};
+use crate::files::create;
 use crate::source;
 
 /// Writes a starter blueprint for a model, or a built-in monster's .glb and blueprint.
@@ -48,13 +49,6 @@ pub fn write(source: &Path, out: &Path) -> Outcome<Vec<PathBuf>> {
 
 fn make_folder(folder: &Path) -> Outcome {
     fs::create_dir_all(folder).map_err(|error| Failure::file(folder, error))
-}
-
-/// Fails if the file exists, and leaves no half of one behind.
-pub fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let written =
-        File::create_new(path).map(|mut file| file.write_all(bytes).and(file.sync_all()))?;
-    written.or_else(|error| fs::remove_file(path).and(Err(error)))
 }
 
 fn starter(source: &Path, out: &Path) -> Outcome<(PathBuf, Vec<u8>)> {

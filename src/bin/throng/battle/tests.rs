@@ -6,10 +6,11 @@ use throng::EventKind;
 use throng::glam::Vec3;
 
 use super::army::{self, Armies};
+use crate::cast;
 use crate::scene::{Random, Scene, Setting};
 
 fn battle(count: usize) -> Scene {
-    Scene::load(&[], Setting { count, seed: 3, relief: 1.0 }).unwrap()
+    cast::scene(&[], Setting { count, seed: 3, relief: 1.0 }).unwrap()
 }
 
 fn positions(scene: &Scene) -> Vec<Vec3> {

@@ -8,6 +8,7 @@ use throng::Detail;
 use throng::program::{Frame, Outputs};
 
 use super::workload::Workload;
+use crate::cast;
 use crate::failure::Outcome;
 use crate::scene::{STEP, Scene, Setting};
 
@@ -55,7 +56,7 @@ impl Subject {
             Some(Name::Combat | Name::Skin) => Running::Synthetic(Workload::combat(count)?),
             Some(Name::Deep) => Running::Synthetic(Workload::deep(count)?),
             Some(Name::Battle) | None => {
-                Running::Scene(Scene::load(&self.sources, Setting { count, seed: 0, relief: 1.0 })?)
+                Running::Scene(cast::scene(&self.sources, Setting { count, seed: 0, relief: 1.0 })?)
             }
         };
         let mut frame = Frame::new();

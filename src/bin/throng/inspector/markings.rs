@@ -8,7 +8,7 @@ use super::editor::pick;
 use super::live::Live;
 use super::look;
 use crate::failure::Outcome;
-use crate::view::Viewport;
+use crate::viewport::Viewport;
 
 /// Which markings show.
 pub struct Markings {

@@ -25,7 +25,7 @@ use throng::{CharacterId, Crowd, Kind, Ray};
 
 use crate::failure::Outcome;
 use crate::scene::{Orbit, Scene};
-use crate::view::Viewport;
+use crate::viewport::Viewport;
 use editor::Editor;
 use live::Live;
 use markings::Markings;

@@ -10,6 +10,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
 use throng::glam::Vec3;
 
 use crate::adapter::Gpu;
+use crate::cast;
 use crate::draw::{self, CameraOptions, Offscreen, SceneOptions, Settings, Size, seconds};
 use crate::failure::{Failure, Outcome};
 use crate::scene::{Orbit, Scene};
@@ -93,7 +94,7 @@ struct Shoot {
 
 impl Shoot {
     fn of_crowd(args: &Args, film: Film) -> Outcome<Self> {
-        let mut scene = Scene::load(&args.scene.sources, args.scene.setting(CROWD, 1.0))?;
+        let mut scene = cast::scene(&args.scene.sources, args.scene.setting(CROWD, 1.0))?;
         scene.play(args.scene.time.unwrap_or(CROWD_TIME))?;
         let (frames, interval) = film.frames(args.seconds.unwrap_or(FILM_LENGTH));
         let orbit = args.camera.adjust(scene.viewpoint(), &scene);

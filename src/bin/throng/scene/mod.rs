@@ -9,7 +9,7 @@ mod stature;
 pub mod tests;
 mod whims;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -19,10 +19,9 @@ use throng::program::{Frame, HeightField};
 use throng::render::Streak;
 use throng::{Crowd, Detail, Error, Kind, Step, limits};
 
-use crate::battle::Battle;
 use crate::failure::{Failure, Outcome};
 use crate::source;
-use driver::Driver;
+pub use driver::Driver;
 pub use orbit::Orbit;
 pub use random::Random;
 pub use stature::{Stature, shown_bounds};
@@ -97,19 +96,6 @@ pub struct Scene {
 }
 
 impl Scene {
-    /// The sources in equal numbers under the seeded driver, or with none, the battle.
-    pub fn load(sources: &[PathBuf], setting: Setting) -> Outcome<Self> {
-        let mut crowd = Crowd::new();
-        if sources.is_empty() {
-            let battle = Box::new(Battle::new(&mut crowd)?);
-            return Self::new(crowd, battle, setting);
-        }
-        let kinds = sources.iter().map(|path| source::load(&mut crowd, path));
-        let kinds = kinds.collect::<Outcome<Vec<_>>>()?;
-        let lead = Box::new(Driver::new(&crowd, &kinds, Default::default())?);
-        Self::new(crowd, lead, setting)
-    }
-
     /// A scene that `lead` populates with the kinds already in `crowd`.
     pub fn new(crowd: Crowd, lead: Box<dyn Director>, setting: Setting) -> Outcome<Self> {
         let ground = ground_for(&*lead, setting)?;

@@ -6,6 +6,7 @@ use tempfile::TempDir;
 use throng::{EventKind, bestiary};
 
 use super::*;
+use crate::cast;
 
 const BLUEPRINT: &str = r#"
 format = 1
@@ -31,7 +32,7 @@ pub fn small_scene(count: usize, seed: u64) -> (Scene, TempDir) {
     let blueprint = folder.path().join("body.toml");
     std::fs::write(folder.path().join("body.glb"), glb).unwrap();
     std::fs::write(&blueprint, BLUEPRINT.replace("CLIP", &model.animations[0].name)).unwrap();
-    (Scene::load(&[blueprint], Setting { count, seed, relief: 1.0 }).unwrap(), folder)
+    (cast::scene(&[blueprint], Setting { count, seed, relief: 1.0 }).unwrap(), folder)
 }
 
 fn frame_after(seconds: f32, seed: u64) -> Frame {

@@ -8,7 +8,6 @@ mod playback;
 mod tests;
 mod timings;
 mod viewer;
-mod viewport;
 mod window;
 
 use std::path::Path;
@@ -20,10 +19,9 @@ use winit::window::WindowId;
 
 use crate::draw::{self, CameraOptions, Quality, SceneOptions, Settings, Size};
 use crate::failure::{Outcome, note};
-use crate::render;
 use crate::scene::Scene;
+use crate::{cast, render};
 pub use viewer::Viewer;
-pub use viewport::Viewport;
 use window::Window;
 
 /// Where the picture goes when there is no display.
@@ -61,7 +59,7 @@ pub fn run(args: Args) -> Outcome {
     }
     let count = if args.scene.sources.is_empty() { SOFTWARE_BATTLE } else { SOFTWARE_CROWD };
     // Mistakes in the sources are reported before any window opens.
-    let scene = Scene::load(&args.scene.sources, args.scene.setting(count, 1.0))?;
+    let scene = cast::scene(&args.scene.sources, args.scene.setting(count, 1.0))?;
     draw::warn_of_the_invisible(scene.crowd.library());
     let mut app = App { args, waiting: Some(scene), running: None, outcome: Ok(()) };
     EventLoop::new().and_then(|events| events.run_app(&mut app)).map_err(window::cannot_open)?;

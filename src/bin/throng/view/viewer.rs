@@ -8,11 +8,11 @@ use throng::program::HeightField;
 
 use super::overlay::{Controls, Overlay};
 use super::playback::Playback;
-use super::viewport::Viewport;
 use crate::draw::Settings;
 use crate::failure::{Outcome, note};
 use crate::inspector::Inspector;
 use crate::scene::{Orbit, Scene};
+use crate::viewport::Viewport;
 
 pub struct Viewer {
     pub scene: Scene,

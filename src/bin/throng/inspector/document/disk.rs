@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-use crate::new::create;
+use crate::files::create;
 
 /// How a file stores its text.
 #[derive(Clone, Copy, Default)]

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use throng::blueprint::Blueprint;
 
 use crate::failure::{Failure, Outcome};
-use crate::new::create;
+use crate::files::create;
 use disk::Encoding;
 
 pub struct Document {

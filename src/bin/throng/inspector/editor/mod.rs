@@ -13,6 +13,7 @@ mod machine;
 mod marks;
 mod poses;
 mod references;
+mod rounding;
 mod space;
 mod timeline;
 

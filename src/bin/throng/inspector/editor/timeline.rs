@@ -6,7 +6,7 @@ use super::canvas::Canvas;
 use super::desk::{Desk, Item, Page};
 use super::fields;
 use super::marks::{Span, Track};
-use super::space::{round_step, snap, ticks};
+use super::rounding::{round_step, snap, ticks};
 use crate::inspector::look;
 
 const LANE: f32 = 24.0;
