@@ -185,7 +185,7 @@ impl Armies {
     /// Someone for `unit` to fight: mostly of the nearest enemy squads, in its lane or the next.
     pub fn choose_foe(&self, unit: &Unit, random: &mut Random) -> Option<usize> {
         let (legion, range) = (unit.breed.is_legion(), unit.weapon.ballistics().range);
-        if legion && range > 45.0 && !self.flyers.is_empty() && random.unit() < 0.3 {
+        if legion && range > 45.0 && !self.flyers.is_empty() && random.chance(0.3) {
             return Some(random.below(self.flyers.len()));
         }
         let ahead = if unit.breed == Breed::Flyer { 20.0 * unit.forward().x } else { 0.0 };

@@ -7,7 +7,7 @@ use throng::program::HeightField;
 use throng::{Crowd, Event, EventKind, Ray, Result};
 
 use super::Battle;
-use super::effects::{Shot, scatter};
+use super::effects::Shot;
 use super::unit::{Blow, Breed, Spot};
 use super::weapons::Weapon;
 
@@ -60,13 +60,13 @@ impl Battle {
         };
         let (from, _) = self.muzzle(crowd, index)?;
         let (heart, girth) = (self.units[foe].heart(), self.units[foe].girth());
-        let mark = (self.random.unit() < ballistics.accuracy).then_some(foe);
+        let mark = self.random.chance(ballistics.accuracy).then_some(foe);
         let spread = if mark.is_some() {
             Vec3::new(0.35, 1.5, 0.35) * girth.min(1.0)
         } else {
             Vec3::new(2.5, 1.0, 4.0)
         };
-        let mut to = heart - Vec3::Y * 0.2 + scatter(&mut self.random) * spread;
+        let mut to = heart - Vec3::Y * 0.2 + self.random.vector(1.0) * spread;
         if ballistics.blast > 0.0 && self.units[foe].breed != Breed::Flyer {
             to.y = ground.height_at(to.x, to.z) + 0.3;
         }
@@ -120,7 +120,7 @@ impl Battle {
         if (heart - unit.position).with_y(0.0).length() > reach + self.units[foe].girth() {
             return Ok(());
         }
-        let spot = self.units[index].pick(&[Spot::Chest, Spot::Head, Spot::Belly]);
+        let spot = self.units[index].random.pick(&[Spot::Chest, Spot::Head, Spot::Belly]);
         let damage = Weapon::Claws.ballistics().damage;
         // A moment of hit-stop gives the blow its weight.
         crowd.character_mut(self.units[index].id)?.slow(0.1, 0.07)?;

@@ -107,7 +107,7 @@ impl Effects {
         for puff in 0..PUFFS {
             let along = (f32::from(puff) + random.unit() * 0.5) / f32::from(PUFFS);
             let width = reach.length() * (0.012 + 0.085 * along);
-            let at = from + reach * along + (scatter(random) * 0.5 + Vec3::Y * along) * width;
+            let at = from + reach * along + (random.vector(1.0) * 0.5 + Vec3::Y * along) * width;
             let color = hot * Vec3::new(1.0, 1.0 - 0.55 * along, 1.0 - along) * (1.0 - 0.7 * along);
             self.streaks.push(Streak::new(at, at + reach / f32::from(PUFFS), width, color));
         }
@@ -122,7 +122,7 @@ impl Burst {
         // Seeded by its place, so that its sparks keep their ways from frame to frame.
         let mut random = Random::new(self.at.x.to_bits().into());
         for _ in 0..(4.0 * self.radius) as usize {
-            let way = scatter(&mut random);
+            let way = random.vector(1.0);
             let way = way.with_y(way.y.abs() + 0.3) * size * 1.3;
             streaks.push(Streak::new(
                 self.at + way * 0.65,
@@ -132,9 +132,4 @@ impl Burst {
             ));
         }
     }
-}
-
-/// A point in the cube from -1 to 1.
-pub fn scatter(random: &mut Random) -> Vec3 {
-    Vec3::from_array([(); 3].map(|()| random.range(-1.0..1.0)))
 }

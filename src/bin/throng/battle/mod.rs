@@ -24,7 +24,7 @@ use throng::{CharacterId, Crowd, Placement, Result, Spawn, Step};
 use crate::failure::Outcome;
 use crate::scene::{Director, Orbit, Random};
 use army::Armies;
-use effects::{Effects, scatter};
+use effects::Effects;
 use kinds::Role;
 use unit::{Breed, Foe, Orders, Unit};
 
@@ -75,7 +75,7 @@ impl Battle {
             let (breed, orders) =
                 (self.armies.squads[squad].breed_of(index), self.armies.orders(squad, index));
             let (role, mut random) = (&self.roles[breed as usize], Random::new(self.random.bits()));
-            let straying = scatter(&mut random).with_y(0.0) * 0.45;
+            let straying = random.vector(1.0).with_y(0.0) * 0.45;
             let post = orders.post + straying;
             let yaw = orders.onward.x.atan2(orders.onward.z) + random.range(-0.3..0.3);
             let at = Placement::new(post.with_y(ground.height_at(post.x, post.z)), yaw);
@@ -112,7 +112,7 @@ impl Battle {
         let brawls = unit.weapon.ballistics().range < 10.0
             || orders.foe.is_some_and(|foe| foe.distance < 6.0);
         let mut random = Random::new(self.random.bits());
-        if orders.foe.is_none() || brawls || random.unit() < 0.01 {
+        if orders.foe.is_none() || brawls || random.chance(0.01) {
             let other = self.armies.choose_foe(unit, &mut random);
             let beats = |foe: Foe| {
                 other.is_some_and(|other| {

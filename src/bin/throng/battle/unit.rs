@@ -224,16 +224,8 @@ impl Unit {
         ready
     }
 
-    pub fn chance(&mut self, probability: f32) -> bool {
-        self.random.unit() < probability
-    }
-
-    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.random.below(choices.len())]
-    }
-
     /// Plays one of `montages`. The graph may refuse it, which is as it should be.
     pub fn play(&mut self, body: &mut CharacterMut, montages: &[throng::Montage]) -> Result<()> {
-        body.play(self.pick(montages)).map(drop)
+        body.play(self.random.pick(montages)).map(drop)
     }
 }

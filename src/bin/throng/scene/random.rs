@@ -1,6 +1,10 @@
 //! Seeded random numbers, the same on every platform.
+//!
+//! The tests include this file too, so it uses nothing else of the program.
 
 use std::ops::Range;
+
+use throng::glam::Vec3;
 
 /// The SplitMix64 generator.
 #[derive(Clone, Debug)]
@@ -34,6 +38,19 @@ impl Random {
     /// A whole number under `count`, or 0 if that is 0.
     pub fn below(&mut self, count: usize) -> usize {
         ((u128::from(self.bits()) * count as u128) >> 64) as usize
+    }
+
+    pub fn chance(&mut self, probability: f32) -> bool {
+        self.unit() < probability
+    }
+
+    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
+    }
+
+    /// In a cube of this half-width.
+    pub fn vector(&mut self, size: f32) -> Vec3 {
+        Vec3::from_array([(); 3].map(|()| self.range(-size..size)))
     }
 }
 

@@ -84,7 +84,7 @@ impl Whims {
         for whim in &self.variables {
             match *whim {
                 Whim::Float(variable, ref range) => {
-                    let rests = range.start <= 0.0 && range.end >= 0.0 && random.unit() < RESTING;
+                    let rests = range.start <= 0.0 && range.end >= 0.0 && random.chance(RESTING);
                     glides.push(Glide::Float(
                         variable,
                         if rests { 0.0 } else { random.range(range.clone()) },
@@ -92,7 +92,7 @@ impl Whims {
                 }
                 Whim::Vector(variable, fastest) => {
                     let speed =
-                        if random.unit() < RESTING { 0.0 } else { random.range(0.0..fastest) };
+                        if random.chance(RESTING) { 0.0 } else { random.range(0.0..fastest) };
                     let heading = Quat::from_rotation_y(random.range(0.0..std::f32::consts::TAU));
                     glides.push(Glide::Vector(variable, heading * Vec3::Z * speed));
                 }
@@ -101,10 +101,10 @@ impl Whims {
                         .set(variable, random.range(range.start..range.end + 1.0).floor() as i32)?;
                 }
                 Whim::Flag(variable, usual) => {
-                    character.set(variable, usual ^ (random.unit() < RAISED))?
+                    character.set(variable, usual ^ random.chance(RAISED))?
                 }
-                Whim::Trigger(trigger) if random.unit() < 0.2 => character.fire(trigger)?,
-                Whim::Tag(variable, ref tags) if !tags.is_empty() && random.unit() < 0.5 => {
+                Whim::Trigger(trigger) if random.chance(0.2) => character.fire(trigger)?,
+                Whim::Tag(variable, ref tags) if !tags.is_empty() && random.chance(0.5) => {
                     character.set(variable, tags[random.below(tags.len())])?;
                 }
                 Whim::Trigger(_) | Whim::Tag(..) => {}

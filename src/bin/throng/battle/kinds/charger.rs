@@ -32,7 +32,7 @@ impl Behaviour for Charger {
             body.set(self.speed, ahead.max(-0.9))?;
             body.set(self.turn, turn)?;
             // Between foes it runs on for a moment, since the next may be just ahead.
-            if unit.chance(0.2) {
+            if unit.random.chance(0.2) {
                 body.set(self.charging, false)?;
             }
             let idles = ahead == 0.0 && unit.acts(4.0);

@@ -4,7 +4,6 @@ use throng::glam::Vec3;
 use throng::{CharacterMut, Montage, Result, Tag, Variable};
 
 use super::Behaviour;
-use crate::battle::effects::scatter;
 use crate::battle::handles::{Aim, Fate, Legs, handles};
 use crate::battle::unit::{Blow, Foe, Orders, Unit};
 use crate::battle::weapons::Weapon::*;
@@ -42,7 +41,7 @@ impl Corrupted {
             0..9 => unit.play(body, &[self.hesitate, self.howl, self.evade]),
             9..15 => unit.play(body, &[self.reload]),
             15..30 => {
-                unit.straying = scatter(&mut unit.random).with_y(0.0) * 1.3;
+                unit.straying = unit.random.vector(1.0).with_y(0.0) * 1.3;
                 Ok(())
             }
             _ if foe.distance < ballistics.range => unit.play(body, &[self.fire]),
@@ -63,7 +62,7 @@ impl Behaviour for Corrupted {
             (Pistol, self.pistol),
             (Flamethrower, self.flamethrower),
         ];
-        let (weapon, tag) = unit.pick(&arsenal);
+        let (weapon, tag) = unit.random.pick(&arsenal);
         unit.weapon = weapon;
         unit.straying *= 2.0;
         body.set(self.weapon, tag)?;
@@ -89,7 +88,7 @@ impl Behaviour for Corrupted {
                 self.aim.at(unit, body, Some(foe.heart))?;
                 self.attack(unit, foe, prey.is_some(), body)
             }
-            None if unit.acts(6.0) && unit.chance(0.5) => {
+            None if unit.acts(6.0) && unit.random.chance(0.5) => {
                 unit.play(body, &[self.howl, self.hesitate])
             }
             None => Ok(()),
@@ -102,7 +101,7 @@ impl Behaviour for Corrupted {
         }
         let staggers =
             [self.hit_chest, self.hit_head, self.hit_belly, self.hit_left_leg, self.hit_right_leg];
-        let reels = blow.push.length() > 2.0 || unit.chance(0.4);
+        let reels = blow.push.length() > 2.0 || unit.random.chance(0.4);
         unit.play(body, &[if reels { staggers[blow.spot as usize] } else { self.flinch }])
     }
 }

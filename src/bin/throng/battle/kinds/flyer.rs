@@ -50,7 +50,7 @@ impl Behaviour for Flyer {
         body.set(self.grasping, diving && line.length() < 16.0)?;
         self.aim.at(unit, body, foe.map(|foe| foe.heart))?;
         match diving {
-            false if unit.chance(0.04) => {
+            false if unit.random.chance(0.04) => {
                 unit.play(body, &[self.roar, self.roar, self.swipe, self.swipe, self.evade])
             }
             _ if !diving || !unit.acts(2.0) => Ok(()),

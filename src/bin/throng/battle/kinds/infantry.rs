@@ -7,7 +7,6 @@ use throng::program::HeightField;
 use throng::{CharacterMut, Montage, Result, Tag, Trigger, Variable};
 
 use super::{Behaviour, fall};
-use crate::battle::effects::scatter;
 use crate::battle::handles::{Aim, Fate, Legs, handles};
 use crate::battle::unit::{Blow, Foe, Orders, Unit};
 use crate::battle::weapons::Weapon::{self, *};
@@ -76,7 +75,7 @@ impl Infantry {
             12..16 if foe.distance < Grenade.ballistics().range => unit.play(body, &[self.throw]),
             16..21 => unit.play(body, &[dodge, duck]),
             21..32 => {
-                unit.straying = scatter(&mut unit.random).with_y(0.0) * 1.2;
+                unit.straying = unit.random.vector(1.0).with_y(0.0) * 1.2;
                 Ok(())
             }
             _ if foe.distance < ballistics.range => unit.play(body, &[self.fire]),
@@ -89,10 +88,10 @@ impl Infantry {
         if !unit.acts(5.0) {
             return Ok(());
         }
-        body.set(self.holstered, orders.queue > 6 && unit.chance(0.2))?;
+        body.set(self.holstered, orders.queue > 6 && unit.random.chance(0.2))?;
         let around = unit.heart()
             + unit.forward() * 2.0
-            + scatter(&mut unit.random) * Vec3::new(3.0, 0.8, 0.0);
+            + unit.random.vector(1.0) * Vec3::new(3.0, 0.8, 0.0);
         self.aim.at(unit, body, Some(around))?;
         match unit.random.below(20) {
             0..4 => {
@@ -108,7 +107,7 @@ impl Infantry {
 
 impl Behaviour for Infantry {
     fn enlist(&self, unit: &mut Unit, reinforcing: bool, body: &mut CharacterMut) -> Result<()> {
-        let weapon = unit.pick(&ARSENAL);
+        let weapon = unit.random.pick(&ARSENAL);
         self.arm(unit, weapon, body)?;
         if reinforcing {
             unit.position.y += unit.random.range(DROP);
@@ -136,7 +135,7 @@ impl Behaviour for Infantry {
         self.legs.steer(unit, body, velocity, facing)?;
         let Some(foe) = orders.foe else {
             // It keeps its weapon up for a moment, in case another foe shows.
-            if unit.chance(0.1) {
+            if unit.random.chance(0.1) {
                 body.set(self.aiming, false)?;
                 body.set(self.braced, false)?;
             }
@@ -166,12 +165,12 @@ impl Behaviour for Infantry {
             body.set(self.shove_direction, unit.bearing(blow.push))?;
             return body.fire(self.shoved);
         }
-        body.set(self.braced, unit.chance(0.25))?;
+        body.set(self.braced, unit.random.chance(0.25))?;
         let [.., trip] = self.footwork(body)?;
-        let jolt = if unit.chance(0.85) {
+        let jolt = if unit.random.chance(0.85) {
             self.flinch
         } else {
-            unit.pick(&[trip, self.recoil, self.daze])
+            unit.random.pick(&[trip, self.recoil, self.daze])
         };
         unit.play(body, &[jolt])
     }
@@ -181,7 +180,7 @@ impl Behaviour for Infantry {
         if name != "stowed" {
             return Ok(());
         }
-        let weapon = unit.pick(&ARSENAL);
+        let weapon = unit.random.pick(&ARSENAL);
         self.arm(unit, weapon, body)?;
         unit.play(body, &[self.draw])
     }

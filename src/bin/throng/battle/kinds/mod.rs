@@ -83,7 +83,7 @@ impl Role {
     /// A variant and its scale. Most members of a squad look alike.
     pub fn variant(&self, squad: usize, random: &mut Random) -> (Variant, f32) {
         let mut squad = Random::new(squad as u64);
-        let chooser = if random.unit() < 0.75 { &mut squad } else { random };
+        let chooser = if random.chance(0.75) { &mut squad } else { random };
         self.variants[(chooser.unit().powi(2) * self.variants.len() as f32) as usize]
     }
 }

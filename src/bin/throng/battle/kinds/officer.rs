@@ -24,7 +24,7 @@ handles! {
 
 impl Behaviour for Officer {
     fn enlist(&self, unit: &mut Unit, _: bool, body: &mut CharacterMut) -> Result<()> {
-        if unit.chance(0.5) {
+        if unit.random.chance(0.5) {
             unit.weapon = Weapon::Staff;
             body.set(self.weapon, self.staff)?;
         }

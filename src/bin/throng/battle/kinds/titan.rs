@@ -71,7 +71,7 @@ impl Behaviour for Titan {
         match orders.foe {
             Some(foe) if foe.distance < 3.0 && unit.acts(3.0) => unit.play(body, &[self.melee]),
             Some(_) if unit.acts(unit.weapon.ballistics().pause) => unit.play(body, &[self.fire]),
-            None if speed == 0.0 && unit.acts(6.0) && unit.chance(0.4) => {
+            None if speed == 0.0 && unit.acts(6.0) && unit.random.chance(0.4) => {
                 unit.play(body, &[self.roar])
             }
             _ => Ok(()),
