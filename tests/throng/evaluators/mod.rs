@@ -14,10 +14,12 @@ mod worked;
 use std::sync::Arc;
 
 use throng::asset::{Animation, Asset, Interpolation, Model, Node, Track, Values};
-use throng::cpu::{Evaluator, Poser, Poses};
+use throng::cpu::{Evaluator, Pose, Poser, Poses};
 use throng::glam::{Affine3A, Quat, Vec3};
 use throng::program::{Frame, Instance, Program, ProgramBuilder, Sample};
 use throng::{Placement, Transform};
+
+use crate::support::deviation::deviation;
 
 /// Joints a unit apart along +Y, each under the last.
 fn chain(joints: usize) -> Model {
@@ -90,44 +92,18 @@ pub fn worst_difference(frame: &Frame, poses: &Poses, outputs: throng::program::
     let mut reference = Evaluator::reference();
     let expected = reference.evaluate(frame, outputs).unwrap();
     assert_eq!(poses.len(), frame.len());
-    let of_character =
-        |(instance, (found, expected)): (Instance, (throng::cpu::Pose, throng::cpu::Pose))| {
-            let diagonal = frame.assets()[instance.asset].diagonal();
-            assert_eq!(
-                (found.palette().len(), found.vertices().len()),
-                (expected.palette().len(), expected.vertices().len())
-            );
-            let probes =
-                [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::Z].map(|probe| probe * diagonal / 4.0);
-            let palettes = found.palette().iter().zip(expected.palette());
-            let points = palettes.flat_map(|(&a, &b)| {
-                probes.map(|probe| {
-                    [a, b].map(|matrix| Affine3A::from(matrix).transform_point3(probe))
-                })
-            });
-            let vertices = found.vertices().iter().zip(expected.vertices());
-            let vertices = vertices.flat_map(|(a, b)| {
-                [
-                    [a.position, b.position],
-                    [a.normal, b.normal].map(|normal| normal * diagonal / 100.0),
-                ]
-            });
-            let corners = found
-                .bounds()
-                .into_iter()
-                .zip(expected.bounds())
-                .flat_map(|(a, b)| [[a.min, b.min], [a.max, b.max]]);
-            points
-                .chain(vertices)
-                .chain(corners)
-                .map(|[a, b]| a.distance(b).abs() / diagonal)
-                .max_by(f32::total_cmp)
-                .unwrap()
-        };
-    frame
-        .instances()
-        .zip(poses.iter().zip(expected.iter()))
-        .map(of_character)
-        .max_by(f32::total_cmp)
-        .unwrap_or(0.0)
+    let pairs = frame.instances().zip(poses.iter().zip(expected.iter()));
+    let differences = pairs.flat_map(|(instance, (found, expected))| {
+        let asset = &frame.assets()[instance.asset];
+        let sizes = |pose: Pose| (pose.palette().len(), pose.vertices().len());
+        assert_eq!(sizes(found), sizes(expected));
+        let normals = found.vertices().iter().zip(expected.vertices());
+        let normals = normals.map(|(a, b)| a.normal.distance(b.normal) / 100.0);
+        let boxes = found.bounds().into_iter().zip(expected.bounds());
+        let corners = boxes.flat_map(|(a, b)| [a.min.distance(b.min), a.max.distance(b.max)]);
+        let corners = corners.map(|distance| distance / asset.diagonal());
+        normals.chain(corners).chain([deviation(asset, found, expected)])
+    });
+    // A NaN without its sign sorts above every number, so it is not lost.
+    differences.map(f32::abs).max_by(f32::total_cmp).unwrap_or(0.0)
 }

@@ -4,6 +4,8 @@ pub mod allocations;
 pub mod alone;
 #[cfg(feature = "cli")]
 pub mod cli;
+#[path = "../../../src/bin/throng/bench/deviation.rs"]
+pub mod deviation;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 pub mod random;

@@ -3,6 +3,7 @@
 mod accuracy;
 mod chart;
 mod clock;
+mod deviation;
 mod measure;
 mod report;
 mod subject;
