@@ -9,6 +9,7 @@ mod failure;
 mod files;
 mod inspect;
 mod inspector;
+mod names;
 mod new;
 mod pose;
 mod render;

@@ -8,6 +8,7 @@ use throng::import::LoadOptions;
 use throng::{Crowd, Kind, bestiary};
 
 use crate::failure::{Failure, Outcome, warn};
+use crate::names::suggest;
 
 /// `--assets`, which holds for every source of the run, even one dropped on the window.
 pub static ASSETS: OnceLock<PathBuf> = OnceLock::new();
@@ -46,18 +47,5 @@ pub fn built_in(source: &Path) -> Outcome<Option<&'static str>> {
     bestiary::NAMES.iter().copied().find(|&name| name == word).map(Some).ok_or_else(|| {
         let cause = "there is no such file, command or built-in monster";
         Failure::file(source, format_args!("{cause} ({})", suggest(word, bestiary::NAMES)))
-    })
-}
-
-/// The nearest of `names` to a misspelt word, or else a list of them.
-pub fn suggest(word: &str, names: &[&str]) -> String {
-    const LISTED: usize = 12;
-    let likeness = |name: &str| strsim::jaro_winkler(&word.to_lowercase(), &name.to_lowercase());
-    let nearest = names.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    crate::failure::printable(&match nearest {
-        None => "there are none".into(),
-        Some(name) if likeness(name) > 0.8 => format!("did you mean `{name}`?"),
-        Some(_) if names.len() > LISTED => format!("try {}, ...", names[..LISTED].join(", ")),
-        Some(_) => format!("try {}", names.join(", ")),
     })
 }

@@ -87,6 +87,27 @@ fn pose_rests_a_bare_model_and_runs_a_blueprint() {
 }
 
 #[test]
+fn clip_means_the_same_to_pose_and_to_render() {
+    let (folder, mut file) = (tempdir().unwrap(), Gltf::rising());
+    for name in ["twin", "twin", "1"] {
+        file.clip(name);
+        file.track(1, "translation", "LINEAR", &[0.0, 1.0], &[0.0, 0.0, 0.0, 0.0, 0.0, 1.0]);
+    }
+    write(&folder, "a.glb", file.glb());
+    let blueprint =
+        "format = 1\nmodel = 'a.glb'\nclips.own.animation = '#1'\nlayers = [{ pose = 'own' }]";
+    write(&folder, "a.toml", blueprint);
+    for command in ["pose a.toml --backend cpu", "render a.toml --size 8x8 --out a.png"] {
+        // The animation that is called `1` is not in use, so `render` could not show it.
+        for clip in ["own", "1", "#1"] {
+            assert!(run(&folder, &format!("{command} --clip {clip}")).status.success(), "{clip}");
+        }
+        assert_fails(&folder, &format!("{command} --clip twin"), 1, &["a.toml", "give an index"]);
+        assert_fails(&folder, &format!("{command} --clip 4"), 1, &["a.toml", "it has 4"]);
+    }
+}
+
+#[test]
 fn bad_input_exits_1_and_bad_usage_2() {
     let folder = project();
     write(&folder, "cut.glb", &Gltf::rising().glb()[..99]);

@@ -13,7 +13,8 @@ use throng::program::{Frame, Instance, Outputs, Program, Sample};
 use throng::{Crowd, Detail, cpu, gpu};
 
 use crate::adapter::{Backend, Gpu};
-use crate::failure::{Failure, Outcome, printable, warn};
+use crate::failure::{Failure, Outcome, warn};
+use crate::names::find_clip;
 use crate::script::{self, Script};
 use crate::source;
 use print::Posed;
@@ -111,14 +112,10 @@ fn run_graph(args: &Args, source: Source) -> Outcome<(Arc<Asset>, Vec<Frame>)> {
 fn sample_clip(args: &Args, source: Source) -> Outcome<(Arc<Asset>, Vec<Frame>)> {
     let Source { blueprint, model, warnings, .. } = source;
     warnings.iter().for_each(warn);
-    let renamed = |name| blueprint.clips.get(name)?.animation.as_deref();
     let in_source = |cause: &dyn std::fmt::Display| Failure::file(&args.source, cause);
-    let animation = args
-        .clip
-        .as_deref()
-        .map(|name| find_clip(&model, renamed(name).unwrap_or(name)))
-        .transpose();
-    let animation = animation.map_err(|cause| in_source(&cause))?;
+    let names: Vec<&str> = model.animations.iter().map(|clip| clip.name.as_str()).collect();
+    let animation = args.clip.as_deref().map(|name| find_clip(&blueprint, &names, name));
+    let animation = animation.transpose().map_err(|cause| in_source(&cause))?;
     let pack = || {
         let mut builder = AssetBuilder::new(model)?;
         let clip = animation.map(|index| builder.add_clip(index, ClipOptions::default()));
@@ -129,22 +126,6 @@ fn sample_clip(args: &Args, source: Source) -> Outcome<(Arc<Asset>, Vec<Frame>)>
     let frames =
         args.times.iter().map(|&time| frame(&asset, clip, time)).collect::<Outcome<_>>()?;
     Ok((asset, frames))
-}
-
-fn find_clip(model: &Model, wanted: &str) -> Result<usize, String> {
-    let names: Vec<&str> = model.animations.iter().map(|clip| clip.name.as_str()).collect();
-    let index = wanted.trim_start_matches('#').parse::<usize>().ok();
-    let named: Vec<usize> = (0..names.len()).filter(|&clip| names[clip] == wanted).collect();
-    let wanted = printable(wanted);
-    match (index, named.as_slice()) {
-        (Some(index), _) if index < names.len() => Ok(index),
-        (_, &[only]) => Ok(only),
-        (Some(index), []) => Err(format!("there is no clip {index}: it has {}", names.len())),
-        (None, []) => {
-            Err(format!("there is no clip `{wanted}` ({})", source::suggest(&wanted, &names)))
-        }
-        (_, several) => Err(format!("clips {several:?} are all called `{wanted}` (give an index)")),
-    }
 }
 
 fn frame(asset: &Arc<Asset>, clip: Option<ClipId>, time: f64) -> Outcome<Frame> {

@@ -47,7 +47,7 @@ pub fn set_up(args: &super::Args, film: Film, size: Size) -> Outcome<Shoot> {
     let kind = source::load(&mut crowd, source)?;
     let start = args.scene.time.unwrap_or(0.0);
     let act = match (&args.close_up.clip, &args.close_up.play) {
-        (Some(clip), _) => Act::clip(&crowd, kind, clip)?,
+        (Some(clip), _) => Act::clip(crowd.library(), kind, source, clip)?,
         (_, Some(montage)) => Act::Montage(crowd.library().montage(kind, montage)?, start),
         _ => Act::Graph,
     };

@@ -1,16 +1,18 @@
 //! One character alone, doing only what the command line tells it.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use throng::asset::{Asset, Clip, ClipId};
+use throng::blueprint::KindInfo;
 use throng::glam::{Quat, Vec3};
 use throng::program::{Blend, BlendMode, Frame, HeightField, Program, Sample};
-use throng::{CharacterId, Crowd, Kind, Montage, Placement, Spawn, Step};
+use throng::{CharacterId, Crowd, Kind, Library, Montage, Placement, Spawn, Step};
 
 use crate::failure::{Failure, Outcome, printable};
+use crate::names::find_clip;
 use crate::scene::{Director, Orbit, STEP, Stature};
 use crate::script::{Action, Cues};
-use crate::source::suggest;
 
 /// What a solo is there to show.
 #[derive(Clone, Copy)]
@@ -24,24 +26,25 @@ pub enum Act {
 }
 
 impl Act {
-    /// The clip with this name, or else the one from the animation with this number.
-    pub fn clip(crowd: &Crowd, kind: Kind, name: &str) -> Outcome<Self> {
-        let animations = &crowd.library().info(kind)?.animations;
-        let found = (animations.iter().find(|animation| animation.name == name))
-            .or_else(|| animations.get(name.parse::<usize>().ok()?));
-        let shown = printable(name);
-        let Some(animation) = found else {
-            let names: Vec<&str> = animations.iter().map(|animation| &*animation.name).collect();
-            return Err(Failure::Run(format!(
-                "there is no clip `{shown}` ({})",
-                suggest(name, &names)
-            )));
+    /// The clip that `--clip` names in the kind that was read from `source`.
+    pub fn clip(library: &Library, kind: Kind, source: &Path, name: &str) -> Outcome<Self> {
+        let (KindInfo { animations, blueprint, .. }, asset) =
+            (library.info(kind)?, library.asset(kind)?);
+        let names: Vec<&str> = animations.iter().map(|animation| &*animation.name).collect();
+        let found =
+            find_clip(blueprint, &names, name).map_err(|cause| Failure::file(source, cause))?;
+        // An animation may be stored both whole and as a difference, under two names.
+        let is_additive = blueprint.clips.get(name).is_some_and(|clip| clip.additive.is_some());
+        let misfits = |&clip: &ClipId| {
+            asset.clip(clip).is_ok_and(|it| it.additive().is_some() != is_additive)
         };
-        animation.clips.first().copied().map(Self::Clip).ok_or_else(|| {
-            Failure::Run(format!(
-                "the blueprint does not use `{shown}` (name its model file instead)"
-            ))
-        })
+        animations[found].clips.iter().copied().min_by_key(misfits).map(Self::Clip).ok_or_else(
+            || {
+                let cause =
+                    format!("it does not use `{}` (name its model instead)", printable(name));
+                Failure::file(source, cause)
+            },
+        )
     }
 }
 
