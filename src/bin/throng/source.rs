@@ -11,7 +11,15 @@ use crate::failure::{Failure, Outcome, warn};
 use crate::names::suggest;
 
 /// `--assets`, which holds for every source of the run, even one dropped on the window.
-pub static ASSETS: OnceLock<PathBuf> = OnceLock::new();
+static ASSETS: OnceLock<PathBuf> = OnceLock::new();
+
+pub fn use_assets(folder: PathBuf) -> Outcome {
+    if !folder.is_dir() {
+        return Err(Failure::file(&folder, "--assets needs a folder, and there is none here"));
+    }
+    ASSETS.get_or_init(|| folder);
+    Ok(())
+}
 
 pub fn options() -> LoadOptions {
     let mut options = LoadOptions::default();
@@ -19,16 +27,16 @@ pub fn options() -> LoadOptions {
     options
 }
 
-/// Adds a source to `crowd`, and prints its warnings.
+/// Reads a source and adds it to `crowd`.
 pub fn load(crowd: &mut Crowd, source: &Path) -> Outcome<Kind> {
-    let kind = load_quietly(crowd, source)?;
-    crowd.library().info(kind)?.warnings.iter().for_each(warn);
-    Ok(kind)
+    add(crowd, open(source)?)
 }
 
-/// Adds a source to `crowd`, for a command that reports the warnings itself.
-pub fn load_quietly(crowd: &mut Crowd, source: &Path) -> Outcome<Kind> {
-    Ok(crowd.add(open(source)?)?)
+/// Compiles a source into `crowd`, and prints its warnings.
+pub fn add(crowd: &mut Crowd, source: Source) -> Outcome<Kind> {
+    let kind = crowd.add(source)?;
+    crowd.library().info(kind)?.warnings.iter().for_each(warn);
+    Ok(kind)
 }
 
 /// Reads a source without compiling it.
@@ -45,7 +53,7 @@ pub fn built_in(source: &Path) -> Outcome<Option<&'static str>> {
         return Ok(None);
     };
     bestiary::NAMES.iter().copied().find(|&name| name == word).map(Some).ok_or_else(|| {
-        let cause = "there is no such file, command or built-in monster";
+        let cause = "there is no such file or built-in monster";
         Failure::file(source, format_args!("{cause} ({})", suggest(word, bestiary::NAMES)))
     })
 }

@@ -119,6 +119,13 @@ fn bad_input_exits_1_and_bad_usage_2() {
 }
 
 #[test]
+fn a_misspelt_command_and_a_flag_before_a_command_are_bad_usage() {
+    let folder = project();
+    assert_fails(&folder, "inspct a.glb", 2, &["did you mean `inspect`"]);
+    assert_fails(&folder, "--count 3 render a.glb --out a.png", 2, &["--count", "after `render`"]);
+}
+
+#[test]
 fn inspect_counts_each_animation_once_and_tells_what_sources_share() {
     let folder = project();
     write(&folder, "b.glb", Gltf::rising().glb());
@@ -180,6 +187,8 @@ fn assets_names_the_common_folder_of_a_server_model() {
         json_lines(&folder, "inspect loose/Imp.json --assets Common")[0]["montages"],
         json!(["Hop"])
     );
+    assert!(run(&folder, "--assets Common inspect loose/Imp.json").status.success());
+    assert_fails(&folder, "inspect loose/Imp.json --assets Comon", 1, &["Comon", "folder"]);
     assert!(run(&folder, "new loose/Imp.json --assets Common --out out").status.success());
     assert_eq!(json_lines(&folder, "inspect out/Imp.toml")[0]["montages"], json!(["Hop"]));
 }

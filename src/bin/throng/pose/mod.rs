@@ -96,8 +96,7 @@ fn run_graph(args: &Args, source: Source) -> Outcome<(Arc<Asset>, Vec<Frame>)> {
         ));
     }
     let mut crowd = Crowd::new();
-    let kind = crowd.add(source)?;
-    crowd.library().info(kind)?.warnings.iter().for_each(warn);
+    let kind = source::add(&mut crowd, source)?;
     let asset = crowd.library().asset(kind)?.clone();
     let mut script = Script::new(crowd, kind, &args.script)?;
     let mut frames = vec![Frame::new(); order.len()];
