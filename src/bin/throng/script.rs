@@ -42,9 +42,14 @@ pub struct Cues {
 }
 
 impl Args {
-    /// Whether it asks for anything to happen.
-    pub fn has_actions(&self) -> bool {
-        !self.cues.at.is_empty()
+    /// Whether it asks for anything that only a graph can give.
+    pub fn has_cues(&self) -> bool {
+        !self.cues.is_empty()
+    }
+
+    /// The length of a step, in seconds.
+    pub fn dt(&self) -> f64 {
+        self.dt.unwrap_or(1.0 / 60.0)
     }
 }
 
@@ -146,7 +151,7 @@ impl Script {
         let mut actions = args.cues.actions(crowd.library(), kind)?;
         actions.reverse();
         let spawn = args.cues.spawn(crowd.library(), kind)?.seed(args.seed);
-        let (character, dt) = (crowd.spawn(kind, spawn)?, args.dt.unwrap_or(1.0 / 60.0));
+        let (character, dt) = (crowd.spawn(kind, spawn)?, args.dt());
         Ok(Self { crowd, character, actions, step: Step::new(), dt, time: 0.0 })
     }
 

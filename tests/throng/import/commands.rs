@@ -113,6 +113,9 @@ fn bad_input_exits_1_and_bad_usage_2() {
     write(&folder, "cut.glb", &Gltf::rising().glb()[..99]);
     assert_fails(&folder, "pose a.glb --clip slid", 1, &["a.glb", "did you mean `slide`"]);
     assert_fails(&folder, "pose a.glb --time nan", 2, &["--time"]);
+    assert_fails(&folder, "pose a.toml --time 1e30", 2, &["--time", "--dt"]);
+    assert_fails(&folder, "pose a.toml --clip slide --variant big", 2, &["--variant"]);
+    assert_fails(&folder, "pose a.glb --variant big", 1, &["big"]);
     assert_fails(&folder, "inspect cut.glb", 1, &["cut.glb", "cut off"]);
     assert_fails(&folder, "new gone.glb --out out", 1, &["gone.glb", "no such file"]);
     assert!(!folder.path().join("out").exists());

@@ -19,6 +19,9 @@ use crate::script::{self, Script};
 use crate::source;
 use print::Posed;
 
+/// Nothing is printed while a graph runs, so a longer run would look like a hang.
+const MOST_STEPS: f64 = 1e7;
+
 /// Prints one character's joints and skinned vertices.
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,13 +47,15 @@ pub fn run(args: Args) -> Outcome {
     if let Some(time) = args.times.iter().find(|time| !time.is_finite()) {
         return Err(Failure::Usage(format!("--time must be finite, not {time}")));
     }
-    if args.clip.is_some() && args.script.has_actions() {
-        return Err(Failure::Usage("--clip skips the graph, so --at can do nothing".into()));
+    if args.clip.is_some() && args.script.has_cues() {
+        return Err(Failure::Usage(
+            "--clip skips the graph, so --at, --variant and --profile can do nothing".into(),
+        ));
     }
     let mut source = source::open(&args.source)?;
     let names: Vec<String> = source.model.nodes.iter().map(|node| node.name.clone()).collect();
     let (skin, nodes) = watch_joints(&mut source.model);
-    let skips_graph = args.clip.is_some() || (source.is_bare && !args.script.has_actions());
+    let skips_graph = args.clip.is_some() || (source.is_bare && !args.script.has_cues());
     let (asset, frames) =
         if skips_graph { sample_clip(&args, source)? } else { run_graph(&args, source)? };
 
@@ -94,6 +99,10 @@ fn run_graph(args: &Args, source: Source) -> Outcome<(Arc<Asset>, Vec<Frame>)> {
         return Err(Failure::Usage(
             "a blueprint runs from time 0, so --time cannot be less".into(),
         ));
+    }
+    if args.times.iter().any(|time| time / args.script.dt() > MOST_STEPS) {
+        let cause = format!("--time is more than {MOST_STEPS} steps away (give a longer --dt)");
+        return Err(Failure::Usage(cause));
     }
     let mut crowd = Crowd::new();
     let kind = source::add(&mut crowd, source)?;
