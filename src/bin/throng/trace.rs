@@ -4,7 +4,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use serde_json::{Map, Value, json};
-use throng::trace::{Trace, TracedClip, TracedRequest, TracedStep};
+use throng::blueprint::{VariableInfo, VariableType};
+use throng::trace::{Trace, TracedClip, TracedRequest, TracedState, TracedStep};
 use throng::{Character, Crowd, Event, RootMotion, Step};
 
 use crate::failure::{Outcome, printable};
@@ -29,10 +30,11 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let mut crowd = Crowd::new();
     let kind = source::load(&mut crowd, &args.source)?;
+    let declared = crowd.library().info(kind)?.variables.clone();
     let mut out = BufWriter::new(io::stdout().lock());
     Script::new(crowd, kind, &args.script)?.advance_to(args.seconds, |time, character, step| {
         match args.json {
-            true => writeln!(out, "{}", as_json(time, character, step))?,
+            true => writeln!(out, "{}", as_json(time, character, step, &declared))?,
             false => as_text(time, character, step)
                 .iter()
                 .try_for_each(|line| writeln!(out, "{}", printable(line)))?,
@@ -51,12 +53,22 @@ fn number(value: f32) -> Value {
     value.to_string().parse::<f64>().ok().into()
 }
 
-fn as_json(time: f64, character: Character, step: &Step) -> Value {
+fn as_json(time: f64, character: Character, step: &Step, declared: &[VariableInfo]) -> Value {
     fn table<'a>(entries: impl Iterator<Item = (&'a str, Value)>) -> Map<String, Value> {
         entries.map(|(name, value)| (name.to_owned(), value)).collect()
     }
     let (trace, motion) = (character.trace(), root_motion(step));
-    let variable = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| Value::from(text));
+    let variable = |&(name, ref text): &(_, String)| {
+        // A tag is a string even if it is called `1` or `true`.
+        let is_tag = declared.iter().any(|it| it.name == name && it.ty == VariableType::Tag);
+        let parsed = serde_json::from_str(text).ok().filter(|_| !is_tag);
+        (name, parsed.unwrap_or_else(|| text.as_str().into()))
+    };
+    // A machine can run twice, and then the one that is not on its way out is told.
+    let is_told = |state: &&TracedState| {
+        !state.fading_out
+            || trace.states.iter().all(|it| it.machine != state.machine || it.fading_out)
+    };
     let layers = trace.layers.iter();
     let layers = layers.map(
         |layer| json!({"name": layer.name, "weight": number(layer.weight), "mask": layer.mask}),
@@ -64,7 +76,7 @@ fn as_json(time: f64, character: Character, step: &Step) -> Value {
     let owner = trace.requests.iter().find(|request| Some(request.id) == trace.displacement_owner);
     json!({
         "time": (time * 1e9).round() / 1e9,
-        "states": table(trace.states.iter().map(|state| (state.machine, state.state.into()))),
+        "states": table(trace.states.iter().filter(is_told).map(|state| (state.machine, state.state.into()))),
         "clips": trace.clips.iter().map(clip_json).collect::<Value>(),
         "events": step.events().map(event_json).collect::<Value>(),
         "root_motion": {
@@ -75,7 +87,7 @@ fn as_json(time: f64, character: Character, step: &Step) -> Value {
         "displacement_owner": owner.map(|request| request.montage),
         "layers": layers.collect::<Value>(),
         "blend_spaces": table(trace.blend_spaces.iter().map(|&(name, at)| (name, json!(at.map(number))))),
-        "variables": table(trace.variables.iter().map(|(name, text)| (*name, variable(text)))),
+        "variables": table(trace.variables.iter().map(variable)),
         "curves": table(trace.curves.iter().map(|&(name, value)| (name, number(value)))),
         "tags": trace.tags,
         "stance": character.stance(),

@@ -85,6 +85,28 @@ fn an_action_sets_a_variable_of_any_type() {
 }
 
 #[test]
+fn a_tag_is_a_string_whatever_it_is_called() {
+    let blueprint = BLUEPRINT.replace("'left'", "'null'");
+    let (_, line, _) = throng(&blueprint, "trace test.toml --seconds 0.01 --json");
+    assert_eq!(serde_json::from_str::<Value>(&line).unwrap()["variables"]["hand"], "null");
+}
+
+#[test]
+fn of_a_machine_that_runs_twice_the_one_that_stays_is_told() {
+    let layers = "[{ pose = 'either' }, { slot = 'arms' }]
+        nodes.either = { type = 'select', input = 'go', cases = { true = 'legs', false = 'wrapped' }, crossfade = 1 }
+        nodes.wrapped = { type = 'layers', layers = [{ pose = 'legs' }] }";
+    let blueprint = BLUEPRINT
+        .replace("[{ pose = 'legs' }, { slot = 'arms' }]", layers)
+        .replace("when = 'go'", "when = 'state_time > 0.25'");
+    let arguments = "trace test.toml --seconds 0.6 --dt 0.1 --at 0.5:set:go=true --json";
+    let (_, lines, errors) = throng(&blueprint, arguments);
+    let lines = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let states: Vec<Value> = lines.skip(4).map(|line| line["states"]["legs"].clone()).collect();
+    assert_eq!(states, ["gone", "idle"], "{errors}");
+}
+
+#[test]
 fn a_wrong_name_or_value_exits_1_before_any_step_and_wrong_usage_exits_2() {
     let cases = [
         ("--at 9:play:wav", 1, "did you mean `wave`?"),
