@@ -77,9 +77,18 @@ fn bad_arguments_are_refused_before_any_work() {
         ("--count 0", 2, "--count"),
         ("--count 99999999", 1, "limit"),
         ("--out a.png", 2, ".svg"),
+        ("--out nowhere/a.svg", 1, "folder does not exist"),
         ("missing.glb --backend cpu", 1, "missing.glb"),
     ];
     for (flags, status, wanted) in cases {
-        expect(&mut throng(&folder, &format!("bench {flags}")), status, wanted);
+        assert_eq!(expect(&mut throng(&folder, &format!("bench {flags}")), status, wanted), "");
     }
+}
+
+#[test]
+fn a_reader_that_has_gone_is_no_error_and_does_not_cost_the_chart() {
+    let (folder, (_, writer)) = (tempdir().unwrap(), std::io::pipe().unwrap());
+    let line = "bench --workload single --backend cpu --count 1 --frames 1 --out chart.svg";
+    expect(throng(&folder, line).stdout(writer), 0, "");
+    assert!(folder.path().join("chart.svg").is_file());
 }

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use throng::{bestiary, blueprint, import};
 
 use crate::failure::{Failure, Outcome, printable, warn};
-use crate::files::create;
+use crate::files::{create, has_extension};
 use crate::source;
 
 /// Writes a starter blueprint for a model, or a built-in monster's .glb and blueprint.
@@ -52,7 +52,7 @@ fn make_folder(folder: &Path) -> Outcome {
 }
 
 fn starter(source: &Path, out: &Path) -> Outcome<(PathBuf, Vec<u8>)> {
-    if source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+    if has_extension(source, "toml") {
         return Err(Failure::file(source, "it is a blueprint already; give its model"));
     }
     let options = source::options();

@@ -17,10 +17,11 @@ use measure::Contender;
 use report::{Adapter, Report};
 use subject::{Name, Subject};
 use throng::gpu::Tuning;
-use throng::limits;
 
 use crate::adapter::{Backend, Gpu};
 use crate::failure::{Failure, Outcome};
+use crate::files::{check_destination, has_extension};
+use crate::scene;
 
 /// Times the GPU evaluator against the CPU one
 #[derive(clap::Args)]
@@ -102,26 +103,16 @@ impl Args {
     }
 
     fn check(&self) -> Outcome {
-        if let Some(count) = self.count.iter().find(|count| count.get() > limits::CHARACTERS) {
-            return Err(Failure::Run(format!(
-                "{count} characters are over the limit of {}",
-                limits::CHARACTERS
-            )));
-        }
+        self.count.iter().try_for_each(|count| scene::check_count(count.get()))?;
         if self.tune && self.backend == Some(Backend::Cpu) {
             return Err(Failure::Usage(
                 "--tune compares GPU kernels, so it cannot go with --backend cpu".into(),
             ));
         }
         match &self.out {
-            Some(out)
-                if !out
-                    .extension()
-                    .is_some_and(|extension| extension.eq_ignore_ascii_case("svg")) =>
-            {
-                Err(Failure::Usage("the chart is an SVG, so --out must end in .svg".into()))
-            }
-            _ => Ok(()),
+            Some(out) if has_extension(out, "svg") => check_destination(out),
+            Some(_) => Err(Failure::Usage("the chart is an SVG, so --out must end in .svg".into())),
+            None => Ok(()),
         }
     }
 }
@@ -134,9 +125,11 @@ pub fn run(args: Args) -> Outcome {
         threads.map_err(|error| Failure::Run(format!("cannot start the threads: {error}")))?;
     let gpu = Gpu::for_backend(args.backend.or(args.tune.then_some(Backend::Gpu)))?;
     let report = threads.install(|| measure_all(&args, gpu.as_ref()))?;
-    report.print(args.json)?;
-    let Some(out) = &args.out else { return Ok(()) };
-    std::fs::write(out, chart::svg(&report)).map_err(|error| Failure::file(out, error))
+    // Neither result is lost because the other cannot be written.
+    let charted = args.out.iter().try_for_each(|out| {
+        std::fs::write(out, chart::svg(&report)).map_err(|error| Failure::file(out, error))
+    });
+    charted.and(report.print(args.json))
 }
 
 fn measure_all(args: &Args, gpu: Option<&Gpu>) -> Outcome<Report> {

@@ -10,10 +10,10 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
 use throng::glam::Vec3;
 
 use crate::adapter::Gpu;
-use crate::cast;
 use crate::draw::{self, CameraOptions, Offscreen, SceneOptions, Settings, Size, seconds};
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use crate::scene::{Orbit, Scene};
+use crate::{cast, files};
 use film::Film;
 
 /// How many characters there are unless `--count` says.
@@ -115,9 +115,7 @@ impl Shoot {
 
 pub fn run(args: Args) -> Outcome {
     let film = Film::choose(&args.out, args.strip, args.seconds)?;
-    if args.out.parent().is_some_and(|folder| folder != Path::new("") && !folder.is_dir()) {
-        return Err(Failure::file(&args.out, "its folder does not exist"));
-    }
+    files::check_destination(&args.out)?;
     let size = args.frame_size(film);
     let mut shoot = if args.close_up.is_asked_for() {
         close_up::set_up(&args, film, size)?

@@ -220,15 +220,18 @@ impl Scene {
     }
 }
 
-fn ground_for(
-    lead: &dyn Director,
-    Setting { count, relief, .. }: Setting,
-) -> Outcome<Arc<HeightField>> {
-    if count > limits::CHARACTERS {
-        let limit = limits::CHARACTERS;
+/// Fails if no crowd can hold so many.
+pub fn check_count(count: usize) -> Outcome {
+    let limit = limits::CHARACTERS;
+    if count > limit {
         return Err(Failure::Run(format!("{count} characters are over the limit of {limit}")));
     }
-    hills::generate(lead.radius(count), relief).map(Arc::new)
+    Ok(())
+}
+
+fn ground_for(lead: &dyn Director, setting: Setting) -> Outcome<Arc<HeightField>> {
+    check_count(setting.count)?;
+    hills::generate(lead.radius(setting.count), setting.relief).map(Arc::new)
 }
 
 /// Enough to be noticed in a crowd of `count`.

@@ -6,6 +6,7 @@ use egui::{Button, Key, KeyboardShortcut, Modifiers, Ui};
 use throng::blueprint::{Blueprint, KindInfo};
 
 use crate::failure::{Outcome, note, printable};
+use crate::files::has_extension;
 use crate::inspector::document::Document;
 use crate::inspector::look;
 
@@ -248,8 +249,5 @@ impl File {
 }
 
 fn blueprint_path(info: &KindInfo) -> Option<&Path> {
-    let is_blueprint = |path: &&Path| {
-        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
-    };
-    info.files.first().map(PathBuf::as_path).filter(is_blueprint)
+    info.files.first().map(PathBuf::as_path).filter(|path| has_extension(path, "toml"))
 }
