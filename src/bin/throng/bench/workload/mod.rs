@@ -25,22 +25,22 @@ pub struct Workload {
 impl Workload {
     /// One clip a character.
     pub fn single(count: usize) -> Result<Self> {
-        Self::new("single", include_str!("single.toml"), count)
+        Self::new("single", include_str!("single.toml"), None, count)
     }
 
     /// Six samples a character, in three layers.
     pub fn combat(count: usize) -> Result<Self> {
-        Self::new("combat", include_str!("combat.toml"), count)
+        Self::new("combat", include_str!("combat.toml"), None, count)
     }
 
     /// 112 joints and 31 layers, with IK and inertialization.
     pub fn deep(count: usize) -> Result<Self> {
-        Self::new("deep", include_str!("deep.toml"), count)
+        Self::new("deep", include_str!("deep.toml"), Some(hills()?), count)
     }
 
-    fn new(name: &str, blueprint: &str, count: usize) -> Result<Self> {
-        let (mut crowd, ground) = (Crowd::new(), Arc::new(hills()?));
-        crowd.set_ground(Some(ground.clone()));
+    fn new(name: &str, blueprint: &str, ground: Option<HeightField>, count: usize) -> Result<Self> {
+        let (mut crowd, ground) = (Crowd::new(), ground.map(Arc::new));
+        crowd.set_ground(ground.clone());
         let kind = crowd.add(Source::new(
             name,
             Blueprint::parse(blueprint, format!("{name}.toml"))?,
@@ -48,7 +48,8 @@ impl Workload {
         )?)?;
         for index in 0..count {
             let (x, z) = ((index % ROW) as f32, (index / ROW) as f32);
-            let placement = Placement::new(Vec3::new(x, ground.height_at(x, z), z), index as f32);
+            let y = ground.as_ref().map_or(0.0, |ground| ground.height_at(x, z));
+            let placement = Placement::new(Vec3::new(x, y, z), index as f32);
             crowd.spawn(kind, Spawn::at(placement).seed(index as u64))?;
         }
         Ok(Self { crowd, step: Step::new() })
