@@ -75,3 +75,25 @@ fn the_tabs_and_markings_follow_a_montage() {
     session.play(1);
     assert!(session.shows("No montage is playing."));
 }
+
+#[test]
+fn a_transition_shows_its_progress_for_as_long_as_it_lasts() {
+    let percentages = |session: &Session| -> Vec<String> {
+        let texts = session.window.output().shapes.iter().filter_map(|it| match &it.shape {
+            egui::Shape::Text(text) => Some(text.galley.text().to_owned()),
+            _ => None,
+        });
+        texts.filter(|text| text.ends_with('%')).collect()
+    };
+    let mut session = Session::guards(1).alone();
+    session.double_click("node brain");
+    session.set("speed", "3");
+    assert_eq!(percentages(&session), [""; 0]);
+    // The crossfade takes 30 steps.
+    session.play(6);
+    assert_eq!(percentages(&session), ["20%"]);
+    session.play(18);
+    assert_eq!(percentages(&session), ["80%"]);
+    session.play(7);
+    assert_eq!(percentages(&session), [""; 0]);
+}
