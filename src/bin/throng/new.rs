@@ -48,7 +48,8 @@ pub fn write(source: &Path, out: &Path) -> Outcome<Vec<PathBuf>> {
 }
 
 fn make_folder(folder: &Path) -> Outcome {
-    fs::create_dir_all(folder).map_err(|error| Failure::file(folder, error))
+    fs::create_dir_all(folder)
+        .map_err(|error| Failure::file(folder, format_args!("cannot make the folder: {error}")))
 }
 
 fn starter(source: &Path, out: &Path) -> Outcome<(PathBuf, Vec<u8>)> {
@@ -87,5 +88,9 @@ fn relative(folder: &Path, target: &Path) -> Outcome<String> {
     };
     let text =
         path.to_str().ok_or_else(|| Failure::file(target, "its path is not valid Unicode"))?;
+    if std::path::MAIN_SEPARATOR != '\\' && text.contains('\\') {
+        let cause = "a blueprint would read the `\\` in its path as `/` (rename it)";
+        return Err(Failure::file(target, cause));
+    }
     Ok(if text.is_empty() { ".".into() } else { text.replace(std::path::MAIN_SEPARATOR, "/") })
 }

@@ -169,6 +169,18 @@ fn new_writes_a_blueprint_that_works_and_overwrites_nothing() {
 }
 
 #[test]
+#[cfg(unix)]
+fn new_names_a_model_with_an_odd_name_rightly_or_not_at_all() {
+    let folder = tempdir().unwrap();
+    for name in ["\"'\u{1b}é#.glb", "a\\b.glb"] {
+        std::fs::write(folder.path().join(name), Gltf::rising().glb()).unwrap();
+    }
+    assert!(run(&folder, "new \"'\u{1b}é#.glb --out .").status.success());
+    assert_eq!(json_lines(&folder, "inspect \"'\u{1b}é#.toml")[0]["joints"], 2);
+    assert_fails(&folder, "new a\\b.glb --out .", 1, &["rename"]);
+}
+
+#[test]
 fn new_writes_a_built_in_monsters_own_files() {
     let folder = tempdir().unwrap();
     assert!(run(&folder, "new charger --out .").status.success());
