@@ -87,14 +87,12 @@ pub fn seconds(text: &str) -> Result<f64, String> {
         |(over, under): (&str, &str)| Some(over.parse::<f64>().ok()? / under.parse::<f64>().ok()?);
     let value = text.split_once('/').map_or(text.parse().ok(), fraction);
     let value = value.filter(|value| (0.0..=f32::MAX.into()).contains(value));
-    value.ok_or_else(|| "expected a number of seconds that is not negative".into())
+    value.ok_or_else(|| "expected a finite number of seconds that is not negative".into())
 }
 
 fn step_length(text: &str) -> Result<f64, String> {
-    seconds(text)
-        .ok()
-        .filter(|&dt| dt >= 1e-6)
-        .ok_or_else(|| "expected at least 0.000001 seconds".into())
+    let dt = seconds(text)?;
+    if dt >= 1e-6 { Ok(dt) } else { Err("expected at least 0.000001 seconds".into()) }
 }
 
 /// An action whose names have not been looked up.

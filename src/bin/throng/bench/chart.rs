@@ -7,6 +7,8 @@ use crate::failure::printable;
 
 const PLOT_X: [f64; 2] = [80.0, 620.0];
 const PLOT_Y: [f64; 2] = [400.0, 60.0];
+/// Room for an average letter of the key, whose names may be long paths.
+const LETTER_WIDTH: usize = 8;
 const COLOURS: [&str; 6] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#555555"];
 const DASHES: [&str; 3] = ["none", "7 4", "2 3"];
 
@@ -75,9 +77,11 @@ pub fn svg(report: &Report) -> String {
     });
 
     let height = (80 + 20 * series.len()).max(460);
+    let longest = series.keys().map(|name| name.chars().count()).max().unwrap_or(0);
+    let width = (PLOT_X[1] as usize + 60 + LETTER_WIDTH * longest).max(860);
     let mut parts = vec![
         format!(
-            r#"<svg xmlns="http://www.w3.org/2000/svg" width="860" height="{height}" font-family="sans-serif" font-size="13">"#
+            r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="13">"#
         ),
         r#"<rect width="100%" height="100%" fill="white"/>"#.into(),
         text(PLOT_X[0], 24.0, "start", "Milliseconds a frame: update, upload and evaluation"),

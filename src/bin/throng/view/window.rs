@@ -170,5 +170,9 @@ fn configuration_for(surface: &wgpu::Surface, gpu: &Gpu) -> Outcome<wgpu::Surfac
 }
 
 pub fn cannot_open(cause: impl std::fmt::Display) -> Failure {
+    let cause = cause.to_string();
+    // winit starts with a place in its own source, on the machine that built it.
+    let plain = cause.strip_prefix("os error at ").and_then(|rest| rest.split_once(": "));
+    let cause = plain.map_or(cause.as_str(), |(_, cause)| cause);
     Failure::Run(format!("cannot open a window: {cause} (`throng render` needs none)"))
 }
