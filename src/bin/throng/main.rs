@@ -18,6 +18,7 @@ mod scene;
 mod schema;
 mod script;
 mod source;
+mod timestamps;
 mod trace;
 mod view;
 mod viewport;

@@ -7,11 +7,11 @@ use throng::gpu::{self, Tuning};
 use throng::program::Frame;
 
 use super::accuracy;
-use super::clock::PassClock;
 use super::report::{Kernel, Measurement, Stages};
 use super::subject::{Running, Subject};
 use crate::adapter::Gpu;
 use crate::failure::{Failure, Outcome};
+use crate::timestamps::Timestamps;
 
 /// Untimed frames, in which pipelines compile and buffers grow.
 const SETTLING_FRAMES: usize = 2;
@@ -106,19 +106,21 @@ impl Trial<'_> {
 
     fn on_gpu(&mut self, gpu: &Gpu, tuning: Option<Tuning>) -> Outcome {
         let mut evaluator = gpu::Evaluator::with_tuning(&gpu.device, tuning.unwrap_or_default())?;
-        let (outputs, clock) = (self.subject.outputs(), PassClock::new(gpu));
+        let (outputs, clock) = (self.subject.outputs(), Timestamps::<2>::new(gpu));
         self.result.kernel = tuning.map(|Tuning { threads, radix, .. }| Kernel { threads, radix });
         self.time(|frame, result| {
             let (start, mut encoder) = (Instant::now(), gpu.encoder());
-            clock.iter().for_each(|clock| clock.time(&mut evaluator));
+            clock.iter().for_each(|clock| evaluator.time_next_frame(&clock.queries, 0));
             let output = evaluator.encode(&mut encoder, frame, outputs)?;
             (result.dispatches, result.upload_bytes) =
                 (output.chunks().len(), output.upload_bytes());
             let (upload, submitted) = (milliseconds_since(start), Instant::now());
-            clock.iter().for_each(|clock| clock.resolve(&mut encoder));
+            clock.iter().for_each(|clock| clock.send(&mut encoder, || ()));
             gpu.run(encoder)?;
             let waited = milliseconds_since(submitted);
-            let timed = clock.as_ref().and_then(|clock| clock.milliseconds(waited));
+            let timed = clock.as_ref().and_then(Timestamps::take).map(|[_, end]| end);
+            // A driver's answer may be impossible: nothing, or longer than the CPU waited.
+            let timed = timed.filter(|&time| time > 0.0 && time <= waited);
             result.timestamps = timed.is_some();
             Ok([upload, timed.unwrap_or(waited)])
         })?;

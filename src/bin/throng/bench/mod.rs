@@ -1,8 +1,8 @@
 //! `throng bench`: times the GPU evaluator against the CPU one, stage by stage.
 
 mod accuracy;
+mod bandwidth;
 mod chart;
-mod clock;
 mod deviation;
 mod measure;
 mod report;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::clock;
+use super::bandwidth;
 use crate::adapter::Gpu;
 use crate::failure::{Outcome, printable};
 
@@ -76,7 +76,7 @@ impl Adapter {
         Ok(Self {
             name: gpu.name(),
             software: gpu.is_software(),
-            bytes_per_second: clock::bandwidth(gpu)?,
+            bytes_per_second: bandwidth::measure(gpu)?,
         })
     }
 }

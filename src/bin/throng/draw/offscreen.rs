@@ -24,12 +24,8 @@ impl Offscreen {
             wgpu::Extent3d { width: size.width, height: size.height, ..Default::default() };
         let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
         let texture = attachments::texture(&gpu.device, FORMAT, extent, 1, usage);
-        let pixels = gpu.device.create_buffer(&wgpu::BufferDescriptor {
-            label: Some("pixels"),
-            size: u64::from(padded_row(size)) * u64::from(size.height),
-            usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
-            mapped_at_creation: false,
-        });
+        let bytes = u64::from(padded_row(size)) * u64::from(size.height);
+        let pixels = gpu.buffer(bytes, wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
         let painter = Painter::new(&gpu)?;
         gpu.check()?;
         Ok(Self { gpu, painter, size, target: texture.create_view(&Default::default()), pixels })
