@@ -184,8 +184,9 @@ fn a_steady_frame_allocates_nothing() {
                 crowd.write_frame(&Detail::default(), &mut frame).unwrap();
             }
         };
-        assert!(allocations(|| play(200)) > 0);
-        assert_eq!(allocations(|| play(100)), 0);
+        // Buffers grow whenever random play has a busier frame than any before, which soon gets rare.
+        assert!(allocations(|| play(600)) > 0);
+        assert_eq!(allocations(|| play(400)), 0);
     });
 }
 
