@@ -56,7 +56,6 @@ impl Stack for Mixer<'_> {
         let top = self.levels.len();
         self.push_below(Below::Rest);
         for sample in samples {
-            // Clips and timelines are added together, so they are numbered alike.
             for (curve, keys) in &self.graph.timelines[sample.clip.index()].curves {
                 self.levels[top + curve].value += sample.weight * value_at(keys, sample.time);
                 self.levels[top + curve].presence += sample.weight;

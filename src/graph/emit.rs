@@ -7,7 +7,8 @@
 use super::montages::Play;
 use super::state::State;
 use super::tape::{Clock, Head, Player, Point, Reader};
-use crate::blueprint::compiled::{Driver, Graph, Layer, Mask, Node, NodeId, Switch, Takes};
+use crate::asset::ClipId;
+use crate::blueprint::compiled::{Driver, Graph, Layer, Mask, Node, NodeId, Switch, Take, Takes};
 use crate::program::{Blend, BlendMode, ProgramBuilder, Sample};
 
 /// A stack of poses, or of anything else that blends with their weights.
@@ -44,12 +45,12 @@ impl Stack for ProgramBuilder<'_> {
 
     #[inline(always)]
     fn sample(&mut self, samples: &[Sample]) {
-        self.sample(samples);
+        self.sample_unchecked(samples);
     }
 
-    #[inline]
+    #[inline(always)]
     fn blend(&mut self, blend: Blend) {
-        self.blend(blend);
+        self.blend_unchecked(blend);
     }
 }
 
@@ -64,6 +65,11 @@ pub(crate) fn emit(graph: &Graph, state: State, stack: &mut impl Stack) {
     emitter.make_opaque(opacity, Below::Rest);
 }
 
+/// Clips and timelines are added together, so they are numbered alike.
+fn clip_of(take: &Take) -> ClipId {
+    ClipId(take.timeline)
+}
+
 /// How much of a pushed pose shows over the one below. With none, nothing was pushed.
 type Opacity = Option<f32>;
 
@@ -76,13 +82,14 @@ struct Emitter<'a, P, S> {
 }
 
 impl<P: Iterator<Item = Play> + Clone, S: Stack> Emitter<'_, P, S> {
+    #[inline(always)]
     fn node(&mut self, id: NodeId, records: &mut Reader, below: Below) -> Opacity {
         match self.graph.node(id) {
             Node::Empty => None,
-            Node::Clip(node) => self.players(&node.takes, records, 1),
+            Node::Clip(node) => self.players(&node.takes, records.take_all(records.0.len().min(1))),
             Node::Space(node) => {
                 let count = records.take::<Point>()?.players;
-                self.players(&node.takes, records, count as usize)
+                self.players(&node.takes, records.take_all(count as usize))
             }
             Node::Switch(switch) => self.switch(switch, records, below),
             Node::Layers(layers) => self.layers(layers, records, below),
@@ -90,27 +97,41 @@ impl<P: Iterator<Item = Play> + Clone, S: Stack> Emitter<'_, P, S> {
         }
     }
 
-    #[inline(always)]
-    fn players(&mut self, takes: &Takes, records: &mut Reader, count: usize) -> Opacity {
-        let mut players =
-            records.take_all::<Player>(count).filter(|player| player.visible != 0).map(|player| {
-                let clip = self.graph.timeline(takes.all[usize::from(player.take)].timeline).clip;
-                Sample { clip, time: player.time as f32, weight: player.weight }
-            });
-        let (mut samples, mut count) = ([players.next()?; 3], 1);
-        for sample in players {
-            samples[count] = sample;
+    #[inline(never)]
+    fn players(&mut self, takes: &Takes, players: &[Player]) -> Opacity {
+        let (mut samples, mut count) = ([Sample { clip: ClipId(0), time: 0.0, weight: 0.0 }; 3], 0);
+        for player in players.iter().filter(|player| player.visible != 0) {
+            let clip = clip_of(&takes.all[usize::from(player.take)]);
+            samples[count] = Sample { clip, time: player.time as f32, weight: player.weight };
             count += 1;
         }
-        self.stack.sample(&samples[..count]);
-        Some(1.0)
+        (count > 0).then(|| {
+            self.stack.sample(&samples[..count]);
+            1.0
+        })
     }
 
+    #[inline(never)]
     fn switch(&mut self, switch: &Switch, records: &mut Reader, below: Below) -> Opacity {
         let head = records.take::<Head>()?;
         if matches!(switch.driver, Driver::Machine(_)) {
             records.take::<Clock>();
         }
+        let current = &switch.branches[usize::from(head.branch)];
+        match (head.fades, &current.mask) {
+            (0, None) => self.node(current.node, records, below),
+            _ => self.crossfade(switch, head, records, below),
+        }
+    }
+
+    #[inline(never)]
+    fn crossfade(
+        &mut self,
+        switch: &Switch,
+        head: Head,
+        records: &mut Reader,
+        below: Below,
+    ) -> Opacity {
         let (mut mix, mut left) = (None, 1.0_f32);
         let mut add = |index: u16, share: f32, records: &mut Reader| {
             let branch = &switch.branches[usize::from(index)];
@@ -127,10 +148,11 @@ impl<P: Iterator<Item = Play> + Clone, S: Stack> Emitter<'_, P, S> {
         mix
     }
 
+    #[inline(never)]
     fn slot(&mut self, slot: u8, below: Below) -> Opacity {
         let mut mix = None;
         for play in self.plays.clone().filter(|play| play.slot == slot) {
-            let clip = self.graph.timeline(play.take(self.graph).timeline).clip;
+            let clip = clip_of(play.take(self.graph));
             self.masked(self.graph.mask(play.mask), below, |emitter| {
                 emitter.stack.sample(&[Sample { clip, time: play.time as f32, weight: 1.0 }]);
                 Some(1.0)
@@ -140,11 +162,13 @@ impl<P: Iterator<Item = Play> + Clone, S: Stack> Emitter<'_, P, S> {
         mix.map(|total| total.min(1.0))
     }
 
+    #[inline(never)]
     fn layers(&mut self, layers: &[Layer], records: &mut Reader, below: Below) -> Opacity {
         let mut base = None;
-        for layer in layers {
+        let busy_slots = self.busy_slots;
+        for layer in layers.iter().filter(|layer| !layer.is_dormant(busy_slots)) {
             let weight = records.take_weight(layer);
-            if weight <= 0.0 || (layer.slot != 0 && layer.slot & self.busy_slots == 0) {
+            if weight <= 0.0 || layer.slot & !busy_slots != 0 {
                 continue;
             }
             if base.is_none() && layer.is_plain() {

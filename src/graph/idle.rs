@@ -20,7 +20,8 @@ impl Run<'_> {
             return;
         }
         if self.header.idle_left < 0.0 {
-            self.header.idle_left = breaks.wait + breaks.spread * self.scope.dice.unit(breaks.salt);
+            self.header.idle_left =
+                breaks.wait + breaks.spread * self.scope.dice().unit(breaks.salt);
         }
         self.header.idle_left -= self.scope.dt;
         if self.header.idle_left <= INSTANT {
@@ -30,12 +31,17 @@ impl Run<'_> {
     }
 
     fn fidget(&mut self, breaks: &IdleBreaks, takes: &Takes) {
-        let list =
-            2 * usize::from(self.header.profile) + usize::from(breaks.armed.holds(&self.scope));
+        let is_armed = match (&breaks.armed, &self.graph.linking) {
+            (Some(armed), _) => armed.holds(&self.scope),
+            (None, linking) => {
+                linking.as_ref().is_some_and(|linking| linking.is_armed(&self.scope))
+            }
+        };
+        let list = 2 * usize::from(self.header.profile) + usize::from(is_armed);
         let candidates = takes.candidates(list, self.header.stance.into());
         let others =
             candidates.clone().filter(|&take| takes.all[take].timeline != self.header.last_fidget);
-        let roll = self.scope.dice.with(1).unit(breaks.salt);
+        let roll = self.scope.dice().with(1).unit(breaks.salt);
         if let Some(take) = takes.pick(others, roll).or_else(|| takes.pick(candidates, roll)) {
             self.header.last_fidget = takes.all[take].timeline;
             self.request(breaks.montage, take as u16);

@@ -8,6 +8,15 @@ use crate::blueprint::compiled::{Change, Machine, Switch, Symbol};
 use crate::blueprint::expression::Scope;
 
 impl Run<'_> {
+    /// Whether no rule out of `state` holds, as is so in nearly every step.
+    #[inline(always)]
+    pub fn stays(&mut self, machine: &Machine, state: u16, clock: Clock) -> bool {
+        // Only rules can read these, so there is no need to put them back.
+        (self.scope.state_time, self.scope.time_left) = (clock.state_time as f32, clock.time_left);
+        let exits = &machine.exits[usize::from(state)];
+        !exits.iter().any(|&exit| machine.transitions[usize::from(exit)].rule.holds(&self.scope))
+    }
+
     /// The state that the machine shows, and the turn that it takes from there.
     #[inline]
     pub fn run_machine(
@@ -104,7 +113,7 @@ fn way_out(machine: &Machine, from: u16, scope: &Scope, tried: &mut u64) -> Opti
         let Some(conduit) = usize::from(to).checked_sub(states) else {
             return Some(Turn { to, change, triggers });
         };
-        let rule = &machine.conduits[conduit];
+        let (rule, conduit_triggers) = &machine.conduits[conduit];
         if std::mem::replace(tried, *tried | 1 << conduit) >> conduit & 1 != 0 || !rule.holds(scope)
         {
             return None;
@@ -116,7 +125,7 @@ fn way_out(machine: &Machine, from: u16, scope: &Scope, tried: &mut u64) -> Opti
             return None;
         }
         let change = if onward.change.crossfade.is_some() { onward.change } else { change };
-        let triggers = triggers | rule.triggers() | onward.triggers;
+        let triggers = triggers | conduit_triggers | onward.triggers;
         Some(Turn { to: onward.to, change: Change { restart, ..change }, triggers })
     })
 }

@@ -6,13 +6,15 @@
 //!
 //! 1. The event graph derives variables, and the stance is chosen.
 //! 2. Requests are ranked and started, and montages move on.
-//! 3. The graph is walked: machines decide, fades move on, and each playing clip becomes a *voice*
-//!    that knows its weight and how much of it the layers above leave visible.
-//! 4. Sync groups move on, now that their leaders are known, and visible voices fire their marks.
+//! 3. The graph is walked: machines decide, fades move on, and each node that plays clips becomes a
+//!    *chord* that knows its weight and how much of it the layers above leave visible.
+//! 4. Sync groups move on, now that their leaders are known, and visible clips fire their marks.
 //! 5. Root motion and curves are mixed.
 //!
 //! [`procedural`] then moves its steps and face on. [`emit`] turns a state into a pose program, and [`visit`] shows it to whoever asks.
 
+mod advance;
+mod chords;
 mod curves;
 mod emit;
 mod events;
@@ -33,7 +35,6 @@ mod switch;
 mod sync;
 pub(crate) mod tape;
 mod visit;
-mod voices;
 mod walk;
 
 pub(crate) use emit::emit;

@@ -2,12 +2,12 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::chords::Group;
 use super::fade::{Fade, INSTANT};
 use super::marks::{Crossing, end_windows};
 use super::span::Span;
 use super::state::Pace;
 use super::step::{Run, scaled};
-use super::voices::Group;
 use super::{EventKind, Fired, tape};
 use crate::blueprint::RootMotionPolicy;
 use crate::blueprint::compiled::{Graph, Montage, NONE, Symbol, Take, Terms};
@@ -306,17 +306,17 @@ impl Run<'_> {
 
     fn fire_montage_marks(&mut self, index: usize) {
         let Playing { play, span, fresh, fading_out, .. } = &mut self.work.plays[index];
-        let voices = self
+        let own = self
             .work
-            .voices
+            .chords
             .iter()
-            .filter(|voice| voice.group == Group::MONTAGE && voice.at == index as u32);
-        let visible = voices.filter(|voice| voice.flow.shows != 0);
-        let weight: f32 = visible.clone().map(|voice| voice.flow.weight).sum();
+            .filter(|chord| chord.group == Group::MONTAGE && chord.at == index);
+        let visible = own.filter(|chord| chord.flow.shows != 0);
+        let weight: f32 = visible.clone().map(|chord| chord.flow.weight).sum();
         play.visible = (weight > 0.0 && play.shown > 0.0).into();
         let take = play.take(self.graph);
         let fading_out =
-            *fading_out || (weight > 0.0 && visible.clone().all(|voice| voice.flow.fading_out));
+            *fading_out || (weight > 0.0 && visible.clone().all(|chord| chord.flow.fading_out));
         let crossing = Crossing {
             span: *span,
             reverse: play.speed < 0.0,

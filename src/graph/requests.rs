@@ -85,6 +85,10 @@ impl Run<'_> {
 
     #[inline]
     fn request_automatic(&mut self) {
+        if !self.graph.any_automatic.holds(&self.scope) {
+            self.header.conditions = 0;
+            return;
+        }
         for (bit, automatic) in self.graph.automatic.iter().enumerate() {
             let holds = automatic.when.holds(&self.scope);
             if holds && self.header.conditions >> bit & 1 == 0 {
@@ -99,11 +103,12 @@ impl Run<'_> {
     /// The blueprint's own request for a montage.
     pub fn request(&mut self, montage: u16, take: u16) {
         let terms = self.graph.montages[usize::from(montage)].terms;
-        let mut play = Play::request(montage, terms, NONE, 0, self.scope.dice);
+        let mut play = Play::request(montage, terms, NONE, 0, self.scope.dice());
         play.take = take;
         self.work.plays.push(Playing::new(play));
     }
 
+    #[inline(never)]
     fn arbitrate(&mut self) {
         // Those that have started stay in front, in the order they started.
         let plays = &mut self.work.plays;
@@ -154,7 +159,7 @@ impl Run<'_> {
                 montage.takes.candidates(self.header.profile.into(), self.header.stance.into());
             play.take = montage
                 .takes
-                .pick(candidates, self.scope.dice.unit(play.id))
+                .pick(candidates, self.scope.dice().unit(play.id))
                 .ok_or(Symbol::NO_CLIP)? as u16;
         }
         if self

@@ -19,7 +19,7 @@ impl Stepper {
     ) {
         self.events.clear();
         self.plays.clear();
-        self.voices.clear();
+        self.chords.clear();
         self.clocks.clear();
         let mut header = *state.header;
         let mut run = Run {

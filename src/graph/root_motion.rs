@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 
 use glam::{Quat, Vec2, Vec3};
 
+use super::chords::{Chord, Group, Voice};
 use super::montages::Play;
 use super::span::Span;
 use super::step::Run;
-use super::sync::follow;
-use super::voices::{Group, Voice};
+use super::sync::Lead;
 use crate::Placement;
 use crate::asset::{Clip, RootPose};
 use crate::blueprint::compiled::{Graph, TimelineId};
@@ -69,6 +69,7 @@ fn turned(offset: Vec2, yaw: f32) -> Vec2 {
 }
 
 impl Travel {
+    #[inline(always)]
     fn at(clip: &Clip, time: f64) -> Self {
         let RootPose { x, z, yaw } = clip.root_at(time as f32);
         Self { offset: Vec2::new(x, z), yaw }
@@ -79,6 +80,7 @@ impl Travel {
     }
 
     /// What must follow this to arrive where `end` does.
+    #[inline(always)]
     fn to(self, end: Self) -> Self {
         Self { offset: turned(end.offset - self.offset, -self.yaw), yaw: end.yaw - self.yaw }
     }
@@ -91,15 +93,20 @@ impl Travel {
         if times % 2 == 1 { half.then(half).then(self) } else { half.then(half) }
     }
 
+    #[inline]
     fn over(graph: &Graph, timeline: TimelineId, span: Span) -> Self {
         let timeline = graph.timeline(timeline);
-        let at = |time| Self::at(graph.asset.own_clip(timeline.clip), time);
-        if span.wraps == 0 {
-            return at(span.from).to(at(span.to));
+        let clip = graph.asset.own_clip(timeline.clip);
+        match span.wraps {
+            0 => Self::at(clip, span.from).to(Self::at(clip, span.to)),
+            _ => Self::over_ends(clip, timeline.duration, span),
         }
-        let [start, end] =
-            if span.wraps < 0 { [timeline.duration, 0.0] } else { [0.0, timeline.duration] }
-                .map(at);
+    }
+
+    #[cold]
+    fn over_ends(clip: &Clip, duration: f64, span: Span) -> Self {
+        let at = |time| Self::at(clip, time);
+        let [start, end] = if span.wraps < 0 { [duration, 0.0] } else { [0.0, duration] }.map(at);
         let whole_loops = start.to(end).repeated(span.wraps.unsigned_abs() - 1);
         at(span.from).to(end).then(whole_loops).then(start.to(at(span.to)))
     }
@@ -115,7 +122,7 @@ pub(crate) fn displacement_owner(plays: impl Iterator<Item = Play>) -> Option<Pl
 impl Run<'_> {
     #[inline]
     pub fn root_motion(&self) -> RootMotion {
-        if self.graph.root_motion == RootMotionMode::None {
+        if !self.graph.travels || self.graph.root_motion == RootMotionMode::None {
             return RootMotion::default();
         }
         let plays = &self.work.plays;
@@ -132,57 +139,69 @@ impl Run<'_> {
     }
 
     fn mixed_travel(&self) -> Travel {
-        let counts = |voice: &&Voice| {
-            self.graph.timeline(voice.timeline).travels
-                && voice.flow.root > 0.0
-                && (self.graph.root_motion == RootMotionMode::Everything
-                    || voice.group == Group::MONTAGE)
-        };
-        let movers = self.work.voices.iter().filter(counts);
-        let mut few = movers.clone();
-        match (few.next(), few.next()) {
-            (None, _) => return Travel::default(),
-            (Some(only), None) if only.flow.root == 1.0 => {
-                return Travel::over(self.graph, only.timeline, only.span);
-            }
-            _ => {}
+        let pieces = (self.scope.dt * PIECES_A_SECOND + 0.9).min(MOST_PIECES) as u32;
+        if pieces <= 1 {
+            return self.mix(|_, voice| voice.span);
         }
-        let pieces = (self.scope.dt * PIECES_A_SECOND + 0.9).clamp(1.0, MOST_PIECES) as u32;
-        (0..pieces).fold(Travel::default(), |so_far, piece| {
-            // Each clip's offset is taken halfway through its own turn, and put halfway through the mix's.
-            let mix = movers.clone().fold(Travel::default(), |mix, voice| {
-                let own =
-                    Travel::over(self.graph, voice.timeline, self.piece(voice, piece, pieces));
-                let offset = mix.offset + turned(own.offset, -own.yaw / 2.0) * voice.flow.root;
-                Travel { offset, yaw: mix.yaw + own.yaw * voice.flow.root }
-            });
-            so_far.then(Travel { offset: turned(mix.offset, mix.yaw / 2.0), ..mix })
-        })
+        let (mut movers, mut last) = (0, None);
+        self.each_mover(|_, voice, share| (movers, last) = (movers + 1, Some((*voice, share))));
+        match last {
+            None => Travel::default(),
+            Some((only, 1.0)) if movers == 1 => Travel::over(self.graph, only.timeline, only.span),
+            _ => (0..pieces).fold(Travel::default(), |so_far, piece| {
+                so_far.then(self.mix(|chord, voice| self.piece(chord, voice, piece, pieces)))
+            }),
+        }
+    }
+
+    /// Calls `see` with each voice that moves the character, and its share.
+    #[inline(always)]
+    fn each_mover(&self, mut see: impl FnMut(&Chord, &Voice, f32)) {
+        let everything = self.graph.root_motion == RootMotionMode::Everything;
+        for chord in self.work.chords.iter() {
+            if chord.flow.root > 0.0 && (everything || chord.group == Group::MONTAGE) {
+                for voice in chord.voices() {
+                    if self.graph.timeline(voice.timeline).travels {
+                        see(chord, voice, chord.flow.root * voice.weight);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Each clip's offset is taken halfway through its own turn, and put halfway through the mix's.
+    #[inline]
+    fn mix(&self, span: impl Fn(&Chord, &Voice) -> Span) -> Travel {
+        let mut mix = Travel::default();
+        self.each_mover(|chord, voice, share| {
+            let own = Travel::over(self.graph, voice.timeline, span(chord, voice));
+            mix.offset += turned(own.offset, -own.yaw / 2.0) * share;
+            mix.yaw += own.yaw * share;
+        });
+        Travel { offset: turned(mix.offset, mix.yaw / 2.0), ..mix }
     }
 
     /// Where a voice went in one of the step's equal pieces.
-    #[inline]
-    fn piece(&self, voice: &Voice, piece: u32, pieces: u32) -> Span {
-        if pieces == 1 {
-            return voice.span;
-        }
+    fn piece(&self, chord: &Chord, voice: &Voice, piece: u32, pieces: u32) -> Span {
         let [before, after] = [piece, piece + 1].map(|done| match done {
-            0 => Span { to: voice.span.from, wraps: 0, ..voice.span },
+            0 => Span::at(voice.span.from),
             _ if done == pieces => voice.span,
-            _ => self.part_way(voice, f64::from(done) / f64::from(pieces)),
+            _ => self.part_way(chord, voice, f64::from(done) / f64::from(pieces)),
         });
         Span { from: before.to, to: after.to, wraps: after.wraps.saturating_sub(before.wraps) }
     }
 
-    fn part_way(&self, voice: &Voice, fraction: f64) -> Span {
+    fn part_way(&self, chord: &Chord, voice: &Voice, fraction: f64) -> Span {
         let timeline = self.graph.timeline(voice.timeline);
-        let distance = match self.work.voices.get(voice.leader as usize) {
+        let distance = match self.work.chords.get(chord.leader) {
             None => voice.span.distance(timeline.duration),
-            Some(leader) if std::ptr::eq(leader, voice) => voice.rate * f64::from(self.scope.dt),
+            Some(leader) if std::ptr::eq(leader.lead(), voice) => {
+                chord.rate * f64::from(self.scope.dt)
+            }
             Some(leader) => {
-                let (led, span) =
-                    (self.graph.timeline(leader.timeline), self.part_way(leader, fraction));
-                return follow(led, span, timeline, voice.span.from, voice.looping);
+                let span = self.part_way(leader, leader.lead(), fraction);
+                let lead = Lead::new(self.graph.timeline(leader.lead().timeline), span);
+                return lead.follow(timeline, voice.span.from, voice.looping);
             }
         };
         Span::new(voice.span.from, distance * fraction, timeline.duration, voice.looping)

@@ -10,6 +10,10 @@ pub(super) struct Span {
 }
 
 impl Span {
+    pub const fn at(time: f64) -> Self {
+        Self { from: time, to: time, wraps: 0 }
+    }
+
     #[inline]
     pub fn new(from: f64, distance: f64, duration: f64, looping: bool) -> Self {
         Self::until(from, from + distance, duration, looping)
@@ -21,6 +25,11 @@ impl Span {
         if (0.0..duration).contains(&end) || end == from {
             return Self { from, to: end, wraps: 0 };
         }
+        Self::past_an_end(from, end, duration, looping)
+    }
+
+    #[cold]
+    fn past_an_end(from: f64, end: f64, duration: f64, looping: bool) -> Self {
         let wraps = if looping && duration > 0.0 { (end / duration).floor() } else { 0.0 };
         Self { from, to: (end - wraps * duration).max(0.0).min(duration), wraps: wraps as i64 }
     }

@@ -1,12 +1,12 @@
 //! One step of one character, from its variables to its new tape.
 
+use super::chords::{Chords, Voice};
 use super::curves::CurveStack;
 use super::events::Fired;
 use super::montages::Playing;
 use super::requests::Command;
 use super::state::{Header, StateMut};
 use super::tape::{self, Reader};
-use super::voices::Voice;
 use super::walk::Flow;
 use super::{EventKind, RootMotion, State};
 use crate::Placement;
@@ -38,9 +38,9 @@ pub(crate) struct Outcome {
 pub(crate) struct Stepper {
     /// What the last step fired, in order.
     pub events: Vec<Fired>,
-    pub(super) voices: Vec<Voice>,
+    pub(super) chords: Chords,
     pub(super) plays: Vec<Playing>,
-    /// The clocks that need a `time_left`: where each is on the tape, and its state's voices.
+    /// The clocks that need a `time_left`: where each is on the tape, and its state's chords.
     pub(super) clocks: Vec<(usize, std::ops::Range<usize>)>,
     curves: CurveStack,
 }
@@ -132,7 +132,7 @@ impl Stepper {
         let (old, plays) = tape::split(old, header.plays);
         self.plays.clear();
         self.plays.extend(plays.map(Playing::new));
-        self.voices.clear();
+        self.chords.clear();
         self.clocks.clear();
 
         let (readable, memory) = words.split_at_mut(graph.echo_word(0));
@@ -154,8 +154,8 @@ impl Stepper {
         let outcome = run.through(old, inputs.commands);
         if !graph.vocabulary.curves.is_empty() {
             let values = &mut words[graph.vocabulary.curve_word(0)..graph.echo_word(0)];
-            let any =
-                self.voices.iter().any(|voice| !graph.timeline(voice.timeline).curves.is_empty());
+            let has_curves = |voice: &Voice| !graph.timeline(voice.timeline).curves.is_empty();
+            let any = self.chords.iter().any(|chord| chord.voices().iter().any(has_curves));
             let state = any.then(|| State { header, words: &[], tape: &tape[start..] });
             self.curves.mix(graph, state, values);
         }
@@ -174,7 +174,7 @@ impl Run<'_> {
         self.advance_montages();
         self.header.state_tags = 0;
         self.walk(self.graph.root, &mut old, Flow::WHOLE);
-        self.advance_voices();
+        self.advance_chords();
         self.finish_montages();
         self.header.endings = self.scope.endings;
         Outcome {

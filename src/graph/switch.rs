@@ -5,7 +5,7 @@ use super::fade::Fade;
 use super::step::Run;
 use super::tape::{self, Clock, Head, Reader};
 use super::walk::{Cover, Flow};
-use crate::blueprint::compiled::{Change, Driver, Node, Reach, Switch, Symbol};
+use crate::blueprint::compiled::{Branch, Change, Chooser, Driver, Node, Reach, Switch, Symbol};
 
 /// A switch's decision to show a branch.
 #[derive(Clone, Copy)]
@@ -23,8 +23,41 @@ struct Mixed {
     fades: u16,
 }
 
+impl Mixed {
+    const NOTHING: Self = Self { cover: Cover::NO_PARTS, weight: 0.0, fades: 0 };
+}
+
 impl Run<'_> {
+    #[inline(never)]
     pub fn switch(&mut self, switch: &Switch, old: &mut Reader, flow: Flow) -> Cover {
+        // Most switches, in most steps, show one branch and go on showing it.
+        let mut rest = *old;
+        let Some(head @ Head { branch, fades: 0 }) = rest.take() else {
+            return self.changing(switch, old, flow);
+        };
+        let head_at = self.tape.len();
+        match &switch.driver {
+            Driver::Machine(machine) => match rest.take() {
+                Some(clock) if self.stays(machine, branch, clock) => {
+                    tape::push(self.tape, head);
+                    self.tick(clock);
+                }
+                _ => return self.changing(switch, old, flow),
+            },
+            Driver::Choice(chooser, _) if self.wanted(chooser) == branch => {
+                tape::push(self.tape, head)
+            }
+            Driver::Choice(..) => return self.changing(switch, old, flow),
+        }
+        *old = rest;
+        let mut mixed = Mixed::NOTHING;
+        self.current(switch, branch, head_at, old, flow, &mut mixed);
+        mixed.cover
+    }
+
+    /// A switch that starts, may turn, or has branches that are fading out.
+    #[inline(never)]
+    fn changing(&mut self, switch: &Switch, old: &mut Reader, flow: Flow) -> Cover {
         let before = old.take::<Head>();
         let machine =
             if let Driver::Machine(machine) = &switch.driver { Some(machine) } else { None };
@@ -36,12 +69,9 @@ impl Run<'_> {
         let head_at = self.tape.len();
         tape::push(self.tape, Head { branch: current, fades: 0 });
         if machine.is_some() {
-            tape::push(
-                self.tape,
-                Clock { state_time: clock.state_time + f64::from(self.scope.dt), ..clock },
-            );
+            self.tick(clock);
         }
-        let mut mixed = Mixed { cover: Cover::NO_PARTS, weight: 0.0, fades: 0 };
+        let mut mixed = Mixed::NOTHING;
         let mut resumed = None;
         let mut left_weight = 1.0;
         for (mut fade, mut records) in fades {
@@ -66,16 +96,49 @@ impl Run<'_> {
         if turn.is_some() || mixed.fades > 0 {
             tape::write(self.tape, head_at, Head { branch: current, fades: mixed.fades });
         }
-
-        let first_voice = self.work.voices.len();
-        self.branch(switch, current, (1.0 - mixed.weight).max(0.0), records, flow, &mut mixed);
-        if !flow.fading_out {
-            self.header.state_tags |= switch.branches[usize::from(current)].tags;
-        }
-        if machine.is_some_and(|machine| machine.reads_time_left) {
-            self.work.clocks.push((head_at + 1, first_voice..self.work.voices.len()));
-        }
+        self.current(switch, current, head_at, records, flow, &mut mixed);
         mixed.cover
+    }
+
+    #[inline(always)]
+    fn tick(&mut self, clock: Clock) {
+        let state_time = clock.state_time + f64::from(self.scope.dt);
+        tape::push(self.tape, Clock { state_time, ..clock });
+    }
+
+    /// Walks the branch that has whatever weight the fades have left.
+    #[inline(always)]
+    fn current(
+        &mut self,
+        switch: &Switch,
+        index: u16,
+        head_at: usize,
+        old: &mut Reader,
+        flow: Flow,
+        mixed: &mut Mixed,
+    ) {
+        let (first, branch) = (self.work.chords.count(), &switch.branches[usize::from(index)]);
+        self.branch(branch, (1.0 - mixed.weight).max(0.0), old, flow, mixed);
+        if !flow.fading_out {
+            self.header.state_tags |= branch.tags;
+        }
+        if let Driver::Machine(machine) = &switch.driver
+            && machine.reads_time_left[usize::from(index)]
+        {
+            self.work.clocks.push((head_at + 1, first..self.work.chords.count()));
+        }
+    }
+
+    /// The branch that a selection or a linked pose should show.
+    #[inline(always)]
+    fn wanted(&self, chooser: &Chooser) -> u16 {
+        match chooser {
+            Chooser::Stance { branch_of } => branch_of[usize::from(self.header.stance)],
+            Chooser::Value { input, cases } => {
+                let value = input.whole(&self.scope);
+                cases.iter().position(|&case| case == value).unwrap_or(cases.len()) as u16
+            }
+        }
     }
 
     /// The branch that the switch shows, and the turn that it takes from there.
@@ -87,24 +150,14 @@ impl Run<'_> {
         clock: &mut Clock,
         is_fading: impl Fn(u16) -> bool,
     ) -> (u16, Option<Turn>) {
-        let (current, wanted, change) = match (&switch.driver, before) {
+        let (wanted, change) = match (&switch.driver, before) {
             (_, Some(head)) if !self.decides => return (head.branch, None),
             (Driver::Machine(machine), _) => {
                 return self.run_machine(switch, machine, before, clock, is_fading);
             }
-            (Driver::Stance { branch_of, change }, _) => {
-                (before, branch_of[usize::from(self.header.stance)], change)
-            }
-            (Driver::Value { input, cases, change }, _) => {
-                let value = input.whole(&self.scope);
-                (
-                    before,
-                    cases.iter().position(|&case| case == value).unwrap_or(cases.len()) as u16,
-                    change,
-                )
-            }
+            (Driver::Choice(chooser, change), _) => (self.wanted(chooser), change),
         };
-        let current = current.map_or(wanted, |head| head.branch);
+        let current = before.map_or(wanted, |head| head.branch);
         if wanted == current {
             return (current, None);
         }
@@ -145,30 +198,28 @@ impl Run<'_> {
         mixed: &mut Mixed,
     ) {
         fade.elapsed += self.scope.dt;
-        let weight = fade.weight();
+        let (branch, weight) = (&switch.branches[usize::from(fade.branch)], fade.weight());
         if weight <= 0.0 {
-            return self.retire(switch.branches[usize::from(fade.branch)].node, old);
+            return self.retire(branch.node, old);
         }
         tape::push(self.tape, fade);
         let length_at = self.tape.len();
         self.tape.push(0);
-        self.branch(switch, fade.branch, weight, old, Flow { fading_out: true, ..flow }, mixed);
+        self.branch(branch, weight, old, Flow { fading_out: true, ..flow }, mixed);
         self.tape[length_at] = (self.tape.len() - length_at - 1) as u32;
         mixed.fades += 1;
         self.header.blends += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     fn branch(
         &mut self,
-        switch: &Switch,
-        index: u16,
+        branch: &Branch,
         share: f32,
         old: &mut Reader,
         flow: Flow,
         mixed: &mut Mixed,
     ) {
-        let branch = &switch.branches[usize::from(index)];
         let reach = Reach::of(branch.mask.as_ref());
         let cover = self.walk(branch.node, old, flow.part(share, reach));
         mixed.cover.mix(cover, share, reach);

@@ -6,49 +6,68 @@
 //! playing up to half again as fast, or half as fast.
 
 use super::span::Span;
-use crate::blueprint::compiled::{Marker, Timeline};
+use crate::blueprint::compiled::{Beat, Marker, Timeline};
 
 /// The share of a step's movement that may go to catching up.
 const CATCH_UP: f64 = 0.5;
 
-/// Where `follower` goes from `time`, while `leader` goes over `span`.
-#[inline]
-pub(super) fn follow(
-    leader: &Timeline,
+/// A leader's step, measured once for all who follow it.
+pub(super) struct Lead<'a> {
+    clip: &'a Timeline,
     span: Span,
-    follower: &Timeline,
-    time: f64,
-    looping: bool,
-) -> Span {
-    if leader.duration <= 0.0
-        || follower.duration <= 0.0
-        || (span.from == span.to && span.wraps == 0)
-    {
-        return Span { from: time, to: time, wraps: 0 };
-    }
-    let shared = leader.marker_names & follower.marker_names;
-    let [(start, end), (own_start, own_end)] =
-        [(leader, span.from), (follower, time)].map(|(clip, time)| around(clip, shared, time));
-    // Most steps keep both clips in step within one beat, which is simple proportion.
-    let ratio = (own_end.time - own_start.time) / (end.time - start.time);
-    let (target, moved) =
-        (own_start.time + (span.to - start.time) * ratio, (span.to - span.from) * ratio);
-    let is_alike = (start.name == own_start.name) & (end.name == own_end.name);
-    let is_within = (span.wraps == 0) & (start.time <= span.to) & (span.to < end.time);
-    if is_alike & is_within & ((target - time - moved).abs() <= CATCH_UP * moved.abs()) {
-        return Span::until(time, target, follower.duration, looping);
-    }
-    follow_across_beats(leader, span, follower, time, looping)
+    /// For followers that share none of its markers, and for those that share all.
+    by_length: Progress,
+    by_markers: Progress,
 }
 
-/// The markers on either side of `time`, of those whose names are `shared`.
-#[inline]
-fn around(clip: &Timeline, shared: u64, time: f64) -> (Marker, Marker) {
-    if shared == 0 {
-        return (WHOLE_CLIP[0], Marker { time: clip.duration, ..WHOLE_CLIP[0] });
+/// A step within one beat, in shares of that beat.
+#[derive(Clone, Copy)]
+struct Progress {
+    /// NaN if the step leaves the beat.
+    reached: f64,
+    moved: f64,
+    names: u32,
+}
+
+impl Progress {
+    #[inline(always)]
+    fn new(beat: Beat, span: Span) -> Self {
+        let is_within = (span.wraps == 0) & (beat.start <= span.to) & (span.to < beat.end);
+        let length = if is_within { beat.end - beat.start } else { f64::NAN };
+        let (reached, moved) = ((span.to - beat.start) / length, (span.to - span.from) / length);
+        Self { reached, moved, names: beat.names }
     }
-    let beats = Beats::of(clip, shared);
-    beats.ends(beats.beat(time))
+}
+
+impl<'a> Lead<'a> {
+    #[inline(always)]
+    pub fn new(clip: &'a Timeline, span: Span) -> Self {
+        let by_length = Progress::new(clip.whole(), span);
+        let by_markers = match clip.marker_names {
+            0 => by_length,
+            _ => Progress::new(clip.beat_at(span.from), span),
+        };
+        Self { clip, span, by_length, by_markers }
+    }
+
+    /// Where `follower` goes from `time`.
+    #[inline(always)]
+    pub fn follow(&self, follower: &Timeline, time: f64, looping: bool) -> Span {
+        let (beat, progress) = match self.clip.marker_names & follower.marker_names {
+            0 => (follower.whole(), self.by_length),
+            _ if self.clip.marker_names == follower.marker_names => {
+                (follower.beat_at(time), self.by_markers)
+            }
+            _ => return follow_across_beats(self.clip, self.span, follower, time, looping),
+        };
+        // Most steps keep both clips in step within one beat, which is simple proportion.
+        let length = beat.end - beat.start;
+        let (target, moved) = (beat.start + progress.reached * length, progress.moved * length);
+        if beat.names == progress.names && (target - time - moved).abs() <= CATCH_UP * moved.abs() {
+            return Span::until(time, target, follower.duration, looping);
+        }
+        follow_across_beats(self.clip, self.span, follower, time, looping)
+    }
 }
 
 #[cold]
@@ -59,6 +78,12 @@ fn follow_across_beats(
     time: f64,
     looping: bool,
 ) -> Span {
+    if leader.duration <= 0.0
+        || follower.duration <= 0.0
+        || (span.from == span.to && span.wraps == 0)
+    {
+        return Span::at(time);
+    }
     let (leads, follows) = Beats::of_both(leader, follower);
     let place = leads.place(span.to);
     let moved = place.beats() - leads.place(span.from).beats() + span.wraps as f64 * leads.count();

@@ -19,7 +19,7 @@ use super::montages::Play;
 use crate::blueprint::compiled::{Layer, Weight};
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, packed(4))]
 pub(crate) struct Player {
     /// Seconds into the clip. Double precision keeps a loop in phase for years.
     pub time: f64,
@@ -69,6 +69,21 @@ pub(crate) fn push<T: Pod>(tape: &mut Vec<u32>, record: T) {
     tape.extend_from_slice(bytemuck::cast_slice(&[record]));
 }
 
+/// Appends a blank record, and `N` of another type, to be filled in.
+#[inline(always)]
+pub(super) fn grow<A: Pod, B: Pod, const N: usize>(tape: &mut Vec<u32>) -> (&mut A, &mut [B; N]) {
+    let start = tape.len();
+    tape.extend(std::iter::repeat_n(0, words_in::<A>() + N * words_in::<B>()));
+    let (first, rest) = tape[start..].split_at_mut(words_in::<A>());
+    let (first, rest) = (bytemuck::cast_slice_mut(first), bytemuck::cast_slice_mut(rest));
+    (bytemuck::from_bytes_mut(first), bytemuck::from_bytes_mut(rest))
+}
+
+#[inline(always)]
+pub(super) fn records_mut<T: Pod>(words: &mut [u32], at: usize, count: usize) -> &mut [T] {
+    bytemuck::cast_slice_mut(&mut words[at..][..count * words_in::<T>()])
+}
+
 #[inline]
 pub(crate) fn read<T: Pod>(words: &[u32], at: usize) -> T {
     bytemuck::pod_read_unaligned(bytemuck::cast_slice(&words[at..at + words_in::<T>()]))
@@ -83,7 +98,7 @@ pub(crate) fn write<T: Pod>(words: &mut [u32], at: usize, record: T) {
 #[inline]
 pub(crate) fn split(tape: &[u32], plays: u16) -> (Reader<'_>, impl Iterator<Item = Play> + Clone) {
     let (nodes, montages) = tape.split_at(tape.len() - usize::from(plays) * words_in::<Play>());
-    (Reader(nodes), Reader(montages).take_all(plays.into()))
+    (Reader(nodes), montages.chunks_exact(words_in::<Play>()).map(|record| read(record, 0)))
 }
 
 /// The records still to be read. A node that is given none starts afresh.
@@ -106,15 +121,11 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Takes the next `count` records, to be gone through as often as needed.
-    #[inline]
-    pub fn take_all<T: Pod>(
-        &mut self,
-        count: usize,
-    ) -> impl Iterator<Item = T> + Clone + use<'a, T> {
+    #[inline(always)]
+    pub fn take_all<T: Pod>(&mut self, count: usize) -> &'a [T] {
         let records;
         (records, self.0) = self.0.split_at(count * words_in::<T>());
-        records.chunks_exact(words_in::<T>()).map(|record| read(record, 0))
+        bytemuck::cast_slice(records)
     }
 
     /// Takes the next `count` branches that are fading out, each with its records.

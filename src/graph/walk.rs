@@ -1,9 +1,9 @@
 //! The walk down the running part of the graph, and the stacks of layers and slots on its way.
 
+use super::chords::{Group, Voice};
 use super::step::Run;
 use super::tape::{self, Reader};
 use super::visit;
-use super::voices::Voice;
 use crate::blueprint::RootMotionPolicy;
 use crate::blueprint::compiled::{Layer, Node, NodeId, Reach, Weight};
 use crate::program::{BlendMode, Space};
@@ -12,7 +12,7 @@ use crate::program::{BlendMode, Space};
 const OPAQUE: f32 = 1.0 - 1e-6;
 
 /// What a node's surroundings make of it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Flow {
     /// The product of the weights of the layers and branches that it is in.
     pub weight: f32,
@@ -59,6 +59,7 @@ impl Cover {
 
 impl Run<'_> {
     /// Reads a node's records from `old`, and writes its new ones.
+    #[inline(always)]
     pub fn walk(&mut self, id: NodeId, old: &mut Reader, flow: Flow) -> Cover {
         match self.graph.node(id) {
             Node::Empty => Cover::NONE,
@@ -75,20 +76,22 @@ impl Run<'_> {
         visit::end_node(self.graph, id, old, &mut self.work.events);
     }
 
+    #[inline(never)]
     fn layers(&mut self, layers: &[Layer], old: &mut Reader, flow: Flow) -> Cover {
-        let first_voice = self.work.voices.len();
+        let first = self.work.chords.count();
         let mut cover = Cover::NONE;
-        // The voices under the last mesh-space layer, and the joints where that layer still shows.
-        let mut under_mesh_space = (first_voice, 0);
-        for layer in layers {
+        // The chords under the last mesh-space layer, and the joints where that layer still shows.
+        let mut under_mesh_space = (first, 0);
+        let busy_slots = self.busy_slots;
+        for layer in layers.iter().filter(|layer| !layer.is_dormant(busy_slots)) {
             let (was_running, weight) = self.layer_weight(layer, old);
-            if weight <= 0.0 || (layer.slot != 0 && layer.slot & self.busy_slots == 0) {
+            if weight <= 0.0 || layer.slot & !busy_slots != 0 {
                 if was_running && layer.slot == 0 {
                     self.retire(layer.node, old);
                 }
                 continue;
             }
-            let (below, reach) = (self.work.voices.len(), Reach::of(layer.mask.as_ref()));
+            let (below, reach) = (self.work.chords.count(), Reach::of(layer.mask.as_ref()));
             let old = if was_running { &mut *old } else { &mut Reader::default() };
             let own = self.walk(layer.node, old, flow.part(weight, reach));
             if layer.mode == BlendMode::Override {
@@ -96,11 +99,10 @@ impl Run<'_> {
                 let root = own.root * weight * reach.root;
                 // A mesh-space layer reads the joints above its own, whatever covers those later.
                 under_mesh_space.1 &= !fills;
-                let spared = if under_mesh_space.1 == 0 { first_voice } else { under_mesh_space.0 };
-                for (index, voice) in self.work.voices[first_voice..below].iter_mut().enumerate() {
-                    voice.flow.shows &=
-                        if first_voice + index < spared { u64::MAX } else { !fills };
-                    voice.flow.root *= 1.0 - root;
+                let spared = if under_mesh_space.1 == 0 { first } else { under_mesh_space.0 };
+                for (index, chord) in (first..).zip(&mut self.work.chords[first..below]) {
+                    chord.flow.shows &= if index < spared { u64::MAX } else { !fills };
+                    chord.flow.root *= 1.0 - root;
                 }
                 cover =
                     Cover { fills: cover.fills | fills, root: cover.root * (1.0 - root) + root };
@@ -135,6 +137,7 @@ impl Run<'_> {
         (before.is_some_and(|before| before > 0.0), weight)
     }
 
+    #[inline(never)]
     fn slot(&mut self, slot: u8, flow: Flow) -> Cover {
         let plays = &self.work.plays;
         let in_slot = || plays.iter().enumerate().filter(|(_, playing)| playing.is_in(slot));
@@ -150,7 +153,10 @@ impl Run<'_> {
             let heard = flow.part(playing.peak, reach);
             let fading_out = flow.fading_out || playing.fading_out;
             let flow = Flow { root: flow.root * root * reach.root, fading_out, ..heard };
-            self.work.voices.push(Voice::of_montage(self.graph, index, playing, flow));
+            let chord = self.work.chords.add(flow, Group::MONTAGE, index, false);
+            chord.voices[0] =
+                Voice { looping: true, ..Voice::new(play.take(self.graph), playing.span, 1.0) };
+            chord.rate = play.speed.into();
         }
         Cover { fills: if total >= OPAQUE { cover.fills } else { 0 }, root: cover.root.min(1.0) }
     }

@@ -4,6 +4,7 @@ use bytemuck::Pod;
 
 use super::encoding::{Head, PackedSample};
 use super::{Needs, Program};
+use crate::asset::packed::words_in;
 use crate::asset::{Asset, ClipId, JointDetail, MaskId, Space};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -170,14 +171,25 @@ impl<'a> ProgramBuilder<'a> {
         self.push(Head::FROM_SAMPLES, count);
         let share = total.recip();
         for sample in samples.iter().filter(|sample| sample.weight > 0.0) {
-            let clip = &clips[sample.clip.index()];
-            let position = sample.time.max(0.0).min(clip.duration()) * clip.rate;
-            self.operands(&[PackedSample {
-                clip: clip.address,
-                position,
-                weight: sample.weight * share,
-            }]);
+            self.operands(&[pack(self.asset, sample, share)]);
         }
+        self.program.morph_stack.push_mix(self.asset, samples, share);
+    }
+
+    /// The same for a compiled graph's one to three samples, whose weights sum to about 1.
+    #[inline(always)]
+    pub(crate) fn sample_unchecked(&mut self, samples: &[Sample]) {
+        let share = samples.iter().map(|sample| sample.weight).sum::<f32>().recip();
+        let start = self.begin_push();
+        let words = &mut self.program.words;
+        // Room for the most, so that its size is a constant.
+        words.extend([0; 2 + 3 * words_in::<PackedSample>()]);
+        let (head, operands) = words[start..].split_at_mut(2);
+        head.copy_from_slice(&push_head(Head::FROM_SAMPLES, samples.len()));
+        for (packed, sample) in operands.as_chunks_mut::<3>().0.iter_mut().zip(samples) {
+            *packed = bytemuck::cast(pack(self.asset, sample, share));
+        }
+        words.truncate(start + 2 + samples.len() * words_in::<PackedSample>());
         self.program.morph_stack.push_mix(self.asset, samples, share);
     }
 
@@ -190,10 +202,16 @@ impl<'a> ProgramBuilder<'a> {
                 blend.mask.is_none_or(|mask| self.asset.has_mask(mask)),
                 "a mask is not of this asset",
             );
-        if !valid {
-            return;
+        if valid {
+            self.blend_unchecked(blend);
         }
-        let blend = Blend { weight: blend.weight.clamp(0.0, 1.0), ..blend };
+    }
+
+    /// The same for a compiled graph, which always has two poses and its own masks.
+    #[inline(always)]
+    pub(crate) fn blend_unchecked(&mut self, blend: Blend) {
+        let weight = if blend.weight > 0.0 { blend.weight.clamp(0.0, 1.0) } else { 0.0 };
+        let blend = Blend { weight, ..blend };
         let start = self.open_push.take().unwrap_or_else(|| {
             self.program.words.extend([Head::LAYER | Head::FROM_POP, 0]);
             self.program.words.len() - 2
@@ -239,12 +257,16 @@ impl<'a> ProgramBuilder<'a> {
 
     #[inline]
     fn push(&mut self, source: u32, count: usize) {
+        self.begin_push();
+        self.program.words.extend(push_head(source, count));
+    }
+
+    /// Returns where its instruction is to start.
+    #[inline(always)]
+    fn begin_push(&mut self) -> usize {
         self.close_push();
-        self.open_push = Some(self.program.words.len());
-        self.program
-            .words
-            .extend([Head::word(Head::LAYER | Head::PUSH | source, count, 0), 1.0_f32.to_bits()]);
         self.depth += 1;
+        *self.open_push.insert(self.program.words.len())
     }
 
     /// Counts the last push, which no blend has fused with, against the stack.
@@ -277,4 +299,18 @@ impl<'a> ProgramBuilder<'a> {
     pub(super) fn fail(&mut self, mistake: &'static str) {
         self.mistake.get_or_insert(mistake);
     }
+}
+
+#[inline(always)]
+fn push_head(source: u32, count: usize) -> [u32; 2] {
+    [Head::word(Head::LAYER | Head::PUSH | source, count, 0), 1.0_f32.to_bits()]
+}
+
+#[inline(always)]
+fn pack(asset: &Asset, sample: &Sample, share: f32) -> PackedSample {
+    let clip = &asset.clips[sample.clip.index()];
+    // Unlike `clamp`, these are one instruction each.
+    let time = if sample.time > 0.0 { sample.time } else { 0.0 };
+    let time = if time < clip.duration() { time } else { clip.duration() };
+    PackedSample { clip: clip.address, position: time * clip.rate, weight: sample.weight * share }
 }

@@ -46,13 +46,15 @@ impl MorphStack {
     }
 
     /// `share` scales the samples' weights to sum to 1.
-    #[inline]
+    #[inline(always)]
     pub fn push_mix(&mut self, asset: &Asset, samples: &[Sample], share: f32) {
-        if self.width == 0 {
-            return;
+        if self.width > 0 {
+            self.push_keyed(asset, samples, share);
         }
-        let (top, additive) =
-            (self.stack.len(), asset.own_clip(samples[0].clip).additive().is_some());
+    }
+
+    fn push_keyed(&mut self, asset: &Asset, samples: &[Sample], share: f32) {
+        let (top, additive) = (self.stack.len(), asset.own_clip(samples[0].clip).additive().is_some());
         self.push_unkeyed(asset, additive);
         for sample in samples {
             for (target, value) in asset.own_clip(sample.clip).morph_weights(sample.time) {
@@ -64,8 +66,14 @@ impl MorphStack {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn blend(&mut self, blend: Blend) {
+        if self.width > 0 {
+            self.blend_keyed(blend);
+        }
+    }
+
+    fn blend_keyed(&mut self, blend: Blend) {
         let top = self.stack.len() - self.width;
         let (lower, upper) = self.stack[top - self.width..].split_at_mut(self.width);
         for (below, above) in lower.iter_mut().zip(upper) {

@@ -146,6 +146,7 @@ impl Clip {
     }
 
     /// The travel taken out of the pose by `time`, clamped to the clip.
+    #[inline(always)]
     pub fn root_at(&self, time: f32) -> RootPose {
         self.root.at(time)
     }

@@ -2,7 +2,7 @@
 
 use std::f32::consts::{PI, TAU};
 
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3, Vec4};
 
 use super::channels::{Channels, Curve, merge_times};
 use crate::asset::{JointId, Rig};
@@ -19,18 +19,36 @@ pub struct RootPose {
     pub yaw: f32,
 }
 
-/// Keys of x, z and yaw.
 #[derive(Clone, Debug, Default)]
-pub(super) struct RootTrack(Option<Curve<Vec3>>);
+pub(super) struct RootTrack {
+    /// Of x, z, yaw and time. None if it stays where it is.
+    keys: Vec<Vec4>,
+    /// Keys are nearly always evenly spaced, so this finds the right one with no search.
+    keys_a_second: f32,
+}
 
 impl RootTrack {
     pub fn moves(&self) -> bool {
-        self.0.is_some()
+        !self.keys.is_empty()
     }
 
+    #[inline(always)]
     pub fn at(&self, time: f32) -> RootPose {
-        let [x, z, yaw] = self.0.as_ref().map_or([0.0; 3], |curve| curve.at(time).to_array());
-        RootPose { x, z, yaw }
+        let guess = (time * self.keys_a_second) as u32 as usize;
+        let pose = match self.keys.get(guess..) {
+            Some(&[from, to, ..]) if from.w <= time && time < to.w => between(from, to, time),
+            _ => self.search(time),
+        };
+        RootPose { x: pose.x, z: pose.y, yaw: pose.z }
+    }
+
+    #[cold]
+    fn search(&self, time: f32) -> Vec4 {
+        let (before, after) = self.keys.split_at(self.keys.partition_point(|key| key.w <= time));
+        match (before.last(), after.first()) {
+            (Some(&from), Some(&to)) => between(from, to, time),
+            (last, first) => last.or(first).copied().unwrap_or_default(),
+        }
     }
 
     /// Rewrites `joint`'s curves so that it stays above its starting point, facing as it began.
@@ -62,13 +80,20 @@ impl RootTrack {
             );
         }
         if travels.iter().all(|travel| travel.abs_diff_eq(Vec3::ZERO, 1e-6)) {
-            return Self(None);
+            return Self::default();
         }
         let curves = &mut channels.joints[joint.index()];
         curves.translation = Curve::linear(times.clone(), translations);
-        curves.rotation = Curve::linear(times.clone(), rotations);
-        Self(Some(Curve::linear(times, travels)))
+        let keys = travels.iter().zip(&times).map(|(travel, &time)| travel.extend(time)).collect();
+        let keys_a_second = (times.len() - 1) as f32 / times[times.len() - 1];
+        curves.rotation = Curve::linear(times, rotations);
+        Self { keys, keys_a_second }
     }
+}
+
+#[inline(always)]
+fn between(from: Vec4, to: Vec4, time: f32) -> Vec4 {
+    from + (to - from) * ((time - from.w) / (to.w - from.w))
 }
 
 fn in_model_space(

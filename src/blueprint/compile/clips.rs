@@ -149,6 +149,7 @@ impl Compiler<'_> {
             travels: false,
             marker_names: 0,
             markers: Vec::new(),
+            beats: Vec::new(),
             marks: Vec::new(),
             windows: Vec::new(),
             curves: Vec::new(),

@@ -83,7 +83,7 @@ impl Compiler<'_> {
             }
             None => Expr::TRUE,
         };
-        Weight::Driven { target, fade }
+        Weight::Driven { target: target.into(), fade }
     }
 
     /// The slot's node and its bit.
@@ -128,8 +128,10 @@ impl Compiler<'_> {
                 self.report.error(&child(&child("slots", at), "group"), cause, mend);
             }
             let place = child(&child("slots", name), "time_scale");
-            let scale =
-                options.get(name).map_or(Expr::TRUE, |slot| self.number(&place, &slot.time_scale));
+            let scale = options
+                .get(name)
+                .map_or(Expr::TRUE, |slot| self.number(&place, &slot.time_scale))
+                .into();
             Slot {
                 name: self.symbols.intern(name),
                 group: first as u8,

@@ -6,8 +6,10 @@ use indexmap::IndexSet;
 
 use super::Compiler;
 use super::nodes::Context;
-use crate::blueprint::compiled::{Branch, Change, Driver, Machine, Node, Switch, Transition};
-use crate::blueprint::expression::{Checker, Expr, Input, VariableType};
+use crate::blueprint::compiled::{
+    Branch, Change, Chooser, Driver, Machine, Node, Switch, Transition,
+};
+use crate::blueprint::expression::{Checker, Expr, VariableType};
 use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, Curve, Select, State, StateMachine};
 use crate::limits;
@@ -89,7 +91,11 @@ impl Compiler<'_> {
             }
             _ => {}
         }
-        self.switch(name, branches, Driver::Value { input: input.axis(0), cases, change })
+        self.switch(
+            name,
+            branches,
+            Driver::Choice(Chooser::Value { input: input.axis(0).into(), cases }, change),
+        )
     }
 
     fn case(&mut self, place: &str, case: &str, ty: VariableType, tags: &[String]) -> Option<i32> {
@@ -154,6 +160,7 @@ impl Compiler<'_> {
             self.report.find(&child(place, "entry"), "state", entry, machine.states.keys())
         });
         let (mut transitions, mut exits) = (Vec::new(), vec![Vec::new(); stops.len()]);
+        let mut are_timed = Vec::new();
         let mut ranked: Vec<_> = machine.transitions.iter().enumerate().collect();
         ranked.sort_by_key(|(_, transition)| Reverse(transition.priority));
         for (index, written) in ranked {
@@ -168,24 +175,30 @@ impl Compiler<'_> {
             let Some(to) = to else { continue };
             sources.into_iter().for_each(|from| exits[from].push(transitions.len() as u16));
             let change = Change { restart: written.restart, ..change };
-            transitions.push(Transition { to: to as u16, triggers: rule.triggers(), rule, change });
+            are_timed.push(rule.reads_time_left());
+            let triggers = rule.triggers();
+            transitions.push(Transition { to: to as u16, triggers, rule: rule.into(), change });
         }
         let conduits = machine.conduits.iter();
         let conduits =
             conduits.map(|(name, rule)| self.rule(&format!("{place}.conduits.{name}"), rule));
         let conduits: Vec<Expr> = conduits.collect();
-        let mut reads_time_left = false;
-        for rule in transitions.iter().map(|transition| &transition.rule).chain(&conduits) {
-            rule.each_part(&mut |part| {
-                reads_time_left |= matches!(part, Expr::Input(Input::TimeLeft))
-            });
-        }
+        // Conduits can lead to one another, so a way into any counts as a way through all.
+        let states = machine.states.len();
+        let in_conduits = conduits.iter().any(Expr::reads_time_left)
+            || exits.iter().skip(states).flatten().any(|&exit| are_timed[usize::from(exit)]);
+        let is_timed = |&exit: &u16| {
+            let to_conduit = usize::from(transitions[usize::from(exit)].to) >= states;
+            are_timed[usize::from(exit)] || (to_conduit && in_conduits)
+        };
+        let reads_time_left =
+            exits.iter().take(states).map(|own| own.iter().any(is_timed)).collect();
         let max_transitions = self.cap(&child(place, "max_transitions"), machine.max_transitions);
         let compiled = Machine {
             entry: entry.unwrap_or(0) as u16,
             transitions,
             exits,
-            conduits,
+            conduits: conduits.iter().map(|rule| (rule.into(), rule.triggers())).collect(),
             max_transitions,
             reads_time_left,
         };

@@ -136,10 +136,10 @@ impl<'a> Compiler<'a> {
         let linking = self.linking();
         let root = self.root();
         let slots = self.slots();
-        let mut requests = self.montages(linking.as_ref());
+        let mut requests = self.montages();
         let at_spawn = self.assignments("spawn", &blueprint.event_graph.spawn);
         let each_step = self.assignments("update", &blueprint.event_graph.update);
-        let time_scale = self.number("settings.time_scale", &blueprint.settings.time_scale);
+        let time_scale = self.number("settings.time_scale", &blueprint.settings.time_scale).into();
         let variants = self.variants();
         let profiles = self.profiles();
         let procedural = self.procedural();
@@ -160,10 +160,12 @@ impl<'a> Compiler<'a> {
         };
         for timeline in &mut self.clips.timelines {
             timeline.travels = asset.own_clip(timeline.clip).travels();
+            timeline.find_beats();
         }
         info.warnings = self.report.into_warnings();
         let graph = Graph {
             root_motion: blueprint.root_motion.as_ref().map(|root| root.mode).unwrap_or_default(),
+            travels: self.clips.timelines.iter().any(|timeline| timeline.travels),
             vocabulary: self.vocabulary,
             timelines: self.clips.timelines,
             masks: self.masks,
@@ -172,6 +174,7 @@ impl<'a> Compiler<'a> {
             sync_groups: self.sync_groups.into_iter().collect(),
             montages: requests.montages,
             automatic: requests.automatic,
+            any_automatic: requests.any_automatic,
             idle_breaks: requests.idle_breaks,
             asset,
             at_spawn,

@@ -4,9 +4,9 @@ use super::Compiler;
 use super::nodes::Context;
 use super::standard::SET_SLOT;
 use crate::blueprint::compiled::{
-    Automatic, IdleBreaks, Linking, Montage, Role, Symbol, Takes, Terms, Yields,
+    Automatic, IdleBreaks, Montage, Role, Symbol, Takes, Terms, Yields,
 };
-use crate::blueprint::expression::{Expr, Operator};
+use crate::blueprint::expression::{Condition, Expr};
 use crate::blueprint::report::{child, suggestion};
 use crate::blueprint::{self as format, InterruptedBy};
 use crate::limits;
@@ -14,17 +14,21 @@ use crate::limits;
 pub(super) struct Requests {
     pub montages: Vec<Montage>,
     pub automatic: Vec<Automatic>,
+    pub any_automatic: Condition,
     pub idle_breaks: Option<IdleBreaks>,
 }
 
 impl Compiler<'_> {
-    pub(super) fn montages(&mut self, linking: Option<&Linking>) -> Requests {
+    pub(super) fn montages(&mut self) -> Requests {
         let blueprint = self.blueprint;
-        let (mut montages, mut automatic) = (Vec::new(), Vec::new());
+        let (mut montages, mut automatic, mut occasions) = (Vec::new(), Vec::new(), Vec::new());
         for (name, written) in &blueprint.montages {
             let place = child("montages", name);
             let when = self.condition(&child(&place, "when"), written.when.as_ref());
-            automatic.extend(when.map(|when| Automatic { montage: montages.len() as u16, when }));
+            if let Some(when) = when {
+                automatic.push(Automatic { montage: montages.len() as u16, when: (&when).into() });
+                occasions.push(when);
+            }
             let (montage, context) = self.montage(&place, name, written);
             montages.push(Montage {
                 takes: self.montage_takes(&place, name, written, context),
@@ -35,12 +39,13 @@ impl Compiler<'_> {
         montages.extend(blueprint.sets.iter().map(|(name, set)| self.set_montage(name, set)));
         let idle_breaks = blueprint.idle_breaks.as_ref().map(|written| {
             montages.push(self.idle_montage(written));
-            self.idle_breaks(written, montages.len() as u16 - 1, linking)
+            self.idle_breaks(written, montages.len() as u16 - 1)
         });
         if idle_breaks.is_none() {
             self.warn_of_fidgets();
         }
-        Requests { montages, automatic, idle_breaks }
+        let any_automatic = Expr::any(occasions).unwrap_or(Expr::FALSE).into();
+        Requests { montages, automatic, any_automatic, idle_breaks }
     }
 
     /// The slot's index, and what it needs of its clips.
@@ -90,8 +95,9 @@ impl Compiler<'_> {
                 .report
                 .not_negative(&at("inertialize"), written.inertialize.unwrap_or(0.0)),
             yields_to: self.yields_to(&at("interrupted_by"), &written.interrupted_by),
-            blocked: Expr::any(self.tag_tests(&at("blocked_by"), written.blocked_by.as_slice())),
-            during: self.condition(&at("while"), written.during.as_ref()),
+            blocked: Expr::any(self.tag_tests(&at("blocked_by"), written.blocked_by.as_slice()))
+                .map(Into::into),
+            during: self.condition(&at("while"), written.during.as_ref()).map(Into::into),
             tags: self.held(&written.tags),
             ended: 0,
             interrupted: 0,
@@ -231,29 +237,13 @@ impl Compiler<'_> {
         Montage { role: Role::IdleBreak, takes, ..montage }
     }
 
-    fn idle_breaks(
-        &mut self,
-        written: &format::IdleBreaks,
-        montage: u16,
-        linking: Option<&Linking>,
-    ) -> IdleBreaks {
-        let in_hand = linking.and_then(|linking| {
-            let weapons = linking.offers.iter().enumerate().filter(|(_, both)| !both[1].is_empty());
-            let is_held = |(value, _)| {
-                Expr::binary(Operator::Equal, linking.weapon.clone(), Expr::Constant(value as f64))
-            };
-            Some(Expr::binary(
-                Operator::And,
-                linking.drawn.clone(),
-                Expr::any(weapons.map(is_held).collect())?,
-            ))
-        });
+    fn idle_breaks(&mut self, written: &format::IdleBreaks, montage: u16) -> IdleBreaks {
         let armed = self.condition("idle_breaks.armed", written.armed.as_ref());
         IdleBreaks {
             montage,
             wait: self.report.not_negative("idle_breaks.wait", written.wait),
             spread: self.report.not_negative("idle_breaks.spread", written.spread),
-            armed: armed.or(in_hand).unwrap_or(Expr::FALSE),
+            armed: armed.map(Into::into),
             salt: self.vocabulary.salt(),
         }
     }

@@ -124,7 +124,7 @@ impl Compiler<'_> {
         let start = match start {
             None => Start::Edge,
             Some(Number::Expression(text)) if text == "random" => Start::Random,
-            Some(time) => Start::At(self.number(&child(place, "start"), time)),
+            Some(time) => Start::At(self.number(&child(place, "start"), time).into()),
         };
         let sync = sync.as_ref().map_or(NONE, |group| {
             let index = self.sync_groups.insert_full(self.symbols.intern(group)).0;
@@ -132,7 +132,7 @@ impl Compiler<'_> {
             index as u16
         });
         let [salt, _] = [(); 2].map(|()| self.vocabulary.salt());
-        Playback { speed: self.number(&child(place, "speed"), speed), start, sync, salt }
+        Playback { speed: self.number(&child(place, "speed"), speed).into(), start, sync, salt }
     }
 
     pub(super) fn blend_space(
@@ -232,7 +232,7 @@ impl Compiler<'_> {
         self.vocabulary.note_range(&input, [least, most]);
         let half_life = self.report.not_negative(&child(&place, "smooth"), axis.smooth);
         let (least, span) = if has_span { (least, most - least) } else { (extent[0], 1.0) };
-        Axis { input, half_life, least, span, wraps: axis.wrap.is_some() }
+        Axis { input: input.into(), half_life, least, span, wraps: axis.wrap.is_some() }
     }
 }
 

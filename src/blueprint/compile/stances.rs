@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::Compiler;
 use super::nodes::{Context, EMPTY};
-use crate::blueprint::compiled::{Branch, Driver, Linking, NodeId, Offer};
+use crate::blueprint::compiled::{Branch, Chooser, Driver, Linking, NodeId, Offer};
 use crate::blueprint::expression::{Expr, Operator, VariableType};
 use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, Stance, StanceChoice};
@@ -80,7 +80,8 @@ impl<'a> Compiler<'a> {
         let mut change = self.change("linking", crossfade, curve, inertialize);
         change.crossfade.get_or_insert(CROSSFADE);
         let name = format!("@{pose}");
-        let node = self.switch(&name, branches, Driver::Stance { branch_of, change });
+        let node =
+            self.switch(&name, branches, Driver::Choice(Chooser::Stance { branch_of }, change));
         self.add_node(place, &name, node, context)
     }
 
@@ -96,16 +97,19 @@ impl<'a> Compiler<'a> {
             (Some(weapon), _) => [("stowed", &weapon.stowed), ("drawn", &weapon.drawn)]
                 .map(|(key, choices)| self.offers(&child("weapons", tag), key, choices)),
             (None, stance) => {
-                let offer = stance.map(|stance| Offer { style: Expr::TRUE, stance: stance as u16 });
-                [Vec::from_iter(offer.clone()), Vec::from_iter(offer)]
+                let offer = |stance| Offer { style: Expr::TRUE.into(), stance: stance as u16 };
+                [stance; 2].map(|stance| Vec::from_iter(stance.map(offer)))
             }
         };
         let linking = Linking {
             offers: tags.iter().map(offers).collect(),
             stances: blueprint.stances.keys().map(|name| self.symbols.intern(name)).collect(),
             default: self.default_stance() as u16,
-            drawn: self.condition("linking.drawn", written.drawn.as_ref()).unwrap_or(Expr::TRUE),
-            weapon,
+            drawn: self
+                .condition("linking.drawn", written.drawn.as_ref())
+                .unwrap_or(Expr::TRUE)
+                .into(),
+            weapon: weapon.into(),
         };
         (!blueprint.stances.is_empty()).then_some(linking)
     }
@@ -135,7 +139,7 @@ impl<'a> Compiler<'a> {
             };
             let all_held = Expr::joined(Operator::And, self.tag_tests(&place, style));
             let stance = self.stance(&place, stance)? as u16;
-            Some((style.len(), Offer { style: all_held.unwrap_or(Expr::TRUE), stance }))
+            Some((style.len(), Offer { style: all_held.unwrap_or(Expr::TRUE).into(), stance }))
         };
         let mut offers: Vec<_> = choices.iter().enumerate().filter_map(offer).collect();
         offers.sort_by_key(|(tags, _)| Reverse(*tags));

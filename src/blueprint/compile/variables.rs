@@ -61,20 +61,26 @@ impl<'a> Compiler<'a> {
         let mut compile = |(index, line): (usize, &String)| {
             self.assignment(&item("event_graph", list, index), line, list == "update")
         };
-        let assignments: Vec<_> = lines.iter().enumerate().filter_map(&mut compile).collect();
+        let checked: Vec<_> = lines.iter().enumerate().filter_map(&mut compile).collect();
         // A host's variable is as interesting as what is derived from it.
-        for assignment in assignments.iter().rev() {
-            let Assignment::Float(word, value) = assignment else { continue };
+        for (assignment, value) in checked.iter().rev() {
+            let Assignment::Float(word, _) = assignment else { continue };
             let Some(target) = self.vocabulary.read_by(&Expr::Float(*word)) else { continue };
             let past_thresholds = target.thresholds.last().map(|last| [0.0, 2.0 * last.abs()]);
             if let Some(range) = target.range.or(past_thresholds) {
                 self.vocabulary.note_range(value, range);
             }
         }
-        assignments
+        checked.into_iter().map(|(assignment, _)| assignment).collect()
     }
 
-    fn assignment(&mut self, place: &str, line: &str, each_step: bool) -> Option<Assignment> {
+    /// The assignment, and its value or first axis.
+    fn assignment(
+        &mut self,
+        place: &str,
+        line: &str,
+        each_step: bool,
+    ) -> Option<(Assignment, Expr)> {
         let Some((name, text)) = line.split_once('=').filter(|(_, text)| !text.starts_with('='))
         else {
             self.report.error(place, "this assigns nothing", "write `variable = expression`");
@@ -85,14 +91,18 @@ impl<'a> Compiler<'a> {
         self.vocabulary.variables[index].info.derived |= each_step;
         let target = self.vocabulary.variables[index].clone();
         let value = self.checker(place).value_for(&target, text)?;
-        Some(match target.info.ty {
-            VariableType::Float => Assignment::Float(target.at, value.axis(0)),
-            VariableType::Trigger => Assignment::Trigger(bit(target.at.into()), value.axis(0)),
-            VariableType::Vector => {
-                Assignment::Vector(target.at, Box::new([0, 1, 2].map(|axis| value.axis(axis))))
+        let assignment = match target.info.ty {
+            VariableType::Float => Assignment::Float(target.at, value.axis(0).into()),
+            VariableType::Trigger => {
+                Assignment::Trigger(bit(target.at.into()), value.axis(0).into())
             }
-            _ => Assignment::Whole(target.at, value.axis(0)),
-        })
+            VariableType::Vector => Assignment::Vector(
+                target.at,
+                Box::new([0, 1, 2].map(|axis| value.axis(axis).into())),
+            ),
+            _ => Assignment::Whole(target.at, value.axis(0).into()),
+        };
+        Some((assignment, value.axis(0)))
     }
 
     /// Tells each montage which bits expressions watch it by, once all of them have been read.

@@ -40,7 +40,7 @@ impl Compiler<'_> {
             listed.extend(&found);
             let test =
                 tag.and_then(|tag| compiler.tag_tests(&place, std::slice::from_ref(tag)).pop());
-            (test.unwrap_or(Expr::TRUE), compiler.mesh_sets.add(found))
+            (test.unwrap_or(Expr::TRUE).into(), compiler.mesh_sets.add(found))
         };
         let mut shown = vec![showing(self, at("meshes"), None, &written.meshes)];
         shown.retain(|_| !written.meshes.as_slice().is_empty());
@@ -69,7 +69,9 @@ impl Compiler<'_> {
             optional: 0,
             bodies,
             shown,
-            tint: written.tint.map(|channel| self.report.unit(&at("tint"), channel)),
+            tint: written.tint.map(|channel| {
+                (self.report.unit(&at("tint"), channel) * Variant::FULL_TINT as f32).round() as u32
+            }),
             scale: self.report.positive(&at("scale"), written.scale),
             style: written
                 .style

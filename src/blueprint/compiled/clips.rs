@@ -19,11 +19,49 @@ pub(crate) struct Timeline {
     pub marker_names: u64,
     /// In order of time, all before the clip's end.
     pub markers: Vec<Marker>,
+    /// From each marker to the next, starting with the stretch that comes round from the last.
+    pub beats: Vec<Beat>,
     /// In order of time.
     pub marks: Vec<Mark>,
     pub windows: Vec<Window>,
     /// Each curve's index in the vocabulary, with its keys in order of time.
     pub curves: Vec<(usize, Vec<[f32; 2]>)>,
+}
+
+impl Timeline {
+    pub fn find_beats(&mut self) {
+        let shifted = |marker: &Marker, by: f64| Marker { time: marker.time + by, ..*marker };
+        let before = self.markers.last().map(|last| shifted(last, -self.duration));
+        let after = self.markers.first().map(|first| shifted(first, self.duration));
+        let ends = self.markers.iter().copied().chain(after);
+        let starts = before.into_iter().chain(self.markers.iter().copied());
+        let beat = |(start, end): (Marker, Marker)| Beat {
+            start: start.time,
+            end: end.time,
+            names: 1 + start.name.ilog2() * 64 + end.name.ilog2(),
+        };
+        self.beats = starts.zip(ends).map(beat).collect();
+    }
+
+    /// The whole clip as one beat.
+    #[inline]
+    pub fn whole(&self) -> Beat {
+        Beat { start: 0.0, end: self.duration, names: 0 }
+    }
+
+    #[inline]
+    pub fn beat_at(&self, time: f64) -> Beat {
+        self.beats.iter().copied().find(|beat| time < beat.end).unwrap_or(self.whole())
+    }
+}
+
+/// The stretch of a clip between two markers.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Beat {
+    pub start: f64,
+    pub end: f64,
+    /// The same for all beats whose markers have the same names.
+    pub names: u32,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -21,7 +21,7 @@ pub(crate) use simplices::{Mix, Simplices};
 pub(crate) use symbols::{Symbol, Symbols};
 
 use super::RootMotionMode;
-use super::expression::{Expr, Vocabulary};
+use super::expression::{Condition, Formula, Vocabulary};
 use crate::asset::{Asset, MaskId};
 
 /// Stands for no index.
@@ -44,6 +44,8 @@ pub(crate) struct Graph {
     pub slots: Vec<Slot>,
     pub montages: Vec<Montage>,
     pub automatic: Vec<Automatic>,
+    /// Whether the condition of any of those holds, which is quicker than asking each.
+    pub any_automatic: Condition,
     pub idle_breaks: Option<IdleBreaks>,
     pub linking: Option<Linking>,
     /// At least one.
@@ -55,9 +57,11 @@ pub(crate) struct Graph {
     pub mesh_names: Vec<Symbol>,
     pub procedural: procedural::Procedural,
     pub root_motion: RootMotionMode,
+    /// Whether any clip has root motion.
+    pub travels: bool,
     pub event_threshold: f32,
     pub max_blends: u16,
-    pub time_scale: Expr,
+    pub time_scale: Formula,
 }
 
 impl Graph {
@@ -78,12 +82,12 @@ impl Graph {
 /// One line of the event graph.
 #[derive(Debug)]
 pub(crate) enum Assignment {
-    Float(u16, Expr),
+    Float(u16, Formula),
     /// An integer, a truth or a tag.
-    Whole(u16, Expr),
-    Vector(u16, Box<[Expr; 3]>),
+    Whole(u16, Formula),
+    Vector(u16, Box<[Formula; 3]>),
     /// Fires the trigger with this bit if the condition holds.
-    Trigger(u64, Expr),
+    Trigger(u64, Condition),
 }
 
 /// A mask, and what it can hide.

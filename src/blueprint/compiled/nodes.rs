@@ -1,9 +1,11 @@
 //! The nodes of a compiled graph.
 
-use super::{Mask, Simplices, Symbol, Takes, TimelineId};
+use glam::Vec2;
+
+use super::{Mask, Mix, Simplices, Symbol, Takes, TimelineId};
 use crate::asset::Space;
 use crate::blueprint::Curve;
-use crate::blueprint::expression::Expr;
+use crate::blueprint::expression::{Condition, Formula};
 use crate::program::BlendMode;
 
 pub(crate) type NodeId = u16;
@@ -47,7 +49,7 @@ impl Node {
 /// How a node moves through its clips.
 #[derive(Debug)]
 pub(crate) struct Playback {
-    pub speed: Expr,
+    pub speed: Formula,
     pub start: Start,
     /// The index of its sync group, or `NONE`.
     pub sync: u16,
@@ -60,7 +62,7 @@ pub(crate) enum Start {
     /// The beginning, or in reverse the end.
     Edge,
     Random,
-    At(Expr),
+    At(Formula),
 }
 
 #[derive(Debug)]
@@ -80,6 +82,16 @@ pub(crate) struct SpaceNode {
     pub strides: Vec<Stride>,
 }
 
+impl SpaceNode {
+    /// The samples that play at a place, which is in the axes' own units.
+    #[inline(always)]
+    pub fn mix_at(&self, at: [f32; 2]) -> Mix {
+        let along =
+            |index: usize| self.axes.get(index).map_or(0.0, |axis| axis.normalised(at[index]));
+        self.simplices.mix_at(Vec2::new(along(0), along(1)))
+    }
+}
+
 /// What a sample brings to the pace of its blend space.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stride {
@@ -91,7 +103,7 @@ pub(crate) struct Stride {
 
 #[derive(Debug)]
 pub(crate) struct Axis {
-    pub input: Expr,
+    pub input: Formula,
     pub half_life: f32,
     /// The value that becomes 0 on the normalised axis.
     pub least: f32,
@@ -126,6 +138,12 @@ pub(crate) struct Layer {
 }
 
 impl Layer {
+    /// Whether it is an idle slot with no weight to keep up, so that a walk can pass it by.
+    #[inline]
+    pub fn is_dormant(&self, busy_slots: u64) -> bool {
+        self.slot & !busy_slots != 0 && matches!(self.weight, Weight::Fixed(_))
+    }
+
     /// Whether it treats all joints alike, so that it can start a stack with nothing below it.
     pub fn is_plain(&self) -> bool {
         self.mask.is_none() && self.mode == BlendMode::Override && self.space == Space::Local
@@ -137,7 +155,7 @@ impl Layer {
 pub(crate) enum Weight {
     Fixed(f32),
     Driven {
-        target: Expr,
+        target: Formula,
         /// The least time from 0 to 1.
         fade: f32,
     },
@@ -164,17 +182,21 @@ pub(crate) struct Branch {
 #[derive(Debug)]
 #[repr(u8)]
 pub(crate) enum Driver {
+    Choice(Chooser, Change),
+    Machine(Machine),
+}
+
+#[derive(Debug)]
+#[repr(u8)]
+pub(crate) enum Chooser {
     /// Branch `i` is for `cases[i]`, and the one after those for any other value.
     Value {
-        input: Expr,
+        input: Formula,
         cases: Vec<i32>,
-        change: Change,
     },
     Stance {
         branch_of: Vec<u16>,
-        change: Change,
     },
-    Machine(Machine),
 }
 
 /// How one pose gives way to another.
@@ -194,16 +216,17 @@ pub(crate) struct Machine {
     pub transitions: Vec<Transition>,
     /// The transitions out of each state and conduit, the winner first.
     pub exits: Vec<Vec<u16>>,
-    /// The rule of each conduit.
-    pub conduits: Vec<Expr>,
+    /// The rule of each conduit, and the triggers that it reads.
+    pub conduits: Vec<(Condition, u64)>,
     pub max_transitions: u32,
-    pub reads_time_left: bool,
+    /// For each state, whether a way out of it asks how long its clip has left.
+    pub reads_time_left: Vec<bool>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Transition {
     pub to: u16,
-    pub rule: Expr,
+    pub rule: Condition,
     /// The triggers that firing it uses up, for the rest of its machine's step.
     pub triggers: u64,
     pub change: Change,

@@ -2,7 +2,7 @@
 
 use super::{Symbol, Takes};
 use crate::asset::Space;
-use crate::blueprint::expression::Expr;
+use crate::blueprint::expression::{Condition, Formula};
 use crate::blueprint::{Curve, Interruption, RootMotionPolicy};
 
 #[derive(Debug)]
@@ -12,7 +12,7 @@ pub(crate) struct Slot {
     pub group: u8,
     /// The space that its clips are added in, if they are additive.
     pub additive: Option<Space>,
-    pub time_scale: Expr,
+    pub time_scale: Formula,
 }
 
 /// A montage, an animation set played on request, or the idle breaks.
@@ -26,8 +26,8 @@ pub(crate) struct Montage {
     pub curve: Curve,
     pub inertialize: f32,
     pub yields_to: Yields,
-    pub blocked: Option<Expr>,
-    pub during: Option<Expr>,
+    pub blocked: Option<Condition>,
+    pub during: Option<Condition>,
     pub tags: u64,
     /// The bits that tell rules of its end and of its interruption.
     pub ended: u64,
@@ -70,7 +70,7 @@ pub(crate) enum Yields {
 #[derive(Debug)]
 pub(crate) struct Automatic {
     pub montage: u16,
-    pub when: Expr,
+    pub when: Condition,
 }
 
 #[derive(Debug)]
@@ -79,6 +79,7 @@ pub(crate) struct IdleBreaks {
     pub montage: u16,
     pub wait: f32,
     pub spread: f32,
-    pub armed: Expr,
+    /// With none, it is armed while it has a weapon drawn.
+    pub armed: Option<Condition>,
     pub salt: u32,
 }

@@ -1,7 +1,7 @@
 //! Compiled stances, weapons and variants.
 
 use super::Symbol;
-use crate::blueprint::expression::{Expr, Scope};
+use crate::blueprint::expression::{Condition, Formula, Scope};
 
 /// Chooses a character's stance from its variables.
 #[derive(Debug)]
@@ -9,19 +9,25 @@ pub(crate) struct Linking {
     pub stances: Vec<Symbol>,
     pub default: u16,
     /// The value of the tag variable that names the weapon.
-    pub weapon: Expr,
-    pub drawn: Expr,
+    pub weapon: Formula,
+    pub drawn: Condition,
     /// For each value of `weapon`, its stowed and its drawn stances, the best match first.
     pub offers: Vec<[Vec<Offer>; 2]>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) struct Offer {
-    pub style: Expr,
+    pub style: Condition,
     pub stance: u16,
 }
 
 impl Linking {
+    /// Whether a weapon that has a stance is drawn.
+    pub fn is_armed(&self, scope: &Scope) -> bool {
+        let weapon = self.offers.get(self.weapon.whole(scope) as usize);
+        self.drawn.holds(scope) && weapon.is_some_and(|[_, drawn]| !drawn.is_empty())
+    }
+
     pub fn stance(&self, scope: &Scope) -> u16 {
         let weapon = self.offers.get(self.weapon.whole(scope) as usize);
         let offers = weapon.map_or(&[][..], |both| &both[usize::from(self.drawn.holds(scope))]);
@@ -37,10 +43,11 @@ pub(crate) struct Variant {
     /// Everything that some variant shows and another may not.
     pub optional: usize,
     /// The first whose condition holds shows.
-    pub bodies: Vec<(Expr, usize)>,
+    pub bodies: Vec<(Condition, usize)>,
     /// All whose condition holds show.
-    pub shown: Vec<(Expr, usize)>,
-    pub tint: [f32; 3],
+    pub shown: Vec<(Condition, usize)>,
+    /// Shares of [`Self::FULL_TINT`].
+    pub tint: [u32; 3],
     pub scale: f32,
     /// Words of tag variables, with the values that they start at.
     pub style: Vec<(u16, u32)>,
@@ -49,15 +56,19 @@ pub(crate) struct Variant {
 }
 
 impl Variant {
+    pub const FULL_TINT: u32 = 1 << 16;
+
     /// A character's own tint times this one's, as opaque RGBA.
     #[inline]
     pub fn tinted(&self, own: [u8; 3]) -> [u8; 4] {
-        let [red, green, blue] = [0, 1, 2].map(|i| (self.tint[i] * f32::from(own[i]) + 0.5) as u8);
-        [red, green, blue, u8::MAX]
+        let channel =
+            |i: usize| ((self.tint[i] * u32::from(own[i]) + Self::FULL_TINT / 2) >> 16) as u8;
+        [channel(0), channel(1), channel(2), u8::MAX]
     }
 
+    #[inline]
     pub fn hidden_parts(&self, mesh_sets: &[u64], scope: &Scope) -> u64 {
-        let holds = |(condition, _): &&(Expr, usize)| condition.holds(scope);
+        let holds = |(condition, _): &&(Condition, usize)| condition.holds(scope);
         let showing = self.shown.iter().filter(holds).chain(self.bodies.iter().find(holds));
         showing.fold(mesh_sets[self.optional], |hidden, &(_, set)| hidden & !mesh_sets[set])
     }

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec4};
 use spade::{DelaunayTriangulation, HasPosition, Point2, Triangulation};
 
 use crate::blueprint::expression::Dice;
@@ -26,12 +26,20 @@ pub(crate) struct Mix {
 impl Mix {
     #[inline(always)]
     fn new<const N: usize>(samples: [u8; N], weights: [f32; N]) -> Self {
-        let mut mix = Self::default();
-        let are_distinct = (1..N).all(|corner| !samples[..corner].contains(&samples[corner]));
-        if are_distinct && weights.iter().all(|&weight| weight > FAINTEST) {
-            (0..N).for_each(|corner| mix.push(samples[corner], weights[corner]));
-            return mix;
+        let mut is_plain = true;
+        for corner in 0..N {
+            is_plain &= weights[corner] > FAINTEST && samples[corner] != samples[(corner + 1) % N];
         }
+        if !is_plain {
+            return Self::merged(samples, weights);
+        }
+        let mut mix = Self::default();
+        (0..N).for_each(|corner| mix.push(samples[corner], weights[corner]));
+        mix
+    }
+
+    fn merged<const N: usize>(samples: [u8; N], weights: [f32; N]) -> Self {
+        let mut mix = Self::default();
         let present = || samples.into_iter().zip(weights).filter(|share| share.1 > FAINTEST);
         let total: f32 = present().map(|share| share.1).sum();
         for (sample, weight) in present() {
@@ -78,7 +86,11 @@ pub(crate) struct Simplices {
     /// The hull, or with no triangles the line through the samples, in order. Never empty.
     pub edges: Vec<Edge>,
     /// Row by row, the triangles that reach into each cell of the unit square, likeliest first.
-    cells: Vec<Vec<u16>>,
+    candidates: Vec<u16>,
+    /// Where each cell's candidates start, and where the last one's end.
+    cells: Vec<u32>,
+    /// With no triangles, how far along the first edge's direction each later edge begins.
+    joins: Vec<Vec4>,
 }
 
 #[derive(Clone, Copy)]
@@ -128,22 +140,36 @@ impl Simplices {
             edges.push(Edge::new(&[Vertex { sample: 0, at: points[0], home: points[0] }; 2]));
         }
         let triangles: Vec<_> = faces.filter(|face| in_period(face)).map(Triangle::new).collect();
-        let cells = if triangles.is_empty() { 0 } else { CELLS * CELLS };
-        Self { cells: (0..cells).map(|cell| in_cell(&triangles, cell)).collect(), triangles, edges }
+        let (mut candidates, mut cells, mut joins) = (Vec::new(), vec![0], Vec::new());
+        if triangles.is_empty() {
+            let start =
+                |edge: Option<&Edge>| edge.map_or(f32::MAX, |own| edges[0].along(own.ends[0]));
+            let four = |four: &[Edge]| Vec4::from([0, 1, 2, 3].map(|index| start(four.get(index))));
+            joins.extend(edges[1..].chunks(4).map(four));
+        } else {
+            for cell in 0..CELLS * CELLS {
+                candidates.extend(in_cell(&triangles, cell));
+                cells.push(candidates.len() as u32);
+            }
+        }
+        Self { triangles, edges, candidates, cells, joins }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn mix_at(&self, point: Vec2) -> Mix {
         // From farther away, all edges would seem equally near.
         let point = point.clamp(Vec2::splat(-1e4), Vec2::splat(1e4));
         if self.triangles.is_empty() {
             // Lines are short, and these tests do not wait for each other as a search's would.
-            let passed = self.edges.iter().filter(|edge| edge.along(point) > 1.0).count();
-            return self.edges[passed.min(self.edges.len() - 1)].mix_at(point);
+            let (along, mut passed) = (Vec4::splat(self.edges[0].along(point)), 0);
+            for four in &self.joins {
+                passed += four.cmplt(along).bitmask().trailing_ones() as usize;
+            }
+            return self.edges[passed].mix_at(point);
         }
-        let [column, row] =
-            (point * CELLS as f32).to_array().map(|at| (at as u8 as usize).min(CELLS - 1));
-        for &index in &self.cells[row * CELLS + column] {
+        let index = |at: f32| (at * CELLS as f32).clamp(0.0, CELLS as f32 - 1.0) as u8 as usize;
+        let cell = index(point.y) * CELLS + index(point.x);
+        for &index in &self.candidates[self.cells[cell] as usize..self.cells[cell + 1] as usize] {
             let triangle = &self.triangles[usize::from(index)];
             let weights = triangle.weights(point);
             if weights.min_element() >= -FAINTEST {
@@ -153,6 +179,7 @@ impl Simplices {
         self.nearest_edge(point).mix_at(point)
     }
 
+    #[inline(never)]
     fn nearest_edge(&self, point: Vec2) -> &Edge {
         let distance = |edge: &Edge| {
             let on_edge = edge.ends[0].lerp(edge.ends[1], edge.along(point).clamp(0.0, 1.0));
@@ -217,7 +244,8 @@ fn along_line(mut vertices: Vec<Vertex>) -> Vec<[Vertex; 2]> {
 impl Triangle {
     #[inline]
     fn weights(&self, point: Vec2) -> Vec3 {
-        let [second, third] = self.gradients.map(|gradient| gradient.dot(point - self.corners[0]));
+        let offset = point - self.corners[0];
+        let (second, third) = (self.gradients[0].dot(offset), self.gradients[1].dot(offset));
         Vec3::new(1.0 - second - third, second, third)
     }
 

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 /// A name of one crowd.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Symbol(u32);
 
 /// Why a request was refused, and the other names that need no blueprint.

@@ -2,7 +2,9 @@
 
 use glam::Vec3;
 
-use super::{ARGUMENTS, Function, Scope};
+use super::formula::call;
+use super::tree::Function;
+use super::{Expr, Formula, Scope};
 
 /// What a helper gives.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,57 +44,76 @@ impl Helper {
 }
 
 pub(super) const HELPERS: &[Helper] = &[
-    helper("abs", &["x"], Gives::Number, |a, _| a[0].abs()),
-    helper("min", &["a", "b"], Gives::Number, |a, _| a[0].min(a[1])),
-    helper("max", &["a", "b"], Gives::Number, |a, _| a[0].max(a[1])),
-    helper("clamp", &["x", "least", "most"], Gives::Number, |a, _| a[0].max(a[1]).min(a[2])),
-    helper("floor", &["x"], Gives::Int, |a, _| a[0].floor()),
-    helper("ceil", &["x"], Gives::Int, |a, _| a[0].ceil()),
-    helper("round", &["x"], Gives::Int, |a, _| a[0].round()),
-    helper("sign", &["x"], Gives::Int, |a, _| f64::from(a[0] > 0.0) - f64::from(a[0] < 0.0)),
-    helper("sqrt", &["x"], Gives::Float, |a, _| a[0].max(0.0).sqrt()),
-    helper("sin", &["angle"], Gives::Float, |a, _| a[0].to_radians().sin()),
-    helper("cos", &["angle"], Gives::Float, |a, _| a[0].to_radians().cos()),
-    helper("atan2", &["y", "x"], Gives::Float, |a, _| a[0].atan2(a[1]).to_degrees()),
-    helper("wrap_angle", &["angle"], Gives::Float, |a, _| wrap(a[0] as f32, 360.0).into()),
+    helper("abs", &["x"], Gives::Number, |a| call(a, |[x], _| x.abs())),
+    helper("min", &["a", "b"], Gives::Number, |a| call(a, |[a, b], _| a.min(b))),
+    helper("max", &["a", "b"], Gives::Number, |a| call(a, |[a, b], _| a.max(b))),
+    helper("clamp", &["x", "least", "most"], Gives::Number, |a| {
+        call(a, |[x, least, most], _| x.max(least).min(most))
+    }),
+    helper("floor", &["x"], Gives::Int, |a| call(a, |[x], _| x.floor())),
+    helper("ceil", &["x"], Gives::Int, |a| call(a, |[x], _| x.ceil())),
+    helper("round", &["x"], Gives::Int, |a| call(a, |[x], _| x.round())),
+    helper("sign", &["x"], Gives::Int, |a| call(a, |[x], _| i8::from(x > 0.0) - i8::from(x < 0.0))),
+    helper("sqrt", &["x"], Gives::Float, |a| call(a, |[x], _| x.max(0.0).sqrt())),
+    helper("sin", &["angle"], Gives::Float, |a| call(a, |[angle], _| angle.to_radians().sin())),
+    helper("cos", &["angle"], Gives::Float, |a| call(a, |[angle], _| angle.to_radians().cos())),
+    helper("atan2", &["y", "x"], Gives::Float, |a| call(a, |[y, x], _| y.atan2(x).to_degrees())),
+    helper("wrap_angle", &["angle"], Gives::Float, |a| {
+        call(a, |[angle], _| wrap(angle as f32, 360.0))
+    }),
     helper("lerp", &["a", "b", "t"], Gives::EachAxis, lerp),
-    helper("remap", &["x", "from", "to", "new_from", "new_to"], Gives::Float, remap),
-    helper("damp", &["current", "target", "half_life"], Gives::EachAxis, |a, scope| {
-        a[0] + (a[1] - a[0]) * f64::from(damping(scope.dt, a[2] as f32))
-    }),
-    helper("approach", &["current", "target", "rate"], Gives::Float, |a, scope| {
-        let reach = a[2].abs() * f64::from(scope.dt);
-        a[1].max(a[0] - reach).min(a[0] + reach)
-    }),
+    helper("remap", &["x", "from", "to", "new_from", "new_to"], Gives::Float, |a| call(a, remap)),
+    helper("damp", &["current", "target", "half_life"], Gives::EachAxis, |a| call(a, damp)),
+    helper("approach", &["current", "target", "rate"], Gives::Float, |a| call(a, approach)),
     helper("length", &["v"], Gives::Float, length),
-    helper("dot", &["v1", "v2"], Gives::Float, |a, _| a[0] * a[3] + a[1] * a[4] + a[2] * a[5]),
-    helper("ground_speed", &["velocity"], Gives::Float, |a, _| (a[0] * a[0] + a[2] * a[2]).sqrt()),
-    helper("direction", &["velocity"], Gives::Float, direction),
-    helper("moving", &["speed", "threshold"], Gives::Bool, |a, _| (a[0] > a[1]).into()).or(0.2),
-    helper("stride_scale", &["speed", "authored", "floor"], Gives::Float, |a, _| {
-        if a[1] > 0.0 { (a[0] / a[1]).max(a[2]) } else { a[2] }
+    helper("dot", &["v1", "v2"], Gives::Float, |a| {
+        call(a, |[x1, y1, z1, x2, y2, z2], _| x1 * x2 + y1 * y2 + z1 * z2)
+    }),
+    helper("ground_speed", &["velocity"], Gives::Float, |a| {
+        call(a, |[x, _, z], _| (x * x + z * z).sqrt())
+    }),
+    helper("direction", &["velocity"], Gives::Float, |a| call(a, direction)),
+    helper("moving", &["speed", "threshold"], Gives::Bool, |a| {
+        call(a, |[speed, threshold], _| speed > threshold)
+    })
+    .or(0.2),
+    helper("stride_scale", &["speed", "authored", "floor"], Gives::Float, |a| {
+        call(a, stride_scale)
     })
     .or(1.0),
 ];
 
-pub(super) fn lerp(a: &[f64; ARGUMENTS], _: &Scope) -> f64 {
-    a[0] + (a[1] - a[0]) * a[2]
+pub(super) fn lerp(arguments: &[Expr]) -> Formula {
+    call(arguments, |[a, b, t], _| a + (b - a) * t)
 }
 
-pub(super) fn length(a: &[f64; ARGUMENTS], _: &Scope) -> f64 {
-    (a[0] * a[0] + a[1] * a[1] + a[2] * a[2]).sqrt()
+pub(super) fn length(arguments: &[Expr]) -> Formula {
+    call(arguments, |[x, y, z], _| (x * x + y * y + z * z).sqrt())
 }
 
-fn remap(&[x, from, to, new_from, new_to, _]: &[f64; ARGUMENTS], _: &Scope) -> f64 {
+fn remap([x, from, to, new_from, new_to]: [f64; 5], _: &Scope) -> f64 {
     let fraction = if from == to { (x >= to).into() } else { (x - from) / (to - from) };
     new_from + (new_to - new_from) * fraction.clamp(0.0, 1.0)
 }
 
+fn damp([current, target, half_life]: [f64; 3], scope: &Scope) -> f64 {
+    current + (target - current) * f64::from(damping(scope.dt, half_life as f32))
+}
+
+fn approach([current, target, rate]: [f64; 3], scope: &Scope) -> f64 {
+    let reach = rate.abs() * f64::from(scope.dt);
+    target.max(current - reach).min(current + reach)
+}
+
 /// A character that faces +Z with +Y up has -X on its right.
-fn direction(a: &[f64; ARGUMENTS], scope: &Scope) -> f64 {
-    let world = Vec3::new(a[0] as f32, 0.0, a[2] as f32);
+fn direction([x, _, z]: [f64; 3], scope: &Scope) -> f32 {
+    let world = Vec3::new(x as f32, 0.0, z as f32);
     let own = scope.placement.rotation.conjugate() * world;
-    if world == Vec3::ZERO { 0.0 } else { (0.0 - own.x).atan2(own.z).to_degrees().into() }
+    if world == Vec3::ZERO { 0.0 } else { (0.0 - own.x).atan2(own.z).to_degrees() }
+}
+
+fn stride_scale([speed, authored, floor]: [f64; 3], _: &Scope) -> f64 {
+    if authored > 0.0 { (speed / authored).max(floor) } else { floor }
 }
 
 /// The share of a gap that closes in `dt`, if half of it closes in `half_life`.

@@ -43,7 +43,7 @@ pub(crate) fn set_visemes(face: &Face, own: &mut [u32], visemes: [f32; VISEMES.l
 
 pub(super) fn advance(face: &Face, profile: u16, scope: &Scope, own: &mut [u32], passage: Passage) {
     let mut state: FaceState = tape::read(own, face.at);
-    keep_time(face, &mut state, |roll| scope.dice.unit(SALT + roll), passage);
+    keep_time(face, &mut state, |roll| scope.dice().unit(SALT + roll), passage);
     let has_visemes = { state.visemes } != [0.0; VISEMES.len()];
     let flaps = !has_visemes && face.talk.as_ref().is_some_and(|talk| talk.during.holds(scope));
     state.talking = passage.approach(state.talking, flaps.into(), TALK_FADE);

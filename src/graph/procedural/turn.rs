@@ -10,7 +10,7 @@ use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 use super::Passage;
 use crate::asset::JointId;
 use crate::blueprint::compiled::procedural::{Goal, Turn};
-use crate::blueprint::expression::{Expr, Scope, wrap};
+use crate::blueprint::expression::{Formula, Scope, wrap};
 use crate::graph::tape;
 use crate::program::ProgramBuilder;
 use crate::{Placement, limits};
@@ -63,11 +63,11 @@ pub(crate) fn aim(turn: &Turn, scope: &Scope, drawn: Placement, from: Vec3, dist
     }
 }
 
-fn point(axes: &[Expr; 3], scope: &Scope) -> Vec3 {
+fn point(axes: &[Formula; 3], scope: &Scope) -> Vec3 {
     axes.each_ref().map(|axis| axis.number(scope)).into()
 }
 
-fn angles(degrees: &[Expr; 2], scope: &Scope) -> Vec2 {
+fn angles(degrees: &[Formula; 2], scope: &Scope) -> Vec2 {
     degrees.each_ref().map(|angle| angle.number(scope).to_radians()).into()
 }
 

@@ -27,7 +27,7 @@ impl Compiler<'_> {
             let meshes = self.mesh_sets.add(found.collect());
             let hidden =
                 part.hidden.as_ref().map(|test| self.tag_test(&child(&place, "hidden"), test));
-            let (name, hidden) = (self.symbols.intern(name), hidden.unwrap_or(Expr::FALSE));
+            let (name, hidden) = (self.symbols.intern(name), hidden.unwrap_or(Expr::FALSE).into());
             let at = procedural.add_field(place, 1);
             procedural.parts.push(Part { name, meshes, hidden, at });
         }

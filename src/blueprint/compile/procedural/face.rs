@@ -55,7 +55,7 @@ impl Compiler<'_> {
         let mut rules = Vec::new();
         for (index, rule) in written.rules.iter().enumerate() {
             let at = |key| child(&item("face", "rules", index), key);
-            let test = self.tag_test(&at("when"), &rule.when);
+            let test = self.tag_test(&at("when"), &rule.when).into();
             rules.extend(
                 self.expression(&at("expression"), &rule.expression, &table).map(|e| (test, e)),
             );
@@ -64,7 +64,8 @@ impl Compiler<'_> {
         for (name, weight) in &written.weights {
             let place = child("face.weights", name);
             let weight = self.number_in(&place, weight, [0.0, 1.0]);
-            weights.extend(self.expression(&place, name, &table).map(|found| (weight, found)));
+            weights
+                .extend(self.expression(&place, name, &table).map(|found| (weight.into(), found)));
         }
         procedural.face = Some(Face {
             rest: self.rest_faces(written, &table),
@@ -202,7 +203,7 @@ impl Compiler<'_> {
 
     fn talk(&mut self, written: &format::Talk, table: &Table) -> Option<Talk> {
         Some(Talk {
-            during: self.tag_test("face.talk.while", &written.during),
+            during: self.tag_test("face.talk.while", &written.during).into(),
             rate: self.report.positive("face.talk.rate", written.rate),
             expression: self.expression("face.talk.expression", &written.expression, table)?,
         })

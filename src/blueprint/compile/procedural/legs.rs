@@ -43,8 +43,8 @@ impl Compiler<'_> {
             feet: legs.iter().map(|leg| position(leg.ankle).with_y(0.0)).collect(),
             length: legs.iter().map(length).fold(0.0, f32::max),
             lean: lean.unwrap_or(f32::from(legs.len() > 2 && site.procedural.legs().count() == 0)),
-            stride: stride.unwrap_or(Expr::TRUE),
-            direction,
+            stride: stride.unwrap_or(Expr::TRUE).into(),
+            direction: direction.into(),
             at: site.add_field::<Footwork>("footwork", 1),
             planes_at: site.add_field::<Plane>("planes", legs.len()),
         }))

@@ -85,7 +85,7 @@ impl Compiler<'_> {
             let name = self.symbols.intern(name);
             procedural.steps.extend(action.map(|action| PoseStep {
                 name,
-                weight,
+                weight: weight.into(),
                 fade,
                 at,
                 action,

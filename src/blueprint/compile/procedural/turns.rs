@@ -98,14 +98,14 @@ impl Compiler<'_> {
             (Some(target), false) => {
                 let point =
                     self.checker(&site.at("target")).of_type(target, VariableType::Vector)?;
-                Some(Goal::Point([0, 1, 2].map(|axis| point.axis(axis))))
+                Some(Goal::Point([0, 1, 2].map(|axis| point.axis(axis).into())))
             }
             (None, true) => {
                 let angles =
                     [("yaw", &written.yaw, ranges[0]), ("pitch", &written.pitch, ranges[1])];
                 Some(Goal::Angles(angles.map(|(key, angle, range)| match angle {
-                    Some(angle) => self.number_in(&site.at(key), angle, range),
-                    None => Expr::FALSE,
+                    Some(angle) => self.number_in(&site.at(key), angle, range).into(),
+                    None => Expr::FALSE.into(),
                 })))
             }
             _ => {

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::blueprint::compiled::Symbol;
-use crate::blueprint::expression::Expr;
+use crate::blueprint::expression::{Condition, Formula};
 
 /// The mouth shapes that a host can give weights for.
 pub(crate) const VISEMES: [&str; 5] = ["aa", "ih", "ou", "ee", "oh"];
@@ -16,10 +16,10 @@ pub(crate) type Morphs = Vec<(usize, f32)>;
 pub(crate) struct Face {
     /// The table's rows, then each curve that is no row.
     pub expressions: Vec<Expression>,
-    pub rules: Vec<(Expr, usize)>,
+    pub rules: Vec<(Condition, usize)>,
     /// What it wears at rest: with each profile, then with none.
     pub rest: Vec<Vec<usize>>,
-    pub weights: Vec<(Expr, usize)>,
+    pub weights: Vec<(Formula, usize)>,
     pub fade: f32,
     pub blink: Blink,
     pub talk: Option<Talk>,
@@ -48,7 +48,7 @@ pub(crate) struct Blink {
 
 #[derive(Debug)]
 pub(crate) struct Talk {
-    pub during: Expr,
+    pub during: Condition,
     pub expression: usize,
     pub rate: f32,
 }

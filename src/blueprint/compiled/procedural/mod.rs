@@ -20,7 +20,7 @@ pub(crate) use steps::{
 
 use super::{Graph, Symbol};
 use crate::asset::JointId;
-use crate::blueprint::expression::Expr;
+use crate::blueprint::expression::Condition;
 
 #[derive(Debug, Default)]
 pub(crate) struct Procedural {
@@ -80,7 +80,7 @@ pub(crate) struct Part {
     pub name: Symbol,
     /// An index into the graph's mesh sets.
     pub meshes: usize,
-    pub hidden: Expr,
+    pub hidden: Condition,
     /// Not 0 while the host hides it.
     pub at: usize,
 }

@@ -6,13 +6,13 @@ use glam::{Vec2, Vec3};
 use crate::asset::{JointId, LegsId};
 use crate::blueprint::OverrideSpace;
 use crate::blueprint::compiled::Symbol;
-use crate::blueprint::expression::Expr;
+use crate::blueprint::expression::Formula;
 
 #[derive(Debug)]
 pub(crate) struct PoseStep {
     pub name: Symbol,
     /// The weight that it moves toward.
-    pub weight: Expr,
+    pub weight: Formula,
     pub fade: f32,
     /// Its weight now.
     pub at: usize,
@@ -35,9 +35,9 @@ pub(crate) struct Legs {
     /// That of the longest leg, in the model's units.
     pub length: f32,
     pub lean: f32,
-    pub stride: Expr,
+    pub stride: Formula,
     /// In degrees.
-    pub direction: Expr,
+    pub direction: Formula,
     /// A [`Footwork`].
     pub at: usize,
     /// The host's plane for each foot, or zeros.
@@ -82,9 +82,9 @@ pub(crate) struct TurnJoint {
 #[derive(Debug)]
 pub(crate) enum Goal {
     /// In world space.
-    Point([Expr; 3]),
+    Point([Formula; 3]),
     /// Yaw and pitch, in degrees.
-    Angles([Expr; 2]),
+    Angles([Formula; 2]),
 }
 
 #[derive(Debug)]

@@ -158,7 +158,7 @@ impl<'a> Names<'a> {
             }
             Node::Space(node) => records.take().map(|Point { at, players }| {
                 let players =
-                    records.take_all(players as usize).map(|own| player(&node.takes, own));
+                    records.take_all(players as usize).iter().map(|&own| player(&node.takes, own));
                 saved::Node::Space(saved::Space { at, players: players.collect() })
             }),
             Node::Switch(switch) => records.take().map(|head| self.switch(switch, head, records)),

@@ -1,12 +1,10 @@
 //! Writes the records of the nodes that were running, and ends those that are no more.
 
-use glam::Vec2;
-
 use super::super::saved::{self, Nth};
 use super::{Fit, Fitted};
 use crate::EventKind;
 use crate::blueprint::compiled::{
-    Driver, Layer, Node, NodeId, SpaceNode, Switch, Symbol, Take, Takes, Weight,
+    Chooser, Driver, Layer, Node, NodeId, SpaceNode, Switch, Symbol, Take, Takes, Weight,
 };
 use crate::graph::tape::{self, Clock, Head, Player, Point};
 use crate::graph::{Fade, Fired, State, same_place};
@@ -88,8 +86,7 @@ impl Fit<'_> {
         let (leader, time) =
             known.clone().find_map(|(sample, own)| Some(((*sample)?, own.time)))?;
         let led = graph.timeline(takes.all[leader].timeline);
-        let along = |i: usize| node.axes.get(i).map_or(0.0, |axis| axis.normalised(saved.at[i]));
-        let mix = node.simplices.mix_at(Vec2::new(along(0), along(1)));
+        let mix = node.mix_at(saved.at);
         tape::push(&mut self.new.tape, Point { at: saved.at, players: mix.shares().len() as u32 });
         let mut goes_on = [false; 3];
         for &(sample, weight) in mix.shares() {
@@ -148,7 +145,7 @@ impl Fit<'_> {
 
     fn branch(&mut self, switch: &Switch, name: Nth) -> Option<u16> {
         // Stances share branches, and which of them gives a branch its name depends on their order.
-        if let (Driver::Stance { branch_of, .. }, Some(linking)) =
+        if let (Driver::Choice(Chooser::Stance { branch_of }, _), Some(linking)) =
             (&switch.driver, &self.graph.linking)
         {
             return Some(branch_of[self.require("stance", linking.stances.iter().copied(), name)?]);
