@@ -10,7 +10,7 @@ use super::{Character, CharacterId, CharacterMut, Library};
 use crate::Placement;
 use crate::blueprint::compiled::Graph;
 use crate::graph::procedural::{self, Before, Inertia, Passage, Stepped};
-use crate::graph::{Command, Header, Inputs, RootMotion, State, StateMut, Stepper};
+use crate::graph::{self, Command, Header, Inputs, RootMotion, State, StateMut, Stepper};
 use crate::program::HeightField;
 
 pub(super) const SEATS: usize = 128;
@@ -51,6 +51,7 @@ impl Seat {
         self.id.generation % 2 == 1
     }
 
+    #[inline]
     fn tape_in<'a>(&self, tapes: &'a [u32]) -> &'a [u32] {
         &tapes[self.tape.start as usize..self.tape.end as usize]
     }
@@ -130,6 +131,7 @@ impl Block {
         taken.map(move |seat| self.character(library, seat))
     }
 
+    /// Each stage goes through the whole block, so that its code and tables stay in cache.
     pub fn update(
         &mut self,
         graph: &Graph,
@@ -138,47 +140,81 @@ impl Block {
         work: &mut Workspace,
         report: &mut Report,
     ) {
+        let mut passages = [(0.0, false); SEATS];
+        for (index, seat, words) in taken(&mut self.seats, &mut self.words, self.stride) {
+            let fresh = !seat.header.started;
+            let state = StateMut { header: &mut seat.header, words, tape: &[] };
+            passages[index] = (graph::begin(graph, state, &seat.placement, dt), fresh);
+        }
+        self.step(graph, &passages, work, report);
+        if graph.procedural.fields.is_empty() {
+            return;
+        }
+        for (index, seat, words) in taken(&mut self.seats, &mut self.words, self.stride) {
+            let (dt, fresh) = passages[index];
+            let passage = Passage { dt, fresh, placement: &seat.placement, ground };
+            procedural::advance(graph, &seat.header, words, passage);
+        }
+    }
+
+    #[inline(never)]
+    fn step(
+        &mut self,
+        graph: &Graph,
+        passages: &[(f32, bool); SEATS],
+        work: &mut Workspace,
+        report: &mut Report,
+    ) {
         let Workspace { stepper, tapes, commands, before } = work;
         tapes.clear();
         self.inbox.sort_unstable_by_key(|letter| letter.0);
-        let mut inbox = self.inbox.drain(..).peekable();
-        for (index, seat) in self.seats.iter_mut().enumerate().filter(|(_, seat)| seat.is_taken()) {
+        let (mut inbox, inertializes) = (&self.inbox[..], graph.procedural.inertia.is_some());
+        for (index, seat, words) in taken(&mut self.seats, &mut self.words, self.stride) {
             commands.clear();
-            while let Some((_, command)) = inbox.next_if(|letter| usize::from(letter.0) == index) {
-                commands.push(command);
+            while let [(to, command), rest @ ..] = inbox
+                && usize::from(*to) == index
+            {
+                commands.push(*command);
+                inbox = rest;
             }
-            let (tape, start) = (seat.tape_in(&self.tapes), tapes.len());
-            let words = &mut self.words[index * self.stride..][..self.stride];
-            let fresh = !seat.header.started;
-            let state = StateMut { header: &mut seat.header, words, tape };
-            if graph.procedural.inertia.is_some() {
+            let (tape, start, dt) = (seat.tape_in(&self.tapes), tapes.len(), passages[index].0);
+            let (state, placement) =
+                (StateMut { header: &mut seat.header, words, tape }, &seat.placement);
+            if inertializes {
                 before.remember(graph, state.as_ref());
             }
-            let outcome = stepper.step(
-                graph,
-                state,
-                Inputs { dt, placement: &seat.placement, commands },
-                tapes,
-            );
+            let outcome = stepper.step(graph, state, Inputs { dt, placement, commands }, tapes);
             seat.tape = start as u32..tapes.len() as u32;
-            if !graph.procedural.fields.is_empty() {
-                let placement = &seat.placement;
-                if graph.procedural.inertia.is_some() {
-                    let state = StateMut { header: &mut seat.header, words, tape: &tapes[start..] };
-                    let stepped = Stepped { state, old_tape: tape, placement, outcome };
-                    before.settle(graph, stepper, stepped, &mut self.inertia, index);
-                }
-                let passage = Passage { dt: outcome.dt, fresh, placement, ground };
-                procedural::advance(graph, &seat.header, words, passage);
+            let inertialize = outcome.inertialize;
+            if inertializes && (inertialize > 0.0 || self.inertia.of(index).is_some()) {
+                let state = StateMut { header: &mut seat.header, words, tape: &tapes[start..] };
+                let stepped = Stepped { state, old_tape: tape, placement, dt, inertialize };
+                before.settle(graph, stepper, stepped, &mut self.inertia, index);
             }
-            report.events.extend(stepper.events.iter().map(|&event| (seat.id, event)));
+            for &event in &stepper.events {
+                report.events.push((seat.id, event));
+            }
             if outcome.root_motion != RootMotion::default() {
                 let mut motion = outcome.root_motion;
                 motion.translation *= graph.variants[usize::from(seat.header.variant)].scale;
                 report.root_motions.push((seat.id, motion));
             }
         }
+        self.inbox.clear();
         self.tapes.clear();
         self.tapes.extend_from_slice(tapes);
     }
+}
+
+/// Each seat that has a character, with its index and its words.
+#[inline]
+fn taken<'a>(
+    seats: &'a mut [Seat],
+    mut words: &'a mut [u32],
+    stride: usize,
+) -> impl Iterator<Item = (usize, &'a mut Seat, &'a mut [u32])> {
+    seats.iter_mut().enumerate().filter_map(move |(index, seat)| {
+        let own = words.split_off_mut(..stride)?;
+        seat.is_taken().then_some((index, seat, own))
+    })
 }

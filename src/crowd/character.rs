@@ -62,7 +62,12 @@ impl<'a> Character<'a> {
     /// Whether a montage has started, and has neither ended nor been interrupted.
     pub fn is_playing(&self, montage: Montage) -> Result<bool> {
         let montage = self.entry.resolve(montage.0, Sort::Montage)?;
-        Ok(self.state.split().1.any(|play| play.montage == montage && play.status == Play::PLAYING))
+        Ok(self
+            .state
+            .split()
+            .1
+            .iter()
+            .any(|play| play.montage == montage && play.status == Play::PLAYING))
     }
 
     /// The stance that is linked, if its kind has stances.

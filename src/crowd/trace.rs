@@ -129,7 +129,7 @@ impl<'a> Character<'a> {
     /// What its graph has decided.
     pub fn trace(&self) -> Trace<'a> {
         let graph = &self.entry.graph;
-        let plays = self.state.split().1;
+        let plays = self.state.split().1.iter().copied();
         let valid = plays.clone().filter(|play| play.status <= Play::PLAYING);
         let owner = displacement_owner(plays).filter(|_| graph.root_motion != RootMotionMode::None);
         let curves =
@@ -237,6 +237,7 @@ impl<'a> Character<'a> {
             .state
             .split()
             .1
+            .iter()
             .filter(move |play| play.slot == slot && play.status != Play::WAITING);
         let total: f32 = plays.clone().map(|play| play.shown).sum();
         plays.map(move |play| TracedClip {

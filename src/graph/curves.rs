@@ -52,7 +52,7 @@ impl Stack for Mixer<'_> {
         }
     }
 
-    fn sample(&mut self, samples: &[Sample]) {
+    fn sample<const N: usize>(&mut self, samples: [Sample; N]) {
         let top = self.levels.len();
         self.push_below(Below::Rest);
         for sample in samples {

@@ -15,7 +15,7 @@ use crate::program::{Blend, BlendMode, ProgramBuilder, Sample};
 pub(crate) trait Stack {
     fn depth(&self) -> usize;
     fn push_below(&mut self, below: Below);
-    fn sample(&mut self, samples: &[Sample]);
+    fn sample<const N: usize>(&mut self, samples: [Sample; N]);
     fn blend(&mut self, blend: Blend);
 }
 
@@ -44,7 +44,7 @@ impl Stack for ProgramBuilder<'_> {
     }
 
     #[inline(always)]
-    fn sample(&mut self, samples: &[Sample]) {
+    fn sample<const N: usize>(&mut self, samples: [Sample; N]) {
         self.sample_unchecked(samples);
     }
 
@@ -58,8 +58,8 @@ impl Stack for ProgramBuilder<'_> {
 #[inline]
 pub(crate) fn emit(graph: &Graph, state: State, stack: &mut impl Stack) {
     let (mut records, plays) = state.split();
-    let plays = plays.filter(|play| play.visible != 0);
-    let busy_slots = plays.clone().fold(0, |slots, play| slots | 1 << play.slot);
+    let visible = plays.iter().filter(|play| play.visible != 0);
+    let busy_slots = visible.fold(0, |slots, play| slots | 1 << play.slot);
     let mut emitter = Emitter { graph, plays, busy_slots, stack };
     let opacity = emitter.node(graph.root, &mut records, Below::Rest);
     emitter.make_opaque(opacity, Below::Rest);
@@ -73,15 +73,15 @@ fn clip_of(take: &Take) -> ClipId {
 /// How much of a pushed pose shows over the one below. With none, nothing was pushed.
 type Opacity = Option<f32>;
 
-struct Emitter<'a, P, S> {
+struct Emitter<'a, S> {
     graph: &'a Graph,
-    /// The visible montages.
-    plays: P,
+    plays: &'a [Play],
+    /// The slots that have a visible montage, by bit.
     busy_slots: u64,
     stack: &'a mut S,
 }
 
-impl<P: Iterator<Item = Play> + Clone, S: Stack> Emitter<'_, P, S> {
+impl<S: Stack> Emitter<'_, S> {
     #[inline(always)]
     fn node(&mut self, id: NodeId, records: &mut Reader, below: Below) -> Opacity {
         match self.graph.node(id) {
@@ -99,16 +99,20 @@ impl<P: Iterator<Item = Play> + Clone, S: Stack> Emitter<'_, P, S> {
 
     #[inline(never)]
     fn players(&mut self, takes: &Takes, players: &[Player]) -> Opacity {
-        let (mut samples, mut count) = ([Sample { clip: ClipId(0), time: 0.0, weight: 0.0 }; 3], 0);
-        for player in players.iter().filter(|player| player.visible != 0) {
+        let sample = |player: &Player| {
             let clip = clip_of(&takes.all[usize::from(player.take)]);
-            samples[count] = Sample { clip, time: player.time as f32, weight: player.weight };
-            count += 1;
+            Sample { clip, time: player.time as f32, weight: player.weight }
+        };
+        match players {
+            // A node's players are all visible, or all hidden.
+            [] | [Player { visible: 0, .. }, ..] => return None,
+            [only] => self.stack.sample([sample(only)]),
+            [first, second] => self.stack.sample([sample(first), sample(second)]),
+            [first, second, third, ..] => {
+                self.stack.sample([sample(first), sample(second), sample(third)])
+            }
         }
-        (count > 0).then(|| {
-            self.stack.sample(&samples[..count]);
-            1.0
-        })
+        Some(1.0)
     }
 
     #[inline(never)]
@@ -151,10 +155,10 @@ impl<P: Iterator<Item = Play> + Clone, S: Stack> Emitter<'_, P, S> {
     #[inline(never)]
     fn slot(&mut self, slot: u8, below: Below) -> Opacity {
         let mut mix = None;
-        for play in self.plays.clone().filter(|play| play.slot == slot) {
+        for play in self.plays.iter().filter(|play| play.slot == slot && play.visible != 0) {
             let clip = clip_of(play.take(self.graph));
             self.masked(self.graph.mask(play.mask), below, |emitter| {
-                emitter.stack.sample(&[Sample { clip, time: play.time as f32, weight: 1.0 }]);
+                emitter.stack.sample([Sample { clip, time: play.time as f32, weight: 1.0 }]);
                 Some(1.0)
             });
             mix = self.mixed(mix, Some(play.shown));

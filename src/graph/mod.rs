@@ -46,6 +46,6 @@ pub(crate) use requests::Command;
 pub use root_motion::RootMotion;
 pub(crate) use root_motion::displacement_owner;
 pub(crate) use state::{Echo, Header, Pace, State, StateMut};
-pub(crate) use step::{Inputs, Stepper};
+pub(crate) use step::{Inputs, Stepper, begin};
 pub(crate) use sync::same_place;
 pub(crate) use visit::{Seen, end_all, visit};

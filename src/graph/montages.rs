@@ -15,7 +15,7 @@ use crate::blueprint::expression::Dice;
 
 /// One request, from when it is made until it has faded out.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, packed(4))]
 pub(crate) struct Play {
     /// Seconds into the clip, or before it starts, how far in it will start.
     pub time: f64,

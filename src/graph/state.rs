@@ -157,7 +157,7 @@ pub(crate) struct State<'a> {
 impl<'a> State<'a> {
     /// The records of the root node, and the montages.
     #[inline]
-    pub fn split(self) -> (Reader<'a>, impl Iterator<Item = Play> + Clone + use<'a>) {
+    pub fn split(self) -> (Reader<'a>, &'a [Play]) {
         tape::split(self.tape, self.header.plays)
     }
 }

@@ -16,6 +16,7 @@ use crate::blueprint::expression::Scope;
 /// What a step is given besides the state.
 #[derive(Clone, Copy)]
 pub(crate) struct Inputs<'a> {
+    /// In the character's own time.
     pub dt: f32,
     pub placement: &'a Placement,
     /// In any order.
@@ -29,8 +30,6 @@ pub(crate) struct Outcome {
     pub root_motion: RootMotion,
     /// If it made an inertialized switch, the longest time that one asked for. Otherwise 0.
     pub inertialize: f32,
-    /// How much of its own time passed.
-    pub dt: f32,
 }
 
 /// Steps characters. It is only working memory, which stops growing after a few steps.
@@ -79,7 +78,7 @@ impl Stepper {
         self.coast(graph, state, placement, 0.0, tape);
     }
 
-    /// Takes a step, and appends the new tape to `tape`.
+    /// Takes the rest of a step after [`begin`], and appends the new tape to `tape`.
     #[inline]
     pub fn step(
         &mut self,
@@ -89,15 +88,13 @@ impl Stepper {
         tape: &mut Vec<u32>,
     ) -> Outcome {
         self.events.clear();
-        let dt = own_time(graph, &mut state, inputs);
         if !state.header.started {
             state.tape = &[];
             state.words[graph.echo_word(0)..graph.pace_word(0)].fill(0);
         }
-        assign(&graph.each_step, &mut state, inputs.placement, dt);
         let StateMut { header, words, tape: old } = state;
         let state = StateMut { header: &mut *header, words, tape: old };
-        let outcome = self.run(graph, state, Inputs { dt, ..inputs }, true, tape);
+        let outcome = self.run(graph, state, inputs, true, tape);
         header.steps = header.steps.wrapping_add(1);
         header.started = true;
         outcome
@@ -131,7 +128,9 @@ impl Stepper {
         let StateMut { header, words, tape: old } = state;
         let (old, plays) = tape::split(old, header.plays);
         self.plays.clear();
-        self.plays.extend(plays.map(Playing::new));
+        for &play in plays {
+            self.plays.push(Playing::new(play));
+        }
         self.chords.clear();
         self.clocks.clear();
 
@@ -177,11 +176,7 @@ impl Run<'_> {
         self.advance_chords();
         self.finish_montages();
         self.header.endings = self.scope.endings;
-        Outcome {
-            root_motion: self.root_motion(),
-            inertialize: self.inertialize,
-            dt: self.scope.dt,
-        }
+        Outcome { root_motion: self.root_motion(), inertialize: self.inertialize }
     }
 
     fn link_stance(&mut self) {
@@ -213,13 +208,22 @@ impl Run<'_> {
     }
 }
 
-/// How much time passes for the character.
+/// Begins a step of `dt` by running the event graph. Returns how much of its own time passes.
 #[inline]
-pub(super) fn own_time(graph: &Graph, state: &mut StateMut, inputs: Inputs) -> f32 {
-    let scale = graph.time_scale.constant().unwrap_or_else(|| {
-        graph.time_scale.number(&state.header.scope(state.words, inputs.placement))
-    });
-    scaled(state.header.pace.pass(inputs.dt), scale)
+pub(crate) fn begin(graph: &Graph, mut state: StateMut, placement: &Placement, dt: f32) -> f32 {
+    let dt = own_time(graph, &mut state, placement, dt);
+    assign(&graph.each_step, &mut state, placement, dt);
+    dt
+}
+
+/// How much time passes for the character while `dt` does for the crowd.
+#[inline]
+pub(super) fn own_time(graph: &Graph, state: &mut StateMut, placement: &Placement, dt: f32) -> f32 {
+    let scale = graph
+        .time_scale
+        .constant()
+        .unwrap_or_else(|| graph.time_scale.number(&state.header.scope(state.words, placement)));
+    scaled(state.header.pace.pass(dt), scale)
 }
 
 /// Time never runs backwards, and stays finite.

@@ -96,9 +96,9 @@ pub(crate) fn write<T: Pod>(words: &mut [u32], at: usize, record: T) {
 
 /// The records of the root node, and the `plays` montages after them.
 #[inline]
-pub(crate) fn split(tape: &[u32], plays: u16) -> (Reader<'_>, impl Iterator<Item = Play> + Clone) {
+pub(crate) fn split(tape: &[u32], plays: u16) -> (Reader<'_>, &[Play]) {
     let (nodes, montages) = tape.split_at(tape.len() - usize::from(plays) * words_in::<Play>());
-    (Reader(nodes), montages.chunks_exact(words_in::<Play>()).map(|record| read(record, 0)))
+    (Reader(nodes), Reader(montages).take_all(plays.into()))
 }
 
 /// The records still to be read. A node that is given none starts afresh.

@@ -47,7 +47,7 @@ pub(crate) fn end_all(graph: &Graph, state: State, events: &mut Vec<Fired>) {
     if state.header.started {
         end_node(graph, graph.root, &mut records, events);
     }
-    for mut play in plays {
+    for mut play in plays.iter().copied() {
         match play.status {
             Play::PLAYING => play.end(graph, EventKind::MontageInterrupted, Symbol::EMPTY, events),
             Play::WAITING => {

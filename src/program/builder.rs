@@ -1,10 +1,9 @@
 //! Writes and checks the sampling and blending instructions of a program.
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
 use super::encoding::{Head, PackedSample};
 use super::{Needs, Program};
-use crate::asset::packed::words_in;
 use crate::asset::{Asset, ClipId, JointDetail, MaskId, Space};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -176,21 +175,17 @@ impl<'a> ProgramBuilder<'a> {
         self.program.morph_stack.push_mix(self.asset, samples, share);
     }
 
-    /// The same for a compiled graph's one to three samples, whose weights sum to about 1.
+    /// The same for a compiled graph's samples, whose weights sum to about 1.
     #[inline(always)]
-    pub(crate) fn sample_unchecked(&mut self, samples: &[Sample]) {
+    pub(crate) fn sample_unchecked<const N: usize>(&mut self, samples: [Sample; N]) {
         let share = samples.iter().map(|sample| sample.weight).sum::<f32>().recip();
-        let start = self.begin_push();
-        let words = &mut self.program.words;
-        // Room for the most, so that its size is a constant.
-        words.extend([0; 2 + 3 * words_in::<PackedSample>()]);
-        let (head, operands) = words[start..].split_at_mut(2);
-        head.copy_from_slice(&push_head(Head::FROM_SAMPLES, samples.len()));
-        for (packed, sample) in operands.as_chunks_mut::<3>().0.iter_mut().zip(samples) {
-            *packed = bytemuck::cast(pack(self.asset, sample, share));
+        let mut packed = [PackedSample::zeroed(); N];
+        for (packed, sample) in packed.iter_mut().zip(&samples) {
+            *packed = pack(self.asset, sample, share);
         }
-        words.truncate(start + 2 + samples.len() * words_in::<PackedSample>());
-        self.program.morph_stack.push_mix(self.asset, samples, share);
+        self.push(Head::FROM_SAMPLES, N);
+        self.operands(&packed);
+        self.program.morph_stack.push_mix(self.asset, &samples, share);
     }
 
     /// Pops the top pose and blends it onto the one below.
@@ -255,18 +250,15 @@ impl<'a> ProgramBuilder<'a> {
         Ok(())
     }
 
-    #[inline]
-    fn push(&mut self, source: u32, count: usize) {
-        self.begin_push();
-        self.program.words.extend(push_head(source, count));
-    }
-
-    /// Returns where its instruction is to start.
     #[inline(always)]
-    fn begin_push(&mut self) -> usize {
+    fn push(&mut self, source: u32, count: usize) {
         self.close_push();
+        self.open_push = Some(self.program.words.len());
+        self.operands(&[
+            Head::word(Head::LAYER | Head::PUSH | source, count, 0),
+            1.0_f32.to_bits(),
+        ]);
         self.depth += 1;
-        *self.open_push.insert(self.program.words.len())
     }
 
     /// Counts the last push, which no blend has fused with, against the stack.
@@ -282,7 +274,7 @@ impl<'a> ProgramBuilder<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn operands<T: Pod>(&mut self, operands: &[T]) {
         self.program.words.extend_from_slice(bytemuck::cast_slice(operands));
     }
@@ -299,11 +291,6 @@ impl<'a> ProgramBuilder<'a> {
     pub(super) fn fail(&mut self, mistake: &'static str) {
         self.mistake.get_or_insert(mistake);
     }
-}
-
-#[inline(always)]
-fn push_head(source: u32, count: usize) -> [u32; 2] {
-    [Head::word(Head::LAYER | Head::PUSH | source, count, 0), 1.0_f32.to_bits()]
 }
 
 #[inline(always)]

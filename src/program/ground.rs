@@ -33,6 +33,8 @@ pub struct HeightField {
     origin: Vec2,
     spacing: f32,
     columns: usize,
+    /// The column and the row of the last height.
+    last: Vec2,
     heights: Vec<f32>,
 }
 
@@ -59,7 +61,9 @@ impl HeightField {
         {
             return refuse("needs finite numbers and a positive spacing".into());
         }
-        Ok(Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), origin, spacing, columns, heights })
+        let last = Vec2::new((columns - 1) as f32, (count / columns - 1) as f32);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        Ok(Self { id, origin, spacing, columns, last, heights })
     }
 
     /// The x and z of the first height.
@@ -88,11 +92,13 @@ impl HeightField {
     }
 
     /// The ground's y at a place.
+    #[inline]
     pub fn height_at(&self, x: f32, z: f32) -> f32 {
-        let last = Vec2::new((self.columns - 1) as f32, (self.rows() - 1) as f32);
-        let place = ((Vec2::new(x, z) - self.origin) / self.spacing).min(last).max(Vec2::ZERO);
-        let cell = place.floor().min(last - 1.0);
-        let (along, first) = (place - cell, cell.y as usize * self.columns + cell.x as usize);
+        let place = ((Vec2::new(x, z) - self.origin) / self.spacing).min(self.last).max(Vec2::ZERO);
+        let cell = place.min(self.last - 1.0);
+        let (column, row) = (cell.x as i32, cell.y as i32);
+        let along = place - Vec2::new(column as f32, row as f32);
+        let first = row as usize * self.columns + column as usize;
         let row =
             |at: usize| self.heights[at] + (self.heights[at + 1] - self.heights[at]) * along.x;
         row(first) + (row(first + self.columns) - row(first)) * along.y

@@ -54,7 +54,8 @@ impl MorphStack {
     }
 
     fn push_keyed(&mut self, asset: &Asset, samples: &[Sample], share: f32) {
-        let (top, additive) = (self.stack.len(), asset.own_clip(samples[0].clip).additive().is_some());
+        let (top, additive) =
+            (self.stack.len(), asset.own_clip(samples[0].clip).additive().is_some());
         self.push_unkeyed(asset, additive);
         for sample in samples {
             for (target, value) in asset.own_clip(sample.clip).morph_weights(sample.time) {

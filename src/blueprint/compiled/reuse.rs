@@ -68,8 +68,11 @@ impl Variant {
 
     #[inline]
     pub fn hidden_parts(&self, mesh_sets: &[u64], scope: &Scope) -> u64 {
-        let holds = |(condition, _): &&(Condition, usize)| condition.holds(scope);
-        let showing = self.shown.iter().filter(holds).chain(self.bodies.iter().find(holds));
-        showing.fold(mesh_sets[self.optional], |hidden, &(_, set)| hidden & !mesh_sets[set])
+        let body = self.bodies.iter().find(|(condition, _)| condition.holds(scope));
+        let mut hidden = mesh_sets[self.optional] & !body.map_or(0, |&(_, set)| mesh_sets[set]);
+        for (condition, set) in &self.shown {
+            hidden &= if condition.holds(scope) { !mesh_sets[*set] } else { u64::MAX };
+        }
+        hidden
     }
 }

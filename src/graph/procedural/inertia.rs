@@ -11,7 +11,7 @@ use crate::asset::Asset;
 use crate::blueprint::compiled::Graph;
 use crate::cpu::{Moments, Poser};
 use crate::graph::state::{Header, State, StateMut};
-use crate::graph::step::{Inputs, Outcome, Stepper};
+use crate::graph::step::Stepper;
 use crate::graph::{emit as compose, tape};
 use crate::program::{InertialOffsets, Program, ProgramBuilder};
 use crate::{Placement, Result};
@@ -131,8 +131,7 @@ impl Shadow {
     pub fn look_ahead(&mut self, graph: &Graph, stepper: &mut Stepper, passage: super::Passage) {
         let Some(header) = &mut self.header else { return };
         let state = &mut StateMut { header, words: &mut self.words, tape: &[] };
-        let inputs = Inputs { dt: passage.dt, placement: passage.placement, commands: &[] };
-        let dt = crate::graph::step::own_time(graph, state, inputs);
+        let dt = crate::graph::step::own_time(graph, state, passage.placement, passage.dt);
         super::advance(graph, state.header, state.words, super::Passage { dt, ..passage });
         self.coast(graph, stepper, passage.placement, dt);
     }
@@ -143,7 +142,10 @@ pub(crate) struct Stepped<'a> {
     pub state: StateMut<'a>,
     pub old_tape: &'a [u32],
     pub placement: &'a Placement,
-    pub outcome: Outcome,
+    /// How much of its own time passed.
+    pub dt: f32,
+    /// How long its switch lasts, or 0 if it made none.
+    pub inertialize: f32,
 }
 
 /// One thread's working memory for captures, with what a step changes in place.
@@ -168,7 +170,7 @@ impl Before {
 
     /// Decays a seat's offsets over the step since [`remember`](Self::remember), or replaces them if
     /// it switched.
-    #[inline]
+    #[inline(never)]
     pub fn settle(
         &mut self,
         graph: &Graph,
@@ -177,18 +179,18 @@ impl Before {
         inertia: &mut Inertia,
         seat: usize,
     ) {
-        let Stepped { state, old_tape, placement, outcome } = stepped;
+        let Stepped { state, old_tape, placement, dt, inertialize } = stepped;
         // The switch was at the step's start, and its pose is first seen at the step's end.
-        let mut left = outcome.inertialize - outcome.dt;
-        if outcome.inertialize == 0.0 {
-            left = time_left(graph, state.words) - outcome.dt;
+        let mut left = inertialize - dt;
+        if inertialize == 0.0 {
+            left = time_left(graph, state.words) - dt;
         } else if left > 0.0
             && let Some(header) = &self.header
         {
             self.shadow.copy(State { header, words: state.words, tape: old_tape });
             self.shadow.words[graph.echo_word(0)..graph.procedural_word()]
                 .copy_from_slice(&self.memory);
-            self.shadow.coast(graph, stepper, placement, outcome.dt);
+            self.shadow.coast(graph, stepper, placement, dt);
             let mut offsets = inertia.take(&graph.asset);
             let incoming =
                 Subject { graph, state: state.as_ref(), placement, offsets: inertia.of(seat) };

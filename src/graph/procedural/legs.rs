@@ -6,7 +6,7 @@ use super::Passage;
 use crate::blueprint::compiled::procedural::{Footwork, Legs};
 use crate::blueprint::expression::Scope;
 use crate::graph::tape::{self, words_in};
-use crate::program::{Footing, Ground, Plane, ProgramBuilder};
+use crate::program::{Footing, Ground, HeightField, Plane, ProgramBuilder};
 use crate::{Placement, limits};
 
 /// A character is off the ground when every foot's is further than this share of a leg's length.
@@ -16,6 +16,7 @@ const LEAN_HALF_LIFE: f32 = 0.08;
 const LONGEST_STRIDE: f32 = 4.0;
 
 /// Returns 1 if the character is on the ground, and otherwise 0.
+#[inline]
 pub(super) fn advance(
     legs: &Legs,
     weight: f32,
@@ -24,36 +25,60 @@ pub(super) fn advance(
     passage: Passage,
     upright: &Placement,
 ) -> f32 {
-    let (mut heights, mut up) = ([0.0; limits::LEGS], Vec3::ZERO);
-    let (heights, planes) = (&mut heights[..legs.feet.len()], planes(legs, own));
-    for (foot, height) in heights.iter_mut().enumerate() {
-        let at = upright.position + upright.rotation * legs.feet[foot] * upright.scale;
-        let plane = match (planes, passage.ground) {
-            (Some(planes), _) => planes[foot],
-            (None, Some(field)) => Plane {
-                point: at.with_y(field.height_at(at.x, at.z)),
-                normal: if legs.lean > 0.0 { field.normal_at(at.x, at.z) } else { Vec3::Y },
-            },
-            (None, None) => continue,
-        };
-        let [normal, to_ground] =
-            [plane.normal, plane.point - at].map(|v| upright.rotation.conjugate() * v);
-        *height = to_ground.dot(normal) / (normal.y.max(0.05) * upright.scale);
-        up += normal;
-    }
-    let gap = OFF_GROUND * legs.length;
-    let off = heights.iter().all(|&height| height < -gap)
-        || heights.iter().all(|&height| height > 2.0 * gap);
-
+    let under = |foot| ground_under(legs, foot, planes(legs, own), passage.ground, upright);
     let mut footwork: Footwork = tape::read(own, legs.at);
-    if legs.lean > 0.0 {
+    let off = if legs.lean > 0.0 {
+        let (mut heights, mut up) = ([0.0; limits::LEGS], Vec3::ZERO);
+        let heights = &mut heights[..legs.feet.len()];
+        for (foot, height) in heights.iter_mut().enumerate() {
+            let normal;
+            (*height, normal) = under(foot);
+            up += normal;
+        }
+        let (off, up) = (is_off(legs, heights.iter().copied()), upright.rotation.conjugate() * up);
         let wanted = if off { Vec2::ZERO } else { slope(legs, heights, up) * legs.lean * weight };
         footwork.slope = footwork.slope.lerp(wanted, passage.damping(LEAN_HALF_LIFE));
-    }
+        off
+    } else {
+        weight > 0.0 && is_off(legs, (0..legs.feet.len()).map(|foot| under(foot).0))
+    };
     footwork.stretch = legs.stride.number(scope).clamp(0.0, LONGEST_STRIDE) - 1.0;
     footwork.direction = legs.direction.number(scope).to_radians();
     tape::write(own, legs.at, footwork);
     f32::from(!off)
+}
+
+/// The height of the ground under a foot's rest position, in model space, and its world normal.
+#[inline(always)]
+fn ground_under(
+    legs: &Legs,
+    foot: usize,
+    planes: Option<&[Plane]>,
+    field: Option<&HeightField>,
+    upright: &Placement,
+) -> (f32, Vec3) {
+    let at = upright.position + upright.rotation * legs.feet[foot] * upright.scale;
+    let plane = match (planes, field) {
+        (Some(planes), _) => planes[foot],
+        (None, Some(field)) => Plane {
+            point: at.with_y(field.height_at(at.x, at.z)),
+            normal: if legs.lean > 0.0 { field.normal_at(at.x, at.z) } else { Vec3::Y },
+        },
+        (None, None) => return (0.0, Vec3::ZERO),
+    };
+    let steepness = plane.normal.dot(upright.rotation * Vec3::Y).max(0.05);
+    ((plane.point - at).dot(plane.normal) / (steepness * upright.scale), plane.normal)
+}
+
+/// The first foot nearly always settles it, and then the others are not asked.
+#[inline(always)]
+fn is_off(legs: &Legs, mut heights: impl Iterator<Item = f32>) -> bool {
+    let gap = OFF_GROUND * legs.length;
+    match heights.next() {
+        Some(first) if first < -gap => heights.all(|height| height < -gap),
+        Some(first) if first > 2.0 * gap => heights.all(|height| height > 2.0 * gap),
+        _ => false,
+    }
 }
 
 /// The slope that fits the ground under the feet best, up to 45°. Along an axis that the feet do
@@ -81,6 +106,7 @@ pub(super) fn stride_scale(legs: &Legs, own: &[u32], weight: f32) -> f32 {
     1.0 + tape::read::<Footwork>(own, legs.at).stretch * weight
 }
 
+#[inline]
 pub(super) fn emit(
     legs: &Legs,
     own: &[u32],

@@ -23,7 +23,7 @@ use super::state::{Header, State};
 use super::tape;
 use crate::Placement;
 use crate::blueprint::compiled::Graph;
-use crate::blueprint::compiled::procedural::{Action, PoseStep};
+use crate::blueprint::compiled::procedural::{Action, Part, PoseStep};
 use crate::blueprint::expression::Scope;
 use crate::program::{HeightField, InertialOffsets, ProgramBuilder};
 
@@ -83,6 +83,7 @@ pub(crate) fn own_mut<'a>(graph: &Graph, words: &'a mut [u32]) -> &'a mut [u32] 
 }
 
 /// Moves a character's steps and face on, from the variables and tags that its step has left.
+#[inline]
 pub(crate) fn advance(graph: &Graph, header: &Header, words: &mut [u32], passage: Passage) {
     let (readable, own) = words.split_at_mut(graph.procedural_word());
     let scope = Scope { dt: passage.dt, ..header.scope(readable, passage.placement) };
@@ -111,7 +112,7 @@ pub(crate) fn arrive(
     }
 }
 
-#[inline]
+#[inline(always)]
 fn advance_step(
     graph: &Graph,
     header: &Header,
@@ -205,11 +206,18 @@ fn leaning(graph: &Graph, own: &[u32], upright: Placement) -> Placement {
 /// The asset's parts, by bit, that the host or the blueprint's `parts` hide.
 #[inline]
 pub(crate) fn hidden_parts(graph: &Graph, scope: &Scope) -> u64 {
-    let hidden = (0..graph.procedural.parts.len()).filter(|&part| is_hidden(graph, scope, part));
-    hidden.fold(0, |bits, part| bits | graph.mesh_sets[graph.procedural.parts[part].meshes])
+    let (own, mut bits) = (own(graph, scope.words), 0);
+    for part in &graph.procedural.parts {
+        bits |= if hides(part, scope, own) { graph.mesh_sets[part.meshes] } else { 0 };
+    }
+    bits
 }
 
 pub(crate) fn is_hidden(graph: &Graph, scope: &Scope, part: usize) -> bool {
-    let part = &graph.procedural.parts[part];
-    own(graph, scope.words)[part.at] != 0 || part.hidden.holds(scope)
+    hides(&graph.procedural.parts[part], scope, own(graph, scope.words))
+}
+
+#[inline(always)]
+fn hides(part: &Part, scope: &Scope, own: &[u32]) -> bool {
+    own[part.at] != 0 || part.hidden.holds(scope)
 }

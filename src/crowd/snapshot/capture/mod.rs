@@ -64,7 +64,7 @@ pub(super) fn capture<'a>(
             .collect(),
         echoes: names.echoes(state.words),
         root: names.node(graph.root, &mut records),
-        plays: plays.map(|play| names.play(&play)).collect(),
+        plays: plays.iter().copied().map(|play| names.play(&play)).collect(),
         requests,
         stops,
         procedural: names.procedural(state.words, character.offsets.map(|own| &**own)),
