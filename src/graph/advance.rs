@@ -3,11 +3,11 @@
 use super::Fired;
 use super::chords::{Chord, Group};
 use super::marks::{Crossing, may_fire};
+use super::span::Span;
 use super::state::Echo;
 use super::step::Run;
 use super::sync::{Lead, same_place};
 use super::tape::{self, Clock, Player};
-use super::walk::Flow;
 use crate::blueprint::compiled::{Graph, Symbol, TimelineId};
 
 impl Run<'_> {
@@ -107,7 +107,7 @@ pub(super) fn align(
     for (index, voice) in chord.voices[..chord.count].iter_mut().enumerate() {
         if !(leads && index == chord.heaviest) {
             let own = graph.timeline(voice.timeline);
-            voice.span.from = same_place(graph.timeline(clip), time, own, voice.looping);
+            voice.span = Span::at(same_place(graph.timeline(clip), time, own, voice.looping));
         }
     }
 }
@@ -120,7 +120,7 @@ fn fire_marks(
     players: &mut [Player],
     events: &mut Vec<Fired>,
 ) {
-    let Flow { fading_out, shows, .. } = chord.flow;
+    let (fading_out, shows) = (chord.fading_out, chord.flow.shows);
     for (index, (voice, player)) in chord.voices.iter().zip(players).enumerate() {
         let (weight, mut windows) = (chord.flow.weight * voice.weight, player.windows);
         let sounds = chord.fresh && (shows != 0 || weight == 0.0);
@@ -149,7 +149,7 @@ fn time_left(graph: &Graph, chords: &[Chord]) -> f32 {
         let lead = chord.lead();
         // Only a single pose can outweigh the lead, and it has no time left.
         let voice = chord.voices().iter().find(|voice| voice.weight > lead.weight).unwrap_or(lead);
-        let claim = (!chord.flow.fading_out, (chord.flow.weight * voice.weight).to_bits());
+        let claim = (!chord.fading_out, (chord.flow.weight * voice.weight).to_bits());
         if claim >= best {
             (best, heaviest) = (claim, Some((chord, voice)));
         }

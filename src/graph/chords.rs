@@ -40,6 +40,7 @@ pub(super) struct Chord {
     pub at: usize,
     /// The index of the chord that it follows, which may be its own.
     pub leader: usize,
+    pub fading_out: bool,
     /// Whether it begins in this step.
     pub fresh: bool,
     /// Whether it begins part-way, where its group has already been.
@@ -87,7 +88,7 @@ impl Chord {
     pub fn advance(&mut self, graph: &Graph, dt: f32, index: usize) {
         let voice = &mut self.voices[self.heaviest];
         let (clip, distance) = (graph.timeline(voice.timeline), self.rate * f64::from(dt));
-        voice.span = Span::new(voice.span.from, distance, clip.duration, voice.looping);
+        voice.span.go_to(voice.span.from + distance, clip.duration, voice.looping);
         self.leader = index;
         if self.count > 1 {
             let lead = Lead::new(clip, voice.span);
@@ -120,7 +121,7 @@ impl Chord {
 
 #[inline(always)]
 fn follow(graph: &Graph, lead: &Lead, voice: &mut Voice) {
-    voice.span = lead.follow(graph.timeline(voice.timeline), voice.span.from, voice.looping);
+    lead.follow(graph.timeline(voice.timeline), &mut voice.span, voice.looping);
 }
 
 /// One step's chords. They are large, so each is filled in where it lies.
@@ -142,14 +143,21 @@ impl Chords {
 
     /// Adds a chord of one voice. The caller gives that voice, the rate, and any more voices.
     #[inline(always)]
-    pub fn add(&mut self, flow: Flow, group: Group, at: usize, fresh: bool) -> &mut Chord {
+    pub fn add(
+        &mut self,
+        flow: Flow,
+        group: Group,
+        at: usize,
+        fresh: bool,
+        fading_out: bool,
+    ) -> &mut Chord {
         if self.used >= self.all.len() {
             self.grow();
         }
         self.used += 1;
         let chord = &mut self.all[self.used - 1];
         (chord.flow, chord.group, chord.at, chord.leader) = (flow, group, at, Chord::UNMOVED);
-        (chord.count, chord.heaviest) = (1, 0);
+        (chord.count, chord.heaviest, chord.fading_out) = (1, 0, fading_out);
         (chord.fresh, chord.joins, chord.is_open) = (fresh, false, false);
         chord
     }

@@ -316,7 +316,7 @@ impl Run<'_> {
         play.visible = (weight > 0.0 && play.shown > 0.0).into();
         let take = play.take(self.graph);
         let fading_out =
-            *fading_out || (weight > 0.0 && visible.clone().all(|chord| chord.flow.fading_out));
+            *fading_out || (weight > 0.0 && visible.clone().all(|chord| chord.fading_out));
         let crossing = Crossing {
             span: *span,
             reverse: play.speed < 0.0,

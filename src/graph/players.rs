@@ -10,7 +10,9 @@ use super::sync::same_place;
 use super::tape::{self, Player, Point, Reader, words_in};
 use super::walk::{Cover, Flow};
 use super::{Fired, marks};
-use crate::blueprint::compiled::{ClipNode, Graph, Mix, Playback, SpaceNode, Start, Stride, Take};
+use crate::blueprint::compiled::{
+    Axis, ClipNode, Graph, Mix, Playback, SpaceNode, Start, Stride, Take,
+};
 use crate::blueprint::expression::{Scope, damping, wrap};
 
 impl Run<'_> {
@@ -28,7 +30,8 @@ impl Run<'_> {
         let player = before.unwrap_or_else(|| self.first_player(node, speed));
         let take = &node.takes.all[usize::from(player.take)];
         let (index, group) = (self.work.chords.count(), Group::new(node.playback.sync));
-        let chord = self.work.chords.add(flow, group, self.tape.len(), before.is_none());
+        let chord =
+            self.work.chords.add(flow, group, self.tape.len(), before.is_none(), self.fading_out);
         chord.voices[0] = Voice::new(take, Span::at(player.time), 1.0);
         (chord.rate, chord.is_open) =
             (f64::from(speed) * f64::from(take.speed), player.windows != 0);
@@ -73,7 +76,7 @@ impl Run<'_> {
         *point = Point { at, players: count as u32 };
 
         let (index, group) = (self.work.chords.count(), Group::new(node.playback.sync));
-        let chord = self.work.chords.add(flow, group, start, before.is_none());
+        let chord = self.work.chords.add(flow, group, start, before.is_none(), self.fading_out);
         let (mut cadence, mut windows) = (Cadence::default(), 0);
         for (index, (voice, player)) in chord.voices.iter_mut().zip(&players[..count]).enumerate() {
             let sample = usize::from(player.take);
@@ -97,22 +100,32 @@ impl Run<'_> {
 
     #[inline(always)]
     fn position(&self, node: &SpaceNode, before: Option<Point>) -> [f32; 2] {
-        let mut at = before.map_or([0.0; 2], |point| point.at);
-        if before.is_some() && !self.decides {
-            return at;
-        }
-        for (at, axis) in at.iter_mut().zip(&node.axes) {
-            let input = axis.input.number(&self.scope).clamp(-1e30, 1e30);
-            if axis.half_life == 0.0 || before.is_none() || *at == input {
-                *at = input;
-                continue;
+        let [x, y] = before.map_or([None; 2], |point| [Some(point.at[0]), Some(point.at[1])]);
+        match &node.axes[..] {
+            _ if !self.decides
+                && let Some(point) = before =>
+            {
+                point.at
             }
-            let gap = if axis.wraps { wrap(input - *at, axis.span) } else { input - *at };
-            let left = gap * (1.0 - damping(self.scope.dt, axis.half_life));
-            *at = if left.abs() < axis.span * 1e-6 { input } else { input - left };
+            [] => [0.0; 2],
+            [only] => [smoothed(only, x, &self.scope), y.unwrap_or(0.0)],
+            [first, second, ..] => {
+                [smoothed(first, x, &self.scope), smoothed(second, y, &self.scope)]
+            }
         }
-        at
     }
+}
+
+/// An axis's input, or a step towards it from where it was.
+#[inline(always)]
+fn smoothed(axis: &Axis, before: Option<f32>, scope: &Scope) -> f32 {
+    let input = axis.input.number(scope).clamp(-1e30, 1e30);
+    let Some(before) = before.filter(|&before| axis.half_life > 0.0 && before != input) else {
+        return input;
+    };
+    let gap = if axis.wraps { wrap(input - before, axis.span) } else { input - before };
+    let left = gap * (1.0 - damping(scope.dt, axis.half_life));
+    if left.abs() < axis.span * 1e-6 { input } else { input - left }
 }
 
 fn start_time(graph: &Graph, scope: &Scope, playback: &Playback, take: &Take, rate: f32) -> f64 {

@@ -30,6 +30,7 @@ impl Stepper {
             tape,
             work: self,
             decides: false,
+            fading_out: false,
             busy_slots: 0,
             blends: 0,
             inertialize: 0.0,

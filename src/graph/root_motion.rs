@@ -62,8 +62,8 @@ fn turned(offset: Vec2, yaw: f32) -> Vec2 {
     // For the small turns of one step, these series are as exact as a float.
     let squared = yaw * yaw;
     let series = Vec2::new(
-        1.0 - squared * (0.5 - squared / 24.0),
-        -yaw * (1.0 - squared * (1.0 / 6.0 - squared / 120.0)),
+        1.0 - squared * (0.5 - squared * (1.0 / 24.0)),
+        -yaw * (1.0 - squared * (1.0 / 6.0 - squared * (1.0 / 120.0))),
     );
     if yaw.abs() < 0.125 { series } else { Vec2::from_angle(-yaw) }.rotate(offset)
 }
@@ -201,7 +201,9 @@ impl Run<'_> {
             Some(leader) => {
                 let span = self.part_way(leader, leader.lead(), fraction);
                 let lead = Lead::new(self.graph.timeline(leader.lead().timeline), span);
-                return lead.follow(timeline, voice.span.from, voice.looping);
+                let mut own = Span::at(voice.span.from);
+                lead.follow(timeline, &mut own, voice.looping);
+                return own;
             }
         };
         Span::new(voice.span.from, distance * fraction, timeline.duration, voice.looping)

@@ -16,22 +16,25 @@ impl Span {
 
     #[inline]
     pub fn new(from: f64, distance: f64, duration: f64, looping: bool) -> Self {
-        Self::until(from, from + distance, duration, looping)
+        let mut span = Self::at(from);
+        span.go_to(from + distance, duration, looping);
+        span
     }
 
-    /// `end` is on an axis that runs on past both ends of the clip.
-    #[inline]
-    pub fn until(from: f64, end: f64, duration: f64, looping: bool) -> Self {
-        if (0.0..duration).contains(&end) || end == from {
-            return Self { from, to: end, wraps: 0 };
+    /// Moves on one that has gone nowhere yet. `end` is on an axis that runs on past both ends of
+    /// the clip.
+    #[inline(always)]
+    pub fn go_to(&mut self, end: f64, duration: f64, looping: bool) {
+        self.to = end;
+        if !(0.0..duration).contains(&end) && end != self.from {
+            self.wrap(duration, looping);
         }
-        Self::past_an_end(from, end, duration, looping)
     }
 
     #[cold]
-    fn past_an_end(from: f64, end: f64, duration: f64, looping: bool) -> Self {
-        let wraps = if looping && duration > 0.0 { (end / duration).floor() } else { 0.0 };
-        Self { from, to: (end - wraps * duration).max(0.0).min(duration), wraps: wraps as i64 }
+    fn wrap(&mut self, duration: f64, looping: bool) {
+        let wraps = if looping && duration > 0.0 { (self.to / duration).floor() } else { 0.0 };
+        (self.to, self.wraps) = ((self.to - wraps * duration).max(0.0).min(duration), wraps as i64);
     }
 
     /// How far it went. Negative in reverse.

@@ -55,6 +55,8 @@ pub(super) struct Run<'a> {
     pub work: &'a mut Stepper,
     /// Whether what is running may change. Otherwise it only moves on.
     pub decides: bool,
+    /// Whether the walk is in a branch that is fading out.
+    pub fading_out: bool,
     /// The slots that have a montage showing, by bit.
     pub busy_slots: u64,
     /// How many fades there were after the last step, and have begun in this one.
@@ -146,6 +148,7 @@ impl Stepper {
             tape,
             work,
             decides,
+            fading_out: false,
             busy_slots: 0,
             blends,
             inertialize: 0.0,

@@ -119,7 +119,7 @@ impl Run<'_> {
     ) {
         let (first, branch) = (self.work.chords.count(), &switch.branches[usize::from(index)]);
         self.branch(branch, (1.0 - mixed.weight).max(0.0), old, flow, mixed);
-        if !flow.fading_out {
+        if !self.fading_out {
             self.header.state_tags |= branch.tags;
         }
         if let Driver::Machine(machine) = &switch.driver
@@ -205,7 +205,9 @@ impl Run<'_> {
         tape::push(self.tape, fade);
         let length_at = self.tape.len();
         self.tape.push(0);
-        self.branch(branch, weight, old, Flow { fading_out: true, ..flow }, mixed);
+        let was_fading_out = std::mem::replace(&mut self.fading_out, true);
+        self.branch(branch, weight, old, flow, mixed);
+        self.fading_out = was_fading_out;
         self.tape[length_at] = (self.tape.len() - length_at - 1) as u32;
         mixed.fades += 1;
         self.header.blends += 1;

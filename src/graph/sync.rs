@@ -50,23 +50,24 @@ impl<'a> Lead<'a> {
         Self { clip, span, by_length, by_markers }
     }
 
-    /// Where `follower` goes from `time`.
+    /// Moves on a span of `follower` that has gone nowhere yet.
     #[inline(always)]
-    pub fn follow(&self, follower: &Timeline, time: f64, looping: bool) -> Span {
+    pub fn follow(&self, follower: &Timeline, span: &mut Span, looping: bool) {
+        let time = span.from;
         let (beat, progress) = match self.clip.marker_names & follower.marker_names {
             0 => (follower.whole(), self.by_length),
             _ if self.clip.marker_names == follower.marker_names => {
                 (follower.beat_at(time), self.by_markers)
             }
-            _ => return follow_across_beats(self.clip, self.span, follower, time, looping),
+            _ => return follow_across_beats(self.clip, self.span, follower, span, looping),
         };
         // Most steps keep both clips in step within one beat, which is simple proportion.
         let length = beat.end - beat.start;
         let (target, moved) = (beat.start + progress.reached * length, progress.moved * length);
         if beat.names == progress.names && (target - time - moved).abs() <= CATCH_UP * moved.abs() {
-            return Span::until(time, target, follower.duration, looping);
+            return span.go_to(target, follower.duration, looping);
         }
-        follow_across_beats(self.clip, self.span, follower, time, looping)
+        follow_across_beats(self.clip, self.span, follower, span, looping)
     }
 }
 
@@ -75,26 +76,26 @@ fn follow_across_beats(
     leader: &Timeline,
     span: Span,
     follower: &Timeline,
-    time: f64,
+    own: &mut Span,
     looping: bool,
-) -> Span {
+) {
     if leader.duration <= 0.0
         || follower.duration <= 0.0
         || (span.from == span.to && span.wraps == 0)
     {
-        return Span::at(time);
+        return;
     }
     let (leads, follows) = Beats::of_both(leader, follower);
     let place = leads.place(span.to);
     let moved = place.beats() - leads.place(span.from).beats() + span.wraps as f64 * leads.count();
-    let expected = follows.place(time).beats() + moved;
+    let expected = follows.place(own.from).beats() + moved;
     let slack = CATCH_UP * moved.abs();
     let end = match follows.nearest_like(leads.names(place), place.fraction, expected) {
         Some(target) if (target.beats() - expected).abs() <= slack => target,
         Some(target) => Place::at(expected + slack.copysign(target.beats() - expected)),
         None => Place::at(expected),
     };
-    Span::until(time, follows.time(end), follower.duration, looping)
+    own.go_to(follows.time(end), follower.duration, looping);
 }
 
 /// The time in `follower` that is in step with `time` in `leader`.
@@ -106,7 +107,9 @@ pub(crate) fn same_place(leader: &Timeline, time: f64, follower: &Timeline, loop
     let place = leads.place(time);
     let alike = follows.place(time / leader.duration * follower.duration);
     let end = follows.nearest_like(leads.names(place), place.fraction, alike.beats());
-    Span::until(-1.0, follows.time(end.unwrap_or(alike)), follower.duration, looping).to.max(0.0)
+    let mut span = Span::at(-1.0);
+    span.go_to(follows.time(end.unwrap_or(alike)), follower.duration, looping);
+    span.to.max(0.0)
 }
 
 /// A beat, counted on past the clip's ends, and how far through it.

@@ -11,7 +11,7 @@ use crate::program::{BlendMode, Space};
 /// Weights this near to 1 hide what is below.
 const OPAQUE: f32 = 1.0 - 1e-6;
 
-/// What a node's surroundings make of it.
+/// What a node's surroundings make of it. It is small enough to pass in registers.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Flow {
     /// The product of the weights of the layers and branches that it is in.
@@ -20,17 +20,16 @@ pub(super) struct Flow {
     pub root: f32,
     /// The classes of joints where it can show.
     pub shows: u64,
-    pub fading_out: bool,
 }
 
 impl Flow {
-    pub const WHOLE: Self = Self { weight: 1.0, root: 1.0, shows: u64::MAX, fading_out: false };
+    pub const WHOLE: Self = Self { weight: 1.0, root: 1.0, shows: u64::MAX };
 
     #[inline]
     pub fn part(self, share: f32, reach: Reach) -> Self {
         let weight = self.weight * share;
         let shows = if weight > 0.0 { self.shows & reach.touches } else { 0 };
-        Self { weight, root: self.root * share * reach.root, shows, ..self }
+        Self { weight, root: self.root * share * reach.root, shows }
     }
 }
 
@@ -151,9 +150,9 @@ impl Run<'_> {
             cover.mix(Cover { root: 0.0, ..Cover::FULL }, share, reach);
             cover.root += root * reach.root * playing.lasted;
             let heard = flow.part(playing.peak, reach);
-            let fading_out = flow.fading_out || playing.fading_out;
-            let flow = Flow { root: flow.root * root * reach.root, fading_out, ..heard };
-            let chord = self.work.chords.add(flow, Group::MONTAGE, index, false);
+            let fading_out = self.fading_out || playing.fading_out;
+            let flow = Flow { root: flow.root * root * reach.root, ..heard };
+            let chord = self.work.chords.add(flow, Group::MONTAGE, index, false, fading_out);
             chord.voices[0] =
                 Voice { looping: true, ..Voice::new(play.take(self.graph), playing.span, 1.0) };
             chord.rate = play.speed.into();

@@ -117,8 +117,19 @@ fn stride_scale([speed, authored, floor]: [f64; 3], _: &Scope) -> f64 {
 }
 
 /// The share of a gap that closes in `dt`, if half of it closes in `half_life`.
+#[inline]
 pub(crate) fn damping(dt: f32, half_life: f32) -> f32 {
-    if half_life > 0.0 { 1.0 - (-dt / half_life).exp2() } else { 1.0 }
+    if half_life <= 0.0 || half_life.is_nan() {
+        return 1.0;
+    }
+    let x = dt / half_life * std::f32::consts::LN_2;
+    if x > 0.25 {
+        return 1.0 - (-x).exp();
+    }
+    // For the short time of one step, this series is as exact as a float.
+    let squared = x * x;
+    let tail = (1.0 / 120.0 - x * (1.0 / 720.0)) * squared + (1.0 / 6.0 - x * (1.0 / 24.0));
+    x - squared * (0.5 - x * tail)
 }
 
 /// `value` moved by whole periods to within half a period of 0.

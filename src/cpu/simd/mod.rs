@@ -44,6 +44,7 @@ pub(super) fn evaluate(
     mut results: Results,
 ) {
     let (level, past_cache) = (Level::new(), results.frame_bytes >= stream::LEAST_STREAMED);
+    let streams_vertices = past_cache && rayon::current_num_threads() > stream::FEW_THREADS;
     SCRATCH.with_borrow_mut(|Scratch { machine, hierarchy, skinning }| {
         for place in places {
             let own = results.split_off(std::slice::from_ref(place));
@@ -59,7 +60,7 @@ pub(super) fn evaluate(
             }
             if !own.vertices.is_empty() {
                 let (_, plan) = &skin_plans[batch.instances[place.index as usize].asset as usize];
-                dispatch!(level, simd => plan.skin(simd, &character, own.palettes, skinning, own.vertices, past_cache));
+                dispatch!(level, simd => plan.skin(simd, &character, own.palettes, skinning, own.vertices, streams_vertices));
             }
         }
     });

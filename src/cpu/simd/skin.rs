@@ -3,8 +3,6 @@
 //! Neighbouring vertices share most of their joints. So each block lists the palette entries that
 //! any of its vertices uses, with a weight for every lane, and blending needs no gather.
 
-use std::ops::Range;
-
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 use glam::Vec3;
@@ -35,12 +33,31 @@ pub(in crate::cpu) struct SkinPlan(Vec<MeshPlan>);
 #[derive(Debug, Default)]
 struct MeshPlan {
     vertices: Vec<VertexBlock>,
-    /// For each block, its share of `entries` and `weights`.
-    uses: Vec<Range<u32>>,
+    /// For each block, how many of `entries` and `weights` are its own.
+    counts: Vec<u8>,
     entries: Vec<u16>,
-    weights: Vec<Plane>,
+    weights: Vec<Weights>,
     /// For each morph target, the blocks that it moves, with their offsets.
     morphs: Vec<Vec<(u32, VertexBlock)>>,
+}
+
+/// The weight of one palette entry in each vertex of a block.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(32))]
+struct Weights(Plane);
+
+/// The palette entries of some blocks, with their weights.
+#[derive(Clone, Copy)]
+struct Uses<'a>(&'a [u16], &'a [Weights]);
+
+impl Uses<'_> {
+    #[inline(always)]
+    fn take(&mut self, count: usize) -> Self {
+        let ((entries, later), (weights, later_weights)) =
+            (self.0.split_at(count), self.1.split_at(count));
+        *self = Self(later, later_weights);
+        Self(entries, weights)
+    }
 }
 
 impl SkinPlan {
@@ -69,24 +86,19 @@ impl SkinPlan {
             let skinned = &mut skinned[mesh.first_vertex..][..mesh.source.positions.len()];
             let (whole, rest) = skinned.as_chunks_mut::<BLOCK>();
             let mut stream = Stream::new(bytemuck::cast_slice_mut(whole), past_cache);
-            for (blocks, uses) in vertices.chunks(RUN).zip(plan.uses.chunks(RUN)) {
-                for ((block, uses), moved) in blocks.iter().zip(uses).zip(&mut scratch.moved) {
-                    let uses = uses.start as usize..uses.end as usize;
-                    let matrix = blend_matrices(
-                        simd,
-                        palette,
-                        &plan.entries[uses.clone()],
-                        &plan.weights[uses],
-                    );
-                    *moved = transform(simd, matrix, block, character.shears);
+            let mut uses = Uses(&plan.entries, &plan.weights[..plan.entries.len()]);
+            for (blocks, counts) in vertices.chunks(RUN).zip(plan.counts.chunks(RUN)) {
+                let moved = &mut scratch.moved;
+                match character.shears {
+                    true => carry::<S, true>(simd, palette, &mut uses, counts, blocks, moved),
+                    false => carry::<S, false>(simd, palette, &mut uses, counts, blocks, moved),
                 }
-                for block in &mut scratch.moved[..blocks.len()] {
-                    normalize(simd, &mut block.0[1]);
-                    stream.write(block.interleaved(simd));
+                for block in &scratch.moved[..blocks.len()] {
+                    stream.write(normalized(simd, block).interleaved(simd));
                 }
             }
             for (lane, vertex) in rest.iter_mut().enumerate() {
-                *vertex = scratch.moved[(vertices.len() - 1) % RUN].vertex(lane);
+                *vertex = normalized(simd, &scratch.moved[(vertices.len() - 1) % RUN]).vertex(lane);
             }
         }
     }
@@ -127,12 +139,12 @@ impl MeshPlan {
                 let used = known.map_or(self.entries.len(), |known| first + known);
                 if used == self.entries.len() {
                     self.entries.push(entry as u16);
-                    self.weights.push([0.0; BLOCK]);
+                    self.weights.push(Weights::default());
                 }
-                self.weights[used][lane] += weight;
+                self.weights[used].0[lane] += weight;
             }
         }
-        self.uses.push(first as u32..self.entries.len() as u32);
+        self.counts.push((self.entries.len() - first) as u8);
     }
 
     /// The mesh's vertices with its active targets applied, in `morphed` if it has any.
@@ -169,22 +181,37 @@ impl MeshPlan {
     }
 }
 
+/// Moves a run of blocks by their joints, and leaves their normals of any length.
+#[inline(always)]
+fn carry<S: Simd, const SHEARS: bool>(
+    simd: S,
+    palette: &[PaletteMatrix],
+    uses: &mut Uses,
+    counts: &[u8],
+    blocks: &[VertexBlock],
+    moved: &mut [VertexBlock; RUN],
+) {
+    for ((block, &count), moved) in blocks.iter().zip(counts).zip(moved) {
+        let matrix = blend_matrices(simd, palette, uses.take(count.into()));
+        *moved = transform(simd, matrix, block, SHEARS);
+    }
+}
+
 /// Each vertex's matrix, as its four columns.
 #[inline(always)]
 fn blend_matrices<S: Simd>(
     simd: S,
     palette: &[PaletteMatrix],
-    entries: &[u16],
-    weights: &[Plane],
+    Uses(entries, weights): Uses,
 ) -> [Vectors<S>; 4] {
     let rows = |entry: u16| bytemuck::cast_ref::<_, [[f32; 4]; 3]>(&palette[usize::from(entry)]);
-    let ([x, y, z], first) = (rows(entries[0]), load(simd, &weights[0]));
+    let ([x, y, z], first) = (rows(entries[0]), load(simd, &weights[0].0));
     let mut columns = [Vectors { x: first, y: first, z: first }; 4];
     for (column, sum) in columns.iter_mut().enumerate() {
         *sum = Vectors { x: first * x[column], y: first * y[column], z: first * z[column] };
     }
     for (&entry, weights) in entries[1..].iter().zip(&weights[1..]) {
-        let ([x, y, z], weights) = (rows(entry), load(simd, weights));
+        let ([x, y, z], weights) = (rows(entry), load(simd, &weights.0));
         for (column, sum) in columns.iter_mut().enumerate() {
             *sum = Vectors {
                 x: weights.mul_add(x[column], sum.x),
@@ -219,10 +246,10 @@ fn transform<S: Simd>(
 }
 
 #[inline(always)]
-fn normalize<S: Simd>(simd: S, normals: &mut [Plane; 3]) {
-    let (normal, zero) = (Vectors::load(simd, normals), f32x8::splat(simd, 0.0));
+fn normalized<S: Simd>(simd: S, block: &VertexBlock) -> VertexBlock {
+    let (normal, zero) = (Vectors::load(simd, &block.0[1]), f32x8::splat(simd, 0.0));
     let length_squared = normal.dot(normal);
     let usable = length_squared.simd_gt(LEAST_NORMAL);
     let unit = normal.scaled(usable.select(inverse_sqrt(length_squared), zero));
-    *normals = Vectors { y: usable.select(unit.y, zero + 1.0), ..unit }.to_planes();
+    VertexBlock([block.0[0], Vectors { y: usable.select(unit.y, zero + 1.0), ..unit }.to_planes()])
 }

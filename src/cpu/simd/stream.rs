@@ -8,6 +8,14 @@ use std::marker::PhantomData;
 /// Results of fewer bytes than this are written as usual, since their reader may find them cached.
 pub(super) const LEAST_STREAMED: usize = 16 << 20;
 
+/// Skinning on this many threads or fewer leaves memory time to spare, and is faster if it reads
+/// lines ahead than if it streams.
+pub(super) const FEW_THREADS: usize = 2;
+
+/// How many quads ahead of an ordinary store its line is fetched.
+#[cfg(target_arch = "x86_64")]
+const AHEAD: usize = 128;
+
 /// Fills a slice from the front, four numbers at a time.
 pub(super) struct Stream<'a> {
     quads: &'a mut [[f32; 4]],
@@ -41,6 +49,14 @@ impl<'a> Stream<'a> {
                 };
             }
             return;
+        }
+        #[cfg(target_arch = "x86_64")]
+        for quad in (0..N).step_by(4) {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: SSE is part of x86-64, and a prefetch of any address is harmless.
+            unsafe {
+                _mm_prefetch::<_MM_HINT_T0>(quads.as_ptr().wrapping_add(quad + AHEAD).cast())
+            };
         }
         *quads = values;
     }
