@@ -9,17 +9,17 @@ const TINY = 1e-24;
 const FOOTING_GROUND = 1u;
 const FOOTING_WEIGHT = 2u;
 const FOOTING_STRETCH = 3u;
-const FOOTING_HEADING = 4u;
-const FOOTING_WORDS = 6u;
+const FOOTING_WORDS = 4u;
 const ON_FIELD = 1u;
 const ON_PLANES = 2u;
 const PLANE_NORMAL = 3u;
 const PLANE_WORDS = 6u;
+const SHIFT_WORDS = 2u;
 
 const LEG_MOUNT = 3u;
 const LEG_POLE = 4u;
-const LEG_REST_ANKLE = 7u;
-const LEG_WORDS = 10u;
+const LEG_FOOT_HEIGHT = 7u;
+const LEG_WORDS = 8u;
 const ANKLE_ON_KNEE = 0u;
 const ANKLE_ON_PELVIS = 1u;
 
@@ -39,6 +39,8 @@ struct LegTurns {
 // Returns where the next instruction starts.
 fn plant_feet(footing: u32, count: u32, pelvis: u32, joint: u32) -> u32 {
     let legs = asset.words + throng_programs[footing];
+    let shifts = footing + FOOTING_WORDS + select(0u, count * PLANE_WORDS, throng_programs[footing + FOOTING_GROUND] == ON_PLANES);
+    let warps = program_float(footing + FOOTING_STRETCH) != 0.0;
     var own = count;
     for (var index = 0u; index < count; index++) {
         own = select(own, index, any(leg_joints(legs + index * LEG_WORDS) == vec3(joint)));
@@ -47,7 +49,12 @@ fn plant_feet(footing: u32, count: u32, pelvis: u32, joint: u32) -> u32 {
         var sink = 0.0;
         var stance: Stance;
         for (var index = 0u; index < count; index++) {
-            let other = find_stance(footing, index, legs + index * LEG_WORDS);
+            var shift = vec3(0.0);
+            if warps {
+                let at = shifts + index * SHIFT_WORDS;
+                shift = vec3(program_float(at), 0.0, program_float(at + 1u));
+            }
+            let other = find_stance(footing, index, legs + index * LEG_WORDS, shift);
             sink = max(sink, sink_for(other));
             if index == own {
                 stance = other;
@@ -59,7 +66,7 @@ fn plant_feet(footing: u32, count: u32, pelvis: u32, joint: u32) -> u32 {
             bend_leg(legs + own * LEG_WORDS, stance, sink, joint);
         }
     }
-    return footing + FOOTING_WORDS + select(0u, count * PLANE_WORDS, throng_programs[footing + FOOTING_GROUND] == ON_PLANES);
+    return shifts + select(0u, count * SHIFT_WORDS, warps);
 }
 
 fn leg_joints(leg: u32) -> vec3<u32> {
@@ -139,17 +146,15 @@ fn model_position(joint: u32) -> vec3<f32> {
     return point;
 }
 
-fn find_stance(footing: u32, index: u32, leg: u32) -> Stance {
+fn find_stance(footing: u32, index: u32, leg: u32, shift: vec3<f32>) -> Stance {
     let joints = leg_joints(leg);
     let ankle = model_position(joints.z);
-    let rest_ankle = word_vector(leg + LEG_REST_ANKLE);
     let weight = program_float(footing + FOOTING_WEIGHT);
-    let heading = vec3(program_float(footing + FOOTING_HEADING), 0.0, program_float(footing + FOOTING_HEADING + 1u));
-    let stepped = ankle + heading * (program_float(footing + FOOTING_STRETCH) * dot(heading, ankle - rest_ankle));
+    let stepped = ankle + shift;
     let ground = ground_under(footing, index, vec3(stepped.x, 0.0, stepped.z));
 
     let slope = vec3(ground.x, 0.0, ground.z) / max(max(ground.y, length(ground.xz)), 1e-6);
-    let foot_height = max(min(ankle.y, rest_ankle.y), 0.0);
+    let foot_height = max(min(ankle.y, bitcast<f32>(words[leg + LEG_FOOT_HEIGHT])), 0.0);
     let rise = ground.w + foot_height * (sqrt(1.0 + dot(slope, slope)) - 1.0);
     let tilt = nlerp(NO_TURN, arc(UP, slope + UP), weight);
     return Stance(model_position(joints.x), model_position(joints.y), ankle, stepped + UP * (rise * weight), tilt);

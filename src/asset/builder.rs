@@ -12,6 +12,7 @@ use super::geometry::{Geometry, MeshBinding};
 use super::legs::{self, Legs};
 use super::palette::{Binding, Hull, PaletteBuilder};
 use super::rig::largest_scale;
+use super::strides;
 use super::{
     Asset, AssetMorph, ClipId, ClipOptions, JointId, Key, Leg, LegsId, MaskId, Model, Reference,
     Rig,
@@ -150,6 +151,12 @@ impl AssetBuilder {
         Ok(LegsId(self.legs.len() as u16 - 1))
     }
 
+    /// Has the steps of `legs` measured in every clip, which warping their stride needs.
+    pub fn measure_strides(&mut self, legs: LegsId) -> Result<()> {
+        self.legs.get_mut(usize::from(legs.0)).ok_or(Error::WrongKind)?.strides = Some(0);
+        Ok(())
+    }
+
     /// Adds a matrix to the palette that follows `joint` at `offset`, and returns its index.
     pub fn add_socket(&mut self, joint: JointId, offset: Affine3A) -> Result<usize> {
         if joint.index() >= self.rig.len() {
@@ -219,6 +226,7 @@ impl AssetBuilder {
         }
         // The SIMD evaluator loads a whole block of keys wherever one starts.
         words.extend([0; BLOCK]);
+        let strides = strides::measure(&rig, &mut self.legs, &clips, &words);
 
         let rest_matrices =
             palette.bindings.iter().map(|binding| rig.rest_matrix(binding.joint) * binding.offset);
@@ -232,6 +240,7 @@ impl AssetBuilder {
             bindings: palette.for_each_detail(&rig),
             skin_entries: self.skin_entries,
             legs: self.legs,
+            strides,
             materials: model.materials,
             textures: model.textures,
             rig,

@@ -37,6 +37,8 @@ pub(crate) struct Legs {
     pub address: u32,
     pub count: usize,
     pub last_joint: JointId,
+    /// Where its legs start among the asset's strides, if those were measured.
+    pub strides: Option<usize>,
 }
 
 /// A leg as the evaluators read it.
@@ -50,14 +52,19 @@ pub(crate) struct PackedLeg {
     pub ankle_mount: u32,
     /// The way a straight knee bends, in the hip's space.
     pub pole: Vec3,
-    /// In model space. Strides stretch about it, and its height is the foot's.
-    pub rest_ankle: Vec3,
+    /// How high the ankle is at rest, in model space.
+    pub foot_height: f32,
 }
 
 impl PackedLeg {
     pub const ANKLE_ON_KNEE: u32 = 0;
     pub const ANKLE_ON_PELVIS: u32 = 1;
     pub const ANKLE_FREE: u32 = 2;
+
+    /// Its hip, knee and ankle.
+    pub fn joints(&self) -> [JointId; 3] {
+        [self.hip, self.knee, self.ankle].map(|joint| JointId(joint as u16))
+    }
 
     fn new(rig: &Rig, pelvis: JointId, leg: Leg) -> Self {
         let [hip, knee, ankle] = [leg.hip, leg.knee, leg.ankle]
@@ -78,7 +85,7 @@ impl PackedLeg {
                 (false, false) => Self::ANKLE_FREE,
             },
             pole: hip_rotation.inverse() * if bent { bend.normalize() } else { Vec3::Z },
-            rest_ankle: ankle,
+            foot_height: ankle.y,
         }
     }
 }
@@ -117,5 +124,5 @@ pub(super) fn pack(rig: &Rig, pelvis: JointId, legs: &[Leg], words: &mut Vec<u32
     for &leg in legs {
         words.extend_from_slice(bytemuck::cast_slice(&[PackedLeg::new(rig, pelvis, leg)]));
     }
-    Ok(Legs { pelvis, address, count: legs.len(), last_joint })
+    Ok(Legs { pelvis, address, count: legs.len(), last_joint, strides: None })
 }

@@ -12,6 +12,7 @@ mod legs;
 mod model;
 mod palette;
 mod rig;
+mod strides;
 
 use std::ops::Range;
 
@@ -28,6 +29,7 @@ pub use model::{Expression, Material, Mesh, Model, MorphTarget, Node, Skin, Text
 pub(crate) use palette::{Binding, Hull};
 pub(crate) use rig::largest_scale;
 pub use rig::{Joint, JointDetail, JointId, Rig};
+pub(crate) use strides::{GAIT_STEPS, LOW, LegStrides, Stride, body_velocity};
 
 use crate::error::{Diagnostic, Error, Result};
 use crate::math::BLOCK;
@@ -51,6 +53,8 @@ pub struct Asset {
     /// The masks' words. Each mask is padded to whole blocks.
     pub(crate) masks: Range<usize>,
     pub(crate) legs: Vec<Legs>,
+    /// Of each leg whose stride can be warped.
+    pub(crate) strides: Vec<LegStrides>,
     /// The palette's entries at each [`JointDetail`].
     pub(crate) bindings: [Vec<Binding>; 3],
     pub(crate) hulls: Vec<Hull>,

@@ -106,7 +106,7 @@ pub(super) fn plant(feet: Feet, character: &Character, pose: &mut (impl Locals +
     let pelvis_shift = shift(feet.pelvis, Vec3::NEG_Y * sink);
     let mut changes = [([Quat::IDENTITY; 3], Vec3::ZERO); limits::LEGS];
     for ((change, stance), leg) in changes.iter_mut().zip(&stances).zip(legs) {
-        let [hip, knee, ankle] = joints_of(leg);
+        let [hip, knee, ankle] = leg.joints();
         let (hip_turn, knee_turn) =
             stance.solve(sink, mesh_rotation(rig, pose, Some(hip)) * leg.pole);
         let reached = stance.hip - Vec3::Y * sink
@@ -125,17 +125,13 @@ pub(super) fn plant(feet: Feet, character: &Character, pose: &mut (impl Locals +
     }
     translate(pose, feet.pelvis, pelvis_shift);
     for ((rotations, ankle_shift), leg) in changes.into_iter().zip(legs) {
-        let joints = joints_of(leg);
+        let joints = leg.joints();
         joints
             .into_iter()
             .zip(rotations)
             .for_each(|(joint, rotation)| pose.set_rotation(joint, rotation));
         translate(pose, joints[2], ankle_shift);
     }
-}
-
-pub(super) fn joints_of(leg: &PackedLeg) -> [JointId; 3] {
-    [leg.hip, leg.knee, leg.ankle].map(|joint| JointId(joint as u16))
 }
 
 fn translate(pose: &mut (impl Locals + ?Sized), joint: JointId, by: Vec3) {
@@ -158,15 +154,15 @@ fn find_stance(
     leg: &PackedLeg,
 ) -> Stance {
     let [hip, knee, ankle] =
-        joints_of(leg).map(|joint| model_position(character.asset.rig(), pose, joint));
-    let PackedFooting { weight, stretch, heading, .. } = *feet.footing;
-    let heading = Vec3::new(heading.x, 0.0, heading.y);
-    let stepped = ankle + heading * (stretch * heading.dot(ankle - leg.rest_ankle));
+        leg.joints().map(|joint| model_position(character.asset.rig(), pose, joint));
+    let (weight, shift) =
+        (feet.footing.weight, feet.shifts.get(index).copied().unwrap_or_default());
+    let stepped = ankle + Vec3::new(shift.x, 0.0, shift.y);
     let (height, up) = ground_under(feet, character, index, stepped.with_y(0.0));
 
     // A tilted foot reaches less far down than it is tall. Nothing is taken as steeper than 45°.
     let slope = Vec3::new(up.x, 0.0, up.z) / up.y.max(up.xz().length()).max(1e-6);
-    let foot_height = ankle.y.min(leg.rest_ankle.y).max(0.0);
+    let foot_height = ankle.y.min(leg.foot_height).max(0.0);
     let rise = height + foot_height * ((1.0 + slope.length_squared()).sqrt() - 1.0);
     let tilt = nlerp(Quat::IDENTITY, arc(Vec3::Y, slope + Vec3::Y), weight);
     Stance { hip, knee, ankle, target: stepped + Vec3::Y * (rise * weight), tilt }

@@ -1,17 +1,16 @@
 //! Poses single characters, or just a few of their joints.
 
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3, Vec4};
 
-use super::feet::joints_of;
 use super::reference::Machine;
 use super::simd;
 use super::steps::Locals;
 use crate::asset::packed::read_slice;
-use crate::asset::{Asset, JointId, Rig};
+use crate::asset::{Asset, JointId, PackedLeg, Rig};
 use crate::error::{Error, Result};
 use crate::math::{Placement, PoseBlock, Transform};
 use crate::program::encoding::{Instruction, Step};
-use crate::program::{Character, HeightField, InertialOffsets, Program};
+use crate::program::{Character, HeightField, InertialOffsets, Program, mixed_stride};
 
 /// An offset that changes faster than this has met a step key, not a motion. In Rodrigues units (a
 /// quarter of a radian), diagonals, or multiples of the rest scale, each a second.
@@ -118,6 +117,9 @@ impl Poser {
             offset_and_rate(rig, joint, self.captured.each_ref().map(|pose| pose.local(joint)))
         };
         offsets.set(asset, duration, rig.joints().map(of_joint));
+        for (leg, stride) in offsets.strides.iter_mut().enumerate() {
+            *stride = stride_offset_and_rate(asset, leg, programs);
+        }
         Ok(())
     }
 
@@ -139,7 +141,7 @@ impl Poser {
             if let Instruction::Step(Step::Feet(feet)) = instruction {
                 let legs =
                     read_slice(&character.asset.words[feet.footing.legs as usize..], feet.legs);
-                legs.iter().flat_map(joints_of).for_each(&mut want);
+                legs.iter().flat_map(PackedLeg::joints).for_each(&mut want);
             }
         }
         self.joints.clear();
@@ -168,4 +170,15 @@ fn offset_and_rate(
         if rate.length() <= FASTEST_RATE * units[channel] { rate } else { Vec3::ZERO }
     });
     [now[0], now[1], now[2], rates[0], rates[1], rates[2]]
+}
+
+/// The same for a leg's stride, from the programs in that order.
+fn stride_offset_and_rate(asset: &Asset, leg: usize, programs: [&Program; 4]) -> [Vec4; 2] {
+    let [shown, incoming, shown_ahead, incoming_ahead] = programs.map(|program| {
+        let offsets = program.offsets.as_ref().map(|(_, offsets)| &**offsets);
+        mixed_stride(asset, leg, program.instructions(), offsets).0
+    });
+    let offset = shown - incoming;
+    let rate = (shown_ahead - incoming_ahead - offset) / Moments::AHEAD;
+    [offset, if rate.length() <= FASTEST_RATE * asset.diagonal() { rate } else { Vec4::ZERO }]
 }

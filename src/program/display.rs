@@ -86,7 +86,11 @@ fn write_step(f: &mut Formatter, asset: &Asset, step: Step) -> fmt::Result {
                 _ => "flat ground",
             };
             let (weight, stride) = (feet.footing.weight, 1.0 + feet.footing.stretch);
-            writeln!(f, "plant {} feet on {ground} x{weight:.2}, stride x{stride:.2}", feet.legs)
+            write!(f, "plant {} feet on {ground} x{weight:.2}, stride x{stride:.2}", feet.legs)?;
+            match feet.shifts.iter().map(|shift| shift.length()).reduce(f32::max) {
+                Some(longest) => writeln!(f, " by up to {longest:.2}"),
+                None => writeln!(f),
+            }
         }
     }
 }

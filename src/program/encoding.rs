@@ -8,7 +8,7 @@
 //! | `INERTIALIZE` | | | [`PackedDecay`] |
 //! | `TURN` | turns | | each [`PackedTurn`], children first |
 //! | `OVERRIDE` | | joint | [`PackedOverride`] |
-//! | `FEET` | legs | pelvis | [`PackedFooting`], then a [`Plane`] for each leg if it asks for them |
+//! | `FEET` | legs | pelvis | [`PackedFooting`], then for each leg a [`Plane`], then for each a shift, if it asks for them |
 //!
 //! Active morph targets follow the last instruction: their reach, then each [`PackedMorph`].
 
@@ -122,10 +122,8 @@ pub(crate) struct PackedFooting {
     /// [`Self::FLAT`], [`Self::FIELD`] or [`Self::PLANES`].
     pub ground: u32,
     pub weight: f32,
-    /// The stride scale less 1.
+    /// The stride scale less 1. Unless it is 0, each foot has a shift.
     pub stretch: f32,
-    /// The unit direction of travel, as model-space x and z.
-    pub heading: Vec2,
 }
 
 impl PackedFooting {
@@ -204,6 +202,8 @@ pub(crate) struct Feet<'a> {
     pub legs: usize,
     pub footing: &'a PackedFooting,
     pub planes: &'a [Plane],
+    /// How far the warped stride moves each foot, as model-space x and z.
+    pub shifts: &'a [Vec2],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -263,11 +263,13 @@ impl<'a> Instructions<'a> {
                 } else {
                     0
                 });
+                let shifts = self.operands(if footing.stretch == 0.0 { 0 } else { head.count() });
                 Step::Feet(Feet {
                     pelvis: JointId(head.target()),
                     legs: head.count(),
                     footing,
                     planes,
+                    shifts,
                 })
             }
         }

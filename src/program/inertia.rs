@@ -1,6 +1,6 @@
 //! What an inertialized switch remembers: how the old pose differed from the new one.
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 
 use super::encoding::{PackedDecay, digest};
 use crate::asset::{Asset, JointId};
@@ -21,6 +21,8 @@ pub struct InertialOffsets {
     duration: f32,
     /// Planes of one number for each joint, padded to whole blocks. Rotations are Rodrigues parameters.
     pub(crate) planes: Vec<f32>,
+    /// The offset and rate of each of the asset's strides, which only the CPU reads.
+    pub(crate) strides: Vec<[Vec4; 2]>,
 }
 
 impl InertialOffsets {
@@ -30,6 +32,7 @@ impl InertialOffsets {
     }
 
     /// Replaces them with each joint's offsets of translation, rotation and scale, then their rates.
+    /// Strides are left with no offset.
     pub(crate) fn set(
         &mut self,
         asset: &Asset,
@@ -44,6 +47,8 @@ impl InertialOffsets {
                 self.planes[plane * stride + joint] = number;
             }
         }
+        self.strides.clear();
+        self.strides.resize(asset.strides.len(), [Vec4::ZERO; 2]);
         (self.asset, self.duration) = (asset.id, duration);
         self.digest = digest(bytemuck::cast_slice(&self.planes));
     }

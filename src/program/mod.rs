@@ -21,6 +21,7 @@ mod inertia;
 mod instance;
 mod morphs;
 mod steps;
+mod strides;
 
 use std::sync::Arc;
 
@@ -32,6 +33,7 @@ pub(crate) use inertia::OFFSET_PLANES;
 pub(crate) use instance::{Character, PackedInstance};
 pub use instance::{Instance, Outputs};
 pub use steps::{Footing, Ground};
+pub(crate) use strides::mixed_stride;
 
 pub(crate) use crate::asset::Space;
 use crate::asset::{Asset, JointDetail};

@@ -1,12 +1,13 @@
 //! Writes and checks the procedural instructions of a program. Each changes the top pose.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 
-use super::encoding::{Head, PackedDecay, PackedFooting, PackedOverride, PackedTurn};
-use super::{InertialOffsets, Needs, Plane, ProgramBuilder};
+use super::encoding::{Head, Instructions, PackedDecay, PackedFooting, PackedOverride, PackedTurn};
+use super::{InertialOffsets, Needs, Plane, ProgramBuilder, mixed_stride};
 use crate::asset::{JointId, LegsId, Space};
 use crate::math::{Transform, is_rotation};
 
@@ -31,7 +32,8 @@ pub struct Footing<'a> {
     pub ground: Ground<'a>,
     /// How far they adapt to it, from 0 to 1.
     pub weight: f32,
-    /// Multiplies their travel along `heading`.
+    /// Multiplies the ground that they cover along `heading`. Any but 1 needs
+    /// [`AssetBuilder::measure_strides`](crate::asset::AssetBuilder::measure_strides).
     pub stride_scale: f32,
     /// The direction of travel in model space. Its height is ignored.
     pub heading: Vec3,
@@ -133,12 +135,17 @@ impl ProgramBuilder<'_> {
         let usable = footing.weight.is_finite()
             && (0.0..=100.0).contains(&footing.stride_scale)
             && footing.heading.is_finite();
+        let (stretch, written) = (footing.stride_scale - 1.0, self.program.words.len());
         let head = Head::word(Head::FEET, legs.count, legs.pelvis.index());
         if self.require(usable, "a footing is not finite, or its stride scale is outside 0 to 100")
             && self.require(planes.iter().all(Plane::is_valid), "a foot's plane is not finite")
             && self.require(
                 ground != PackedFooting::PLANES || planes.len() == legs.count,
                 "each leg needs one plane",
+            )
+            && self.require(
+                stretch == 0.0 || legs.strides.is_some(),
+                "it scales the stride of legs whose strides were not measured",
             )
             && self.begin_step(head, Needs::FEET, Some(legs.last_joint))
         {
@@ -147,10 +154,23 @@ impl ProgramBuilder<'_> {
                 legs: legs.address,
                 ground,
                 weight: footing.weight.clamp(0.0, 1.0),
-                stretch: footing.stride_scale - 1.0,
-                heading: footing.heading.xz().normalize_or(Vec2::ZERO),
+                stretch,
             }]);
             self.operands(planes);
+            if let Some(first) = legs.strides.filter(|_| stretch != 0.0) {
+                self.shift_feet(first..first + legs.count, written, stretch, footing.heading);
+            }
+        }
+    }
+
+    /// Writes each leg's shift, for the pose that the first `written` words leave.
+    fn shift_feet(&mut self, legs: Range<usize>, written: usize, stretch: f32, heading: Vec3) {
+        let heading = heading.xz().normalize_or(Vec2::ZERO);
+        for leg in legs {
+            let offsets = self.program.offsets.as_ref().map(|(_, offsets)| &**offsets);
+            let instructions = Instructions::new(&self.program.words[..written]);
+            let shift = mixed_stride(self.asset, leg, instructions, offsets).shift(stretch);
+            self.operands(&[heading * heading.dot(shift)]);
         }
     }
 

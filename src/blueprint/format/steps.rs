@@ -38,7 +38,7 @@ pub struct Legs {
     /// How far the whole body tilts with the slope, from 0 to 1. By default 1 with more than two
     /// legs, and otherwise 0.
     pub lean: Option<f32>,
-    /// Multiplies the travel of the feet, as in `"stride_scale(speed, 1.4)"`.
+    /// Multiplies the ground that the feet cover, as in `"stride_scale(speed, 1.4)"`.
     pub stride: Option<Number>,
     /// The direction that the stride stretches in, against facing. Right is positive.
     pub direction: Number,

@@ -5,12 +5,7 @@ use std::collections::HashMap;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::{Leg, Skeleton};
-use crate::asset::{Animation, Track};
-
-/// Steps that a clip is cut into, whatever its length.
-const STEPS: usize = 120;
-/// A foot is low within this share of its lift from its lowest.
-const LOW: f32 = 0.2;
+use crate::asset::{Animation, GAIT_STEPS as STEPS, LOW, Track, body_velocity};
 
 /// Where a point of one node is in scene space, at even steps from a clip's first key to its last.
 pub(crate) struct Path {
@@ -94,7 +89,7 @@ impl<'a> Foot<'a> {
         Self { leg, step: ends[0].0.step, lifts, velocities }
     }
 
-    fn steps(&self) -> impl Iterator<Item = (f32, Vec2)> {
+    fn steps(&self) -> impl Iterator<Item = (f32, Vec2)> + Clone {
         self.lifts.iter().copied().zip(self.velocities.iter().copied())
     }
 
@@ -116,7 +111,8 @@ impl Gait {
         let reach = skeleton.height();
         let (carrier, travel) = travel(skeleton, legs, clip, 0.1 * reach).unzip();
         let travel = travel.unwrap_or(Vec2::ZERO);
-        let velocity = if feet.is_empty() { travel } else { stride(&feet, travel) };
+        let steps = feet.iter().flat_map(Foot::steps).map(|(lift, own)| (lift, travel - own));
+        let velocity = if feet.is_empty() { travel } else { body_velocity(steps) };
         let ground = travel - velocity;
         if !velocity.is_finite() || velocity.length() <= 0.04 * reach {
             return Self { velocity: Vec2::ZERO, footfalls: Vec::new(), carrier: None };
@@ -135,23 +131,6 @@ impl Gait {
     pub fn direction(&self) -> f32 {
         f32::atan2(-self.velocity.x, self.velocity.y).to_degrees()
     }
-}
-
-/// The body's velocity over its feet while they are down.
-///
-/// Feet go back low and come forward high, which gives the direction. The speed is the median of
-/// those that are low and going back, since a swinging foot may skim the ground too.
-fn stride(feet: &[Foot], travel: Vec2) -> Vec2 {
-    let steps =
-        || feet.iter().flat_map(Foot::steps).map(|(lift, velocity)| (lift, travel - velocity));
-    let heading: Vec2 = steps().map(|(lift, velocity)| velocity * (1.0 - lift)).sum();
-    let down: Vec<_> = steps().filter(|(lift, v)| *lift <= LOW && v.dot(heading) > 0.0).collect();
-    let median = |axis: usize| {
-        let mut speeds: Vec<f32> = down.iter().map(|(_, velocity)| velocity[axis]).collect();
-        speeds.sort_by(f32::total_cmp);
-        speeds.get(speeds.len() / 2).copied().unwrap_or(0.0)
-    };
-    Vec2::new(median(0), median(1))
 }
 
 /// The highest joint above the legs that ends over `least` from where it began, and its mean

@@ -1,10 +1,11 @@
-//! Leg IK on real rigs: a humanoid, a stubby knight, and a wolf whose paws are IK controls.
+//! Leg IK and stride warping on real rigs: a humanoid, a stubby knight, and a wolf whose paws are IK controls.
 
 use throng::import;
 
 use super::folder;
 use crate::procedural::Actor;
 use crate::procedural::feet::{Walker, slope};
+use crate::procedural::strides::Walk;
 
 fn walkers() -> Option<Vec<Walker>> {
     let folder = folder()?;
@@ -35,16 +36,35 @@ fn walkers() -> Option<Vec<Walker>> {
 }
 
 #[test]
-fn feet_rest_on_slopes_and_steps_and_warping_keeps_the_share_that_they_slide() {
-    let measure = |walker: Walker| {
-        let (gaps, [authored, warped]) =
-            ([walker.gap_on_slopes(), walker.gap_on_steps()], walker.slides());
-        println!("{}: gaps {gaps:?}, slides {authored} and {warped}", walker.clip);
-        // The solver's softened knee leaves an ankle about a thousandth of a leg off its target.
-        gaps.iter().all(|&gap| gap < 0.01) && warped <= authored * 1.01
-    };
-    let passes: Vec<bool> = walkers().into_iter().flatten().map(measure).collect();
-    assert!(!passes.contains(&false), "{passes:?}");
+fn feet_rest_on_slopes_and_steps() {
+    for walker in walkers().into_iter().flatten() {
+        assert!(walker.gap_on_slopes() < 0.01 && walker.gap_on_steps() < 0.01, "{}", walker.clip);
+    }
+}
+
+#[test]
+fn at_one_and_a_half_times_the_speed_no_planted_foot_slides_more_than_in_the_clip() {
+    // Each rig's toes, and the speed that its starter blueprint gives its walk.
+    let more: [(&[&str], f32); 3] = [
+        (&["DEF-toe.L", "DEF-toe.R"], 1.05),
+        (&["toes.l", "toes.r"], 0.782),
+        (&["FF.L", "FF.R", "FFB.L", "FFB.R"], 2.53),
+    ];
+    for (Walker { model, clip, legs }, (toes, speed)) in walkers().into_iter().flatten().zip(more) {
+        let ankles = legs.iter().map(|leg| leg[2].as_str());
+        let points: Vec<&str> = ankles.chain(toes.iter().copied()).collect();
+        let text = format!("layers = [{{ pose = {clip:?} }}]");
+        let walk = Walk {
+            model: &model,
+            text: &text,
+            legs: &legs,
+            points: &points,
+            band: 0.02,
+            course: 0.0,
+            speed,
+        };
+        walk.assert_slides_no_more(1.5);
+    }
 }
 
 #[test]

@@ -116,6 +116,16 @@ fn unreachable_and_degenerate_ground_gives_no_nan() {
 }
 
 #[test]
+fn a_stride_that_was_not_measured_cannot_be_scaled() {
+    let ((asset, legs), mut program) = (biped(0.1, false), Program::new());
+    let (mut pose, mut footing) = (program.begin(&asset), Footing::on(Ground::Flat));
+    footing.stride_scale = 1.5;
+    pose.rest();
+    pose.plant_feet(legs, footing);
+    assert!(pose.finish().unwrap_err().to_string().contains("not measured"));
+}
+
+#[test]
 fn legs_that_are_not_chains_are_refused() {
     let mut builder = AssetBuilder::new(chain(4)).unwrap();
     let [pelvis, hip, knee, ankle] = builder.rig().joints().collect::<Vec<_>>()[..] else {

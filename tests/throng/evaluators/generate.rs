@@ -163,7 +163,9 @@ impl Subject {
             let joint = |node| builder.rig().anchor(node).unwrap().0;
             let legs = [[2, 3, 4], [5, 6, 7]]
                 .map(|[hip, knee, ankle]| Leg::new(joint(hip), joint(knee), joint(ankle)));
-            builder.add_legs(joint(random.below(2)), &legs).unwrap()
+            let legs = builder.add_legs(joint(random.below(2)), &legs).unwrap();
+            builder.measure_strides(legs).unwrap();
+            legs
         });
         Self {
             asset: builder.build().unwrap(),
@@ -254,8 +256,12 @@ impl Subject {
                     Ground::Field,
                     Ground::Planes(&planes),
                 ]));
-                (footing.weight, footing.stride_scale, footing.heading) =
-                    (random.range(0.2..1.3), random.range(0.8..1.5), random.vector(1.0));
+                let warped = random.range(0.5..2.0);
+                (footing.weight, footing.stride_scale, footing.heading) = (
+                    random.range(0.2..1.3),
+                    random.pick(&[1.0, warped, warped]),
+                    random.vector(1.0),
+                );
                 builder.plant_feet(legs, footing);
             }
             (2, _) => builder.turn(&[(); 3].map(|()| (random.pick(&joints), random.rotation(1.0)))),

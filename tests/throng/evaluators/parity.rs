@@ -37,6 +37,32 @@ fn check(frame: &Frame, poses: &Poses, seed: u64) {
 }
 
 #[test]
+fn random_programs_have_every_instruction() {
+    let (random, mut text) = (&mut Random::new(0), String::new());
+    for _ in 0..12 {
+        let subject = Subject::new(random, 12);
+        for _ in 0..100 {
+            text += &subject.any_program(random).display(&subject.asset).to_string();
+        }
+    }
+    let text = text.replace("by up to 0.00", "");
+    for words in [
+        ["inertialize", ""],
+        ["override x", "mesh space"],
+        ["add x", "mesh space"],
+        ["turn", ""],
+        ["override joint", "mesh space"],
+        ["height field", "stride x1.00"],
+        ["planes", "stride x1.00"],
+        ["planes", "by up to"],
+        ["flat ground", "by up to"],
+        ["morph", ""],
+    ] {
+        assert!(text.lines().any(|line| words.iter().all(|word| line.contains(word))), "{words:?}");
+    }
+}
+
+#[test]
 fn simd_matches_the_reference_and_bounds_hold_every_vertex() {
     let mut evaluator = Evaluator::new();
     for seed in 0..24 {

@@ -86,7 +86,10 @@ impl Actor {
 
     #[track_caller]
     pub fn matrix(&self, socket: &str) -> Affine3A {
-        self.character().socket(self.socket(socket)).unwrap()
+        // Many tests take a greatest distance, which a NaN would slip through.
+        let matrix = self.character().socket(self.socket(socket)).unwrap();
+        assert!(matrix.is_finite(), "{socket} is at {matrix}");
+        matrix
     }
 
     #[track_caller]
@@ -102,6 +105,7 @@ impl Actor {
     pub fn positions(&self) -> Vec<Vec3> {
         let mut matrices = Vec::new();
         self.character().joints(&mut matrices).unwrap();
+        assert!(matrices.iter().all(Affine3A::is_finite));
         matrices.iter().map(|matrix| matrix.translation.into()).collect()
     }
 

@@ -35,6 +35,7 @@ fn a_socket_is_where_the_gpu_draws_it_and_bounds_hold_every_vertex() {
     let (mut evaluator, outputs) =
         (gpu.evaluator(), Outputs::default().with_vertices().with_bounds());
     let diagonal = actor.crowd.library().asset(actor.kind).unwrap().diagonal();
+    let mut with_everything = 0;
     for frame in 0..100 {
         perform(&mut actor, frame);
         let frame = actor.frame(&Detail::default());
@@ -50,12 +51,11 @@ fn a_socket_is_where_the_gpu_draws_it_and_bounds_hold_every_vertex() {
         for vertex in pose.vertices() {
             assert_close(vertex.position.clamp(min, max), vertex.position, 1e-5);
         }
+        let program = actor.program();
+        let wanted = ["inertialize", "mask 0 in mesh space", "height field", "by up to", "turn"];
+        with_everything += usize::from(wanted.iter().all(|words| program.contains(words)));
     }
-    let program = actor.program();
-    assert!(
-        ["inertial", "mesh", "feet", "turn"].iter().all(|word| program.contains(word)),
-        "{program}"
-    );
+    assert!(with_everything >= 9, "only {with_everything} frames had everything at once");
 }
 
 #[test]

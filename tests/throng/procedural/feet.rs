@@ -1,4 +1,4 @@
-//! Leg IK and stride warping. The measurements here also serve the corpus's rigs.
+//! Leg IK. The measurements here also serve the corpus's rigs.
 
 use std::sync::Arc;
 
@@ -123,31 +123,6 @@ impl Walker {
         println!("{} on steps: {gaps:?}", self.clip);
         gaps.into_iter().fold(0.0, f32::max)
     }
-
-    /// How far planted feet slide over the ground for each unit of the body's travel: in the clip
-    /// at its own speed, and at 1.5 times that speed with the stride warped.
-    pub fn slides(&self) -> [f32; 2] {
-        let [mut warped, mut plain] = self.actors(", stride = 1.5");
-        let (length, animated) = (self.leg_length(&plain), self.paths(&mut plain));
-        let planted_moves = |paths: &[Vec<Vec3>]| -> Vec<Vec3> {
-            let of_leg = |(path, animated): (&Vec<Vec3>, &Vec<Vec3>)| {
-                let floor = animated.iter().map(|at| at.y).fold(f32::MAX, f32::min);
-                let is_down =
-                    |i: &usize| animated[*i].y.max(animated[i - 1].y) < floor + 0.01 * length;
-                (1..path.len()).filter(is_down).map(|i| path[i] - path[i - 1]).collect::<Vec<_>>()
-            };
-            paths.iter().zip(&animated).flat_map(of_leg).collect()
-        };
-        let moves = planted_moves(&animated);
-        let travel = -moves.iter().map(|by| by.z).sum::<f32>() / moves.len() as f32;
-        assert!(travel > 0.003 * length, "the clip walks forward");
-        [(moves, travel), (planted_moves(&self.paths(&mut warped)), 1.5 * travel)].map(
-            |(moves, travel)| {
-                let slide = |by: &Vec3| by.x.hypot(by.z + travel);
-                moves.iter().map(slide).sum::<f32>() / (moves.len() as f32 * travel)
-            },
-        )
-    }
 }
 
 fn walkers() -> [Walker; 2] {
@@ -165,13 +140,6 @@ fn planted_feet_of_a_biped_and_a_quadruped_rest_on_slopes() {
 #[test]
 fn planted_feet_of_a_biped_and_a_quadruped_rest_on_steps() {
     assert!(walkers().iter().all(|walker| walker.gap_on_steps() < 0.01));
-}
-
-#[test]
-fn a_warped_stride_keeps_planted_feet_from_sliding() {
-    for [authored, warped] in walkers().iter().map(Walker::slides) {
-        assert!(authored < 0.01 && warped <= authored + 1e-4, "{warped} against {authored}");
-    }
 }
 
 const STANDING: &str = r#"
@@ -226,25 +194,6 @@ fn it_fades_out_by_its_weight_and_when_the_character_leaves_the_ground() {
         assert!((actor.character().trace().steps[0].weight - 0.5).abs() < 1e-3);
         actor.run(0.15);
         assert!((actor.position("foot_l").y - actor.position("foot_r").y).abs() < 1e-5);
-    }
-}
-
-#[test]
-fn the_stride_stretches_only_along_its_direction_and_never_under_the_floor() {
-    let mut actor = Actor::new(&STANDING.replace("stand", "walk"));
-    let mut reach = |speed: f32, course: f32| {
-        actor
-            .respawn(Default::default())
-            .set("speed", speed)
-            .set("course", course)
-            .step(0.0)
-            .position("foot_l")
-            .z
-    };
-    for (speed, course, expected) in
-        [(1.5, 0.0, 0.375), (1.5, 180.0, 0.375), (1.5, 90.0, 0.25), (0.5, 0.0, 0.25)]
-    {
-        assert!((reach(speed, course) - expected).abs() < 2e-3, "{speed} toward {course}");
     }
 }
 

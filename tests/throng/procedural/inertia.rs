@@ -35,13 +35,16 @@ fn furthest(a: &[Vec3], b: &[Vec3]) -> f32 {
     a.iter().zip(b).map(|(a, b)| a.distance(*b)).fold(0.0, f32::max)
 }
 
-/// Steps both, of which only `actor` switches. A hand must be where the other's is, and as fast.
+/// Steps both, of which only `actor` switches. Each joint must be where the other's is, and
+/// each limb as fast.
 #[track_caller]
 fn assert_carries_on(actor: &mut Actor, unswitched: &mut Actor) {
     assert!(furthest(&actor.step(DT).positions(), &unswitched.step(DT).positions()) < 1e-4);
     // A velocity is measured over a millisecond, in half of which the decay's acceleration of up
     // to 300 a second squared adds this much.
-    assert_close(actor.velocity("hand_l").linear, unswitched.velocity("hand_l").linear, 0.15);
+    for end in ["hand_l", "hand_r", "head", "foot_l", "foot_r"] {
+        assert_close(actor.velocity(end).linear, unswitched.velocity(end).linear, 0.15);
+    }
     assert!(actor.character().trace().inertializing > 0.25);
 }
 

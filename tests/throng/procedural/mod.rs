@@ -12,6 +12,7 @@ mod inertia;
 mod mistakes;
 mod models;
 mod queries;
+pub mod strides;
 mod turns;
 
 pub use actor::{Actor, DT};

@@ -140,25 +140,45 @@ fn track(model: &Model, joint: &str, values: Values) -> Track {
     Track::new(node(model, joint), Interpolation::Linear, keys(|time| time), values)
 }
 
-/// `stand`, and `walk` at 1 a second, in which each foot is down for half a second: the first from
-/// 0, and the next from 0.5. Both have the hips 0.1 lower than at rest.
-fn add_gaits(model: &mut Model, sides: &[&str]) {
-    for (name, stride) in [("stand", 0.0), ("walk", 1.0)] {
+/// How a clip of one second walks. Each foot is down for half of it: the first from 0, and the next
+/// from 0.5. The hips are 0.1 lower than at rest.
+#[derive(Clone, Copy)]
+pub struct Gait {
+    pub speed: f32,
+    /// In degrees to the right of forward.
+    pub course: f32,
+    /// A planted foot's speed strays from the ground's by up to this share.
+    pub slip: f32,
+}
+
+impl Gait {
+    pub const WALK: Self = Self { speed: 1.0, course: 0.0, slip: 0.0 };
+
+    pub fn add_to(self, model: &mut Model, name: &str, sides: &[&str]) {
         let crouch = model.nodes[node(model, "pelvis")].rest.translation - Vec3::Y * 0.1;
         let mut tracks = vec![track(model, "pelvis", Values::Translation(keys(|_| crouch)))];
         for (index, side) in sides.iter().enumerate() {
-            let angles = |time: f32| {
-                let phase = (time + index as f32 / 2.0).fract();
-                let forward = stride * ((phase - 0.5).abs() - 0.25);
-                let down = 0.8 - stride * 0.15 * (-(TAU * phase).sin()).max(0.0);
-                let (swing, bend) = (forward.atan2(down), (forward.hypot(down) / LEG).acos());
-                [-swing - bend, 2.0 * bend, swing - bend]
-            };
             for (place, joint) in ["thigh", "shin", "foot"].into_iter().enumerate() {
-                let turns = keys(|time| Quat::from_rotation_x(angles(time)[place]));
+                let turns = keys(|time| self.turns((time + index as f32 / 2.0).fract())[place]);
                 tracks.push(track(model, &format!("{joint}_{side}"), Values::Rotation(turns)));
             }
         }
         model.animations.push(Animation::new(name, tracks));
     }
+
+    /// Of thigh, shin and foot.
+    fn turns(self, phase: f32) -> [Quat; 3] {
+        let stray = self.slip * (2.0 * TAU * phase).sin() / (2.0 * TAU);
+        let forward = self.speed * ((phase - 0.5).abs() - 0.25 + stray);
+        let down = 0.8 - self.speed * 0.15 * (-(TAU * phase).sin()).max(0.0);
+        let (swing, bend) = (forward.atan2(down), (forward.hypot(down) / LEG).acos());
+        let [thigh, shin, foot] =
+            [-swing - bend, 2.0 * bend, swing - bend].map(Quat::from_rotation_x);
+        [Quat::from_rotation_y(-self.course.to_radians()) * thigh, shin, foot]
+    }
+}
+
+fn add_gaits(model: &mut Model, sides: &[&str]) {
+    Gait { speed: 0.0, ..Gait::WALK }.add_to(model, "stand", sides);
+    Gait::WALK.add_to(model, "walk", sides);
 }

@@ -29,7 +29,10 @@ impl Compiler<'_> {
         };
         self.check_legs(site, &legs, stride.is_some(), planted)?;
         let pelvis = pelvis.unwrap_or_else(|| self.pelvis_of(site, &legs))?;
-        let id = self.asset.add_legs(pelvis, &legs);
+        let id = self.asset.add_legs(pelvis, &legs).and_then(|id| match stride {
+            Some(_) => self.asset.measure_strides(id).map(|()| id),
+            None => Ok(id),
+        });
         let id = id.map_err(|error| self.report.absorb(&site.at("legs"), error)).ok()?;
 
         let position = |joint| Vec3::from(self.asset.rig().rest_matrix(joint).translation);

@@ -28,6 +28,7 @@ impl<'a> Names<'a> {
                 duration: offsets.duration(),
                 left: procedural::time_left(self.graph, words),
                 joints: self.offsets(offsets),
+                strides: self.stride_offsets(offsets),
             }),
             steps: compiled.steps.iter().map(|step| self.step(step, own)).collect(),
             hidden: hidden.map(|part| self.of(part.name)).collect(),
@@ -57,6 +58,15 @@ impl<'a> Names<'a> {
             }
         };
         all.filter(|(_, vectors)| !is_blank(vectors)).map(describe).collect()
+    }
+
+    fn stride_offsets(&self, offsets: &InertialOffsets) -> Vec<saved::StrideOffset<'a>> {
+        let all = self.graph.asset.strides.iter().zip(&offsets.strides);
+        let offset = all.filter(|(_, own)| !is_blank(*own)).map(|(leg, own)| {
+            let [offset, rate] = own.map(Into::into);
+            saved::StrideOffset { ankle: self.joint(leg.ankle), offset, rate }
+        });
+        offset.collect()
     }
 
     fn step(&self, step: &PoseStep, own: &[u32]) -> saved::Step<'a> {

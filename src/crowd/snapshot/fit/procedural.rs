@@ -53,6 +53,12 @@ impl Fit<'_> {
         }
         let mut offsets = InertialOffsets::default();
         offsets.set(asset, saved.duration, joints.into_iter());
+        for own in &saved.strides {
+            let ankle = self.joint(own.ankle);
+            if let Some(leg) = asset.strides.iter().position(|leg| Some(leg.ankle) == ankle) {
+                offsets.strides[leg] = [own.offset, own.rate].map(Into::into);
+            }
+        }
         self.new.offsets = Some(offsets.into());
         self.keep(at, saved.left);
     }

@@ -13,7 +13,9 @@ use glam::Vec3;
 use super::wire::{Damage, Reader, Wire, Writer, choices, records};
 use crate::blueprint::{Curve, RootMotionPolicy};
 use crate::{EventKind, limits};
-pub(super) use procedural::{Face, Inertia, Offset, Override, Procedural, Step, Worn};
+pub(super) use procedural::{
+    Face, Inertia, Offset, Override, Procedural, Step, StrideOffset, Worn,
+};
 
 /// One of several things that may share a name: the name, and how many such come before it.
 pub(super) type Nth<'a> = (&'a str, usize);

@@ -29,6 +29,15 @@ records! {
         left: f32 where bounded,
         /// Those that have an offset.
         joints: Vec<Offset<'a>>,
+        /// Those of the warped legs that have one.
+        strides: Vec<StrideOffset<'a>>,
+    }
+
+    /// How one foot's old stride differed from its new one: its travel's x and z, then its slip's.
+    struct StrideOffset<'a> {
+        ankle: Nth<'a>,
+        offset: [f32; 4] where |all| all.iter().all(finite),
+        rate: [f32; 4] where |all| all.iter().all(finite),
     }
 
     /// How one joint's old pose differed from its new one. Rotations are Rodrigues parameters.
