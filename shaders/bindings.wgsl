@@ -31,6 +31,7 @@ const INSTANCE_WORDS = 20u;
 const DETAIL = 3u;
 // The character was posed, where it is now, in the evaluator's last frame.
 const CONTINUES = 8u;
+const ROUNDS_SHIFT = 8u;
 const NO_JOINT = 0xffffffffu;
 
 // The first three quads of an asset's header. The fourth is for skinning.

@@ -8,7 +8,6 @@ struct Group {
     members: u32,
     // Threads to a character.
     lanes: u32,
-    rounds: u32,
     hops: u32,
     // Its first cell in `scratch`, or NO_JOINT if its rig fits the workgroup.
     scratch: u32,
@@ -19,7 +18,7 @@ const GROUP_WORDS = 3u;
 fn load_group(index: u32) -> Group {
     let at = chunk.groups + index * GROUP_WORDS;
     let sizes = throng_programs[at + 1u];
-    return Group(throng_programs[at], sizes & 0x1fu, (sizes >> 5u) & 0x7ffu, (sizes >> 16u) & 0xffu, sizes >> 24u, throng_programs[at + 2u]);
+    return Group(throng_programs[at], sizes & 0x1fu, (sizes >> 5u) & 0x7ffu, sizes >> 16u, throng_programs[at + 2u]);
 }
 
 @compute @workgroup_size(THREADS)
@@ -59,9 +58,20 @@ fn evaluate(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(local_invocatio
     }
 }
 
+// Every thread reads every member's count, so that all agree on how many barriers there are.
+fn most_rounds(group: Group) -> u32 {
+    var rounds = 0u;
+    if MESH_SPACE || JOINT_STEPS || FEET {
+        for (var member = 0u; member < group.members; member++) {
+            rounds = max(rounds, load_instance(group.first_instance + member).private_flags >> ROUNDS_SHIFT);
+        }
+    }
+    return rounds;
+}
+
 // Leaves in each joint's cell a matrix that is one hop short of model space.
 fn pose(group: Group, lane: u32, joints: u32) {
-    let rounds = select(0u, group.rounds, MESH_SPACE || JOINT_STEPS || FEET);
+    let rounds = most_rounds(group);
     for (var round = 0u; round <= rounds; round++) {
         for (var joint = lane; joint < joints; joint = next_joint(joint)) {
             resume(joint);

@@ -16,7 +16,7 @@ pub(super) struct Class {
     pub cells: u64,
     pub matrices: u32,
     pub vertices: u64,
-    pub asset: u32,
+    pub asset: u64,
 }
 
 impl Class {
@@ -31,7 +31,7 @@ impl Class {
             cells: if joints > threads && !variant.given_palettes { joints.into() } else { 0 },
             matrices: asset.palette_len() as u32,
             vertices: vertices as u64,
-            asset: asset.id as u32,
+            asset: asset.id,
         }
     }
 }

@@ -2,12 +2,13 @@
 
 use wgpu::{BindGroup, Buffer, BufferUsages, CommandEncoder};
 
+use super::inputs::Inputs;
 use super::kernel::Pipelines;
 use super::library::Library;
 use super::memory::Memory;
 use super::output::ChunkBuffers;
 use super::pages::Pages;
-use super::plan::{ChunkPlan, FIRST_INSTANCE, Inputs};
+use super::plan::{ChunkPlan, FIRST_INSTANCE, Plan};
 use super::upload::ChunkHeader;
 use crate::error::Result;
 
@@ -30,9 +31,10 @@ impl Dispatches {
         memory: &Memory,
         encoder: &mut CommandEncoder,
         inputs: &Inputs,
-        plans: &[ChunkPlan],
+        plan: &Plan,
         pages: &Pages,
     ) -> Result<()> {
+        let (plans, surveys) = (plan.chunks(), &plan.surveys);
         // One spare lets a crowd hover about a limit without reallocating.
         self.owned
             .resize_with(self.owned.len().clamp(plans.len(), plans.len() + 1), Default::default);
@@ -57,7 +59,8 @@ impl Dispatches {
                 records: records.clone(),
             };
             let header = header(inputs, plan, &buffers);
-            let staging = memory.stage(encoder, size, |view| plan.write(inputs, &header, view))?;
+            let staging =
+                memory.stage(encoder, size, |out| plan.write(inputs, surveys, header, out))?;
             encoder.copy_buffer_to_buffer(&staging, 0, &buffers.upload, 0, size);
             self.buffers.push(buffers);
         }

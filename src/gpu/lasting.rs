@@ -4,11 +4,11 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use wgpu::{Buffer, CommandEncoder};
 
-use super::memory::{Memory, write_words};
+use super::memory::Memory;
 use crate::error::Result;
 use crate::program::{Frame, InertialOffsets};
 
@@ -16,22 +16,25 @@ use crate::program::{Frame, InertialOffsets};
 struct Resident {
     address: usize,
     words: usize,
-    /// The frame that last needed it.
-    serial: u32,
-    /// Set once the encoder with its upload has run. Until then that may yet be discarded.
-    arrived: Arc<AtomicBool>,
+    /// The updates that first and last needed it.
+    first: u64,
+    last: u64,
 }
 
 #[derive(Debug)]
 pub(super) struct Lasting {
     pub buffer: Buffer,
     ground: Option<u64>,
+    updates: u64,
+    /// The latest update whose uploads have run. Any later one may yet be discarded.
+    arrived: Arc<AtomicU64>,
     /// Words in use from the start, counting vacant ones.
     end: usize,
     /// By the digest of their contents.
     residents: HashMap<u64, Resident>,
     /// Addresses that were left, by their size.
     vacant: HashMap<usize, Vec<usize>>,
+    missing: Vec<Arc<InertialOffsets>>,
     uploads: Vec<(usize, Arc<InertialOffsets>)>,
 }
 
@@ -46,9 +49,12 @@ impl Lasting {
         Ok(Self {
             buffer: memory.filled("throng ground and offsets", size, heights)?,
             ground: frame.ground().map(|ground| ground.id),
+            updates: 0,
+            arrived: Arc::default(),
             end: heights.len() / 4,
             residents: HashMap::new(),
             vacant: HashMap::new(),
+            missing: Vec::new(),
             uploads: Vec::new(),
         })
     }
@@ -62,40 +68,49 @@ impl Lasting {
 
     /// Drops the offsets that `frame` does not use, and uploads those that are missing and fit.
     /// Returns the bytes uploaded.
+    ///
+    /// Offsets go up with every frame until one of those frames is known to have run. It need not be
+    /// the latest, which a host that keeps frames in flight never waits for.
     pub fn update(
         &mut self,
         memory: &Memory,
         encoder: &mut CommandEncoder,
         frame: &Frame,
-        serial: u32,
     ) -> Result<u64> {
-        for offsets in used_offsets(frame) {
-            if let Some(resident) = self.residents.get_mut(&offsets.digest) {
-                resident.serial = serial;
-            }
-        }
-        self.residents.retain(|_, resident| {
-            let keep = resident.serial == serial && resident.arrived.load(Ordering::Relaxed);
-            if !keep {
-                self.vacant.entry(resident.words).or_default().push(resident.address);
-            }
-            keep
-        });
-        let mut arrived: Option<Arc<AtomicBool>> = None;
+        self.updates += 1;
+        let (now, arrived) = (self.updates, self.arrived.load(Ordering::Relaxed));
         self.uploads.clear();
         for offsets in used_offsets(frame) {
+            match self.residents.get_mut(&offsets.digest) {
+                Some(resident) => {
+                    if std::mem::replace(&mut resident.last, now) < now && resident.first > arrived
+                    {
+                        self.uploads.push((resident.address, Arc::clone(offsets)));
+                    }
+                }
+                None => self.missing.push(Arc::clone(offsets)),
+            }
+        }
+        for (_, left) in self.residents.extract_if(|_, resident| resident.last < now) {
+            self.vacant.entry(left.words).or_default().push(left.address);
+        }
+        let mut missing = std::mem::take(&mut self.missing);
+        for offsets in missing.drain(..) {
             let words = offsets.planes.len();
             if !self.residents.contains_key(&offsets.digest)
                 && let Some(address) = self.allocate(words)
             {
-                let arrived = Arc::clone(arrived.get_or_insert_default());
-                self.residents.insert(offsets.digest, Resident { address, words, serial, arrived });
-                self.uploads.push((address, Arc::clone(offsets)));
+                let resident = Resident { address, words, first: now, last: now };
+                self.residents.insert(offsets.digest, resident);
+                self.uploads.push((address, offsets));
             }
         }
-        let Some(arrived) = arrived else { return Ok(0) };
-        let bytes = self.upload(memory, encoder)?;
-        encoder.on_submitted_work_done(move || arrived.store(true, Ordering::Relaxed));
+        self.missing = missing;
+        if self.uploads.is_empty() {
+            return Ok(0);
+        }
+        let (bytes, arrived) = (self.upload(memory, encoder)?, Arc::clone(&self.arrived));
+        encoder.on_submitted_work_done(move || _ = arrived.fetch_max(now, Ordering::Relaxed));
         Ok(bytes)
     }
 
@@ -119,11 +134,8 @@ impl Lasting {
         let bytes_of = |uploads: &[(usize, Arc<InertialOffsets>)]| {
             uploads.iter().map(|(_, offsets)| 4 * offsets.planes.len() as u64).sum()
         };
-        let staging = memory.stage(encoder, bytes_of(&self.uploads), |view| {
-            self.uploads.iter().fold(0, |at, (_, offsets)| {
-                write_words(view, at, bytemuck::cast_slice(&offsets.planes));
-                at + offsets.planes.len()
-            });
+        let staging = memory.stage(encoder, bytes_of(&self.uploads), |mut out| {
+            self.uploads.iter().for_each(|(_, offsets)| _ = out.put(&offsets.planes));
         })?;
         let mut copied = 0;
         for run in self

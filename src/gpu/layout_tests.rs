@@ -2,13 +2,15 @@
 
 use std::mem::offset_of;
 
-use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
+use wgpu::naga::back::hlsl;
+use wgpu::naga::back::pipeline_constants::process_overrides;
+use wgpu::naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use wgpu::naga::{self, Expression, Literal, Module, TypeInner};
 
 use super::kernel::{Tuning, Variant};
 use super::library::AssetHeader;
 use super::plan;
-use super::upload::ChunkHeader;
+use super::upload::{self, ChunkHeader};
 use crate::asset::PackedLeg;
 use crate::asset::packed::{ClipBlock, ClipHeader, ClipTrack, words_in};
 use crate::program::encoding::{
@@ -24,8 +26,20 @@ pub(crate) fn validated_source(source: String) -> Module {
     let module = naga::front::wgsl::parse_str(&source)
         .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
     let checked = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module);
-    checked.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+    let info = checked.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+    assert_translates_to_hlsl(&module, &info);
     module
+}
+
+/// No test runs on DX12, but wgpu brings its translator to every platform.
+fn assert_translates_to_hlsl(module: &Module, info: &ModuleInfo) {
+    for entry in &module.entry_points {
+        let only = Some((entry.stage, entry.name.as_str()));
+        let (module, info) = process_overrides(module, info, only, &Default::default()).unwrap();
+        let (mut text, options, pipeline) = (String::new(), Default::default(), Default::default());
+        let written = hlsl::Writer::new(&mut text, &options, &pipeline).write(&module, &info, None);
+        assert!(written.unwrap().entry_point_names.iter().all(Result::is_ok), "{}", entry.name);
+    }
 }
 
 fn everything(depth: u8) -> Variant {
@@ -161,8 +175,9 @@ fn opcodes_and_word_offsets_are_the_same() {
         ("FIRST_INSTANCE", size(plan::FIRST_INSTANCE)),
         ("INSTANCE_WORDS", size(words_in::<PackedInstance>())),
         ("GROUP_WORDS", size(plan::GROUP_WORDS)),
-        ("IN_CHUNK", plan::IN_CHUNK),
-        ("CONTINUES", plan::CONTINUES),
+        ("IN_CHUNK", upload::IN_CHUNK),
+        ("CONTINUES", upload::CONTINUES),
+        ("ROUNDS_SHIFT", PackedInstance::ROUNDS_SHIFT),
         ("DETAIL", PackedInstance::DETAIL),
         ("THRONG_PRIVATE_SHEARS", PackedInstance::SHEARS),
         ("THRONG_PRIVATE_ASSET_QUADS", size(words_in::<AssetHeader>() / 4)),

@@ -7,7 +7,8 @@ use std::pin::pin;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, Waker};
 
-use wgpu::{Buffer, BufferUsages, BufferViewMut, CommandEncoder, Device};
+use bytemuck::Pod;
+use wgpu::{Buffer, BufferUsages, BufferViewMut, CommandEncoder, Device, WriteOnly};
 
 use crate::error::{Error, Result};
 
@@ -52,12 +53,9 @@ impl Memory {
             usage,
             mapped_at_creation: mapped,
         });
-        // Native backends answer at once. A browser answers later, through the device's own handler.
-        match pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(Some(_)) => {
-                Err(Error::OutOfMemory(format!("{size} bytes of {label} on the GPU")))
-            }
-            _ => Ok(buffer),
+        match caught(scope) {
+            Some(_) => Err(Error::OutOfMemory(format!("{size} bytes of {label} on the GPU"))),
+            None => Ok(buffer),
         }
     }
 
@@ -111,7 +109,7 @@ impl Memory {
         &self,
         encoder: &CommandEncoder,
         size: u64,
-        fill: impl FnOnce(&mut BufferViewMut),
+        fill: impl FnOnce(Staged),
     ) -> Result<Buffer> {
         let reused = {
             let mut spare = self.spare.lock().unwrap_or_else(PoisonError::into_inner);
@@ -122,7 +120,7 @@ impl Memory {
         let usage = BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
         let buffer = reused
             .map_or_else(|| self.create("throng staging", self.with_room(size), usage, true), Ok)?;
-        fill(&mut view_of(&buffer, size)?);
+        fill(Staged(view_of(&buffer, size)?.slice(..)));
         buffer.unmap();
         let (returned, spare) = (buffer.clone(), Arc::downgrade(&self.spare));
         encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Write, .., move |mapped| {
@@ -137,12 +135,39 @@ impl Memory {
     }
 }
 
+/// The scope's error. Native backends answer at once. A browser answers later, through the
+/// device's own handler.
+pub(crate) fn caught(scope: wgpu::ErrorScopeGuard) -> Option<wgpu::Error> {
+    match pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(error) => error,
+        Poll::Pending => None,
+    }
+}
+
 /// The buffer was made mapped and large enough, so only a lost device refuses.
 fn view_of(buffer: &Buffer, size: u64) -> Result<BufferViewMut> {
     buffer.get_mapped_range_mut(..size).map_err(|_| Error::DeviceLost)
 }
 
-/// Writes `words` at the word `at` of a mapped buffer.
-pub(super) fn write_words(view: &mut BufferViewMut, at: usize, words: &[u32]) {
-    view.slice(4 * at..4 * (at + words.len())).copy_from_slice(bytemuck::cast_slice(words));
+/// A part of a staging buffer, which is written from its start.
+pub(super) struct Staged<'a>(WriteOnly<'a, [u8]>);
+
+// SAFETY: a `WriteOnly` is an exclusive borrow, as `&mut [u8]` is. wgpu makes it `Send` for that
+// reason, but only for sized contents.
+unsafe impl Send for Staged<'_> {}
+
+impl Staged<'_> {
+    /// Takes the next `words`, to be written apart.
+    #[inline]
+    pub fn split_off(&mut self, words: usize) -> Self {
+        Self(self.0.split_off(..4 * words).expect("an upload is as long as its plan"))
+    }
+
+    /// Writes `items` next, and returns how many words they took.
+    #[inline]
+    pub fn put<T: Pod>(&mut self, items: &[T]) -> u32 {
+        let words = size_of_val(items) / 4;
+        self.split_off(words).0.copy_from_slice(bytemuck::cast_slice(items));
+        words as u32
+    }
 }

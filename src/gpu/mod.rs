@@ -5,6 +5,7 @@
 
 mod class;
 mod dispatch;
+mod inputs;
 mod kernel;
 mod lasting;
 #[cfg(test)]
@@ -15,18 +16,22 @@ mod output;
 mod pages;
 mod plan;
 mod read_back;
+mod survey;
 mod upload;
 
 use class::Class;
 use dispatch::Dispatches;
+use inputs::Inputs;
 use kernel::{Pipelines, Variant};
 pub use kernel::{SKINNING_WGSL, Tuning};
 use lasting::Lasting;
 use library::Library;
 use memory::Memory;
+#[cfg(feature = "render")]
+pub(crate) use memory::caught;
 pub use output::{Chunk, Output};
 use pages::Pages;
-use plan::{Inputs, Plan};
+use plan::Plan;
 pub use read_back::ReadBack;
 use wgpu::CommandEncoder;
 
@@ -178,11 +183,8 @@ impl Evaluator {
             self.library.insert(library.map_or_else(|| Library::new(memory, assets), Ok)?);
         let lasting = self.lasting.take().filter(|lasting| lasting.suits(memory, frame));
         let lasting = self.lasting.insert(lasting.map_or_else(|| Lasting::new(memory, frame), Ok)?);
-        let offset_bytes = if poses.is_some() {
-            0
-        } else {
-            lasting.update(memory, encoder, frame, self.serial)?
-        };
+        let offset_bytes =
+            if poses.is_some() { 0 } else { lasting.update(memory, encoder, frame)? };
         if self.pages.keeps_previous != outputs.previous_palettes {
             self.pages = Pages::new(memory, outputs.previous_palettes);
         }
@@ -210,7 +212,7 @@ impl Evaluator {
         planned.inspect_err(|_| self.pages = Pages::new(memory, outputs.previous_palettes))?;
 
         let plans = self.plan.chunks();
-        self.dispatches.upload(memory, encoder, &inputs, plans, &self.pages)?;
+        self.dispatches.upload(memory, encoder, &inputs, &self.plan, &self.pages)?;
         self.dispatches.run(memory, encoder, &inputs, plans, library, &mut self.pipelines)?;
         Ok(Output {
             memory,
@@ -218,6 +220,7 @@ impl Evaluator {
             variant,
             geometry: &library.geometry,
             plans,
+            surveys: &self.plan.surveys,
             buffers: &self.dispatches.buffers,
             upload_bytes: offset_bytes
                 + plans.iter().map(|plan| plan.usage.upload_bytes()).sum::<u64>(),

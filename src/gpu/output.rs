@@ -8,6 +8,7 @@ use super::kernel::Variant;
 use super::memory::Memory;
 use super::pages::MATRIX_BYTES;
 use super::plan::{ChunkPlan, FIRST_INSTANCE};
+use super::survey::{Member, Survey};
 use crate::asset::JointDetail;
 use crate::program::{Frame, Outputs, PackedInstance};
 
@@ -32,6 +33,7 @@ pub struct Output<'a> {
     pub(super) variant: Variant,
     pub(super) geometry: &'a Buffer,
     pub(super) plans: &'a [ChunkPlan],
+    pub(super) surveys: &'a [Survey],
     pub(super) buffers: &'a [ChunkBuffers],
     pub(super) upload_bytes: u64,
 }
@@ -39,9 +41,10 @@ pub struct Output<'a> {
 impl<'a> Output<'a> {
     /// One for each dispatch. There is more than one only past a limit of the device.
     pub fn chunks(&self) -> impl ExactSizeIterator<Item = Chunk<'a>> + use<'a> {
-        let outputs = self.variant.outputs;
+        let (surveys, outputs) = (self.surveys, self.variant.outputs);
         self.plans.iter().zip(self.buffers).map(move |(plan, buffers)| Chunk {
             plan,
+            surveys,
             buffers,
             outputs,
         })
@@ -74,7 +77,8 @@ impl<'a> Output<'a> {
 /// The structs named here are in [`SKINNING_WGSL`](super::SKINNING_WGSL).
 #[derive(Clone, Copy, Debug)]
 pub struct Chunk<'a> {
-    pub(super) plan: &'a ChunkPlan,
+    plan: &'a ChunkPlan,
+    surveys: &'a [Survey],
     pub(super) buffers: &'a ChunkBuffers,
     outputs: Outputs,
 }
@@ -88,16 +92,22 @@ impl<'a> Chunk<'a> {
 
     /// For each of the frame's assets, which of [`instances`](Self::instances) are of it.
     pub fn asset_instances(&self) -> impl Iterator<Item = std::ops::Range<u32>> + use<'a> {
-        self.plan.instances.chunks(JointDetail::ALL.len()).scan(0, |next, details| {
+        self.plan.counts.chunks(JointDetail::ALL.len()).scan(0, |next, details| {
             let first = *next;
-            *next += details.iter().map(Vec::len).sum::<usize>() as u32;
+            *next += details.iter().sum::<usize>() as u32;
             Some(first..*next)
         })
     }
 
     /// The slot of each of [`instances`](Self::instances).
     pub fn slots(&self) -> impl Iterator<Item = u32> + use<'a> {
-        self.plan.instances.iter().flatten().map(|instance| instance.slot)
+        self.members().map(|(member, _)| member.slot)
+    }
+
+    /// Its characters in order, each with its first skinned vertex.
+    pub(super) fn members(&self) -> impl Iterator<Item = (&'a Member, u32)> + use<'a> {
+        let surveys = self.surveys;
+        self.plan.runs.iter().flat_map(|run| run.members(surveys))
     }
 
     /// `array<ThrongInstance>`, sorted by asset. Each says where its results are in the other buffers.

@@ -4,9 +4,11 @@
 //! skip a held character and find last frame's palette. A page is as large as a binding may be.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use wgpu::{Buffer, BufferUsages, CommandEncoder};
 
+use super::class::Class;
 use super::memory::Memory;
 use crate::error::{Error, Result};
 
@@ -23,15 +25,27 @@ pub(super) struct Home {
 }
 
 /// Who last used a slot.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Debug, Default)]
 pub(super) struct Tenant {
     pub home: Home,
     /// 0 if the slot has no home yet.
     matrices: u32,
-    pub epoch: u32,
-    pub asset: u32,
-    /// The frame that it was last posed in.
-    pub serial: u32,
+    asset: u64,
+    /// The frame that it was last posed in, over its epoch then.
+    seen: AtomicU64,
+}
+
+impl Tenant {
+    /// Notes that it is in frame `serial`. Returns whether it was in the one before, in this epoch.
+    #[inline]
+    pub fn visit(&self, slot: u32, epoch: u32, serial: u32) -> Result<bool> {
+        let seen_in = |serial: u32| u64::from(serial) << 32 | u64::from(epoch);
+        let before = self.seen.swap(seen_in(serial), Ordering::Relaxed);
+        if before >> 32 == u64::from(serial) {
+            return Err(Error::Argument(format!("slot {slot} is in the frame twice")));
+        }
+        Ok(before == seen_in(serial - 1))
+    }
 }
 
 #[derive(Debug, Default)]
@@ -60,34 +74,32 @@ impl Pages {
         Self { keeps_previous, page_matrices, ..Self::default() }
     }
 
-    /// The slot's tenant, with a home of this many matrices.
+    /// The slot's tenant, if it is of this class's asset.
     #[inline]
-    pub fn tenant(&mut self, slot: u32, matrices: u32) -> Result<&mut Tenant> {
-        if self.tenants.get(slot as usize).is_none_or(|tenant| tenant.matrices != matrices) {
-            self.move_in(slot as usize, matrices)?;
-        }
-        Ok(&mut self.tenants[slot as usize])
+    pub fn tenant(&self, slot: u32, class: &Class) -> Option<&Tenant> {
+        self.tenants.get(slot as usize).filter(|tenant| tenant.asset == class.asset)
     }
 
-    #[cold]
-    fn move_in(&mut self, slot: usize, matrices: u32) -> Result<()> {
+    /// Gives the slot to this class's asset, with a home of its size.
+    pub fn move_in(&mut self, slot: u32, class: &Class) -> Result<&Tenant> {
+        let (slot, matrices) = (slot as usize, class.matrices);
         if u64::from(matrices) > self.page_matrices {
             return Err(Error::Gpu(format!(
                 "one palette of {matrices} matrices is over the device's limit for a binding"
             )));
         }
-        let home = self
-            .vacant
-            .get_mut(&matrices)
-            .and_then(Vec::pop)
-            .unwrap_or_else(|| self.build(matrices.into()));
-        self.tenants.resize(self.tenants.len().max(slot + 1), Tenant::default());
-        let tenant = &mut self.tenants[slot];
-        if tenant.matrices > 0 {
-            self.vacant.entry(tenant.matrices).or_default().push(tenant.home);
+        self.tenants.resize_with(self.tenants.len().max(slot + 1), Tenant::default);
+        let Tenant { mut home, matrices: had, .. } = self.tenants[slot];
+        if had != matrices {
+            if had > 0 {
+                self.vacant.entry(had).or_default().push(home);
+            }
+            let vacant = self.vacant.get_mut(&matrices).and_then(Vec::pop);
+            home = vacant.unwrap_or_else(|| self.build(matrices.into()));
         }
-        (tenant.home, tenant.matrices) = (home, matrices);
-        Ok(())
+        let tenant = &mut self.tenants[slot];
+        (tenant.home, tenant.matrices, tenant.asset) = (home, matrices, class.asset);
+        Ok(tenant)
     }
 
     fn build(&mut self, matrices: u64) -> Home {

@@ -1,47 +1,26 @@
 //! Shares a frame's characters out among chunks and workgroups.
 
-use std::ops::Range;
+use rayon::prelude::*;
 
 use super::class::Class;
-use super::kernel::Variant;
-use super::lasting::Lasting;
+use super::inputs::{Inputs, is_worth_sharing};
 use super::pages::Pages;
-use crate::asset::JointDetail;
+use super::survey::{Member, Run, Survey};
 use crate::asset::packed::words_in;
-use crate::cpu::{Poses, SkinnedVertex};
+use crate::cpu::SkinnedVertex;
 use crate::error::{Error, Result};
-use crate::program::{Batch, Frame, PackedInstance};
+use crate::program::PackedInstance;
 
 /// The word at which a chunk's instances start, so that they can be bound alone.
 pub(super) const FIRST_INSTANCE: usize = 64;
 pub(super) const GROUP_WORDS: usize = 3;
-/// Marks the address of inertial offsets that come with the chunk.
-pub(super) const IN_CHUNK: u32 = 1 << 31;
-/// The instance was posed, where it is now, in the evaluator's last frame.
-pub(super) const CONTINUES: u32 = 8;
-
-/// Words that go into a chunk's programs.
-#[derive(Clone, Debug)]
-pub(super) enum Piece {
-    Programs {
-        batch: usize,
-        words: Range<usize>,
-    },
-    /// One of a batch's inertial offsets, for which there is no lasting room.
-    Offsets {
-        batch: usize,
-        index: usize,
-    },
-    /// The palette of the frame's character with this index, from the CPU.
-    Palette(usize),
-}
 
 /// How much of each limited thing a chunk uses.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Usage {
     pub characters: u64,
     pub groups: u64,
-    program_words: u64,
+    pub program_words: u64,
     pub vertices: u64,
     pub cells: u64,
 }
@@ -63,6 +42,47 @@ impl Usage {
     pub fn vertex_bytes(&self) -> u64 {
         self.vertices * size_of::<SkinnedVertex>() as u64
     }
+
+    /// With a run added to the `alike` characters that it already has of that class.
+    fn with(&self, run: &Run, class: &Class, alike: usize) -> Self {
+        let count = run.members.len();
+        let groups = (alike + count).div_ceil(class.members) - alike.div_ceil(class.members);
+        Self {
+            characters: self.characters + count as u64,
+            groups: self.groups + groups as u64,
+            program_words: self.program_words + run.words,
+            vertices: self.vertices + count as u64 * class.vertices,
+            cells: self.cells + count as u64 * class.cells,
+        }
+    }
+
+    fn fits(&self, inputs: &Inputs) -> bool {
+        let scratch_bytes = self.cells * inputs.variant.parked_bytes();
+        self.upload_bytes().max(self.vertex_bytes()).max(scratch_bytes) <= inputs.binding_bytes
+            && self.groups <= inputs.most_groups
+    }
+}
+
+/// A run's place in a chunk.
+#[derive(Clone, Debug)]
+pub(super) struct PlacedRun {
+    pub run: Run,
+    /// What the runs before it use. Groups, which runs share, are not counted.
+    pub before: Usage,
+    /// Skinned for each member.
+    vertices: u64,
+}
+
+impl PlacedRun {
+    /// Its characters, each with its first skinned vertex.
+    pub fn members<'a>(
+        &self,
+        surveys: &'a [Survey],
+    ) -> impl Iterator<Item = (&'a Member, u32)> + use<'a> {
+        let (first, each) = (self.before.vertices, self.vertices);
+        let members = surveys[self.run.batch].members[self.run.members.clone()].iter();
+        members.zip((0..).map(move |index| (first + index * each) as u32))
+    }
 }
 
 /// The characters of one dispatch.
@@ -70,196 +90,104 @@ impl Usage {
 pub(super) struct ChunkPlan {
     pub page: usize,
     pub usage: Usage,
-    /// For each class. Their programs' addresses count from the first program.
-    pub instances: Vec<Vec<PackedInstance>>,
-    pub pieces: Vec<Piece>,
-    /// Words of the programs that name inertial offsets, each with their address.
-    pub patches: Vec<(u64, u32)>,
+    /// How many it has of each class.
+    pub counts: Vec<usize>,
+    /// By class, and then in the frame's order.
+    pub runs: Vec<PlacedRun>,
 }
 
-/// What a plan is made from.
-pub(super) struct Inputs<'a> {
-    pub frame: &'a Frame,
-    pub poses: Option<&'a Poses>,
-    pub classes: &'a [Class],
-    pub lasting: &'a Lasting,
-    pub variant: Variant,
-    pub serial: u32,
-    pub binding_bytes: u64,
-    pub most_groups: u64,
-}
-
-impl Inputs<'_> {
-    #[inline]
-    fn allows(&self, usage: &Usage) -> bool {
-        let largest = usage
-            .upload_bytes()
-            .max(usage.vertex_bytes())
-            .max(usage.cells * self.variant.parked_bytes());
-        largest <= self.binding_bytes && usage.groups <= self.most_groups
+impl ChunkPlan {
+    fn sort(&mut self, classes: &[Class]) {
+        self.runs.sort_unstable_by_key(|PlacedRun { run, .. }| {
+            (run.class, run.batch, run.members.start)
+        });
+        let mut before = Usage::default();
+        for placed in &mut self.runs {
+            placed.before = before;
+            before = Usage { groups: 0, ..before.with(&placed.run, &classes[placed.run.class], 0) };
+        }
     }
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Plan {
+    /// One for each batch, and then spare ones.
+    pub surveys: Vec<Survey>,
+    chunks: Chunks,
+}
+
+impl Plan {
+    pub fn chunks(&self) -> &[ChunkPlan] {
+        &self.chunks.plans[..self.chunks.used]
+    }
+
+    pub fn make(&mut self, inputs: &Inputs, pages: &mut Pages) -> Result<()> {
+        let batches = inputs.frame.batches().len();
+        self.surveys.resize_with(self.surveys.len().max(batches), Survey::default);
+        let surveys = &mut self.surveys[..batches];
+        let take = |(batch, survey): (usize, &mut Survey)| survey.take(inputs, pages, batch);
+        match is_worth_sharing(inputs.frame.len() as u64) {
+            true => surveys.par_iter_mut().enumerate().try_for_each(take)?,
+            false => surveys.iter_mut().enumerate().try_for_each(take)?,
+        }
+
+        let (chunks, mut first) = (&mut self.chunks, 0);
+        chunks.used = 0;
+        chunks.filling.clear();
+        for survey in surveys {
+            survey.settle(inputs, pages)?;
+            (survey.first, first) = (first, first + survey.members.len());
+            survey.runs.iter().try_for_each(|run| chunks.admit(inputs, survey, run.clone()))?;
+        }
+        chunks.plans[..chunks.used].iter_mut().for_each(|chunk| chunk.sort(inputs.classes));
+        Ok(())
+    }
+}
+
+#[derive(Debug, Default)]
+struct Chunks {
     /// Those past `used` wait, with their memory, for a larger frame.
-    chunks: Vec<ChunkPlan>,
+    plans: Vec<ChunkPlan>,
     used: usize,
     /// For each page, the chunk that its characters are joining.
     filling: Vec<Option<usize>>,
 }
 
-impl Plan {
-    pub fn chunks(&self) -> &[ChunkPlan] {
-        &self.chunks[..self.used]
-    }
-
-    pub fn make(&mut self, inputs: &Inputs, pages: &mut Pages) -> Result<()> {
-        self.used = 0;
-        self.filling.clear();
-        let mut number = 0;
-        for (index, batch) in inputs.frame.batches().iter().enumerate() {
-            for (instance, &epoch) in batch.instances.iter().zip(&batch.epochs) {
-                let (page, housed) = house(inputs, pages, instance, epoch)?;
-                self.add(inputs, page, housed, (index, batch), number)?;
-                number += 1;
-            }
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn add(
-        &mut self,
-        inputs: &Inputs,
-        page: usize,
-        mut instance: PackedInstance,
-        (index, batch): (usize, &Batch),
-        number: usize,
-    ) -> Result<()> {
-        let class = class_of(&instance);
-        let words = instance.words();
-        let offsets = batch.offsets_in(words.clone()).filter(|_| inputs.poses.is_none());
-        let address = offsets.map(|used| inputs.lasting.address(&batch.offsets[used].offsets));
-        let extra = match (inputs.poses, offsets, address) {
-            (Some(_), ..) => {
-                Some((Piece::Palette(number), 12 * inputs.classes[class].matrices as usize))
-            }
-            (_, Some(used), Some(None)) => Some((
-                Piece::Offsets { batch: index, index: used },
-                batch.offsets[used].offsets.planes.len(),
-            )),
-            _ => None,
-        };
-        let (chunk, before) = self.admit(
-            inputs,
-            page,
-            class,
-            words.len() + extra.as_ref().map_or(0, |(_, words)| *words),
-        )?;
-
-        let program = chunk.usage.program_words - words.len() as u64;
-        chunk.pieces.extend(extra.map(|(piece, _)| piece));
-        if let (Some(used), Some(address)) = (offsets, address) {
-            let word = program + (batch.offsets[used].word - words.start) as u64;
-            chunk.patches.push((word, address.unwrap_or(IN_CHUNK | before.program_words as u32)));
-        }
-        match chunk.pieces.last_mut() {
-            Some(Piece::Programs { batch, words: run })
-                if *batch == index && run.end == words.start =>
-            {
-                run.end = words.end
-            }
-            _ => chunk.pieces.push(Piece::Programs { batch: index, words }),
-        }
-        (instance.program, instance.vertices) = (program as u32, before.vertices as u32);
-        chunk.instances[class].push(instance);
-        Ok(())
-    }
-
-    /// Counts a character into its page's chunk, or into a new one if that is full. Returns the
-    /// chunk, and what it used before.
-    #[inline]
-    fn admit(
-        &mut self,
-        inputs: &Inputs,
-        page: usize,
-        class: usize,
-        words: usize,
-    ) -> Result<(&mut ChunkPlan, Usage)> {
-        let mut index =
-            self.filling.get(page).copied().flatten().unwrap_or_else(|| self.open(inputs, page));
-        loop {
-            let (chunk, Class { members, vertices, cells, .. }) =
-                (&self.chunks[index], inputs.classes[class]);
-            let before = chunk.usage;
-            let after = Usage {
-                characters: before.characters + 1,
-                groups: before.groups
-                    + u64::from(chunk.instances[class].len().is_multiple_of(members)),
-                program_words: before.program_words + words as u64,
-                vertices: before.vertices + vertices,
-                cells: before.cells + cells,
-            };
-            if inputs.allows(&after) {
-                self.chunks[index].usage = after;
-                return Ok((&mut self.chunks[index], before));
-            }
-            if before.characters == 0 {
-                return Err(Error::Gpu(
-                    "one character alone is over the device's limit for a binding".into(),
-                ));
-            }
-            index = self.open(inputs, page);
+impl Chunks {
+    /// Adds as much of a run as fits to its page's chunk, and the rest to new ones.
+    fn admit(&mut self, inputs: &Inputs, survey: &Survey, run: Run) -> Result<()> {
+        let filling = self.filling.get(run.page).copied().flatten();
+        let index = filling.unwrap_or_else(|| self.open(inputs, run.page));
+        let (chunk, class) = (&mut self.plans[index], &inputs.classes[run.class]);
+        let usage = chunk.usage.with(&run, class, chunk.counts[run.class]);
+        if usage.fits(inputs) {
+            chunk.usage = usage;
+            chunk.counts[run.class] += run.members.len();
+            chunk.runs.push(PlacedRun { run, before: Usage::default(), vertices: class.vertices });
+            Ok(())
+        } else if run.members.len() > 1 {
+            let middle = run.members.start.midpoint(run.members.end);
+            self.admit(inputs, survey, survey.run(run.members.start..middle))?;
+            self.admit(inputs, survey, survey.run(middle..run.members.end))
+        } else if chunk.runs.is_empty() {
+            Err(Error::Gpu("one character alone is over the device's limit for a binding".into()))
+        } else {
+            self.open(inputs, run.page);
+            self.admit(inputs, survey, run)
         }
     }
 
-    #[cold]
     fn open(&mut self, inputs: &Inputs, page: usize) -> usize {
         let index = self.used;
         self.used += 1;
-        self.chunks.resize_with(self.chunks.len().max(self.used), ChunkPlan::default);
-        let chunk = &mut self.chunks[index];
+        self.plans.resize_with(self.plans.len().max(self.used), ChunkPlan::default);
+        let chunk = &mut self.plans[index];
         (chunk.page, chunk.usage) = (page, Usage::default());
-        chunk.instances.resize_with(inputs.classes.len(), Vec::new);
-        chunk.instances.iter_mut().for_each(Vec::clear);
-        chunk.pieces.clear();
-        chunk.patches.clear();
+        chunk.counts.clear();
+        chunk.counts.resize(inputs.classes.len(), 0);
+        chunk.runs.clear();
         self.filling.resize(self.filling.len().max(page + 1), None);
         self.filling[page] = Some(index);
         index
     }
-}
-
-fn class_of(instance: &PackedInstance) -> usize {
-    instance.asset as usize * JointDetail::ALL.len() + instance.detail() as usize
-}
-
-/// The page of the instance's slot, and the instance with its home filled in.
-#[inline]
-fn house(
-    inputs: &Inputs,
-    pages: &mut Pages,
-    instance: &PackedInstance,
-    epoch: u32,
-) -> Result<(usize, PackedInstance)> {
-    let class = &inputs.classes[class_of(instance)];
-    let tenant = pages.tenant(instance.slot, class.matrices)?;
-    if tenant.serial == inputs.serial {
-        return Err(Error::Argument(format!("slot {} is in the frame twice", instance.slot)));
-    }
-    let continues = (tenant.epoch, tenant.asset, tenant.serial.wrapping_add(1))
-        == (epoch, class.asset, inputs.serial);
-    (tenant.epoch, tenant.asset, tenant.serial) = (epoch, class.asset, inputs.serial);
-    let stamp = match instance.stamp {
-        _ if inputs.poses.is_some() => 0,
-        // A palette that was held without bounds must not vouch for them.
-        stamp if stamp != 0 && inputs.variant.outputs.bounds => stamp ^ 0x9e37_79b8,
-        stamp => stamp,
-    };
-    let (home, flags) = (tenant.home, instance.flags | (u32::from(continues) * CONTINUES));
-    Ok((
-        home.page as usize,
-        PackedInstance { palette: home.palette, bounds: home.record, flags, stamp, ..*instance },
-    ))
 }

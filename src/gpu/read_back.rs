@@ -8,18 +8,19 @@ use wgpu::{Buffer, BufferUsages, CommandEncoder};
 
 use super::Output;
 use super::pages::{MATRIX_BYTES, RECORD_BYTES};
+use super::survey::Member;
 use crate::cpu::{Poses, SkinnedVertex};
 use crate::error::{Error, Result};
 use crate::math::Bounds;
-use crate::program::{Frame, Outputs, PackedInstance};
+use crate::program::{Frame, Outputs};
 
 /// Results on their way from the device.
 #[derive(Debug)]
 pub struct ReadBack {
     frame: Frame,
     outputs: Outputs,
-    /// Each slot's instance, and the copies of its palettes, records and vertices.
-    places: HashMap<u32, (PackedInstance, [usize; 3])>,
+    /// Where each slot's palette, record and vertices start, and in which copies.
+    places: HashMap<u32, ([u32; 3], [usize; 3])>,
     copies: Vec<Buffer>,
     mapped: Receiver<bool>,
     waiting: usize,
@@ -38,14 +39,10 @@ impl Output<'_> {
                         sources.len() - 1
                     })
                 });
-            places.extend(
-                chunk
-                    .plan
-                    .instances
-                    .iter()
-                    .flatten()
-                    .map(|instance| (instance.slot, (*instance, copies))),
-            );
+            let place = |(member, vertices): (&Member, u32)| {
+                (member.slot, ([member.home.palette, member.home.record, vertices], copies))
+            };
+            places.extend(chunk.members().map(place));
         }
         let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
         let copies = sources
@@ -94,23 +91,19 @@ impl ReadBack {
         let mut poses = Poses::default();
         let (places, mut results) = poses.lay_out(&self.frame, self.outputs)?;
         for (place, instance) in places.iter().zip(self.frame.instances()) {
-            let (own, (instance, copies)) =
+            let (own, (starts, copies)) =
                 (results.split_off(std::slice::from_ref(place)), self.places[&instance.slot]);
-            let fill = |copy: usize, index: u32, stride: u64, bytes: &mut [u8]| {
+            let fill = |copy: usize, stride: u64, bytes: &mut [u8]| {
                 bytes.copy_from_slice(
-                    &views[copies[copy]][(u64::from(index) * stride) as usize..][..bytes.len()],
+                    &views[copies[copy]][(u64::from(starts[copy]) * stride) as usize..]
+                        [..bytes.len()],
                 );
             };
-            fill(0, instance.palette, MATRIX_BYTES, bytemuck::cast_slice_mut(own.palettes));
-            fill(
-                2,
-                instance.vertices,
-                size_of::<SkinnedVertex>() as u64,
-                bytemuck::cast_slice_mut(own.vertices),
-            );
+            fill(0, MATRIX_BYTES, bytemuck::cast_slice_mut(own.palettes));
+            fill(2, size_of::<SkinnedVertex>() as u64, bytemuck::cast_slice_mut(own.vertices));
             if let [bounds] = own.bounds {
                 let mut record = [0.0_f32; 8];
-                fill(1, instance.bounds, RECORD_BYTES, bytemuck::cast_slice_mut(&mut record));
+                fill(1, RECORD_BYTES, bytemuck::cast_slice_mut(&mut record));
                 *bounds =
                     Bounds { min: Vec3::from_slice(&record), max: Vec3::from_slice(&record[4..]) };
             }

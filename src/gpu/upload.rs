@@ -4,17 +4,22 @@
 //! ChunkHeader  padded to 256 bytes
 //! instances    sorted by asset and detail, so that those of a workgroup are neighbours
 //! groups       three words for each workgroup
-//! programs     as the batches hold them
+//! programs     in the same order, each after the palette or inertial offsets that come with it
 //! ```
 
 use bytemuck::{Pod, Zeroable};
-use wgpu::BufferViewMut;
 
-use super::kernel::MOST_MEMBERS;
-use super::memory::write_words;
-use super::plan::{ChunkPlan, FIRST_INSTANCE, GROUP_WORDS, IN_CHUNK, Inputs, Piece};
+use super::inputs::{Inputs, is_worth_sharing};
+use super::memory::Staged;
+use super::plan::{ChunkPlan, FIRST_INSTANCE, GROUP_WORDS, PlacedRun};
+use super::survey::Survey;
 use crate::asset::packed::words_in;
 use crate::program::PackedInstance;
+
+/// Marks the address of inertial offsets that come with the chunk.
+pub(super) const IN_CHUNK: u32 = 1 << 31;
+/// The instance was posed, where it is now, in the evaluator's last frame.
+pub(super) const CONTINUES: u32 = 8;
 
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -30,63 +35,96 @@ pub(super) struct ChunkHeader {
 
 impl ChunkPlan {
     /// Writes the upload, which is `usage.upload_bytes()` long.
-    pub fn write(&self, inputs: &Inputs, header: &ChunkHeader, view: &mut BufferViewMut) {
-        write_words(view, 0, bytemuck::cast_slice(std::slice::from_ref(header)));
-        self.write_groups(inputs, view);
-        let (batches, first) = (inputs.frame.batches(), self.usage.first_program() as usize);
-        self.pieces.iter().fold(first, |at, piece| {
-            let words = match piece {
-                Piece::Programs { batch, words } => &batches[*batch].words[words.clone()],
-                Piece::Offsets { batch, index } => {
-                    bytemuck::cast_slice(&batches[*batch].offsets[*index].offsets.planes)
+    pub fn write(&self, inputs: &Inputs, surveys: &[Survey], header: ChunkHeader, mut out: Staged) {
+        out.split_off(FIRST_INSTANCE).put(&[header]);
+        let instances = out.split_off(self.usage.first_group() as usize - FIRST_INSTANCE);
+        self.write_groups(inputs, out.split_off(self.usage.groups as usize * GROUP_WORDS));
+        let writer = Writer { inputs, surveys, first_program: self.usage.first_program() as u32 };
+        writer.share_out(&self.runs, instances, out);
+    }
+
+    fn write_groups(&self, inputs: &Inputs, mut out: Staged) {
+        let (mut first, mut cells) = (0, 0);
+        for (&count, class) in self.counts.iter().zip(inputs.classes) {
+            let end = first + count;
+            while first < end {
+                let members = class.members.min(end - first);
+                let sizes = members as u32 | class.lanes << 5 | class.hops << 16;
+                let scratch = if class.cells > 0 { cells as u32 } else { u32::MAX };
+                out.put(&[first as u32, sizes, scratch]);
+                (first, cells) = (first + members, cells + class.cells);
+            }
+        }
+    }
+}
+
+/// Copies characters from their batches straight into a chunk's upload.
+struct Writer<'a> {
+    inputs: &'a Inputs<'a>,
+    surveys: &'a [Survey],
+    first_program: u32,
+}
+
+impl Writer<'_> {
+    fn share_out(&self, runs: &[PlacedRun], mut instances: Staged, mut programs: Staged) {
+        let (first, last) = (runs[0].before, runs[runs.len() - 1].before);
+        if !is_worth_sharing(last.characters - first.characters) {
+            return runs.iter().for_each(|run| self.write(run, &mut instances, &mut programs));
+        }
+        let (left, right) = runs.split_at(runs.len() / 2);
+        let characters = (right[0].before.characters - first.characters) as usize;
+        let left_instances = instances.split_off(characters * words_in::<PackedInstance>());
+        let left_programs =
+            programs.split_off((right[0].before.program_words - first.program_words) as usize);
+        rayon::join(
+            || self.share_out(left, left_instances, left_programs),
+            || self.share_out(right, instances, programs),
+        );
+    }
+
+    fn write(&self, placed: &PlacedRun, instances: &mut Staged, programs: &mut Staged) {
+        let (inputs, survey) = (self.inputs, &self.surveys[placed.run.batch]);
+        let batch = &inputs.frame.batches()[placed.run.batch];
+        let mut at = self.first_program + placed.before.program_words as u32;
+        for (member, vertices) in placed.members(self.surveys) {
+            let instance = &batch.instances[member.index as usize];
+            let words = &batch.words[instance.words()];
+            if let Some((used, address)) = inputs.offsets(batch, instance) {
+                let address = address.unwrap_or_else(|| {
+                    let address = IN_CHUNK | at;
+                    at += programs.put(&used.offsets.planes);
+                    address
+                });
+                let word = used.word - instance.program as usize;
+                for part in [&words[..word], &[address], &words[word + 1..]] {
+                    programs.put(part);
                 }
-                Piece::Palette(number) => bytemuck::cast_slice(
-                    inputs
-                        .poses
-                        .and_then(|poses| poses.get(*number))
-                        .map_or(&[], |pose| pose.palette()),
-                ),
-            };
-            write_words(view, at, words);
-            at + words.len()
-        });
-        for &(word, address) in &self.patches {
-            write_words(
-                view,
-                first + word as usize,
-                &[if address >= IN_CHUNK { address + first as u32 } else { address }],
-            );
+            } else {
+                let number = survey.first + member.index as usize;
+                if let Some(pose) = inputs.poses.and_then(|poses| poses.get(number)) {
+                    at += programs.put(pose.palette());
+                }
+                programs.put(words);
+            }
+            instances.put(&[PackedInstance {
+                palette: member.home.palette,
+                bounds: member.home.record,
+                vertices,
+                program: at,
+                flags: instance.flags | (u32::from(member.continues) * CONTINUES),
+                stamp: self.stamp(instance),
+                ..*instance
+            }]);
+            at += words.len() as u32;
         }
     }
 
-    fn write_groups(&self, inputs: &Inputs, view: &mut BufferViewMut) {
-        let (mut first, mut group, mut cells) = (0, self.usage.first_group() as usize, 0);
-        let mut placed = [PackedInstance::zeroed(); MOST_MEMBERS as usize];
-        for (instances, class) in self.instances.iter().zip(inputs.classes) {
-            for members in instances.chunks(class.members) {
-                let mut rounds = 0;
-                for (placed, member) in placed.iter_mut().zip(members) {
-                    *placed = PackedInstance {
-                        program: member.program + self.usage.first_program() as u32,
-                        ..*member
-                    };
-                    rounds = rounds.max(member.flags >> PackedInstance::ROUNDS_SHIFT);
-                }
-                write_words(
-                    view,
-                    FIRST_INSTANCE + first * words_in::<PackedInstance>(),
-                    bytemuck::cast_slice(&placed[..members.len()]),
-                );
-                let sizes =
-                    members.len() as u32 | class.lanes << 5 | rounds << 16 | class.hops << 24;
-                write_words(
-                    view,
-                    group,
-                    &[first as u32, sizes, if class.cells > 0 { cells as u32 } else { u32::MAX }],
-                );
-                (first, group, cells) =
-                    (first + members.len(), group + GROUP_WORDS, cells + class.cells);
-            }
+    fn stamp(&self, instance: &PackedInstance) -> u32 {
+        match instance.stamp {
+            _ if self.inputs.poses.is_some() => 0,
+            // A palette that was held without bounds must not vouch for them.
+            stamp if stamp != 0 && self.inputs.variant.outputs.bounds => stamp ^ 0x9e37_79b8,
+            stamp => stamp,
         }
     }
 }

@@ -26,6 +26,8 @@ mod strides;
 use std::sync::Arc;
 
 pub use builder::{Blend, BlendMode, ProgramBuilder, Sample};
+#[cfg(feature = "gpu")]
+pub(crate) use frame::UsedOffsets;
 pub use frame::{Batch, Frame};
 pub use ground::{HeightField, Plane};
 pub use inertia::InertialOffsets;

@@ -11,7 +11,7 @@ use super::sky::Sky;
 use super::streaks::Streaks;
 use super::upload::Uploads;
 use super::{Streak, View};
-use crate::gpu::Output;
+use crate::gpu::{Output, caught};
 use crate::{Error, Result};
 
 /// The pass that a [`Renderer`] draws into, and the kind of shadows that it draws.
@@ -86,8 +86,10 @@ impl Renderer {
     /// A renderer for passes like `target`.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, target: Target) -> Result<Self> {
         target.check(device)?;
+        // What can be drawn into, blended and multisampled differs from one device to the next.
+        let scope = device.push_error_scope(wgpu::ErrorFilter::Validation);
         let lighting = Lighting::new(device, queue, target.shadow_size);
-        Ok(Self {
+        let renderer = Self {
             device: device.clone(),
             queue: queue.clone(),
             belt: StagingBelt::new(device.clone(), 1 << 18),
@@ -98,7 +100,11 @@ impl Renderer {
             streaks: Streaks::new(device, &lighting, target),
             lighting,
             prepared: None,
-        })
+        };
+        match caught(scope) {
+            Some(error) => Err(Error::Argument(format!("the device refuses the target: {error}"))),
+            None => Ok(renderer),
+        }
     }
 
     /// Records the culling and the shadow maps of one picture, after the evaluator's own work.

@@ -126,6 +126,50 @@ fn offsets_upload_once_and_again_if_that_encoder_was_discarded() {
 }
 
 #[test]
+fn offsets_stop_uploading_though_the_device_is_always_a_frame_behind() {
+    let (random, gpu) = (&mut Random::new(12), Gpu::new());
+    let subject = Subject::new(random, 40);
+    let (frame, mut evaluator) = (switching(random, &subject, 10), gpu.evaluator());
+    let mut in_flight = None;
+    let uploads = [(); 4].map(|()| {
+        let mut encoder = gpu.encoder();
+        let bytes =
+            evaluator.encode(&mut encoder, &frame, Outputs::default()).unwrap().upload_bytes();
+        if let Some(earlier) = in_flight.replace(encoder) {
+            gpu.run(earlier);
+        }
+        bytes
+    });
+    let offsets = 10 * 40 * 18 * 4;
+    assert_eq!(uploads.map(|bytes| bytes - uploads[3]), [offsets, offsets, 0, 0]);
+    assert_right(
+        &frame,
+        &gpu.evaluate(&mut evaluator, &frame, Outputs::default()).0,
+        Outputs::default(),
+    );
+}
+
+#[test]
+fn a_frame_that_threads_plan_and_write_together_is_right() {
+    let random = &mut Random::new(13);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
+    let subjects = [Subject::new(random, 3), Subject::new(random, 6)];
+    let frames = [(); 2].map(|()| generate::crowd(random, &subjects, 9_000));
+    let outputs = Outputs::default().with_bounds();
+    let small = wgpu::Limits { max_storage_buffer_binding_size: 1 << 21, ..Default::default() };
+    for gpu in [Gpu::new(), Gpu::with_limits(small)] {
+        let mut evaluator = gpu.evaluator();
+        for frame in [&frames[0], &frames[0], &frames[1]] {
+            assert_right(
+                frame,
+                &pool.install(|| gpu.evaluate(&mut evaluator, frame, outputs).0),
+                outputs,
+            );
+        }
+    }
+}
+
+#[test]
 fn after_a_lost_device_a_new_evaluator_gives_the_same_poses() {
     let (random, lost) = (&mut Random::new(11), Gpu::new());
     let subject = Subject::new(random, 12);

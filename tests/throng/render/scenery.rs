@@ -92,6 +92,12 @@ fn mistakes_are_errors_and_the_next_picture_is_right() {
     studio.outputs = with_bounds;
     assert_eq!(studio.shoot(&frame, &good).difference(&expected, 0), 0.0);
 
-    let backwards = Target::new(wgpu::TextureFormat::Depth32Float);
-    assert!(Renderer::new(&studio.gpu.device, &studio.gpu.queue, backwards).is_err());
+    use wgpu::TextureFormat::{Depth32Float, Rgba8Uint, Rgba8Unorm, Rgba32Float};
+    for (color, samples) in [(Depth32Float, 1), (Rgba8Uint, 1), (Rgba32Float, 1), (Rgba8Unorm, 16)]
+    {
+        let mut target = Target::new(color);
+        (target.samples, target.shadow_size) = (samples, 256);
+        let refused = Renderer::new(&studio.gpu.device, &studio.gpu.queue, target);
+        assert!(matches!(refused, Err(Error::Argument(_))), "{target:?}");
+    }
 }
