@@ -90,7 +90,7 @@ impl<'a> Primitive<'a> {
             uvs: self.uvs()?,
             colors: self.colors()?,
             indices: self.triangles(positions.len())?,
-            morph_targets: self.morph_targets(node, mesh)?,
+            morph_targets: self.morph_targets(node, mesh, positions.len())?,
             positions,
             influences,
             ..Mesh::default()
@@ -182,6 +182,7 @@ impl<'a> Primitive<'a> {
         &self,
         node: &schema::Node,
         mesh: &schema::Mesh,
+        vertices: usize,
     ) -> Result<Vec<MorphTarget>, String> {
         let (count, limit) = (self.json.targets.len(), limits::MORPH_TARGETS);
         if count > limit {
@@ -193,7 +194,7 @@ impl<'a> Primitive<'a> {
                 .into_iter()
                 .find_map(|extras| extras["targetNames"][index].as_str())
                 .unwrap_or_default();
-            let offsets = |name| self.offsets(target.get(name).and_then(schema::index));
+            let offsets = |name| self.offsets(target.get(name).and_then(schema::index), vertices);
             let read = || {
                 self.buffers.budget.spend(1, size_of::<MorphTarget>() + name.len())?;
                 Ok(MorphTarget {
@@ -209,8 +210,12 @@ impl<'a> Primitive<'a> {
     }
 
     /// Empty where a target moves nothing, as most of a face's targets do on most primitives.
-    fn offsets(&self, accessor: Option<Whole>) -> Result<Vec<Vec3>, String> {
-        let offsets = accessor.map_or(Ok(Vec::new()), |index| self.buffers.read(index))?;
+    fn offsets(&self, accessor: Option<Whole>, vertices: usize) -> Result<Vec<Vec3>, String> {
+        let Some(accessor) = accessor else {
+            // An asset stores them all the same, as zeros.
+            return self.buffers.budget.spend(vertices, size_of::<Vec3>()).map(|()| Vec::new());
+        };
+        let offsets: Vec<Vec3> = self.buffers.read(accessor)?;
         Ok(if offsets.iter().all(|&offset| offset == Vec3::ZERO) { Vec::new() } else { offsets })
     }
 }

@@ -76,6 +76,15 @@ fn one_array_used_over_and_over_cannot_exhaust_memory() {
 }
 
 #[test]
+fn morph_targets_with_no_data_cannot_exhaust_memory() {
+    let mut file = Gltf::new(json!([{ "mesh": 0 }]));
+    file.triangle();
+    file.json["accessors"][0] = json!({ "componentType": F32, "count": 300_000, "type": "VEC3" });
+    file.primitive()["targets"] = json!(vec![json!({}); 256]);
+    assert_mentions(&file.refusal(), &["morph target", "times its size"]);
+}
+
+#[test]
 fn keys_out_of_order_and_numbers_that_are_not_finite() {
     let cases = [
         ([1.0, 0.5], 0.0, "out of order"),
