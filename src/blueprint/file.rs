@@ -22,7 +22,7 @@ pub(crate) struct Origin {
     pub mistakes: Vec<Diagnostic>,
     /// The keys of the entries left out, which are not to be reported again as unknown.
     pub dropped_keys: HashSet<String>,
-    /// The items left out of each list, in order.
+    /// For each item left out of each list, how many before it stayed.
     pub dropped_items: HashMap<String, Vec<usize>>,
 }
 
@@ -54,12 +54,14 @@ impl Origin {
         let mut written = String::new();
         let mut rest = place;
         while let Some((list, tail)) = rest.split_once('[') {
-            let Some((Ok(index), tail)) = tail.split_once(']').map(|(i, t)| (i.parse(), t)) else {
+            let Some((Ok(index), tail)) =
+                tail.split_once(']').map(|(i, t)| (i.parse::<usize>(), t))
+            else {
                 break;
             };
             written += list;
-            let dropped = self.dropped_items.get(&written).into_iter().flatten();
-            let index: usize = dropped.fold(index, |at, &gone| at + usize::from(gone <= at));
+            let dropped = self.dropped_items.get(&written).map_or(&[][..], Vec::as_slice);
+            let index = index + dropped.partition_point(|&kept_before| kept_before <= index);
             written += &format!("[{index}]");
             rest = tail;
         }
@@ -121,6 +123,8 @@ impl Blueprint {
 struct Reader<'a> {
     text: &'a str,
     line_starts: Vec<usize>,
+    /// The length of all places so far. Each repeats the keys above it, so they can dwarf the text.
+    place_bytes: usize,
     origin: Origin,
 }
 
@@ -129,7 +133,12 @@ impl<'a> Reader<'a> {
         let after_breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
         let mut origin = Origin { file: Some(file.to_owned()), ..Origin::default() };
         origin.positions.insert(String::new(), (1, 1));
-        Self { text, line_starts: [0].into_iter().chain(after_breaks).collect(), origin }
+        Self {
+            text,
+            line_starts: [0].into_iter().chain(after_breaks).collect(),
+            place_bytes: 0,
+            origin,
+        }
     }
 
     fn position(&self, offset: usize) -> (usize, usize) {
@@ -194,6 +203,12 @@ impl<'a> Reader<'a> {
         if depth > limits::GRAPH_DEPTH {
             let cause = format!("nests deeper than the limit of {}", limits::GRAPH_DEPTH);
             return Err(self.refuse(Diagnostic::new(place, cause)));
+        }
+        self.place_bytes += place.len();
+        if self.place_bytes > limits::EXPANSION * limits::BLUEPRINT_BYTES {
+            let (line, column) = self.position(offset);
+            let found = Diagnostic::new("", "its keys are too long for so many values under them");
+            return Err(self.refuse(found.at(line, column).with_mend("shorten the names")));
         }
         // What JSON cannot hold becomes null, which no key accepts.
         Ok(match value.get_ref() {

@@ -6,7 +6,7 @@ use super::file::Origin;
 use crate::{Diagnostic, Error};
 
 /// Past this many mistakes no mends are looked for, since that costs a pass over every name.
-const MENDED: usize = 200;
+pub(super) const MENDED: usize = 200;
 
 /// The mistakes and warnings found so far. Places are paths such as `nodes.move.samples[2]`.
 pub(crate) struct Report<'a> {

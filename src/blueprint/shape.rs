@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::Blueprint;
 use super::file::Origin;
-use super::report::{child, nearest, suggestion};
+use super::report::{MENDED, child, nearest, suggestion};
 use crate::Diagnostic;
 
 pub(super) fn schema() -> &'static Value {
@@ -44,11 +44,13 @@ impl Checker<'_> {
 
     fn table(&mut self, form: &'static Value, table: &mut Map<String, Value>, place: &str) -> bool {
         let mut faulty = Vec::new();
-        let written: Vec<String> = table.keys().cloned().collect();
+        let known = form["properties"].as_object().into_iter().flat_map(Map::keys);
+        let unused: Vec<&str> =
+            known.filter(|known| !table.contains_key(*known)).map(String::as_str).collect();
         for (mut key, mut value) in std::mem::take(table) {
             let others = &form["additionalProperties"];
             if form["properties"].get(&key).is_none() && !others.is_object() {
-                let Some(meant) = self.unknown_key(form, &key, &written, place) else { continue };
+                let Some(meant) = self.unknown_key(&key, &unused, place) else { continue };
                 key = meant.to_owned();
             }
             let schema = form["properties"].get(&key).unwrap_or(others);
@@ -69,19 +71,14 @@ impl Checker<'_> {
     }
 
     /// Reports the key, and gives the one that was probably meant.
-    fn unknown_key(
-        &mut self,
-        form: &'static Value,
-        key: &str,
-        written: &[String],
-        place: &str,
-    ) -> Option<&'static str> {
-        let known = form["properties"].as_object().into_iter().flat_map(Map::keys);
-        let unused: Vec<&str> =
-            known.filter(|known| !written.contains(known)).map(String::as_str).collect();
+    fn unknown_key<'k>(&mut self, key: &str, unused: &[&'k str], place: &str) -> Option<&'k str> {
         let found = Diagnostic::new(child(place, key), "unknown key");
-        self.origin.mistakes.push(found.with_mend(suggestion(key, &unused)));
-        let meant = nearest(key, &unused)?;
+        if self.origin.mistakes.len() >= MENDED {
+            self.origin.mistakes.push(found);
+            return None;
+        }
+        self.origin.mistakes.push(found.with_mend(suggestion(key, unused)));
+        let meant = nearest(key, unused)?;
         self.origin.also_at(child(place, meant), &child(place, key));
         Some(meant)
     }
@@ -96,7 +93,7 @@ impl Checker<'_> {
         let (mut index, mut dropped) = (0, Vec::new());
         items.retain_mut(|item| {
             let stays = self.check(&form["items"], item, &format!("{place}[{index}]"));
-            dropped.extend((!stays).then_some(index));
+            dropped.extend((!stays).then_some(index - dropped.len()));
             index += 1;
             stays
         });

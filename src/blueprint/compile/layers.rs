@@ -4,7 +4,7 @@ use super::Compiler;
 use super::nodes::{Context, EMPTY};
 use crate::asset::Space;
 use crate::blueprint::compiled::{Layer, Node, NodeId, Slot, Weight};
-use crate::blueprint::expression::{Expr, VariableType};
+use crate::blueprint::expression::Expr;
 use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, LayerBlend, LayerSpace, Number};
 use crate::limits;
@@ -70,20 +70,10 @@ impl Compiler<'_> {
     fn layer_weight(&mut self, place: &str, layer: &format::Layer) -> Weight {
         let fade = self.report.not_negative(&child(place, "fade"), layer.fade);
         let place = child(place, "weight");
-        let text = match &layer.weight {
-            Number::Constant(weight) => return Weight::Fixed(self.report.unit(&place, *weight)),
-            Number::Expression(text) => text,
-        };
-        let target = match self.checker(&place).typed(text) {
-            Some(condition) if condition.ty == VariableType::Bool => condition.axis(0),
-            Some(_) => {
-                let weight = self.checker(&place).number(text);
-                self.vocabulary.note_range(&weight, [0.0, 1.0]);
-                weight
-            }
-            None => Expr::TRUE,
-        };
-        Weight::Driven { target: target.into(), fade }
+        match &layer.weight {
+            Number::Constant(weight) => Weight::Fixed(self.report.unit(&place, *weight)),
+            driven => Weight::Driven { target: self.weight(&place, driven).into(), fade },
+        }
     }
 
     /// The slot's node and its bit.

@@ -67,7 +67,7 @@ impl Compiler<'_> {
         let only_excludes =
             !excluded.is_empty() && [from.len(), alone.len(), ends.len(), single.len()] == [0; 4];
         let mut weights = vec![f32::from(only_excludes); rig.len()];
-        from.iter().for_each(|&top| fill_below(rig, top, 1.0, &mut weights));
+        fill_below(rig, from.iter().map(|&top| (top, 1.0)), &mut weights);
         alone.iter().for_each(|joint| weights[joint.index()] = 1.0);
         if let [first, last] = ends[..]
             && !ramp(rig, first, last, &mut weights)
@@ -77,7 +77,7 @@ impl Compiler<'_> {
             all_known = false;
         }
         single.iter().for_each(|&(joint, weight)| weights[joint.index()] = weight);
-        excluded.iter().for_each(|&top| fill_below(rig, top, 0.0, &mut weights));
+        fill_below(rig, excluded.iter().map(|&top| (top, 0.0)), &mut weights);
         if all_known && weights.iter().all(|&weight| weight == 0.0) {
             let mend = "give it `from` or `joints`, and exclude less than that";
             self.report.error(place, "the mask selects nothing", mend);
@@ -86,19 +86,23 @@ impl Compiler<'_> {
     }
 }
 
-fn fill_below(rig: &Rig, top: JointId, weight: f32, weights: &mut [f32]) {
-    for joint in rig.joints().filter(|&joint| joint == top || rig.is_under(joint, top)) {
-        weights[joint.index()] = weight;
+/// Gives each joint the weight of the nearest of `tops` at or above it, if there is one.
+fn fill_below(rig: &Rig, tops: impl Iterator<Item = (JointId, f32)>, weights: &mut [f32]) {
+    let mut given = vec![None; rig.len()];
+    tops.for_each(|(top, weight)| given[top.index()] = Some(weight));
+    for joint in rig.joints() {
+        let nearest = given[joint.index()].or_else(|| given[rig.parent(joint)?.index()]);
+        given[joint.index()] = nearest;
+        weights[joint.index()] = nearest.unwrap_or(weights[joint.index()]);
     }
 }
 
 /// Whether `first` and `last` are the ends of a chain.
 fn ramp(rig: &Rig, first: JointId, last: JointId, weights: &mut [f32]) -> bool {
-    let upwards: Vec<_> = std::iter::successors(Some(last), |&joint| rig.parent(joint)).collect();
+    let upwards: Vec<_> = rig.lineage(Some(last)).collect();
     let Some(top) = upwards.iter().position(|&joint| joint == first) else { return false };
-    for (step, &joint) in (1..).zip(upwards[..=top].iter().rev()) {
-        fill_below(rig, joint, step as f32 / (top + 1) as f32, weights);
-    }
+    let steps = (1..).zip(upwards[..=top].iter().rev());
+    fill_below(rig, steps.map(|(step, &joint)| (joint, step as f32 / (top + 1) as f32)), weights);
     true
 }
 

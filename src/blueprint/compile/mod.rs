@@ -27,6 +27,7 @@ use super::expression::Vocabulary;
 use super::report::Report;
 use super::{Blueprint, KindInfo, Source};
 use crate::asset::{AssetBuilder, JointId};
+use crate::import::Loaded;
 use crate::{Result, limits};
 
 pub(crate) struct Compiled {
@@ -35,13 +36,15 @@ pub(crate) struct Compiled {
 }
 
 pub(crate) fn compile(source: Source, symbols: &mut Symbols) -> Result<Compiled> {
-    let Source { name, mut blueprint, mut model, mut warnings, files, .. } = source;
+    let Source { name, mut blueprint, model, warnings, files, .. } = source;
     standard::complete(&mut blueprint);
     let mut report = Report::new(&blueprint.origin);
     if !sizes_fit(&blueprint, &mut report) {
         return Err(report.into_error());
     }
-    procedural::attach(&blueprint, &mut model, &mut report);
+    let mut loaded = Loaded { model, warnings, files, ..Loaded::default() };
+    procedural::attach(&blueprint, &mut loaded, &mut report);
+    let Loaded { mut model, mut warnings, files, .. } = loaded;
     meshes::remove(&blueprint.hide, &mut model, &mut report);
     let asset = match AssetBuilder::new(model) {
         Ok(asset) => asset,

@@ -40,6 +40,28 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    /// A number from 0 to 1, or a condition.
+    pub(super) fn weight(&mut self, place: &str, weight: &Number) -> Expr {
+        let text = match weight {
+            Number::Constant(weight) => {
+                return Expr::Constant(self.report.unit(place, *weight).into());
+            }
+            Number::Expression(text) => text,
+        };
+        match self.checker(place).typed(text) {
+            Some(condition) if condition.ty == VariableType::Bool => condition.axis(0),
+            Some(_) => self.number_in(place, weight, [0.0, 1.0]),
+            None => Expr::TRUE,
+        }
+    }
+
+    /// A number whose values in `range` make a difference.
+    pub(super) fn number_in(&mut self, place: &str, number: &Number, range: [f32; 2]) -> Expr {
+        let number = self.number(place, number);
+        self.vocabulary.note_range(&number, range);
+        number
+    }
+
     pub(super) fn condition(&mut self, place: &str, text: Option<&String>) -> Option<Expr> {
         text.map(|text| self.checker(place).condition(text))
     }

@@ -335,6 +335,29 @@ fn deep_nesting_meets_a_stated_limit_and_never_the_stack_s() {
 }
 
 #[test]
+fn a_flood_of_mistakes_or_of_long_keys_is_refused_without_a_hang() {
+    let unknown: String = (0..200_000).map(|key| format!("k{key} = 1\n")).collect();
+    assert_eq!(diagnostics(&unknown).len(), 200_000);
+    let long = format!("variables.{} = [{}]", "v".repeat(1 << 20), "1,".repeat(1 << 20));
+    assert_told(&long, "keys are too long", "shorten");
+}
+
+#[test]
+fn a_mistake_keeps_its_place_in_a_list_that_has_lost_items() {
+    let text = "format = 1\nmodel = 'a.glb'\nhide = [1, 'x', 2, 3, 'body', 'y', 4]";
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.toml");
+    std::fs::write(&path, text).unwrap();
+    let model = r#"{ "asset": { "version": "2.0" }, "nodes": [{}] }"#;
+    std::fs::write(folder.path().join("a.glb"), model).unwrap();
+    let Err(Error::Input(found)) = Source::load(path, &Default::default()) else {
+        panic!("it was not refused")
+    };
+    let unknown = found.iter().filter(|own| own.cause.contains("unknown mesh"));
+    assert!(unknown.map(|own| &own.place).eq(["hide[1]", "hide[4]", "hide[5]"]), "{found:#?}");
+}
+
+#[test]
 fn a_damaged_blueprint_loads_and_runs_or_is_refused_with_its_file_and_line() {
     let splices =
         ["", "0", "-1", "1e9", "'A'", "''", "[]", "{}", "true", "'*'", "'n0'", "'@p'", "\n", ","];

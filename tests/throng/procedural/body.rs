@@ -137,7 +137,12 @@ fn an_attachment_can_come_from_another_file() {
     let text = format!(
         "layers = [{{ pose = '' }}]\nattachments.flag = {{ socket = 'head', model = '{triangle}' }}"
     );
-    let vertices = Actor::new(&text).vertices("flag", &Detail::default());
+    let actor = Actor::new(&text);
+    assert_eq!(
+        actor.crowd.library().info(actor.kind).unwrap().files,
+        [std::path::Path::new(triangle)]
+    );
+    let vertices = actor.vertices("flag", &Detail::default());
     for (found, expected) in
         vertices.into_iter().zip([[0.0, 2.7, 0.0], [1.0, 2.7, 0.0], [0.0, 3.7, 0.0]])
     {

@@ -7,27 +7,29 @@ use crate::asset::{Mesh, Model, Node, largest_scale};
 use crate::blueprint::compile::meshes;
 use crate::blueprint::report::{Report, child};
 use crate::blueprint::{Attachment, Blueprint, Socket};
-use crate::import::{self, files};
+use crate::import::{self, Loaded, files};
 use crate::limits;
 
+/// Other files that it reads are added to those of `loaded`, with their warnings.
 pub(in crate::blueprint::compile) fn attach(
     blueprint: &Blueprint,
-    model: &mut Model,
+    loaded: &mut Loaded,
     report: &mut Report,
 ) {
     let attachments = &blueprint.attachments;
     // A model that fails its checks is reported when it is packed.
     if attachments.is_empty()
         || !report.within("attachments", "attachments", attachments.len(), limits::PARTS)
-        || model.check().is_err()
+        || loaded.model.check().is_err()
     {
         return;
     }
     for (name, attachment) in attachments {
         let place = child("attachments", name);
-        let node = mount(blueprint, model, &place, attachment, report);
-        let found = contents(blueprint, model, &place, attachment, report);
+        let node = mount(blueprint, &loaded.model, &place, attachment, report);
+        let found = contents(blueprint, loaded, &place, attachment, report);
         let Some((node, meshes)) = node.zip(found) else { continue };
+        let model = &mut loaded.model;
         model.nodes.push(Node { name: name.clone(), ..node });
         let node = model.nodes.len() - 1;
         let own = |(primitive, mesh)| Mesh { name: name.clone(), node, primitive, ..mesh };
@@ -62,7 +64,7 @@ fn mount(
 /// The attachment's meshes. Those of another file bring their materials into `model`.
 fn contents(
     blueprint: &Blueprint,
-    model: &mut Model,
+    Loaded { model, warnings, files: read, .. }: &mut Loaded,
     place: &str,
     attachment: &Attachment,
     report: &mut Report,
@@ -78,9 +80,13 @@ fn contents(
         }
         return Some(rigid_meshes(model, place, Some(mesh?), report));
     };
-    let folder = files::folder_of(blueprint.origin.file.as_deref().unwrap_or("".as_ref()));
-    let loaded = import::load(files::resolve(folder, file), &Default::default());
-    let other = loaded.map_err(|error| report.absorb(&child(place, "model"), error)).ok()?.model;
+    let loaded = import::load(files::resolve(blueprint.origin.folder(), file), &Default::default());
+    let loaded = loaded.map_err(|error| report.absorb(&child(place, "model"), error)).ok()?;
+    if !read.contains(&loaded.files[0]) {
+        read.extend(loaded.files);
+        warnings.extend(loaded.warnings);
+    }
+    let other = loaded.model;
     let mut meshes = rigid_meshes(&other, place, mesh, report);
     for mesh in &mut meshes {
         mesh.material = mesh.material.map(|material| material + model.materials.len());

@@ -13,9 +13,9 @@ pub(super) use attachments::attach;
 use super::Compiler;
 use crate::asset::JointId;
 use crate::blueprint::compiled::procedural::{Action, Overrides, Placed, PoseStep, Procedural};
-use crate::blueprint::expression::{Expr, VariableType};
+use crate::blueprint::expression::Expr;
 use crate::blueprint::report::{child, item};
-use crate::blueprint::{self as format, Blueprint, Node, Number};
+use crate::blueprint::{self as format, Blueprint, Node};
 use crate::limits;
 
 /// The step being compiled.
@@ -71,7 +71,7 @@ impl Compiler<'_> {
                 self.report.error(&place, cause, "give this one a `name` of its own");
             }
             let mut site = Site { place, field: child("steps", name), procedural };
-            let mut weight = self.step_weight(&site.at("weight"), weight);
+            let mut weight = self.weight(&site.at("weight"), weight);
             let fade = self.report.not_negative(&site.at("fade"), fade);
             let at = site.add_field::<f32>("weight", 1);
             let action = match step {
@@ -93,28 +93,6 @@ impl Compiler<'_> {
         }
         let overridden = procedural.overrides().map(|step| step.joints.len()).sum();
         self.report.within("steps", "overridden joints", overridden, limits::OVERRIDES);
-    }
-
-    /// A number or a condition.
-    fn step_weight(&mut self, place: &str, weight: &Number) -> Expr {
-        let text = match weight {
-            Number::Constant(weight) => {
-                return Expr::Constant(self.report.unit(place, *weight).into());
-            }
-            Number::Expression(text) => text,
-        };
-        match self.checker(place).typed(text) {
-            Some(condition) if condition.ty == VariableType::Bool => condition.axis(0),
-            Some(_) => self.number_in(place, weight, [0.0, 1.0]),
-            None => Expr::TRUE,
-        }
-    }
-
-    /// A number whose values in `range` make a difference.
-    fn number_in(&mut self, place: &str, number: &Number, range: [f32; 2]) -> Expr {
-        let number = self.number(place, number);
-        self.vocabulary.note_range(&number, range);
-        number
     }
 
     /// The condition that a tag is held, or an expression true.
