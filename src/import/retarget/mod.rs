@@ -2,9 +2,10 @@
 //!
 //! Joints are paired ([`pairing`]). Where the rigs are the same, tracks are copied. Otherwise each
 //! pair gets one fixed rotation between its two frames ([`fit`]), and the clip is replayed on both
-//! rigs, frame by frame ([`replay`]).
+//! rigs, frame by frame ([`replay`]). Rotations that need no replay keep their keys ([`direct`]).
 
 mod bulk;
+mod direct;
 mod fit;
 mod ground;
 mod morphs;

@@ -2,6 +2,7 @@
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
 
+use super::direct;
 use super::fit::{Fit, Travel};
 use crate::asset::{Animation, Interpolation, Track, Values};
 use crate::import::analysis::Skeleton;
@@ -14,7 +15,12 @@ const SPLITS: usize = 64;
 
 pub(super) fn tracks(fit: &Fit, clip: &Animation) -> Result<Vec<Track>, String> {
     let (from, to) = (fit.pairing.from, fit.pairing.to);
-    let times = frame_times(clip);
+    let replayed = direct::replayed(fit);
+    let is_replayed =
+        |track: &&Track| replayed[track.node] || !matches!(track.values, Values::Rotation(_));
+    let sampled: Vec<&Track> = clip.tracks.iter().filter(is_replayed).collect();
+    let stepped = is_stepped(&sampled);
+    let times = frame_times(clip, &sampled, stepped);
     let nodes = from.order.len().max(to.order.len());
     Budget::new(0).spend(times.len() * nodes, size_of::<Transform>()).map_err(|_| {
         format!("{} frames of {nodes} nodes are too many to retarget; split the clip", times.len())
@@ -22,14 +28,15 @@ pub(super) fn tracks(fit: &Fit, clip: &Animation) -> Result<Vec<Track>, String> 
     let posed =
         |&time: &f32| follow(fit, &Pose::new(from, clip.local_pose(&from.model.nodes, time)));
     let frames: Vec<Vec<Transform>> = times.iter().map(posed).collect();
-    let stepped = is_stepped(clip);
-    let mut tracks = Vec::new();
-    for (node, _) in fit.pairing.pairs().filter(|_| !frames.is_empty()) {
+    let mut tracks = direct::tracks(fit, clip, &replayed);
+    for (node, source) in fit.pairing.pairs().filter(|_| !frames.is_empty()) {
         let rest = to.model.nodes[node].rest;
         let recorder = Recorder { node, times: &times, frames: &frames, rest, stepped };
         let near = |a: Vec3, b: Vec3| a.abs_diff_eq(b, 1e-5 * a.length());
         let same_turn = |a: Quat, b: Quat| a.abs_diff_eq(b, 1e-6) || a.abs_diff_eq(-b, 1e-6);
-        tracks.push(recorder.track(|local| local.rotation, same_turn, Values::Rotation).0);
+        if replayed[source] {
+            tracks.push(recorder.track(|local| local.rotation, same_turn, Values::Rotation).0);
+        }
         let moved = recorder.track(|local| local.translation, near, Values::Translation);
         let scaled = recorder.track(|local| local.scale, near, Values::Scale);
         tracks.extend([moved, scaled].into_iter().filter(|(_, at_rest)| !at_rest).map(|(t, _)| t));
@@ -47,16 +54,19 @@ fn moves(track: &Track) -> bool {
     }
 }
 
-/// Whether the clip goes from pose to pose with nothing between, as stop motion does.
-fn is_stepped(clip: &Animation) -> bool {
-    clip.tracks.iter().filter(|track| moves(track)).all(|t| t.interpolation == Interpolation::Step)
+/// Whether the tracks go from pose to pose with nothing between, as stop motion does.
+fn is_stepped(tracks: &[&Track]) -> bool {
+    tracks.iter().filter(|track| moves(track)).all(|t| t.interpolation == Interpolation::Step)
 }
 
-fn frame_times(clip: &Animation) -> Vec<f32> {
-    let mut keys: Vec<f32> = clip.tracks.iter().flat_map(|track| &track.times).copied().collect();
+fn frame_times(clip: &Animation, sampled: &[&Track], stepped: bool) -> Vec<f32> {
+    let mut keys: Vec<f32> = sampled.iter().flat_map(|track| &track.times).copied().collect();
+    if !clip.tracks.is_empty() {
+        keys.extend(<[f32; 2]>::from(clip.span()));
+    }
     keys.sort_by(f32::total_cmp);
     keys.dedup_by(|later, earlier| *later - *earlier < 1e-5);
-    if is_stepped(clip) {
+    if stepped {
         return keys;
     }
     let between = |pair: &[f32]| {

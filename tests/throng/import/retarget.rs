@@ -167,6 +167,52 @@ fn a_bulky_body_is_not_buried_in_a_headstand() {
     assert!(retargeted(&model, &clips, 1.0).node(3).transform_point3(Vec3::splat(0.5)).y > 0.19);
 }
 
+/// Joints `length` apart along +Y, each with axes of its own if `odd_axes`.
+fn chain(joints: usize, length: f32, odd_axes: bool) -> Gltf {
+    let axes = |joint: usize| match joint > 0 && odd_axes {
+        true => Quat::from_scaled_axis(Vec3::new(1.0, joint as f32 % 5.0, 2.0)),
+        false => Quat::IDENTITY,
+    };
+    let node = |joint: usize| {
+        let above = axes(joint.saturating_sub(1)).inverse();
+        json!({
+            "name": format!("link{joint}"),
+            "children": Vec::from_iter((joint + 1..joints).take(1)),
+            "translation": (above * Vec3::Y * length).to_array(),
+            "rotation": (above * axes(joint)).to_array(),
+        })
+    };
+    Gltf::new((0..joints).map(node).collect())
+}
+
+#[test]
+fn a_tail_keeps_its_own_keys_whatever_its_axes() {
+    let mut clips = chain(5, 1.0, false);
+    clips.turn(1, Quat::from_rotation_z(FRAC_PI_2));
+    let flick = [Quat::IDENTITY, Quat::from_rotation_x(FRAC_PI_2)];
+    clips.track(3, "rotation", "STEP", &[0.0, 0.5], bytemuck::cast_slice(&flick));
+    clips.push("skins", json!({ "joints": [0, 1, 2, 3, 4] }));
+    let at = |time| retargeted(&chain(5, 2.0, true), &clips, time);
+    let halfway = Vec3::new(-1.0, 1.0, 0.0).normalize();
+    assert_near(bone(&at(0.5), 1, 3), halfway);
+    assert!(bone(&at(0.499), 3, 4).distance(halfway) < 0.01);
+    assert_near(bone(&at(0.501), 3, 4), Vec3::Z);
+}
+
+#[test]
+fn a_long_chain_gets_no_more_keys_than_it_brings() {
+    let (joints, mut clips) = (2_048, chain(2_048, 1.0, false));
+    let sway = [0.0, 0.01, 0.0].map(Quat::from_rotation_z);
+    for joint in 0..joints {
+        let times = [0.0, (1 + joint) as f32 / 100.0, 30.0];
+        clips.track(joint, "rotation", "LINEAR", &times, bytemuck::cast_slice(&sway));
+    }
+    let folder = project(&chain(joints, 2.0, false), &clips, "clip_files = ['clips']");
+    let tracks = &open(&folder).unwrap().model.animations[0].tracks;
+    let below_root = tracks.iter().filter(|track| track.node > 0);
+    assert_eq!(below_root.map(|track| track.times.len()).sum::<usize>(), 3 * (joints - 1));
+}
+
 #[test]
 fn a_joint_map_pairs_what_names_do_not() {
     let model = Gltf::new(
