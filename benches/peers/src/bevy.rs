@@ -1,5 +1,6 @@
 //! bevy_animation as a peer, on one thread: its own systems, transform propagation, then palettes.
 
+#[path = "../../versus/protocol.rs"]
 mod protocol;
 mod serve;
 

@@ -1,7 +1,7 @@
 //! ozz-animation-rs as a peer: warm sampling contexts, one blending job, and no allocation.
 
 mod archive;
-#[path = "../protocol.rs"]
+#[path = "../../../versus/protocol.rs"]
 mod protocol;
 #[path = "../serve.rs"]
 mod serve;

@@ -3,10 +3,9 @@
 //! In each round Throng plays a frame and evaluates it, then the peer evaluates the same clips at the
 //! same times and weights. Both sides' poses are compared before any time counts.
 
-#[path = "peers/src/protocol.rs"]
 mod protocol;
 #[expect(dead_code, reason = "no peer runs the deep workload")]
-#[path = "../src/bin/throng/bench/workload/mod.rs"]
+#[path = "../../src/bin/throng/bench/workload/mod.rs"]
 mod workload;
 
 use std::io::{BufRead, BufReader, Write};
