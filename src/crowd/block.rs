@@ -34,7 +34,7 @@ pub(super) struct Block {
     pub spheres: SphereCache,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(super) struct Seat {
     pub placement: Placement,
     pub header: Header,

@@ -14,12 +14,6 @@ const PROGRAM_WORDS: usize = 128;
 #[derive(Debug, Default)]
 pub(super) struct Held(Mutex<Vec<HeldProgram>>);
 
-impl Clone for Held {
-    fn clone(&self) -> Self {
-        Self::default()
-    }
-}
-
 impl Held {
     /// Only one thread writes a block's batch, so this waits only for another frame.
     pub fn lock(&self) -> MutexGuard<'_, Vec<HeldProgram>> {

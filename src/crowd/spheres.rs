@@ -9,7 +9,7 @@ use super::block::{Block, SEATS};
 use crate::math::Bounds;
 
 /// A block's spheres, from the first ray after any of its characters may have changed.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(super) struct SphereCache(OnceLock<Spheres>);
 
 impl SphereCache {
@@ -21,7 +21,7 @@ impl SphereCache {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(super) struct Spheres {
     /// The centre and radius of one that holds all the others.
     pub around: Vec4,

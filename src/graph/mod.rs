@@ -11,7 +11,8 @@
 //! 4. Sync groups move on, now that their leaders are known, and visible clips fire their marks.
 //! 5. Root motion and curves are mixed.
 //!
-//! [`procedural`] then moves its steps and face on. [`emit`] turns a state into a pose program, and [`visit`] shows it to whoever asks.
+//! [`procedural`] then moves its steps and face on. [`emit`] turns a state into a pose program, and
+//! [`visit`] shows it to whoever asks.
 
 mod advance;
 mod chords;

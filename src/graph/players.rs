@@ -11,7 +11,7 @@ use super::tape::{self, Player, Point, Reader, words_in};
 use super::walk::{Cover, Flow};
 use super::{Fired, marks};
 use crate::blueprint::compiled::{
-    Axis, ClipNode, Graph, Mix, Playback, SpaceNode, Start, Stride, Take,
+    Axis, ClipNode, Graph, Mix, Playback, SpaceNode, Start, Take, Tempo,
 };
 use crate::blueprint::expression::{Scope, damping, wrap};
 
@@ -81,12 +81,11 @@ impl Run<'_> {
         for (index, (voice, player)) in chord.voices.iter_mut().zip(&players[..count]).enumerate() {
             let sample = usize::from(player.take);
             *voice = Voice::new(&node.takes.all[sample], Span::at(player.time), player.weight);
-            cadence.add(index, &node.strides[sample], player.weight);
+            cadence.add(index, &node.tempos[sample], player.weight);
             windows |= player.windows;
         }
         (chord.count, chord.heaviest, chord.is_open) = (count, cadence.heaviest, windows != 0);
-        chord.rate =
-            cadence.rate(&node.strides[usize::from(players[cadence.heaviest].take)], speed);
+        chord.rate = cadence.rate(&node.tempos[usize::from(players[cadence.heaviest].take)], speed);
         self.tape.truncate(start + count * words_in::<Player>());
         if group == Group::OWN {
             // Nothing outside the space can change who leads, so it need not wait for the walk's end.
@@ -190,7 +189,7 @@ struct Cadence {
 
 impl Cadence {
     #[inline(always)]
-    fn add(&mut self, index: usize, &Stride { seconds, slowness }: &Stride, weight: f32) {
+    fn add(&mut self, index: usize, &Tempo { seconds, slowness }: &Tempo, weight: f32) {
         let weight = if slowness > 0.0 { f64::from(weight) } else { 0.0 };
         self.heaviest = select_unpredictable(weight > self.most, index, self.heaviest);
         self.most = if weight > self.most { weight } else { self.most };
@@ -202,10 +201,10 @@ impl Cadence {
 
     /// Seconds of a sample's clip in a second.
     #[inline(always)]
-    fn rate(&self, stride: &Stride, speed: f32) -> f64 {
+    fn rate(&self, tempo: &Tempo, speed: f32) -> f64 {
         let (time, seconds) = match self.any_unmarked {
-            true => (self.times[0], stride.seconds[0]),
-            false => (self.times[1], stride.seconds[1]),
+            true => (self.times[0], tempo.seconds[0]),
+            false => (self.times[1], tempo.seconds[1]),
         };
         f64::from(speed) * seconds * if time > 0.0 { self.moving / time } else { 0.0 }
     }

@@ -34,9 +34,7 @@ impl Batch {
     #[inline]
     pub fn push(&mut self, instance: &Instance, program: &Program) -> Result<()> {
         if self.asset_ids.get(instance.asset) != Some(&program.asset) {
-            return Err(Error::Program(
-                "it is unfinished, or was written for another asset".into(),
-            ));
+            return Err(Program::unfit());
         }
         if !instance.placement.is_valid() || instance.slot as usize >= limits::CHARACTERS {
             return Err(refusal(instance));

@@ -6,7 +6,7 @@ use glam::{Quat, Vec3};
 use super::encoding::{ActiveMorphs, Instructions};
 use super::{HeightField, InertialOffsets, Program};
 use crate::asset::{Asset, JointDetail};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::math::Placement;
 
 /// What an evaluator computes besides palettes. The default is nothing more.
@@ -165,9 +165,7 @@ impl Program {
         ground: Option<&'a HeightField>,
     ) -> Result<Character<'a>> {
         if self.asset != asset.id {
-            return Err(Error::Program(
-                "it is unfinished, or was written for another asset".into(),
-            ));
+            return Err(Self::unfit());
         }
         Ok(Character {
             asset,

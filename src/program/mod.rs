@@ -39,6 +39,7 @@ pub(crate) use strides::mixed_stride;
 
 pub(crate) use crate::asset::Space;
 use crate::asset::{Asset, JointDetail};
+use crate::error::Error;
 
 /// How to compute one character's pose. Its bytes are private, and it prints as text.
 ///
@@ -76,6 +77,11 @@ impl Program {
 
     pub(crate) fn instructions(&self) -> encoding::Instructions<'_> {
         encoding::Instructions::new(&self.words[..self.length])
+    }
+
+    #[cold]
+    fn unfit() -> Error {
+        Error::Program("it is unfinished, or was written for another asset".into())
     }
 }
 

@@ -5,7 +5,7 @@ use glam::Vec2;
 use super::Compiler;
 use super::nodes::Context;
 use crate::blueprint::compiled::{
-    Axis, ClipNode, NONE, Node, Playback, Simplices, SpaceNode, Start, Stride, Symbol, Take, Takes,
+    Axis, ClipNode, NONE, Node, Playback, Simplices, SpaceNode, Start, Symbol, Take, Takes, Tempo,
     Timeline,
 };
 use crate::blueprint::report::{child, item};
@@ -185,17 +185,17 @@ impl Compiler<'_> {
         if takes.is_empty() {
             return Node::Empty;
         }
-        let strides = takes.iter().map(|take| self.stride(take)).collect();
+        let tempos = takes.iter().map(|take| self.tempo(take)).collect();
         let (takes, simplices) = (Takes::shared(takes), Simplices::new(&points, wraps));
-        Node::Space(Box::new(SpaceNode { takes, playback, axes, simplices, strides }))
+        Node::Space(Box::new(SpaceNode { takes, playback, axes, simplices, tempos }))
     }
 
-    fn stride(&self, take: &Take) -> Stride {
+    fn tempo(&self, take: &Take) -> Tempo {
         let Timeline { duration, ref markers, .. } =
             self.clips.timelines[usize::from(take.timeline)];
         let between_markers =
             if markers.is_empty() { 0.0 } else { duration / markers.len() as f64 };
-        Stride {
+        Tempo {
             seconds: [duration, between_markers],
             slowness: f64::from(duration > 0.0) / f64::from(take.speed),
         }

@@ -79,7 +79,7 @@ pub(crate) struct SpaceNode {
     pub axes: Vec<Axis>,
     pub simplices: Simplices,
     /// One for each sample.
-    pub strides: Vec<Stride>,
+    pub tempos: Vec<Tempo>,
 }
 
 impl SpaceNode {
@@ -94,7 +94,7 @@ impl SpaceNode {
 
 /// What a sample brings to the pace of its blend space.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Stride {
+pub(crate) struct Tempo {
     /// Seconds of its clip: in all, and on average from marker to marker, which is 0 with none.
     pub seconds: [f64; 2],
     /// The inverse of its speed, or 0 if it is a single pose.

@@ -53,7 +53,7 @@ impl Mix {
     }
 
     #[inline]
-    pub fn push(&mut self, sample: u8, weight: f32) {
+    fn push(&mut self, sample: u8, weight: f32) {
         self.shares[self.count] = (sample, weight);
         self.count += 1;
     }

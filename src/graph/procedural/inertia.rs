@@ -17,7 +17,7 @@ use crate::program::{InertialOffsets, Program, ProgramBuilder};
 use crate::{Placement, Result};
 
 /// The offsets of a block of characters. It is empty until one of them switches.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Inertia {
     /// By seat.
     pub live: Vec<Option<Arc<InertialOffsets>>>,
