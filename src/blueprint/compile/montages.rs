@@ -8,7 +8,7 @@ use crate::blueprint::compiled::{
 };
 use crate::blueprint::expression::{Condition, Expr};
 use crate::blueprint::report::{child, suggestion};
-use crate::blueprint::{self as format, InterruptedBy};
+use crate::blueprint::{self as format, InterruptedBy, Names, Stance};
 use crate::limits;
 
 pub(super) struct Requests {
@@ -159,19 +159,9 @@ impl Compiler<'_> {
         }
         let mut takes = Takes::shared(shared);
         self.add_profile_takes(&mut takes, name, context);
-        for stance in 0..blueprint.stances.len() {
-            let own =
-                self.inherited(stance, |stance| stance.montages.get(name)).map(|(giver, clips)| {
-                    self.takes(
-                        &format!("stances.{giver}.montages.{name}"),
-                        clips.as_slice(),
-                        false,
-                        context,
-                    )
-                });
-            let range = takes.add(own.unwrap_or_default());
-            takes.by_stance.push(range);
-        }
+        self.add_stance_takes(&mut takes, &child("montages", name), context, |stance| {
+            stance.montages.get(name).map(Names::as_slice)
+        });
         let is_supplied =
             blueprint.stances.values().any(|stance| stance.montages.contains_key(name))
                 || blueprint.profiles.values().any(|profile| profile.clips.contains_key(name));
@@ -184,6 +174,23 @@ impl Compiler<'_> {
         }
         self.report.within(place, "clips in one montage", takes.all.len(), limits::GRAPH_NODES);
         takes
+    }
+
+    /// Adds the clips that each stance, or else its nearest ancestor, has under `key`.
+    fn add_stance_takes(
+        &mut self,
+        takes: &mut Takes,
+        key: &str,
+        context: Context,
+        clips: impl Fn(&Stance) -> Option<&[String]>,
+    ) {
+        for stance in 0..self.blueprint.stances.len() {
+            let own = self.inherited(stance, &clips).map(|(giver, clips)| {
+                self.takes(&format!("stances.{giver}.{key}"), clips, false, context)
+            });
+            let range = takes.add(own.unwrap_or_default());
+            takes.by_stance.push(range);
+        }
     }
 
     fn set_montage(&mut self, name: &str, set: &format::AnimationSet) -> Montage {
@@ -224,15 +231,9 @@ impl Compiler<'_> {
                 takes.by_profile.push(range);
             }
         }
-        for stance in 0..self.blueprint.stances.len() {
-            let own = self
-                .inherited(stance, |stance| Some(&stance.fidgets).filter(|own| !own.is_empty()));
-            let own = own.map(|(giver, clips)| {
-                self.takes(&format!("stances.{giver}.fidgets"), clips, false, context)
-            });
-            let range = takes.add(own.unwrap_or_default());
-            takes.by_stance.push(range);
-        }
+        self.add_stance_takes(&mut takes, "fidgets", context, |stance| {
+            Some(stance.fidgets.as_slice()).filter(|own| !own.is_empty())
+        });
         self.report.within("idle_breaks", "fidgets", takes.all.len(), limits::GRAPH_NODES);
         Montage { role: Role::IdleBreak, takes, ..montage }
     }

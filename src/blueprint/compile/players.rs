@@ -228,8 +228,7 @@ impl Compiler<'_> {
                 "write the lower end first",
             );
         }
-        let input = self.number(&child(&place, "input"), &axis.input);
-        self.vocabulary.note_range(&input, [least, most]);
+        let input = self.number_in(&child(&place, "input"), &axis.input, [least, most]);
         let half_life = self.report.not_negative(&child(&place, "smooth"), axis.smooth);
         let (least, span) = if has_span { (least, most - least) } else { (extent[0], 1.0) };
         Axis { input: input.into(), half_life, least, span, wraps: axis.wrap.is_some() }

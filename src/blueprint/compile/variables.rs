@@ -66,12 +66,13 @@ impl<'a> Compiler<'a> {
         text.map(|text| self.checker(place).condition(text))
     }
 
-    /// The condition that each of these tags is held, or each of these expressions true.
+    /// The condition that a tag is held, or an expression true.
+    pub(super) fn tag_test(&mut self, place: &str, tag: &str) -> Expr {
+        self.vocabulary.tag_test(tag).unwrap_or_else(|| self.checker(place).condition(tag))
+    }
+
     pub(super) fn tag_tests(&mut self, place: &str, tags: &[String]) -> Vec<Expr> {
-        let test = |tag: &String| {
-            self.vocabulary.tag_test(tag).unwrap_or_else(|| self.checker(place).condition(tag))
-        };
-        tags.iter().map(test).collect()
+        tags.iter().map(|tag| self.tag_test(place, tag)).collect()
     }
 
     /// The bits by which a state or a montage holds `tags`.

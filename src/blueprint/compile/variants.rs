@@ -38,9 +38,8 @@ impl Compiler<'_> {
                 names.as_slice().iter().flat_map(|name| meshes::find(model, &place, name, report));
             let found: Vec<usize> = found.collect();
             listed.extend(&found);
-            let test =
-                tag.and_then(|tag| compiler.tag_tests(&place, std::slice::from_ref(tag)).pop());
-            (test.unwrap_or(Expr::TRUE).into(), compiler.mesh_sets.add(found))
+            let test = tag.map_or(Expr::TRUE, |tag| compiler.tag_test(&place, tag));
+            (test.into(), compiler.mesh_sets.add(found))
         };
         let mut shown = vec![showing(self, at("meshes"), None, &written.meshes)];
         shown.retain(|_| !written.meshes.as_slice().is_empty());

@@ -78,8 +78,7 @@ impl Vocabulary {
     pub fn new(variables: &Named<Variable>, report: &mut Report) -> Self {
         let mut vocabulary = Self::default();
         let mut triggers = 0;
-        report.within("variables", "variables", variables.len(), limits::ENTRIES);
-        for (name, variable) in variables.iter().take(limits::ENTRIES) {
+        for (name, variable) in variables {
             let place = child("variables", name);
             check_name(name, &place, report);
             let (ty, words, tags) = layout(variable, &place, report);

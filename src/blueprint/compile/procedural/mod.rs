@@ -13,7 +13,6 @@ pub(super) use attachments::attach;
 use super::Compiler;
 use crate::asset::JointId;
 use crate::blueprint::compiled::procedural::{Action, Overrides, Placed, PoseStep, Procedural};
-use crate::blueprint::expression::Expr;
 use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, Blueprint, Node};
 use crate::limits;
@@ -93,11 +92,6 @@ impl Compiler<'_> {
         }
         let overridden = procedural.overrides().map(|step| step.joints.len()).sum();
         self.report.within("steps", "overridden joints", overridden, limits::OVERRIDES);
-    }
-
-    /// The condition that a tag is held, or an expression true.
-    fn tag_test(&mut self, place: &str, tag: &String) -> Expr {
-        self.tag_tests(place, std::slice::from_ref(tag)).pop().unwrap_or(Expr::FALSE)
     }
 
     /// The joints, unless a name is unknown.
