@@ -85,9 +85,7 @@ impl Compiler<'_> {
     /// The words and values that make a character hold `tag`.
     fn style(&mut self, place: &str, tag: &str) -> Vec<(u16, u32)> {
         let mut holders: Vec<_> = self.vocabulary.holders(tag).collect();
-        if let Some(Expr::Whole(flag)) = self.vocabulary.tag_test(tag) {
-            holders.push((flag, 1));
-        }
+        holders.extend(self.vocabulary.flag(tag).map(|word| (word, 1)));
         if holders.is_empty() {
             self.report.unknown(
                 place,

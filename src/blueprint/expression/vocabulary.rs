@@ -125,14 +125,19 @@ impl Vocabulary {
         })
     }
 
+    /// The word of the boolean variable called `tag`.
+    pub fn flag(&self, tag: &str) -> Option<u16> {
+        let flag = self.variables.get(tag)?;
+        (flag.info.ty == VariableType::Bool).then_some(flag.at)
+    }
+
     /// The condition that `tag` is held, if anything can hold it.
     pub fn tag_test(&self, tag: &str) -> Option<Expr> {
         let by_value = self.holders(tag).map(|(word, value)| {
             Expr::binary(Operator::Equal, Expr::Whole(word), Expr::Constant(value.into()))
         });
-        let flag = self.variables.get(tag).filter(|flag| flag.info.ty == VariableType::Bool);
         let held = self.held_tags.get_index_of(tag).map(|index| Expr::Tag(bit(index)));
-        let tests = flag.map(|flag| Expr::Whole(flag.at)).into_iter().chain(held).chain(by_value);
+        let tests = self.flag(tag).map(Expr::Whole).into_iter().chain(held).chain(by_value);
         Expr::any(tests.collect())
     }
 

@@ -166,3 +166,14 @@ fn a_profile_gives_one_character_its_own_clips_key_by_key() {
     });
     assert_eq!([plays(own), plays(by_variant)], [["D E", "D C", "D Rise"]; 2]);
 }
+
+#[test]
+fn a_style_sets_a_boolean_whose_name_a_montage_also_holds() {
+    let solo = Solo::new(
+        "variables.angry = false
+         layers = [{ slot = 's' }]
+         montages.roar = { clip = 'A', slot = 's', tags = 'angry' }
+         variants.brute.style = 'angry'",
+    );
+    assert!(solo.get::<bool>("angry"));
+}
