@@ -243,7 +243,8 @@ impl Compiler<'_> {
             let place = item(place, "windows", index);
             let [from, to] =
                 [window.from, window.to].map(|time| self.time_in(&place, time, timeline));
-            if window.from >= window.to || (from >= to && window.from <= from as f32) {
+            let is_late = f64::from(window.from) > timeline.duration + ROUNDING;
+            if window.from >= window.to || (from >= to && !is_late) {
                 self.report.error(&place, "the window has no length", "put `from` before `to`");
             }
             timeline.windows.push(Window { name: self.symbols.intern(&window.name), from, to });

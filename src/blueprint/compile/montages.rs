@@ -11,6 +11,9 @@ use crate::blueprint::report::{child, suggestion};
 use crate::blueprint::{self as format, InterruptedBy, Names, Stance};
 use crate::limits;
 
+/// The montage that fidgets play as.
+const IDLE_BREAK: &str = "idle_break";
+
 pub(super) struct Requests {
     pub montages: Vec<Montage>,
     pub automatic: Vec<Automatic>,
@@ -220,7 +223,11 @@ impl Compiler<'_> {
             priority: i16::MIN,
             ..Default::default()
         };
-        let (montage, context) = self.montage("idle_breaks", "idle_break", &as_montage);
+        if self.vocabulary.montages.contains(IDLE_BREAK) {
+            let cause = format!("fidgets play as `{IDLE_BREAK}`, and a montage or set has that name");
+            self.report.error("idle_breaks", cause, "rename the montage or set");
+        }
+        let (montage, context) = self.montage("idle_breaks", IDLE_BREAK, &as_montage);
         let mut takes = Takes::shared(self.takes("idle_breaks.clips", &clips, false, context));
         for (name, profile) in &self.blueprint.profiles {
             for (key, clips) in

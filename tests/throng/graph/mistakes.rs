@@ -390,3 +390,19 @@ fn a_damaged_blueprint_loads_and_runs_or_is_refused_with_its_file_and_line() {
     }
     assert!(loaded > 10, "only {loaded} loaded");
 }
+
+#[test]
+fn a_window_that_rounding_leaves_no_length_is_an_error() {
+    assert_told(
+        "clips.C.windows = [{ name = 'w', from = 0.502, to = 0.508 }]",
+        "no length",
+        "`from` before `to`",
+    );
+}
+
+#[test]
+fn a_montage_cannot_share_the_name_that_fidgets_play_as() {
+    let text = "layers = [{ slot = 's' }]\nmontages.idle_break = { clip = 'A', slot = 's' }";
+    assert_eq!(diagnostics(text), []);
+    assert_told(&format!("{text}\nidle_breaks.slot = 's'"), "`idle_break`", "rename");
+}
