@@ -85,7 +85,7 @@ impl<'a> Filler<'a, '_> {
     fn animation(&self, name: &str) -> Option<&'a Animation> {
         let animations = &self.skeleton.model.animations;
         let by_index = || animations.get(name.strip_prefix('#')?.parse::<usize>().ok()?);
-        animations.iter().find(|clip| clip.name == name).or_else(by_index)
+        by_index().or_else(|| animations.iter().find(|clip| clip.name == name))
     }
 
     fn gait(&self, clip: &Animation) -> Gait {

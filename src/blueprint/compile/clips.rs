@@ -41,8 +41,9 @@ impl Clips {
         let mut animations = HashMap::<_, Vec<_>>::new();
         for (index, animation) in model.animations.iter().enumerate() {
             animations.entry(animation.name.clone()).or_default().push(index);
-            animations.entry(format!("#{index}")).or_insert_with(|| vec![index]);
         }
+        // An index comes before a name, so that every animation can be reached.
+        animations.extend((0..model.animations.len()).map(|i| (format!("#{i}"), vec![i])));
         let (timelines, sources, described, added, marker_names) = Default::default();
         Self { timelines, sources, animations, described, added, marker_names }
     }
