@@ -109,7 +109,7 @@ impl Compiler<'_> {
         for (name, profile) in &blueprint.profiles {
             for key in profile.clips.keys() {
                 let place = format!("profiles.{name}.clips.{key}");
-                self.report.find(&place, "montage or clip node", key, keys.clone());
+                self.report.find(&place, "montage, set or clip node", key, keys.clone());
             }
         }
         blueprint.profiles.keys().map(|name| self.symbols.intern(name)).collect()

@@ -236,7 +236,7 @@ pub struct StateTable {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Transition {
-    /// States, aliases or conduits. `"*"` is every other state.
+    /// States, aliases or conduits. `"*"` is every state but `to`, which an alias leaves out too.
     pub from: Names,
     /// A state or a conduit.
     pub to: String,

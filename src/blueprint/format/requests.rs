@@ -64,7 +64,7 @@ pub struct Montage {
     pub tags: Names,
     /// The blueprint itself requests it, whenever this condition becomes true.
     pub when: Option<String>,
-    /// It ends when this condition fails.
+    /// It is refused, or ends, when this condition fails.
     #[serde(rename = "while")]
     pub during: Option<String>,
     /// It ends after this long, if its clip has not ended first.
@@ -171,7 +171,7 @@ pub struct SetEntry {
     /// Scales the clip's own rate.
     #[serde(default = "one")]
     pub speed: f32,
-    /// How long the fade into it lasts.
+    /// How long the fade into it lasts, and on request the fade out of it too.
     #[serde(default)]
     pub blending_duration: f32,
     /// Whether it starts over at its end.

@@ -90,11 +90,11 @@ pub struct Variant {
     pub bodies: Named<Names>,
     /// Meshes that show while a tag or condition holds, such as a weapon in hand.
     pub attachments: Named<Names>,
-    /// Linear RGB, which multiplies its colours.
+    /// Linear RGB from 0 to 1, which multiplies its colours.
     pub tint: [f32; 3],
     /// Multiplies its size, and so its root motion.
     pub scale: f32,
-    /// Values of tag variables that its characters start with.
+    /// Tags that its characters start with: values of tag variables, or names of booleans.
     pub style: Names,
     /// The profile of characters that are given none.
     pub profile: Option<String>,
@@ -119,7 +119,7 @@ impl Default for Variant {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Profile {
-    /// Clips by the name of a montage or a clip node. An empty one keeps the shared clip.
+    /// Clips by the name of a montage, a set or a clip node. An empty one keeps the shared clip.
     pub clips: Named<Names>,
     /// Clips for idle breaks with no weapon in hand.
     pub fidgets: Vec<String>,

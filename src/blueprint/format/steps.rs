@@ -35,8 +35,8 @@ pub struct Legs {
     pub weight: Number,
     /// The least time in which its weight goes from 0 to 1, or back.
     pub fade: f32,
-    /// How far the whole body tilts with the slope, from 0 to 1. By default 1 with more than two
-    /// legs, and otherwise 0.
+    /// How far the whole body tilts with the slope, from 0 to 1. By default 1 for a first such
+    /// step with more than two legs, and otherwise 0.
     pub lean: Option<f32>,
     /// Multiplies the ground that the feet cover, as in `"stride_scale(speed, 1.4)"`.
     pub stride: Option<Number>,
