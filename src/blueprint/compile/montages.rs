@@ -224,7 +224,8 @@ impl Compiler<'_> {
             ..Default::default()
         };
         if self.vocabulary.montages.contains(IDLE_BREAK) {
-            let cause = format!("fidgets play as `{IDLE_BREAK}`, and a montage or set has that name");
+            let cause =
+                format!("fidgets play as `{IDLE_BREAK}`, and a montage or set has that name");
             self.report.error("idle_breaks", cause, "rename the montage or set");
         }
         let (montage, context) = self.montage("idle_breaks", IDLE_BREAK, &as_montage);
