@@ -180,6 +180,8 @@ impl<'a> Reader<'a> {
         let mut found = Diagnostic::new("", error.message()).at(line, column);
         if error.message().contains("escape") || error.message().contains("unicode value") {
             found = found.with_mend("write a path with forward slashes, or in 'single quotes'");
+        } else if self.text.lines().nth(line - 1).is_some_and(|text| text.contains('\u{a0}')) {
+            found = found.with_mend("the line has a no-break space: type a plain one");
         }
         self.refuse(found)
     }

@@ -170,7 +170,11 @@ pub(crate) fn nearest<'k>(name: &str, known: &[&'k str]) -> Option<&'k str> {
 pub(crate) fn suggestion(name: &str, known: &[&str]) -> String {
     const LISTED: usize = 10;
     if let Some(meant) = nearest(name, known) {
-        return format!("did you mean `{meant}`?");
+        // An accent can be part of its letter or follow it, and both look the same.
+        let is_apart = |name: &str| name.contains(|letter| matches!(letter, '\u{300}'..='\u{36f}'));
+        let differs = !name.is_ascii() && !meant.is_ascii() && is_apart(name) != is_apart(meant);
+        let note = if differs { " Its accents are encoded differently, so copy it" } else { "" };
+        return format!("did you mean `{meant}`?{note}");
     }
     let listed: Vec<String> = known.iter().take(LISTED).map(|name| format!("`{name}`")).collect();
     match known.len() {

@@ -406,3 +406,13 @@ fn a_montage_cannot_share_the_name_that_fidgets_play_as() {
     assert_eq!(diagnostics(text), []);
     assert_told(&format!("{text}\nidle_breaks.slot = 's'"), "`idle_break`", "rename");
 }
+
+#[test]
+fn a_difference_that_cannot_be_seen_is_named() {
+    assert_told("turn =\u{a0}90", "", "no-break space");
+    assert_told(
+        "masks.'t\u{ea}te'.from = 'arm'\nlayers = [{ pose = 'A', mask = 'te\u{302}te' }]",
+        "unknown mask",
+        "accents are encoded differently",
+    );
+}
