@@ -309,6 +309,10 @@ fn bounding_radius(
             rig.parent(joint).map_or((0.0, 1.0), |parent| reaches[parent.index()]);
         reaches.push((distance + scale * (posed.0 + added.0), scale * posed.1 * added.1));
     }
+    // On bones of no length such a scale gives only NaNs, which the maximum below can pass over.
+    if reaches.iter().any(|(_, scale)| !scale.is_finite()) {
+        return f32::INFINITY;
+    }
     let entries =
         bindings.iter().zip(hulls).filter(|(_, hull)| !hull.is_empty()).map(|(binding, hull)| {
             let (distance, scale) = reaches[binding.joint.index()];

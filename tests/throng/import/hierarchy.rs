@@ -4,7 +4,7 @@ use serde_json::json;
 use throng::glam::{Mat4, Quat, Vec3};
 
 use super::builder::{Gltf, QUARTER_TURN_Z, assert_mentions};
-use super::posed::assert_near;
+use super::posed::{Stage, assert_near};
 
 #[test]
 fn ancestors_that_are_not_joints_are_evaluated() {
@@ -124,4 +124,16 @@ fn a_file_of_clips_needs_no_skin_or_mesh() {
     let mut file = Gltf::new(json!([{}]));
     file.track(0, "translation", "LINEAR", &[0.0, 1.0], &[0.0, 0.0, 0.0, 4.0, 0.0, 0.0]);
     assert_near(file.at(0.25).origin(0), [1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn scales_that_overflow_are_refused_even_on_bones_of_no_length() {
+    let chain = (1..5).map(|child| json!({ "children": [child] }));
+    let mut file = Gltf::new(chain.chain([json!({ "mesh": 0 })]).collect());
+    file.triangle();
+    for node in 0..5 {
+        file.track(node, "scale", "LINEAR", &[0.0], &[1e11; 3]);
+    }
+    let refusal = Stage::new(file.load().model, [0]).map(drop).unwrap_err();
+    assert_mentions(&refusal.to_string(), &["more than a float holds"]);
 }
