@@ -66,7 +66,9 @@ impl Search {
         if !self.may_show(low, side) {
             return;
         }
-        if splits_left == 0 || self.distance(low, side) > side * SPLIT_DISTANCE {
+        // Far enough from the origin, rounding puts its quarters all in one place.
+        let is_finest = splits_left == 0 || (low + side * 0.5).cmpeq(low).any();
+        if is_finest || self.distance(low, side) > side * SPLIT_DISTANCE {
             return patches.push(low.extend(side / f32::from(CELLS)));
         }
         for quarter in QUARTERS {
@@ -86,5 +88,21 @@ impl Search {
             let deepest = Vec3::select(plane.truncate().cmpgt(Vec3::ZERO), max, min);
             plane.dot(deepest.extend(1.0)) >= 0.0
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patches_stop_splitting_where_floats_cannot_tell_them_apart() {
+        let extent = Extent { origin: Vec2::ZERO, spacing: 1.0, lowest: 0.0, highest: 0.0 };
+        // A whole number of the largest patches away, so that the eye is over a corner of each.
+        let below = Vec3::new(3.0, 0.0, 3.0) * (1_u64 << 42) as f32;
+        let camera = Camera::new(below + Vec3::Y, below, Vec2::splat(100.0));
+        let mut patches = Vec::new();
+        choose(extent, &camera, 1.0, &mut patches);
+        assert_eq!(patches.len(), 4);
     }
 }
