@@ -19,7 +19,7 @@ fn in_range(what: &str, index: usize, count: usize) -> Check {
     require(index < count, || format!("it names {what} {index}, but there are {count}"))
 }
 
-pub(super) fn within_limit(what: &str, count: usize, limit: usize) -> Check {
+pub(crate) fn within_limit(what: &str, count: usize, limit: usize) -> Check {
     require(count <= limit, || format!("{count} {what} are over the limit of {limit}"))
 }
 

@@ -19,6 +19,7 @@ use std::ops::Range;
 pub(crate) use animation::Key;
 pub use animation::{Animation, Interpolation, Track, Values};
 pub use builder::AssetBuilder;
+pub(crate) use check::within_limit;
 pub(crate) use clip::packed;
 pub use clip::{Additive, Clip, ClipId, ClipOptions, Reference, RootPose, Space};
 pub use geometry::{AssetMesh, AssetMorph};

@@ -68,9 +68,8 @@ impl Loaded {
     fn add_blocky_clip(&mut self, path: &Path, budget: &Budget) -> Result<usize> {
         self.files.push(path.to_owned());
         let name = self.unused_clip_name(path);
-        let bound = blocky::bind_clip(&mut self.model, &files::read(path)?, &name, budget);
-        let (clip, warnings) = bound.map_err(|error| error.in_file(path))?;
-        self.warnings.extend(warnings.into_iter().map(|found| found.in_file(path)));
+        let (clip, warnings) = read_blocky_clip(path, &mut self.model, &name, budget)?;
+        self.warnings.extend(warnings);
         self.model.animations.push(clip);
         Ok(self.model.animations.len() - 1)
     }
@@ -110,7 +109,16 @@ pub(crate) fn load_blocky_clip(
     path: &Path,
     model: &mut Model,
 ) -> Result<(Animation, Vec<Diagnostic>)> {
-    let bound = blocky::bind_clip(model, &files::read(path)?, &files::stem(path), &Budget::new(0));
+    read_blocky_clip(path, model, &files::stem(path), &Budget::new(0))
+}
+
+fn read_blocky_clip(
+    path: &Path,
+    model: &mut Model,
+    name: &str,
+    budget: &Budget,
+) -> Result<(Animation, Vec<Diagnostic>)> {
+    let bound = blocky::bind_clip(model, &files::read(path)?, name, budget);
     let (clip, warnings) = bound.map_err(|error| error.in_file(path))?;
     Ok((clip, warnings.into_iter().map(|found| found.in_file(path)).collect()))
 }

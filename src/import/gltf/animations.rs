@@ -3,7 +3,7 @@
 use super::buffers::Buffers;
 use super::item;
 use super::schema::{Channel, Keys, Target};
-use crate::asset::{Animation, Interpolation, Track, Values};
+use crate::asset::{Animation, Interpolation, Track, Values, within_limit};
 use crate::error::{Diagnostic, Result};
 use crate::import::text::Whole;
 use crate::import::{Loaded, fault};
@@ -11,10 +11,8 @@ use crate::limits;
 
 pub(super) fn import(buffers: &Buffers, loaded: &mut Loaded) -> Result<()> {
     let document = buffers.document;
-    let (count, limit) = (document.animations.len(), limits::CLIPS);
-    if count > limit {
-        return Err(fault("animations", format!("{count} clips are over the limit of {limit}")));
-    }
+    within_limit("clips", document.animations.len(), limits::CLIPS)
+        .map_err(|cause| fault("animations", cause))?;
     let morph_targets: Vec<_> = document.meshes.iter().map(|m| m.morph_target_count()).collect();
     let reader = Reader { buffers, morph_targets };
     for (index, animation) in document.animations.iter().enumerate() {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::buffers::Buffers;
 use super::{draco, item, materials, nodes, schema};
-use crate::asset::{Mesh, MorphTarget};
+use crate::asset::{Mesh, MorphTarget, within_limit};
 use crate::error::{Diagnostic, Result};
 use crate::import::text::Whole;
 use crate::import::{Loaded, fault};
@@ -65,12 +65,8 @@ impl<'a> Primitive<'a> {
     ) -> Result<Self, String> {
         if let Some(&positions) = json.attributes.get("POSITION") {
             *total = total.saturating_add(buffers.accessor(positions)?.count.0);
-            if *total > limits::VERTICES {
-                let (index, limit) = (positions.0, limits::VERTICES);
-                return Err(format!(
-                    "accessor {index}: {total} vertices are over the limit of {limit}"
-                ));
-            }
+            within_limit("vertices", *total, limits::VERTICES)
+                .map_err(|cause| format!("accessor {}: {cause}", positions.0))?;
         }
         let draco = json.extensions.draco.as_ref().map(|draco| draco::Decoded::new(draco, buffers));
         Ok(Self { json, buffers, draco: draco.transpose()? })
@@ -184,10 +180,7 @@ impl<'a> Primitive<'a> {
         mesh: &schema::Mesh,
         vertices: usize,
     ) -> Result<Vec<MorphTarget>, String> {
-        let (count, limit) = (self.json.targets.len(), limits::MORPH_TARGETS);
-        if count > limit {
-            return Err(format!("{count} morph targets are over the limit of {limit}"));
-        }
+        within_limit("morph targets", self.json.targets.len(), limits::MORPH_TARGETS)?;
         let weights = node.weights.as_ref().unwrap_or(&mesh.weights);
         let read = |(index, target): (usize, &std::collections::BTreeMap<String, Value>)| {
             let name = [&mesh.extras, &self.json.extras]

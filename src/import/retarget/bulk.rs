@@ -53,11 +53,10 @@ impl Bulk {
 /// At rest, the box around the skinned vertices that each node moves most.
 fn flesh(rig: &Skeleton) -> HashMap<usize, Bounds> {
     let mut boxes = HashMap::new();
-    for mesh in rig.model.meshes.iter().filter(|mesh| !mesh.positions.is_empty()) {
+    for mesh in &rig.model.meshes {
         let Some(skin) = mesh.skin.map(|skin| &rig.model.skins[skin]) else { continue };
-        let influences = mesh.influences.chunks(mesh.influences.len() / mesh.positions.len());
-        for (&position, influences) in mesh.positions.iter().zip(influences) {
-            let weighted = influences.iter().filter(|(_, weight)| *weight > 0.0);
+        for (vertex, &position) in mesh.positions.iter().enumerate() {
+            let weighted = mesh.influences_of(vertex).iter().filter(|(_, weight)| *weight > 0.0);
             let Some(&(joint, _)) = weighted.max_by(|a, b| a.1.total_cmp(&b.1)) else { continue };
             let (node, inverse_bind) = skin.joints[usize::from(joint)];
             let bounds = boxes.entry(node).or_insert(Bounds::EMPTY);
