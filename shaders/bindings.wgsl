@@ -16,7 +16,7 @@ struct ChunkHeader {
 @group(0) @binding(0) var<storage> words: array<u32>;
 // Each asset's header, then rest poses, palette entries, vertices and morph targets.
 @group(0) @binding(1) var<storage> throng_geometry: array<vec4<u32>>;
-// The chunk's header, instances, programs and groups.
+// The chunk's header, instances, groups and programs.
 @group(0) @binding(2) var<storage> throng_programs: array<u32>;
 // The ground's heights, then inertial offsets.
 @group(0) @binding(3) var<storage> lasting: array<f32>;

@@ -1,7 +1,7 @@
 // The one dispatch: samples, blends, climbs the hierarchy and skins.
 //
-// A workgroup takes as many characters of one rig as fit, a thread to a joint. Every barrier is in
-// this function or is called straight from it, under conditions that come from the group alone.
+// A workgroup takes as many characters of one rig as fit, a thread to a joint. Every barrier is
+// reached from `evaluate` or `pose`, under conditions that are the same for the whole workgroup.
 
 struct Group {
     first_instance: u32,

@@ -73,7 +73,7 @@ pub struct Mesh {
     pub material: Option<usize>,
     /// In bind space, or the node's space for a rigid mesh.
     pub positions: Vec<Vec3>,
-    /// Optional, of any length. Missing ones are made from the triangles.
+    /// Optional, and need not be unit vectors. Missing ones are made from the triangles.
     pub normals: Vec<Vec3>,
     /// Optional, with the origin at the texture's top left.
     pub uvs: Vec<Vec2>,

@@ -1,6 +1,6 @@
 //! The humanoid map and the expressions of VRM 0.x, VRM 1.0 and `.vrma`, under their 1.0 names.
 //!
-//! Exporters fill these extensions loosely, so an entry that leads nowhere is a warning.
+//! Exporters fill these extensions loosely, so a bind to a missing morph target is only a warning.
 
 use std::collections::HashMap;
 
