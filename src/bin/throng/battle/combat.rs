@@ -99,7 +99,9 @@ impl Battle {
         let Some((index, hit)) = hit.and_then(|hit| Some((unit(hit.character)?, hit))) else {
             return Ok(());
         };
-        let spot = self.roles[self.units[index].breed as usize].spots[hit.joint.index()];
+        // A joint's number does not outlast a reload, so the rig is asked each time.
+        let rig = crowd.library().asset(self.roles[self.units[index].breed as usize].kind)?.rig();
+        let spot = Spot::of_joint(rig.joint(hit.joint)?.name);
         let damage = shot.weapon.ballistics().damage;
         self.hurt(crowd, index, &Blow { damage, spot, point: hit.point, push: way })
     }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use throng::EventKind;
+use throng::asset::Node;
 use throng::glam::Vec3;
+use throng::{EventKind, Transform, bestiary};
 
 use super::army::{self, Armies};
 use crate::cast;
@@ -81,4 +82,30 @@ fn every_monster_fights_and_the_fallen_are_replaced() {
     assert_eq!(scene.crowd.len(), COUNT);
     let furthest = positions(&scene).iter().map(|at| at.abs().max_element()).fold(0.0, f32::max);
     assert!(furthest < 1.5 * army::radius(COUNT), "someone strayed {furthest} m");
+}
+
+#[test]
+fn a_monster_that_is_reloaded_with_more_joints_can_still_be_shot() {
+    let mut scene = battle(90);
+    let library = scene.crowd.library();
+    let kind = library.kinds().find(|&it| library.info(it).unwrap().name == "corrupted").unwrap();
+    let joints = library.asset(kind).unwrap().rig().len();
+    // With as many again above its root, every joint's number is past the old rig's last.
+    let mut source = bestiary::source("corrupted").unwrap();
+    let nodes = &mut source.model.nodes;
+    for _ in 0..joints {
+        let top = nodes.len();
+        nodes.iter_mut().for_each(|node| node.parent = node.parent.or(Some(top)));
+        nodes.push(Node::new(format!("above{top}"), None, Transform::IDENTITY));
+    }
+    scene.reload(kind, source).unwrap();
+    let mut flinched = false;
+    for _ in 0..15 * 20 {
+        scene.advance(0.05).unwrap();
+        flinched |= scene.step.events().any(|event| {
+            let character = scene.crowd.character(event.character);
+            event.name == "flinch" && character.is_ok_and(|it| it.kind() == kind)
+        });
+    }
+    assert!(flinched);
 }

@@ -11,7 +11,7 @@ use throng::program::HeightField;
 use throng::{CharacterMut, Crowd, Kind, Result, Socket, Variant, bestiary};
 
 use super::handles::Handle;
-use super::unit::{Blow, Orders, Spot, Unit};
+use super::unit::{Blow, Orders, Unit};
 use crate::scene::Random;
 
 /// In metres a second, each second.
@@ -45,8 +45,6 @@ pub struct Role {
     pub kind: Kind,
     pub behaviour: Box<dyn Behaviour>,
     pub muzzle: Socket,
-    /// The part of the body that each joint belongs to.
-    pub spots: Vec<Spot>,
     /// Each with its scale.
     variants: Vec<(Variant, f32)>,
 }
@@ -67,15 +65,13 @@ impl Role {
     fn load<B: Behaviour + Handle + 'static>(crowd: &mut Crowd, name: &str) -> Result<Self> {
         let kind = crowd.add(bestiary::source(name)?)?;
         let library = crowd.library();
-        let (rig, variants) = (library.asset(kind)?.rig(), &library.info(kind)?.blueprint.variants);
+        let variants = &library.info(kind)?.blueprint.variants;
         let variants =
             variants.iter().map(|(name, look)| Ok((library.variant(kind, name)?, look.scale)));
-        let spots = rig.joints().map(|joint| Ok(Spot::of_joint(rig.joint(joint)?.name)));
         Ok(Self {
             kind,
             behaviour: Box::new(B::find(library, kind, name)?),
             muzzle: library.socket(kind, "muzzle")?,
-            spots: spots.collect::<Result<_>>()?,
             variants: variants.collect::<Result<_>>()?,
         })
     }
