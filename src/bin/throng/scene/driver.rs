@@ -51,6 +51,8 @@ struct Actor {
     until_change: f32,
     until_montage: f32,
     until_replaced: f32,
+    /// How many dead ends it is in. It gets out of one when that one's machine stops running.
+    dead_ends: u32,
     gliding_for: f32,
     glides: Vec<Glide>,
     /// A montage that goes on until it is stopped.
@@ -114,6 +116,7 @@ impl Driver {
             until_change: random.range(0.0..1.2),
             until_montage: random.range(0.0..4.0),
             until_replaced: f32::INFINITY,
+            dead_ends: 0,
             gliding_for: 0.0,
             glides: Vec::new(),
             holding: None,
@@ -232,11 +235,20 @@ impl Director for Driver {
             let to = actor.steer(to, (to.position - from.position).xz(), self.spacing, dt);
             character.set_placement(self.roles[actor.role].stature.stand(to, ground))?;
         }
-        for event in step.events().filter(|event| event.kind == EventKind::StateEntered) {
+        for event in step.events() {
+            let change = match event.kind {
+                EventKind::StateEntered => 1,
+                EventKind::StateExited => -1,
+                _ => continue,
+            };
             let Some(&index) = self.actor_of.get(&event.character) else { continue };
             let actor = &mut self.actors[index];
-            if self.roles[actor.role].whims.dead_ends.iter().any(|state| state == event.name) {
-                actor.until_replaced = actor.until_replaced.min(AFTERLIFE);
+            if self.roles[actor.role].whims.is_dead_end(event.detail, event.name) {
+                actor.dead_ends = actor.dead_ends.saturating_add_signed(change);
+                actor.until_replaced = match actor.dead_ends {
+                    0 => f32::INFINITY,
+                    _ => actor.until_replaced.min(AFTERLIFE),
+                };
             }
         }
         self.replace_the_dead(crowd, ground)

@@ -27,11 +27,15 @@ transitions = [
 
 /// A scene of `count` characters, and the folder that holds their `body.toml`.
 pub fn small_scene(count: usize, seed: u64) -> (Scene, TempDir) {
+    scene_of(BLUEPRINT, count, seed)
+}
+
+fn scene_of(text: &str, count: usize, seed: u64) -> (Scene, TempDir) {
     let (folder, glb) = (tempfile::tempdir().unwrap(), bestiary::glb("titan").unwrap());
     let model = throng::import::from_glb(&glb, "body.glb").unwrap().model;
     let blueprint = folder.path().join("body.toml");
     std::fs::write(folder.path().join("body.glb"), glb).unwrap();
-    std::fs::write(&blueprint, BLUEPRINT.replace("CLIP", &model.animations[0].name)).unwrap();
+    std::fs::write(&blueprint, text.replace("CLIP", &model.animations[0].name)).unwrap();
     (cast::scene(&[blueprint], Setting { count, seed, relief: 1.0 }).unwrap(), folder)
 }
 
@@ -82,4 +86,31 @@ fn a_count_past_the_limit_is_refused_and_changes_nothing() {
     let (mut scene, _folder) = small_scene(3, 0);
     assert!(scene.resize(limits::CHARACTERS + 1).unwrap_err().to_string().contains("limit"));
     assert_eq!((scene.count(), scene.crowd.len()), (3, 3));
+}
+
+#[test]
+fn the_last_state_of_a_machine_that_is_left_is_not_taken_for_death() {
+    let text = r#"
+        format = 1
+        model = "body.glb"
+        layers = [{ pose = "life" }]
+
+        [nodes.life]
+        type = "state_machine"
+        entry = "air"
+        states = { air = "jump", down = "CLIP" }
+        transitions = [
+          { from = "air", to = "down", when = "state_time > 0.5", crossfade = 0.1 },
+          { from = "down", to = "air", when = "state_time > 60" },
+        ]
+
+        [nodes.jump]
+        type = "state_machine"
+        entry = "up"
+        states = { up = "CLIP", down = "CLIP" }
+        transitions = [{ from = "up", to = "down", when = "state_time > 0.1" }]"#;
+    let (mut scene, _folder) = scene_of(text, 1, 0);
+    let id = scene.crowd.characters().next().unwrap().id();
+    scene.play(6.0).unwrap();
+    assert!(scene.crowd.character(id).is_ok());
 }

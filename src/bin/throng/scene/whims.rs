@@ -54,8 +54,8 @@ pub struct Whims {
     variables: Vec<Whim>,
     /// Each with whether it must be stopped.
     pub montages: Vec<(Montage, bool)>,
-    /// States that nothing leads out of, such as death.
-    pub dead_ends: Vec<String>,
+    /// Each machine and state that no transition leads out of, such as death.
+    dead_ends: Vec<(String, String)>,
 }
 
 impl Whims {
@@ -71,6 +71,10 @@ impl Whims {
             montages: montages.collect::<Outcome<_>>()?,
             dead_ends: dead_ends(info),
         })
+    }
+
+    pub fn is_dead_end(&self, machine: &str, state: &str) -> bool {
+        self.dead_ends.iter().any(|end| end.0 == machine && end.1 == state)
     }
 
     /// Gives the character new values: some at once, and the rest as `glides`.
@@ -148,15 +152,16 @@ fn span(info: &VariableInfo) -> Range<f32> {
     low.max(f32::MIN)..high.min(f32::MAX)
 }
 
-fn dead_ends(info: &KindInfo) -> Vec<String> {
-    let machines = info.blueprint.nodes.values().filter_map(|node| match node {
-        Node::StateMachine(machine) if machine.states.len() > 1 => Some(machine),
+fn dead_ends(info: &KindInfo) -> Vec<(String, String)> {
+    let machines = info.blueprint.nodes.iter().filter_map(|(name, node)| match node {
+        Node::StateMachine(machine) if machine.states.len() > 1 => Some((name, machine)),
         _ => None,
     });
-    machines
-        .flat_map(|machine| machine.states.keys().filter(|state| !can_leave(machine, state)))
-        .cloned()
-        .collect()
+    let ends = machines.flat_map(|(name, machine)| {
+        let states = machine.states.keys().filter(|state| !can_leave(machine, state));
+        states.map(|state| (name.clone(), state.clone()))
+    });
+    ends.collect()
 }
 
 fn can_leave(machine: &StateMachine, state: &String) -> bool {
