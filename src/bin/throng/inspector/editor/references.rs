@@ -101,7 +101,20 @@ pub fn rename_node(blueprint: &mut Blueprint, old: &str, new: &str) {
     rename_key(&mut blueprint.nodes, old, new);
     all_poses(blueprint).filter(|pose| *pose == old).for_each(|pose| *pose = new.to_owned());
     blueprint.stances.values_mut().for_each(|stance| rename_key(&mut stance.replace, old, new));
-    blueprint.profiles.values_mut().for_each(|profile| rename_key(&mut profile.clips, old, new));
+    let is_shared = is_playable(blueprint, old);
+    let takes_clips = matches!(blueprint.nodes.get(new), Some(Node::Clip(_)));
+    for profile in blueprint.profiles.values_mut() {
+        if !is_shared {
+            rename_key(&mut profile.clips, old, new);
+        } else if takes_clips && let Some(clips) = profile.clips.get(old).cloned() {
+            profile.clips.entry(new.into()).or_insert(clips);
+        }
+    }
+}
+
+/// Whether a montage or a set has this name, and so needs what profiles list under it.
+fn is_playable(blueprint: &Blueprint, name: &str) -> bool {
+    blueprint.montages.contains_key(name) || blueprint.sets.contains_key(name)
 }
 
 /// Whatever showed the node then shows no pose.
@@ -110,7 +123,7 @@ pub fn delete_node(blueprint: &mut Blueprint, name: &str) {
     for stance in blueprint.stances.values_mut() {
         stance.replace.retain(|from, to| from != name && to != name);
     }
-    if !blueprint.montages.contains_key(name) {
+    if !is_playable(blueprint, name) {
         blueprint.profiles.values_mut().for_each(|profile| drop(profile.clips.shift_remove(name)));
     }
     all_poses(blueprint).filter(|pose| *pose == name).for_each(String::clear);
@@ -203,4 +216,25 @@ pub fn stands_for(machine: &StateMachine, source: &str, stop: &str) -> bool {
             .aliases
             .get(source)
             .is_some_and(|members| members.iter().any(|member| member == stop))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_renamed_node_leaves_a_montage_of_its_name_the_profiles_clips() {
+        let text = r#"
+            format = 1
+            layers = [{ pose = "wave" }, { slot = "arm" }]
+            nodes.wave = { type = "clip", clip = "Wave" }
+            montages.wave = { clip = "Wave", slot = "arm" }
+            profiles.proud.clips.wave = "Salute"
+        "#;
+        let mut blueprint = Blueprint::parse(text, "guard.toml").unwrap();
+        rename_node(&mut blueprint, "wave", "greet");
+        assert!(blueprint.profiles["proud"].clips.keys().eq(["wave", "greet"]));
+        rename_node(&mut blueprint, "greet", "hail");
+        assert!(blueprint.profiles["proud"].clips.keys().eq(["wave", "hail"]));
+    }
 }
