@@ -6,9 +6,10 @@ use std::str::FromStr;
 
 use clap::{ArgAction, Args, ValueEnum};
 use throng::glam::{Vec2, Vec3};
+use throng::program::HeightField;
 
 use crate::adapter::Backend;
-use crate::scene::{Orbit, Scene, Setting};
+use crate::scene::{Orbit, Setting};
 
 /// What is played.
 #[derive(Args, Clone)]
@@ -60,9 +61,11 @@ pub struct CameraOptions {
 }
 
 impl CameraOptions {
-    /// `orbit`, with whatever the flags change.
-    pub fn adjust(&self, orbit: Orbit, scene: &Scene) -> Orbit {
-        let above_ground = |at: Vec3| at + Vec3::Y * scene.ground.height_at(at.x, at.z);
+    /// `orbit`, with whatever the flags change. There is no `ground` for a target that is measured
+    /// from a character.
+    pub fn adjust(&self, orbit: Orbit, ground: Option<&HeightField>) -> Orbit {
+        let above_ground =
+            |at: Vec3| at + Vec3::Y * ground.map_or(0.0, |ground| ground.height_at(at.x, at.z));
         Orbit {
             target: self.target.map_or(orbit.target, above_ground),
             yaw: self.yaw.unwrap_or(orbit.yaw),

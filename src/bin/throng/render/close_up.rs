@@ -60,10 +60,10 @@ pub fn set_up(args: &super::Args, film: Film, size: Size) -> Outcome<Shoot> {
         (None, Act::Graph) => FILM_LENGTH,
     };
     let (frames, interval) = film.frames(seconds);
-    let orbit = args.camera.adjust(scene.viewpoint(), &scene);
+    let orbit = args.camera.adjust(scene.viewpoint(), None);
     let mut shoot = Shoot { scene, orbit, follows: true, frames, interval };
     if let Some(bounds) = rehearse(&mut shoot, start)? {
-        shoot.orbit = args.camera.adjust(orbit.framing(bounds, size.to_vec2()), &shoot.scene);
+        shoot.orbit = args.camera.adjust(orbit.framing(bounds, size.to_vec2()), None);
     }
     rewind(&mut shoot.scene, start)?;
     Ok(shoot)
@@ -100,4 +100,22 @@ fn rehearse(shoot: &mut Shoot, start: f32) -> Outcome<Option<Bounds>> {
         }
     }
     Ok(Some(Bounds { min, max }).filter(|bounds| bounds.diagonal().is_normal()))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Args as _, Command, FromArgMatches};
+
+    use super::*;
+    use crate::render;
+
+    #[test]
+    fn a_target_is_as_high_over_a_character_on_a_hill_as_was_asked() {
+        let line = "render titan --solo --hills 4 --target 0,2,0 --out a.png".split(' ');
+        let matches = render::Args::augment_args(Command::new("render")).get_matches_from(line);
+        let args = render::Args::from_arg_matches(&matches).unwrap();
+        let shoot = set_up(&args, Film::Still, Size::HD).unwrap();
+        assert_ne!(shoot.origin().y, 0.0);
+        assert_eq!(shoot.orbit.target, Vec3::Y * 2.0);
+    }
 }

@@ -97,7 +97,7 @@ impl Shoot {
         let mut scene = cast::scene(&args.scene.sources, args.scene.setting(CROWD, 1.0))?;
         scene.play(args.scene.time.unwrap_or(CROWD_TIME))?;
         let (frames, interval) = film.frames(args.seconds.unwrap_or(FILM_LENGTH));
-        let orbit = args.camera.adjust(scene.viewpoint(), &scene);
+        let orbit = args.camera.adjust(scene.viewpoint(), Some(&scene.ground));
         Ok(Self { scene, orbit, follows: false, frames, interval })
     }
 

@@ -94,7 +94,7 @@ impl App {
             scene.resize(if options.sources.is_empty() { BATTLE_CROWD } else { render::CROWD })?;
         }
         scene.play(options.time.unwrap_or(WARM_UP))?;
-        let orbit = camera.adjust(scene.viewpoint(), &scene);
+        let orbit = camera.adjust(scene.viewpoint(), Some(&scene.ground));
         let mut viewer = Viewer::new(scene, orbit, settings, adapter);
         if *inspect {
             viewer.inspector.preview(&mut viewer.scene, &mut viewer.orbit)?;
