@@ -158,8 +158,8 @@ fn dead_ends(info: &KindInfo) -> Vec<(String, String)> {
         _ => None,
     });
     let ends = machines.flat_map(|(name, machine)| {
-        let states = machine.states.keys().filter(|state| !can_leave(machine, state));
-        states.map(|state| (name.clone(), state.clone()))
+        let states = machine.states.keys().filter(move |state| !can_leave(machine, state));
+        states.map(move |state| (name.clone(), state.clone()))
     });
     ends.collect()
 }
