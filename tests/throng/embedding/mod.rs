@@ -17,11 +17,4 @@ mod scale;
 mod soak;
 mod threads;
 
-use throng::program::Frame;
-use throng::{Crowd, Detail};
-
-fn frame_of(crowd: &Crowd) -> Frame {
-    let mut frame = Frame::new();
-    crowd.write_frame(&Detail::default(), &mut frame).unwrap();
-    frame
-}
+use crate::support::crowds::frame_of;

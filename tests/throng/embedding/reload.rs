@@ -3,9 +3,10 @@
 use throng::blueprint::{Blueprint, Source};
 use throng::{Crowd, Error, EventKind, Result, Step};
 
-use super::driver::{Ledger, advance, meddle, run};
+use super::driver::{advance, meddle, run};
 use super::{frame_of, puppet};
 use crate::graph::{Solo, add, assert_near, generate, model};
+use crate::support::ledger::Ledger;
 use crate::support::random::Random;
 
 const FIGHTER: &str = "variables = { speed = 0.0, ammo = { int = 3 } }

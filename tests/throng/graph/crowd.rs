@@ -9,17 +9,12 @@ use super::generate::{Controls, blueprint};
 use super::solo::add;
 use super::*;
 use crate::support::allocations::allocations;
+use crate::support::crowds::frame_of;
 use crate::support::random::Random;
 
 const PLAIN: &str = "variables = { speed = 0, hand = ['left'], foot = ['right'] }
                      montages.m = { clip = 'C', slot = 's' }
                      layers = [{ pose = 'A' }, { slot = 's' }]";
-
-fn frame_of(crowd: &Crowd) -> Frame {
-    let mut frame = Frame::new();
-    crowd.write_frame(&Detail::default(), &mut frame).unwrap();
-    frame
-}
 
 #[test]
 fn an_empty_crowd_updates_and_writes_an_empty_frame() {

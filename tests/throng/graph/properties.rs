@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use throng::EventKind::*;
+use throng::EventKind::Notify;
 use throng::program::Frame;
 use throng::{CharacterId, Crowd, Detail, Placement, Spawn, Step};
 
 use super::generate::{Controls, SHORTEST_FADE, blueprint, step_length};
 use super::*;
+use crate::support::ledger::Ledger;
 use crate::support::random::Random;
 
 /// Drives a character of each of many random kinds, and calls `check` after each step.
@@ -119,31 +120,8 @@ fn no_weight_moves_faster_than_the_live_blends_allow() {
 
 #[test]
 fn every_window_state_and_montage_that_began_ends_once() {
-    let tally = |solo: &mut Solo, _, open: &mut HashMap<String, i32>| {
-        for event in solo.step.events() {
-            let (what, change) = match event.kind {
-                WindowBegin | WindowEnd => (
-                    format!("window {} {:?}", event.name, event.request),
-                    event.kind == WindowBegin,
-                ),
-                StateEntered | StateExited => {
-                    (format!("state {} {}", event.name, event.detail), event.kind == StateEntered)
-                }
-                MontageStarted | MontageEnded | MontageInterrupted => {
-                    (format!("{:?}", event.request), event.kind == MontageStarted)
-                }
-                _ => continue,
-            };
-            let count = open.entry(what).or_default();
-            *count += if change { 1 } else { -1 };
-            assert!(*count >= 0, "{event:?} ends what has not begun");
-        }
-    };
-    drive(true, tally, |mut solo, mut open| {
-        solo.crowd.despawn(solo.id).unwrap();
-        tally(solo.step(0.0), 0.0, &mut open);
-        assert!(open.len() > 5 && open.values().all(|&count| count == 0), "{open:?}");
-    });
+    let note = |solo: &mut Solo, _, ledger: &mut Ledger| ledger.note(&solo.step);
+    drive(true, note, |mut solo, ledger| ledger.close(&mut solo.crowd));
 }
 
 #[test]

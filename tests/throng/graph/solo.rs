@@ -1,6 +1,5 @@
 //! One character, driven by name.
 
-use throng::blueprint::{Blueprint, Source};
 use throng::cpu::Poser;
 use throng::glam::Affine3A;
 use throng::program::Program;
@@ -22,8 +21,7 @@ pub struct Solo {
 
 /// Adds a blueprint for the tests' model. The text needs no `format`, and starts on line 2.
 pub fn add(crowd: &mut Crowd, text: &str) -> Result<Kind> {
-    Source::new("test", Blueprint::parse(&format!("format = 1\n{text}"), "test.toml")?, model())
-        .and_then(|source| crowd.add(source))
+    crate::support::crowds::add(crowd, text, model())
 }
 
 impl Solo {

@@ -1,13 +1,13 @@
 //! One character, driven and measured by name.
 
 use throng::asset::Model;
-use throng::blueprint::{Blueprint, Source};
 use throng::cpu::Evaluator;
 use throng::glam::{Affine3A, Vec3};
 use throng::program::{Frame, Outputs};
 use throng::*;
 
 use super::models;
+pub use crate::support::crowds::add;
 
 pub const DT: f32 = 1.0 / 60.0;
 
@@ -16,12 +16,6 @@ pub struct Actor {
     pub kind: Kind,
     pub id: CharacterId,
     pub step: Step,
-}
-
-/// The text needs no `format`, and starts on line 2.
-pub fn add(crowd: &mut Crowd, text: &str, model: Model) -> Result<Kind> {
-    Source::new("test", Blueprint::parse(&format!("format = 1\n{text}"), "test.toml")?, model)
-        .and_then(|source| crowd.add(source))
 }
 
 impl Actor {
