@@ -1,11 +1,12 @@
-//! Hand-built programs are checked, and print as text.
+//! Hand-built programs: how they are checked, printed and evaluated again.
 
 use throng::Error;
 use throng::asset::*;
 use throng::program::*;
 
-use super::generate::Subject;
+use super::generate::{self, Subject};
 use super::*;
+use crate::support::allocations::allocations;
 use crate::support::random::Random;
 
 fn walker() -> Arc<Asset> {
@@ -120,4 +121,22 @@ fn a_held_character_is_posed_again_once_its_program_changes() {
             ) < 1e-6
         );
     }
+}
+
+#[test]
+fn a_warm_evaluator_allocates_nothing() {
+    let random = &mut Random::new(6);
+    let subjects = [9, 40].map(|joints| Subject::new(random, joints));
+    let frames = [100, 60].map(|count| generate::crowd(random, &subjects, count));
+    let outputs = Outputs::default().with_bounds().with_vertices();
+    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
+        let mut evaluator = Evaluator::new();
+        let mut evaluate = || {
+            for frame in &frames {
+                evaluator.evaluate(frame, outputs).unwrap();
+            }
+        };
+        assert!(allocations(&mut evaluate) > 0);
+        assert_eq!(allocations(&mut evaluate), 0);
+    });
 }

@@ -168,7 +168,9 @@ fn a_steady_frame_allocates_nothing() {
         let controls = Controls::new(crowd.library(), kind);
         let ids: Vec<_> =
             (0..300).map(|seed| crowd.spawn(kind, Spawn::default().seed(seed)).unwrap()).collect();
-        let mut play = |frames: u32| {
+        let start: Vec<_> = ids.iter().map(|&id| crowd.snapshot_character(id).unwrap()).collect();
+        let mut same_draws = random.clone();
+        let mut play = |crowd: &mut Crowd, random: &mut Random, frames: u32| {
             for _ in 0..frames {
                 for &id in &ids {
                     let mut character = crowd.character_mut(id).unwrap();
@@ -180,8 +182,14 @@ fn a_steady_frame_allocates_nothing() {
             }
         };
         // Buffers grow whenever random play has a busier frame than any before, which soon gets rare.
-        assert!(allocations(|| play(600)) > 0);
-        assert_eq!(allocations(|| play(400)), 0);
+        assert!(allocations(|| play(&mut crowd, random, 600)) > 0);
+        assert_eq!(allocations(|| play(&mut crowd, random, 400)), 0);
+
+        // Growth was all that the first frames allocated for: played again, they need nothing.
+        for (&id, saved) in ids.iter().zip(&start) {
+            crowd.restore_character(id, saved).unwrap();
+        }
+        assert_eq!(allocations(|| play(&mut crowd, &mut same_draws, 600)), 0);
     });
 }
 
