@@ -17,6 +17,7 @@ fn float(instance: &Instance, byte: usize) -> f32 {
 
 #[track_caller]
 fn assert_close(found: &[f32], expected: &[f32]) {
+    assert!(found.len() >= expected.len(), "{found:?} is shorter than {expected:?}");
     let is_close = |(found, expected): (&f32, &f32)| (found - expected).abs() < 1e-4;
     assert!(found.iter().zip(expected).all(is_close), "{found:?} is not {expected:?}");
 }

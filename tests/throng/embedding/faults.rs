@@ -1,7 +1,7 @@
 //! Every call that fails leaves every bit of the crowd's state as it was.
 
-use throng::glam::{Quat, Vec3};
-use throng::program::Plane;
+use throng::glam::{Quat, Vec2, Vec3};
+use throng::program::{HeightField, Plane};
 use throng::*;
 
 use super::driver::run;
@@ -144,6 +144,23 @@ fn a_number_that_is_not_finite_and_a_negative_step_are_errors() {
             |crowd| calls(crowd).unwrap(),
             |e| matches!(e, Error::Argument(_)),
         );
+    }
+}
+
+#[test]
+fn ground_that_is_not_finite_or_not_a_grid_is_an_error() {
+    for bad in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY] {
+        for field in [
+            HeightField::new(Vec2::splat(bad), 1.0, 2, vec![0.0; 4]),
+            HeightField::new(Vec2::ZERO, bad, 2, vec![0.0; 4]),
+            HeightField::new(Vec2::ZERO, 1.0, 2, vec![0.0, 0.0, 0.0, bad]),
+        ] {
+            assert!(matches!(field, Err(Error::Argument(_))), "{field:?}");
+        }
+    }
+    for (spacing, columns, count) in [(0.0, 2, 4), (1.0, 0, 4), (1.0, 2, 2), (1.0, 2, 5)] {
+        let field = HeightField::new(Vec2::ZERO, spacing, columns, vec![0.0; count]);
+        assert!(matches!(field, Err(Error::Argument(_))), "{field:?}");
     }
 }
 

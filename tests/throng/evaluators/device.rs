@@ -83,6 +83,22 @@ fn an_empty_frame_has_no_chunks() {
 }
 
 #[test]
+fn nothing_is_posed_or_read_back_until_the_host_submits() {
+    let (random, gpu) = (&mut Random::new(14), Gpu::new());
+    let subject = Subject::new(random, 12);
+    let (frame, mut evaluator) = (switching(random, &subject, 6), gpu.evaluator());
+    let mut encoder = gpu.encoder();
+    let output = evaluator.encode(&mut encoder, &frame, Outputs::default()).unwrap();
+    let mut read_back = output.read_back(&mut encoder).unwrap();
+    let chunk = output.chunks().next().unwrap();
+    // Reading waits for everything that has been submitted.
+    assert!(gpu.read::<u32>(chunk.palettes()).iter().all(|&word| word == 0));
+    assert!(read_back.poses().unwrap().is_none());
+    gpu.run(encoder);
+    assert_right(&frame, &read_back.poses().unwrap().unwrap(), Outputs::default());
+}
+
+#[test]
 fn two_frames_and_two_crowds_encoded_before_one_submit_are_all_right() {
     let (random, gpu) = (&mut Random::new(9), Gpu::new());
     let [one, other] = [12, 20].map(|joints| Subject::new(random, joints));
