@@ -137,6 +137,6 @@ fn a_warm_evaluator_allocates_nothing() {
             }
         };
         assert!(allocations(&mut evaluate) > 0);
-        assert_eq!(allocations(&mut evaluate), 0);
+        assert_eq!(allocations(evaluate), 0);
     });
 }

@@ -121,7 +121,7 @@ fn no_weight_moves_faster_than_the_live_blends_allow() {
 #[test]
 fn every_window_state_and_montage_that_began_ends_once() {
     let note = |solo: &mut Solo, _, ledger: &mut Ledger| ledger.note(&solo.step);
-    drive(true, note, |mut solo, ledger| ledger.close(&mut solo.crowd));
+    drive(true, note, |mut solo, ledger: Ledger| ledger.close(&mut solo.crowd));
 }
 
 #[test]
