@@ -57,7 +57,7 @@ impl Condition {
     fn add(&mut self, expr: &Expr, if_yes: u32, if_no: u32) -> u32 {
         let signal = |tags, triggers, endings| Question::Signal { tags, triggers, endings };
         match *expr {
-            Expr::Constant(value) if value == 0.0 => if_no,
+            Expr::Constant(0.0) => if_no,
             Expr::Constant(_) => if_yes,
             Expr::Whole(word) => self.ask(Question::Is(word, 0), if_no, if_yes),
             Expr::Is(word, value, true) => self.ask(Question::Is(word, value), if_yes, if_no),
