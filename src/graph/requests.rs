@@ -72,7 +72,7 @@ impl Run<'_> {
         play.end(self.graph, kind, detail, &mut self.work.events);
         (play.status, play.fade) = (Play::LEAVING, fade);
         let montage = play.montage(self.graph);
-        self.scope.endings |=
+        self.header.endings |=
             if kind == EventKind::MontageEnded { montage.ended } else { montage.interrupted };
         self.update_montage_tags();
     }
@@ -94,8 +94,9 @@ impl Run<'_> {
             if holds && self.header.conditions >> bit & 1 == 0 {
                 self.request(automatic.montage, NONE);
             }
-            // A trigger is a new occasion each time, even in two steps running.
-            let lasts = holds && automatic.when.holds(&Scope { triggers: 0, ..self.scope });
+            // A trigger or an ending is a new occasion each time, even in two steps running.
+            let lasting = Scope { triggers: 0, endings: 0, ..self.scope };
+            let lasts = holds && automatic.when.holds(&lasting);
             self.header.conditions = self.header.conditions & !(1 << bit) | u64::from(lasts) << bit;
         }
     }

@@ -170,8 +170,11 @@ impl Run<'_> {
     fn through(mut self, mut old: Reader, commands: &[Command]) -> Outcome {
         if self.decides {
             self.header.triggers = 0;
+            // Requests come before this step's endings are known, so they see the last step's.
+            self.scope.endings = std::mem::take(&mut self.header.endings);
             self.link_stance();
             self.take_requests(commands);
+            self.scope.endings = self.header.endings;
         }
         self.advance_montages();
         self.header.state_tags = 0;

@@ -152,6 +152,17 @@ fn the_blueprint_s_own_rules_see_each_ending_once() {
 }
 
 #[test]
+fn a_montage_can_follow_another_s_end_or_interruption() {
+    let text = "m = { clip = 'C', slot = 'left' }
+         after = { clip = 'E', slot = 'left', when = \"ended('m')\" }
+         instead = { clip = 'A', slot = 'right', when = \"interrupted('m')\" }";
+    assert_eq!(slotted(text).play("m").run(3.0).heard(MontageStarted), ["m", "after"]);
+
+    let mut solo = slotted(text);
+    assert_eq!(solo.play("m").run(0.1).stop("m").run(3.0).heard(MontageStarted), ["m", "instead"]);
+}
+
+#[test]
 fn tags_block_a_montage() {
     let mut solo = slotted(
         "draw = { clip = 'C', slot = 'left', tags = 'drawing' }
