@@ -97,7 +97,9 @@ fn remap([x, from, to, new_from, new_to]: [f64; 5], _: &Scope) -> f64 {
 }
 
 fn damp([current, target, half_life]: [f64; 3], scope: &Scope) -> f64 {
-    current + (target - current) * f64::from(damping(scope.dt, half_life as f32))
+    let next = current + (target - current) * f64::from(damping(scope.dt, half_life as f32));
+    // A value that decays to zero would otherwise stick among the subnormals, which are slow.
+    if (target - next).abs() < 1e-12 { target } else { next }
 }
 
 fn approach([current, target, rate]: [f64; 3], scope: &Scope) -> f64 {
