@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::asset::{Animation, Model};
 use crate::blueprint::report::{Report, item};
-use crate::blueprint::{Blueprint, ClipFile, ClipFileTable};
+use crate::blueprint::{Blueprint, ClipFile, ClipFileTable, Names};
 use crate::import::analysis::Words;
 use crate::import::{self, Loaded, Retarget, files};
 use crate::{Diagnostic, Result, limits};
@@ -85,7 +85,9 @@ impl Merger<'_, '_> {
                 return;
             }
         }
-        for wanted in table.clips.iter().flatten().filter(|&wanted| !found.contains(wanted)) {
+        for wanted in
+            table.clips.iter().flat_map(Names::as_slice).filter(|&wanted| !found.contains(wanted))
+        {
             self.report.unknown(&format!("{place}.clips"), "clip", wanted, &found);
         }
         // A bare `.blockymodel` has already found the clips near it.
@@ -132,7 +134,8 @@ impl Merger<'_, '_> {
         table: &ClipFileTable,
         found: &mut Vec<String>,
     ) -> Result<Vec<Animation>> {
-        let is_wanted = |name: &String| table.clips.as_ref().is_none_or(|only| only.contains(name));
+        let is_wanted =
+            |name: &String| table.clips.as_ref().is_none_or(|only| only.as_slice().contains(name));
         let mut clips = if files::has_extension(path, "blockyanim") {
             let (clip, warnings) = import::load_blocky_clip(path, self.model)?;
             self.warnings.extend(warnings);

@@ -45,7 +45,7 @@ pub(crate) fn compile(source: Source, symbols: &mut Symbols) -> Result<Compiled>
     let mut loaded = Loaded { model, warnings, files, ..Loaded::default() };
     procedural::attach(&blueprint, &mut loaded, &mut report);
     let Loaded { mut model, mut warnings, files, .. } = loaded;
-    meshes::remove(&blueprint.hide, &mut model, &mut report);
+    meshes::remove(blueprint.hide.as_slice(), &mut model, &mut report);
     let asset = match AssetBuilder::new(model) {
         Ok(asset) => asset,
         Err(error) => {

@@ -229,13 +229,14 @@ impl Compiler<'_> {
             self.report.error("idle_breaks", cause, "rename the montage or set");
         }
         let (montage, context) = self.montage("idle_breaks", IDLE_BREAK, &as_montage);
-        let mut takes = Takes::shared(self.takes("idle_breaks.clips", &clips, false, context));
+        let mut takes =
+            Takes::shared(self.takes("idle_breaks.clips", clips.as_slice(), false, context));
         for (name, profile) in &self.blueprint.profiles {
             for (key, clips) in
                 [("fidgets", &profile.fidgets), ("armed_fidgets", &profile.armed_fidgets)]
             {
-                let range =
-                    takes.add(self.takes(&format!("profiles.{name}.{key}"), clips, false, context));
+                let place = format!("profiles.{name}.{key}");
+                let range = takes.add(self.takes(&place, clips.as_slice(), false, context));
                 takes.by_profile.push(range);
             }
         }
@@ -259,11 +260,12 @@ impl Compiler<'_> {
 
     fn warn_of_fidgets(&mut self) {
         let blueprint = self.blueprint;
-        let stances = blueprint.stances.iter().filter(|(_, stance)| !stance.fidgets.is_empty());
+        let any = |clips: &format::Names| !clips.as_slice().is_empty();
+        let stances = blueprint.stances.iter().filter(|(_, stance)| any(&stance.fidgets));
         let profiles = blueprint
             .profiles
             .iter()
-            .filter(|(_, own)| own.fidgets.len() + own.armed_fidgets.len() > 0);
+            .filter(|(_, own)| any(&own.fidgets) || any(&own.armed_fidgets));
         let mut places = stances
             .map(|(name, _)| child("stances", name))
             .chain(profiles.map(|(name, _)| child("profiles", name)));

@@ -47,7 +47,7 @@ pub struct Blueprint {
     /// Turns the model about +Y, so that it faces +Z.
     pub turn: f32,
     /// Meshes to leave out, by their own name or their node's.
-    pub hide: Vec<String>,
+    pub hide: Names,
     /// Takes a joint's ground-plane travel and yaw out of every clip, and publishes it.
     pub root_motion: Option<RootMotion>,
     /// Caps and thresholds.

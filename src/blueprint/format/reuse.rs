@@ -22,7 +22,7 @@ pub struct Stance {
     /// Clips that montages play while it is linked, by the montage's name.
     pub montages: Named<Names>,
     /// Clips for idle breaks.
-    pub fidgets: Vec<String>,
+    pub fidgets: Names,
 }
 
 /// The stances that go with a weapon. The one with the most style tags, all held, is linked.
@@ -122,11 +122,11 @@ pub struct Profile {
     /// Clips by the name of a montage, a set or a clip node. An empty one keeps the shared clip.
     pub clips: Named<Names>,
     /// Clips for idle breaks with no weapon in hand.
-    pub fidgets: Vec<String>,
+    pub fidgets: Names,
     /// Clips for idle breaks with a weapon in hand.
-    pub armed_fidgets: Vec<String>,
+    pub armed_fidgets: Names,
     /// Expressions that it wears by turns at rest.
-    pub faces: Vec<String>,
+    pub faces: Names,
 }
 
 /// Fidgeting while left standing. The clip comes from the profile, else the stance, else `clips`.
@@ -150,7 +150,7 @@ pub struct IdleBreaks {
     /// The condition that means armed. By default, that a weapon is in hand.
     pub armed: Option<String>,
     /// Clips for characters whose profile and stance have none.
-    pub clips: Vec<String>,
+    pub clips: Names,
 }
 
 impl Default for IdleBreaks {
@@ -163,7 +163,7 @@ impl Default for IdleBreaks {
             blend_in: 0.25,
             blend_out: 0.25,
             armed: None,
-            clips: Vec::new(),
+            clips: Names::default(),
         }
     }
 }

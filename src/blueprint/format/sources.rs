@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Mark, Named};
+use super::{Mark, Named, Names};
 
 /// A file whose clips join the model's, retargeted if its rig differs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -30,7 +30,7 @@ pub struct ClipFileTable {
     /// Its path, or that of a folder of such files.
     pub file: String,
     /// The clips to take. By default all.
-    pub clips: Option<Vec<String>>,
+    pub clips: Option<Names>,
     /// Goes before each clip's name. Without it, a clip replaces an earlier one of its name.
     #[serde(default)]
     pub prefix: String,

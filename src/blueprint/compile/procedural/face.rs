@@ -81,7 +81,9 @@ impl Compiler<'_> {
     }
 
     fn check_faceless(&mut self) {
-        for (name, _) in self.blueprint.profiles.iter().filter(|own| !own.1.faces.is_empty()) {
+        for (name, _) in
+            self.blueprint.profiles.iter().filter(|own| !own.1.faces.as_slice().is_empty())
+        {
             let place = format!("profiles.{name}.faces");
             self.report.error(
                 &place,
@@ -178,10 +180,11 @@ impl Compiler<'_> {
     fn rest_faces(&mut self, written: &format::Face, table: &Table) -> Vec<Vec<usize>> {
         let shared = self.expressions("face.rest", written.rest.as_slice(), table);
         let profiles = self.blueprint.profiles.iter();
-        let of_profile = |(name, profile): (&String, &format::Profile)| match &profile.faces[..] {
-            [] => shared.clone(),
-            own => self.expressions(&format!("profiles.{name}.faces"), own, table),
-        };
+        let of_profile =
+            |(name, profile): (&String, &format::Profile)| match profile.faces.as_slice() {
+                [] => shared.clone(),
+                own => self.expressions(&format!("profiles.{name}.faces"), own, table),
+            };
         let mut rest: Vec<_> = profiles.map(of_profile).collect();
         rest.push(shared);
         rest
