@@ -4,7 +4,7 @@ use throng::cpu::{Evaluator, Poses};
 use throng::program::{Frame, Outputs};
 
 use super::deviation::deviation;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 
 /// At least this many characters are compared, spread over the crowd.
 const SAMPLE: usize = 256;
@@ -20,11 +20,10 @@ pub fn max_error(frame: &Frame, poses: &Poses, outputs: Outputs, slots: &[u32]) 
         indices.extend(index);
         index.is_some()
     });
+    let found: Option<Vec<_>> = indices.into_iter().map(|index| poses.get(index)).collect();
+    let found = found.ok_or_else(|| Failure::Run("a character was left without a pose".into()))?;
     let mut reference = Evaluator::reference();
-    let pairs = indices
-        .into_iter()
-        .filter_map(|index| poses.get(index))
-        .zip(reference.evaluate(&sample, outputs)?.iter());
+    let pairs = found.into_iter().zip(reference.evaluate(&sample, outputs)?.iter());
     let errors = sample.instances().zip(pairs).map(|(instance, (found, expected))| {
         deviation(&frame.assets()[instance.asset], found, expected)
     });
