@@ -18,7 +18,7 @@ use crate::program::Character;
 use crate::program::encoding::PackedMorph;
 
 /// Blocks go through each stage this many at a time: short loops overlap well, and stay in cache.
-const RUN: usize = 8;
+const RUN: usize = 4;
 
 #[derive(Default)]
 pub(super) struct SkinScratch {
@@ -250,6 +250,12 @@ fn normalized<S: Simd>(simd: S, block: &VertexBlock) -> VertexBlock {
     let (normal, zero) = (Vectors::load(simd, &block.0[1]), f32x8::splat(simd, 0.0));
     let length_squared = normal.dot(normal);
     let usable = length_squared.simd_gt(LEAST_NORMAL);
-    let unit = normal.scaled(usable.select(inverse_sqrt(length_squared), zero));
-    VertexBlock([block.0[0], Vectors { y: usable.select(unit.y, zero + 1.0), ..unit }.to_planes()])
+    let mut unit = normal.scaled(inverse_sqrt(length_squared));
+    if !usable.all_true() {
+        std::hint::cold_path();
+        unit.x = usable.select(unit.x, zero);
+        unit.y = usable.select(unit.y, zero + 1.0);
+        unit.z = usable.select(unit.z, zero);
+    }
+    VertexBlock([block.0[0], unit.to_planes()])
 }
