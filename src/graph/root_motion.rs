@@ -96,6 +96,9 @@ impl Travel {
     #[inline]
     fn over(graph: &Graph, timeline: TimelineId, span: Span) -> Self {
         let timeline = graph.timeline(timeline);
+        if let Some(velocity) = timeline.velocity {
+            return Self { offset: velocity * span.distance(timeline.duration) as f32, yaw: 0.0 };
+        }
         let clip = graph.asset.own_clip(timeline.clip);
         match span.wraps {
             0 => Self::at(clip, span.from).to(Self::at(clip, span.to)),

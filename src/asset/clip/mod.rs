@@ -156,6 +156,11 @@ impl Clip {
         self.root.moves()
     }
 
+    /// Along X and Z, if that travel is straight and at one speed.
+    pub(crate) fn steady_velocity(&self) -> Option<glam::Vec2> {
+        self.root.steady_velocity(self.duration)
+    }
+
     /// Each morph target that it keys, with the weight at `time`.
     pub(crate) fn morph_weights(&self, time: f32) -> impl Iterator<Item = (usize, f32)> {
         self.morph_tracks.iter().filter_map(move |(morph, track)| match &track.values {

@@ -2,7 +2,7 @@
 
 use std::f32::consts::{PI, TAU};
 
-use glam::{Affine3A, Quat, Vec3, Vec4};
+use glam::{Affine3A, Quat, Vec2, Vec3, Vec4, Vec4Swizzles};
 
 use super::channels::{Channels, Curve, merge_times};
 use crate::asset::{JointId, Rig};
@@ -30,6 +30,16 @@ pub(super) struct RootTrack {
 impl RootTrack {
     pub fn moves(&self) -> bool {
         !self.keys.is_empty()
+    }
+
+    /// Along X and Z, if for all of `duration` it goes straight at one speed and never turns.
+    pub fn steady_velocity(&self, duration: f32) -> Option<Vec2> {
+        let last = self.keys.last().filter(|last| last.w == duration && duration > 0.0)?;
+        let velocity = last.xy() / duration;
+        let rounding = 1e-6 * last.xy().length();
+        let is_on_line =
+            |key: &Vec4| key.z == 0.0 && key.xy().abs_diff_eq(velocity * key.w, rounding);
+        self.keys.iter().all(is_on_line).then_some(velocity)
     }
 
     #[inline(always)]

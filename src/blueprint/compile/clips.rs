@@ -148,6 +148,7 @@ impl Compiler<'_> {
             duration: (end - start).into(),
             name: self.symbols.intern(name),
             travels: false,
+            velocity: None,
             marker_names: 0,
             markers: Vec::new(),
             beats: Vec::new(),

@@ -162,7 +162,8 @@ impl<'a> Compiler<'a> {
             }
         };
         for timeline in &mut self.clips.timelines {
-            timeline.travels = asset.own_clip(timeline.clip).travels();
+            let clip = asset.own_clip(timeline.clip);
+            (timeline.travels, timeline.velocity) = (clip.travels(), clip.steady_velocity());
             timeline.find_beats();
         }
         info.warnings = self.report.into_warnings();

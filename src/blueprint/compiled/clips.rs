@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use glam::Vec2;
+
 use super::Symbol;
 use crate::asset::ClipId;
 
@@ -15,6 +17,8 @@ pub(crate) struct Timeline {
     pub name: Symbol,
     /// Whether root motion has been taken out of it.
     pub travels: bool,
+    /// Along X and Z, where that motion is steady, as in most walks: then no key need be read.
+    pub velocity: Option<Vec2>,
     /// A bit for each name among `markers`.
     pub marker_names: u64,
     /// In order of time, all before the clip's end.

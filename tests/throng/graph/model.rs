@@ -24,7 +24,7 @@ use throng::glam::{Affine3A, Quat, Vec3};
 pub const JOINTS: [(&str, Option<usize>); 5] =
     [("root", None), ("legs", Some(0)), ("spine", Some(0)), ("chest", Some(2)), ("arm", Some(3))];
 
-fn track(node: usize, times: &[f32], values: Values) -> Track {
+pub fn track(node: usize, times: &[f32], values: Values) -> Track {
     Track::new(node, Interpolation::Linear, times.to_vec(), values)
 }
 

@@ -1,6 +1,8 @@
 //! Root motion.
 
+use throng::asset::Values;
 use throng::glam::Vec3;
+use throng::{Crowd, Placement, Spawn};
 
 use super::*;
 
@@ -69,6 +71,27 @@ fn it_is_exact_across_wraps_several_loops_in_a_step_and_reverse_play() {
     assert_at(arc(1.0).step(0.3).step(6.7), 2.0, -2.0);
     assert_at(arc(-1.0).run(1.0), 2.0, -2.0);
     assert_at(arc(-1.0).step(0.3).step(6.7), 2.0, 2.0);
+}
+
+#[test]
+fn straight_travel_follows_its_keys_at_a_steady_speed_or_not() {
+    // A clip of one second, whose root is at these places along +Z at these times.
+    let going = |times: &[f32], places: &[f32], speed: f32| {
+        let mut model = model();
+        let places = Values::Translation(places.iter().map(|&z| Vec3::Z * z).collect());
+        model.animations[0].tracks.push(model::track(0, times, places));
+        let text = format!(
+            "root_motion.joint = 'root'\nlayers = [{{ pose = 'n' }}]
+             nodes.n = {{ type = 'clip', clip = 'A', speed = {speed} }}"
+        );
+        let mut crowd = Crowd::new();
+        let kind = crate::support::crowds::add(&mut crowd, &text, model).unwrap();
+        Solo::of(crowd, kind, Spawn::at(Placement::IDENTITY))
+    };
+    assert_at(going(&[0.0, 0.5, 1.0], &[0.0, 1.0, 2.0], 1.0).step(0.3).step(2.95), 0.0, 6.5);
+    assert_at(going(&[0.0, 0.5, 1.0], &[0.0, 1.0, 2.0], -1.0).step(0.3).step(2.95), 0.0, -6.5);
+    assert_at(going(&[0.0, 0.5, 1.0], &[0.0, 0.5, 2.0], 1.0).step(0.3).step(2.95), 0.0, 6.25);
+    assert_at(going(&[0.0, 0.5], &[0.0, 2.0], 1.0).step(0.3).step(2.95), 0.0, 7.0);
 }
 
 const OVER_A_STRIDE: &str = "layers = [{ pose = 'Stride' }, { slot = 's', weight = 0.5 }, { slot = 'arms', mask = 'upper' }]
