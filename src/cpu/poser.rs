@@ -10,7 +10,7 @@ use crate::asset::{Asset, JointId, PackedLeg, Rig};
 use crate::error::{Error, Result};
 use crate::math::{Placement, PoseBlock, Transform};
 use crate::program::encoding::{Instruction, Step};
-use crate::program::{Character, HeightField, InertialOffsets, Program, mixed_stride};
+use crate::program::{Character, HeightField, InertialOffsets, Program, mixed_strides};
 
 /// An offset that changes faster than this has met a step key, not a motion. In Rodrigues units (a
 /// quarter of a radian), diagonals, or multiples of the rest scale, each a second.
@@ -176,7 +176,7 @@ fn offset_and_rate(
 fn stride_offset_and_rate(asset: &Asset, leg: usize, programs: [&Program; 4]) -> [Vec4; 2] {
     let [shown, incoming, shown_ahead, incoming_ahead] = programs.map(|program| {
         let offsets = program.offsets.as_ref().map(|(_, offsets)| &**offsets);
-        mixed_stride(asset, leg, program.instructions(), offsets).0
+        mixed_strides(asset, [leg], program.instructions(), offsets)[0].0
     });
     let offset = shown - incoming;
     let rate = (shown_ahead - incoming_ahead - offset) / Moments::AHEAD;

@@ -35,7 +35,7 @@ pub(crate) use inertia::OFFSET_PLANES;
 pub(crate) use instance::{Character, PackedInstance};
 pub use instance::{Instance, Outputs};
 pub use steps::{Footing, Ground};
-pub(crate) use strides::mixed_stride;
+pub(crate) use strides::mixed_strides;
 
 pub(crate) use crate::asset::Space;
 use crate::asset::{Asset, JointDetail};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 
 use super::encoding::{Head, Instructions, PackedDecay, PackedFooting, PackedOverride, PackedTurn};
-use super::{InertialOffsets, Needs, Plane, ProgramBuilder, mixed_stride};
+use super::{InertialOffsets, Needs, Plane, ProgramBuilder, mixed_strides};
 use crate::asset::{JointId, LegsId, Space};
 use crate::math::{Transform, is_rotation};
 
@@ -166,11 +166,14 @@ impl ProgramBuilder<'_> {
     /// Writes each leg's shift, for the pose that the first `written` words leave.
     fn shift_feet(&mut self, legs: Range<usize>, written: usize, stretch: f32, heading: Vec3) {
         let heading = heading.xz().normalize_or(Vec2::ZERO);
-        for leg in legs {
+        // Legs nearly always come in pairs, which share a reading of the program.
+        for leg in legs.clone().step_by(2) {
+            let count = (legs.end - leg).min(2);
             let offsets = self.program.offsets.as_ref().map(|(_, offsets)| &**offsets);
             let instructions = Instructions::new(&self.program.words[..written]);
-            let shift = mixed_stride(self.asset, leg, instructions, offsets).shift(stretch);
-            self.operands(&[heading * heading.dot(shift)]);
+            let strides = mixed_strides(self.asset, [leg, leg + count - 1], instructions, offsets);
+            let shifts = strides.map(|stride| heading * heading.dot(stride.shift(stretch)));
+            self.operands(&shifts[..count]);
         }
     }
 

@@ -3,53 +3,67 @@
 use glam::Vec4;
 
 use super::InertialOffsets;
-use super::encoding::{Combine, Instruction, Instructions, Source};
-use crate::asset::{Asset, Stride};
+use super::encoding::{Combine, Instruction, Instructions, PackedSample, Source};
+use crate::asset::{Asset, LegStrides, Stride};
 use crate::limits;
 
-/// The stride in the top pose of one of the asset's measured legs. Additive layers do not change it.
-pub(crate) fn mixed_stride(
+/// The strides in the top pose of some measured legs of one set. Additive layers do not change them.
+pub(crate) fn mixed_strides<const N: usize>(
     asset: &Asset,
-    leg: usize,
+    legs: [usize; N],
     instructions: Instructions,
     offsets: Option<&InertialOffsets>,
-) -> Stride {
-    let strides = &asset.strides[leg];
+) -> [Stride; N] {
+    let (strides, none) = (legs.map(|leg| &asset.strides[leg]), [Vec4::ZERO; N]);
     // The poses under the top one, after a place for nothing at all.
-    let (mut below, mut depth, mut top) = ([Vec4::ZERO; limits::POSE_STACK], 0, Vec4::ZERO);
+    let (mut below, mut depth, mut top) = ([none; limits::POSE_STACK], 0, none);
     for instruction in instructions {
         let layer = match (instruction, offsets) {
             (Instruction::Layer(layer), _) => layer,
             (Instruction::Inertialize(decay), Some(offsets)) => {
-                let [offset, rate] = offsets.strides[leg];
-                top += offset * decay.offset_weight + rate * decay.rate_weight;
+                for (top, leg) in top.iter_mut().zip(legs) {
+                    let [offset, rate] = offsets.strides[leg];
+                    *top += offset * decay.offset_weight + rate * decay.rate_weight;
+                }
                 continue;
             }
             _ => continue,
         };
         let upper = match layer.source {
-            Source::Samples(samples) if layer.combine != Combine::Add => (samples.iter())
-                .map(|sample| strides.at(sample.clip, sample.position).0 * sample.weight)
-                .sum(),
+            Source::Samples(samples) if layer.combine != Combine::Add => sampled(strides, samples),
             Source::Copy(0) => top,
             Source::Copy(under) => below[depth - under],
             Source::Pop => {
                 depth -= 1;
                 std::mem::replace(&mut top, below[depth])
             }
-            _ => Vec4::ZERO,
+            _ => none,
         };
         match layer.combine {
             // The builder refuses this program.
             Combine::Push if depth == below.len() => break,
             Combine::Push => (below[depth], depth, top) = (top, depth + 1, upper),
             Combine::Cover => {
-                let masked =
-                    layer.mask.map_or(1.0, |mask| asset.mask(mask)[strides.driver.index()]);
-                top = top.lerp(upper, layer.weight * masked);
+                let mask = layer.mask.map(|mask| asset.mask(mask));
+                for ((top, upper), leg) in top.iter_mut().zip(upper).zip(strides) {
+                    let masked = mask.map_or(1.0, |mask| mask[leg.driver.index()]);
+                    *top = top.lerp(upper, layer.weight * masked);
+                }
             }
             Combine::Add => {}
         }
     }
-    Stride(top)
+    top.map(Stride)
+}
+
+#[inline(always)]
+fn sampled<const N: usize>(legs: [&LegStrides; N], samples: &[PackedSample]) -> [Vec4; N] {
+    let mut sums = [Vec4::ZERO; N];
+    for sample in samples {
+        let Some(moment) = legs[0].find(sample.clip, sample.position) else { continue };
+        for (sum, leg) in sums.iter_mut().zip(legs) {
+            *sum += leg.at(moment).0 * sample.weight;
+        }
+    }
+    sums
 }

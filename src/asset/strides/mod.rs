@@ -64,17 +64,29 @@ struct Curve {
     keys: Vec<Stride>,
 }
 
+/// A place among a leg's curves. It is the same for every leg of a set.
+#[derive(Clone, Copy)]
+pub(crate) struct Moment {
+    curve: usize,
+    step: usize,
+    fraction: f32,
+}
+
 impl LegStrides {
-    /// At `position`, in frames, of the clip that has this address.
+    /// Where `position`, in frames, of the clip that has this address is. None if it does not step.
     #[inline]
-    pub fn at(&self, clip: u32, position: f32) -> Stride {
-        let Ok(found) = self.curves.binary_search_by_key(&clip, |curve| curve.clip) else {
-            return Stride::default();
-        };
-        let Curve { steps_a_frame, keys, .. } = &self.curves[found];
+    pub fn find(&self, clip: u32, position: f32) -> Option<Moment> {
+        let curve = self.curves.binary_search_by_key(&clip, |curve| curve.clip).ok()?;
+        let Curve { steps_a_frame, keys, .. } = &self.curves[curve];
         let place = position * steps_a_frame;
-        let step = (place as usize).min(keys.len() - 2);
-        Stride(keys[step].0.lerp(keys[step + 1].0, place - step as f32))
+        let step = (place as u32).min(keys.len() as u32 - 2);
+        Some(Moment { curve, step: step as usize, fraction: place - step as f32 })
+    }
+
+    #[inline]
+    pub fn at(&self, Moment { curve, step, fraction }: Moment) -> Stride {
+        let keys = &self.curves[curve].keys;
+        Stride(keys[step].0.lerp(keys[step + 1].0, fraction))
     }
 }
 
