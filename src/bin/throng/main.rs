@@ -20,6 +20,7 @@ mod script;
 mod source;
 mod timestamps;
 mod trace;
+mod transitions;
 mod view;
 mod viewport;
 

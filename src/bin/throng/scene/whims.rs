@@ -8,6 +8,7 @@ use throng::{CharacterMut, Kind, Library, Montage, Tag, Trigger, Variable};
 
 use super::Random;
 use crate::failure::Outcome;
+use crate::transitions::leaves;
 
 /// The chance that a number is put back to 0, where graphs keep their idle.
 const RESTING: f32 = 0.15;
@@ -164,12 +165,6 @@ fn dead_ends(info: &KindInfo) -> Vec<(String, String)> {
     ends.collect()
 }
 
-fn can_leave(machine: &StateMachine, state: &String) -> bool {
-    let names_it = |from: &String| {
-        from == "*"
-            || from == state
-            || machine.aliases.get(from).is_some_and(|all| all.contains(state))
-    };
-    (machine.transitions.iter())
-        .any(|way| way.to != *state && way.from.as_slice().iter().any(names_it))
+fn can_leave(machine: &StateMachine, state: &str) -> bool {
+    machine.transitions.iter().any(|way| way.to != state && leaves(machine, way, state))
 }

@@ -4,8 +4,6 @@ use throng::blueprint::{Blueprint, Layer, Named, Names, Node, State, StateMachin
 
 /// The name of the top stack of layers, which no node can have.
 pub const TOP: &str = "";
-/// In a transition's `from`, every other state.
-pub const ANY: &str = "*";
 
 pub fn layers<'a>(blueprint: &'a Blueprint, node: &str) -> Option<&'a Vec<Layer>> {
     match blueprint.nodes.get(node) {
@@ -201,21 +199,6 @@ pub fn connect(machine: &mut StateMachine, from: &str, to: &str) -> usize {
     transition.crossfade = Some(0.2);
     machine.transitions.push(transition);
     machine.transitions.len() - 1
-}
-
-/// Whether a transition can be taken out of a state or conduit.
-pub fn leaves(machine: &StateMachine, transition: &Transition, stop: &str) -> bool {
-    transition.from.as_slice().iter().any(|source| stands_for(machine, source, stop))
-}
-
-/// Whether a name in a transition's `from` means a state or conduit.
-pub fn stands_for(machine: &StateMachine, source: &str, stop: &str) -> bool {
-    source == stop
-        || (source == ANY && machine.states.contains_key(stop))
-        || machine
-            .aliases
-            .get(source)
-            .is_some_and(|members| members.iter().any(|member| member == stop))
 }
 
 #[cfg(test)]

@@ -6,7 +6,8 @@ use throng::blueprint::{State, StateMachine, StateTable};
 use super::{Verdict, title};
 use crate::inspector::editor::desk::{Desk, Item};
 use crate::inspector::editor::fields::{self, row};
-use crate::inspector::editor::references::{self, ANY, change_names, has_stop, machine_mut};
+use crate::inspector::editor::references::{self, change_names, has_stop, machine_mut};
+use crate::transitions::{self, ANY};
 
 pub fn stop(ui: &mut Ui, desk: &mut Desk, node: &str, name: &str) -> Option<Verdict> {
     let (poses, masks): (_, Vec<_>) =
@@ -62,7 +63,7 @@ fn state(ui: &mut Ui, state: &mut State, poses: &[String], masks: &[String]) -> 
 /// the one that was clicked.
 fn ways(ui: &mut Ui, machine: &StateMachine, stop: &str) -> Option<usize> {
     let mut ways: Vec<_> = machine.transitions.iter().enumerate().collect();
-    ways.retain(|(_, way)| way.to == stop || references::leaves(machine, way, stop));
+    ways.retain(|(_, way)| way.to == stop || transitions::leaves(machine, way, stop));
     ways.sort_by_key(|(_, way)| (way.to == stop, std::cmp::Reverse(way.priority)));
     ui.separator();
     let mut chosen = None;

@@ -4,9 +4,9 @@ use egui::{Color32, Pos2, Rect, Stroke, Vec2, vec2};
 use throng::blueprint::{StateMachine, Transition};
 
 use crate::inspector::editor::canvas::Canvas;
-use crate::inspector::editor::references::{leaves, stands_for};
 use crate::inspector::live::Live;
 use crate::inspector::look;
+use crate::transitions::{leaves, stands_for};
 
 /// Between arrows that join the same two boxes.
 const LANE: f32 = 15.0;

@@ -9,8 +9,9 @@ use throng::blueprint::{StateMachine, Transition};
 
 use super::canvas::Canvas;
 use super::desk::{Desk, Item};
-use super::references::{self, ANY, fresh_name, has_stop};
+use super::references::{self, fresh_name, has_stop};
 use crate::inspector::look;
+use crate::transitions::{self, ANY};
 use arrows::Passage;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -221,7 +222,7 @@ impl Page<'_, '_> {
         let item = Item::Stop(self.node.into(), stop.name.clone());
         let response = self.canvas.widget(stop.rect, stop.key(), &format!("box {title}"));
         let is_member = matches!(&self.desk.place.selected,
-            Some(Item::Stop(_, alias)) if *alias != stop.name && references::stands_for(&self.machine, alias, &stop.name));
+            Some(Item::Stop(_, alias)) if *alias != stop.name && transitions::stands_for(&self.machine, alias, &stop.name));
         let highlight = match () {
             () if self.desk.is_selected(&item) => Some(look::SELECTED),
             () if response.contains_pointer() => Some(look::TEXT),
