@@ -194,15 +194,12 @@ fn expressions_read_the_curves_of_the_step_before() {
 
 #[test]
 fn an_index_comes_before_a_name_that_looks_like_one() {
-    use throng::blueprint::{Blueprint, Source};
-
     for (pose, lift) in [("#0", 1.0), ("#1", 2.0)] {
         let mut model = model();
         (model.animations[0].name, model.animations[1].name) = ("#1".into(), "#0".into());
-        let text = format!("format = 1\nlayers = [{{ pose = '{pose}' }}]");
-        let blueprint = Blueprint::parse(&text, "test.toml").unwrap();
+        let text = format!("layers = [{{ pose = '{pose}' }}]");
         let mut crowd = throng::Crowd::new();
-        let kind = crowd.add(Source::new("test", blueprint, model).unwrap()).unwrap();
+        let kind = crate::support::crowds::add(&mut crowd, &text, model).unwrap();
         Solo::of(crowd, kind, Default::default()).step(0.1).assert_lifts([lift; 4]);
     }
 }
