@@ -1,13 +1,10 @@
 //! Each stage of a frame on one thread, for criterion.
 
-#[path = "../src/bin/throng/bench/workload/mod.rs"]
-mod workload;
-
 use criterion::{Criterion, Throughput};
 use throng::cpu::Evaluator;
 use throng::program::{Frame, Outputs};
+use throng::support::workload::Workload;
 use throng::{Detail, Result, Step};
-use workload::Workload;
 
 const COUNT: usize = 1_000;
 

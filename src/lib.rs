@@ -104,6 +104,8 @@ pub mod import;
 pub mod program;
 #[cfg(feature = "render")]
 pub mod render;
+#[doc(hidden)]
+pub mod support;
 
 /// What a character's graph is doing, by name, for debuggers and tools.
 ///

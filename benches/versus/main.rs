@@ -4,9 +4,6 @@
 //! same times and weights. Both sides' poses are compared before any time counts.
 
 mod protocol;
-#[expect(dead_code, reason = "no peer runs the deep workload")]
-#[path = "../../src/bin/throng/bench/workload/mod.rs"]
-mod workload;
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -21,7 +18,7 @@ use throng::asset::{Animation, Asset, Model, Values};
 use throng::cpu::{Evaluator, Pose};
 use throng::glam::{Affine3A, Mat4, Vec3};
 use throng::program::{Frame, Outputs};
-use workload::Workload;
+use throng::support::workload::{self, Workload};
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 

@@ -17,6 +17,7 @@
 pub(crate) mod analysis;
 mod blocky;
 mod budget;
+pub(crate) mod encoding;
 pub(crate) mod files;
 mod gltf;
 mod picture;

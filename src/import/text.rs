@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 
+use super::encoding::{Encoding, unix_lines};
 use super::files;
 use crate::error::{Diagnostic, Result};
 
@@ -19,41 +20,7 @@ pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
-    let text = match bytes {
-        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => return Err(wrong("it is UTF-32").into()),
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        [0xef, 0xbb, 0xbf, rest @ ..] => utf8(rest)?,
-        // Our formats all start with an ASCII character, which gives unmarked UTF-16 away.
-        [1..=0x7f, 0, ..] => utf16(bytes, u16::from_le_bytes)?,
-        [0, 1..=0x7f, ..] => utf16(bytes, u16::from_be_bytes)?,
-        _ => utf8(bytes)?,
-    };
-    if !text.contains('\r') {
-        return Ok(text);
-    }
-    Ok(text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n").into())
-}
-
-fn wrong(cause: impl Into<String>) -> Diagnostic {
-    Diagnostic::new("", cause).with_mend("save it as UTF-8")
-}
-
-fn utf8(bytes: &[u8]) -> Result<Cow<'_, str>> {
-    str::from_utf8(bytes).map(Cow::Borrowed).map_err(|error| {
-        let (good, bad) = bytes.split_at(error.valid_up_to());
-        let good = String::from_utf8_lossy(good);
-        let column = good.chars().rev().take_while(|&c| c != '\n').count() + 1;
-        let cause = format!("byte {:#04x} is not UTF-8", bad[0]);
-        wrong(cause).at(good.matches('\n').count() + 1, column).into()
-    })
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, str>> {
-    let (pairs, odd) = bytes.as_chunks();
-    let text: Result<String, _> = char::decode_utf16(pairs.iter().copied().map(unit)).collect();
-    let text = text.ok().filter(|_| odd.is_empty());
-    text.map(Cow::Owned).ok_or_else(|| wrong("its UTF-16 is broken or cut off").into())
+    Encoding::decode(bytes).map(|(text, _)| unix_lines(text))
 }
 
 /// Parses JSON, naming the line and the field of a mistake.

@@ -6,6 +6,8 @@ mod bestiary;
 mod corpus;
 mod embedding;
 mod evaluators;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod files;
 mod graph;
 mod import;
 mod procedural;

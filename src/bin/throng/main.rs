@@ -10,6 +10,7 @@ mod failure;
 mod files;
 mod inspect;
 mod inspector;
+mod json;
 mod names;
 mod new;
 mod pose;

@@ -34,7 +34,7 @@ pub fn run(args: Args) -> Outcome {
     let mut out = BufWriter::new(io::stdout().lock());
     Script::new(crowd, kind, &args.script)?.advance_to(args.seconds, |time, character, step| {
         match args.json {
-            true => writeln!(out, "{}", as_json(time, character, step, &declared))?,
+            true => crate::json::write_line(&mut out, &as_json(time, character, step, &declared))?,
             false => as_text(time, character, step)
                 .iter()
                 .try_for_each(|line| writeln!(out, "{}", printable(line)))?,

@@ -7,14 +7,14 @@ use throng::{Crowd, Spawn, import};
 use super::folder;
 use crate::graph::{Solo, assert_near};
 
-fn solo(model: &str, text: &str) -> Option<Solo> {
-    let model = import::load(folder()?.join(model), &Default::default()).unwrap().model;
+fn solo(model: &str, text: &str) -> Solo {
+    let model = import::load(folder().join(model), &Default::default()).unwrap().model;
     let (blueprint, mut crowd) = (Blueprint::parse(text, "test.toml").unwrap(), Crowd::new());
     let kind = crowd.add(Source::new("test", blueprint, model).unwrap()).unwrap();
-    Some(Solo::of(crowd, kind, Spawn::default()))
+    Solo::of(crowd, kind, Spawn::default())
 }
 
-fn knight() -> Option<Solo> {
+fn knight() -> Solo {
     let text = "format = 1
         variables.pace = 0
         masks.upper.from = 'spine'
@@ -36,8 +36,9 @@ fn knight() -> Option<Solo> {
 }
 
 #[test]
+#[ignore = "needs THRONG_CORPUS"]
 fn a_knight_s_flinch_shows_during_a_chop_without_stopping_it() {
-    let Some(mut knight) = knight() else { return };
+    let mut knight = knight();
     let [unhurt, recovered] = [0.4, 0.5].map(|seconds| {
         if !knight.is_playing("chop") {
             knight.play("chop");
@@ -51,8 +52,9 @@ fn a_knight_s_flinch_shows_during_a_chop_without_stopping_it() {
 }
 
 #[test]
+#[ignore = "needs THRONG_CORPUS"]
 fn blending_walk_into_run_gives_one_footstep_a_step() {
-    let Some(mut knight) = knight() else { return };
+    let mut knight = knight();
     let (mut footsteps, mut strides, mut leading_foot) = (Vec::new(), 0_usize, None);
     for tick in 0..1200 {
         let pace = 0.5 - 0.6 * (tick as f32 * 0.013).cos();
@@ -71,13 +73,10 @@ fn blending_walk_into_run_gives_one_footstep_a_step() {
 }
 
 #[test]
+#[ignore = "needs THRONG_CORPUS"]
 fn a_roll_travels_4_99_metres_a_loop_while_its_pose_stays_in_place() {
     let text = "format = 1\nroot_motion.joint = 'root'\nlayers = [{ pose = 'Roll_RM' }]";
-    let Some(mut solo) =
-        solo("quaternius-animation-library/AnimationLibrary_Godot_Standard.gltf", text)
-    else {
-        return;
-    };
+    let mut solo = solo("quaternius-animation-library/AnimationLibrary_Godot_Standard.gltf", text);
     let seconds =
         solo.crowd.library().asset(solo.kind).unwrap().clips().next().unwrap().1.duration();
     for _ in 0..3 * 37 {

@@ -35,8 +35,9 @@ fn joint(posed: &Posed, name: &str) -> Vec3 {
 }
 
 #[test]
+#[ignore = "needs THRONG_CORPUS"]
 fn the_librarys_clips_keep_the_knights_feet_down_and_its_limbs_in_line() {
-    let Some(corpus) = super::folder() else { return };
+    let corpus = super::folder();
     let (knight, library) = (
         with_clips(&corpus, KNIGHT, LIBRARY),
         import::load(corpus.join(LIBRARY), &Default::default()).unwrap().model,
@@ -67,8 +68,9 @@ fn the_librarys_clips_keep_the_knights_feet_down_and_its_limbs_in_line() {
 }
 
 #[test]
+#[ignore = "needs THRONG_CORPUS"]
 fn the_knights_great_head_stays_out_of_the_floor_in_the_librarys_roll() {
-    let Some(corpus) = super::folder() else { return };
+    let corpus = super::folder();
     for posed in poses(&with_clips(&corpus, KNIGHT, LIBRARY), "their Roll") {
         let head = posed.asset.rig().joint(posed.asset.rig().find("head").unwrap()).unwrap().node;
         assert!(posed.node(head).transform_point3(Vec3::Y * 0.45).y > 0.1);
@@ -76,8 +78,9 @@ fn the_knights_great_head_stays_out_of_the_floor_in_the_librarys_roll() {
 }
 
 #[test]
+#[ignore = "needs THRONG_CORPUS"]
 fn the_knights_clips_move_the_mages_joints_as_they_move_its_own() {
-    let Some(corpus) = super::folder() else { return };
+    let corpus = super::folder();
     let (mage, knight) = (
         with_clips(&corpus, "kaykit-adventurers/Mage.glb", KNIGHT),
         import::load(corpus.join(KNIGHT), &Default::default()).unwrap().model,
@@ -90,8 +93,9 @@ fn the_knights_clips_move_the_mages_joints_as_they_move_its_own() {
 }
 
 #[test]
+#[ignore = "needs THRONG_CORPUS"]
 fn every_model_gets_a_starter_with_no_mistake_or_warning() {
-    for path in super::models().into_iter().flatten() {
+    for path in super::models() {
         let folder = tempfile::tempdir().unwrap();
         let text = blueprint::starter(
             import::load(&path, &Default::default()).unwrap(),

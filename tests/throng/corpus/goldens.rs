@@ -53,7 +53,7 @@ impl Case {
 }
 
 fn check_all(mut evaluate: impl FnMut(&Stage, &Frame) -> Vec<Posed>) {
-    let Some(goldens) = super::files(&[".golden.json"]) else { return };
+    let goldens = super::files(&[".golden.json"]);
     for path in goldens {
         let golden: Golden = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
         let model = import::load(path.with_extension("").with_extension(""), &Default::default())
@@ -78,6 +78,7 @@ fn check_all(mut evaluate: impl FnMut(&Stage, &Frame) -> Vec<Posed>) {
 }
 
 #[test]
+#[ignore = "needs THRONG_CORPUS"]
 fn the_cpu_evaluator_matches_every_golden() {
     let mut evaluator = cpu::Evaluator::new();
     check_all(|stage, frame| {
@@ -88,6 +89,7 @@ fn the_cpu_evaluator_matches_every_golden() {
 
 #[cfg(feature = "gpu")]
 #[test]
+#[ignore = "needs THRONG_CORPUS"]
 fn the_gpu_evaluator_matches_every_golden() {
     let gpu = crate::support::gpu::Gpu::new();
     let mut evaluator = gpu.evaluator();
@@ -98,8 +100,9 @@ fn the_gpu_evaluator_matches_every_golden() {
 }
 
 #[test]
+#[ignore = "needs THRONG_CORPUS"]
 fn every_model_loads_and_poses_finitely() {
-    for path in super::models().into_iter().flatten() {
+    for path in super::models() {
         let posed = Posed::first_clip(import::load(&path, &Default::default()).unwrap(), 0.3);
         let is_sound = |vertex: &cpu::SkinnedVertex| {
             vertex.position.is_finite() && vertex.normal.is_normalized()
@@ -109,8 +112,9 @@ fn every_model_loads_and_poses_finitely() {
 }
 
 #[test]
+#[ignore = "needs THRONG_CORPUS"]
 fn draco_equals_its_decoded_twin() {
-    let Some(corpus) = super::folder() else { return };
+    let corpus = super::folder();
     let load = |name: &Path| {
         import::load(corpus.join("two-triangles").join(name), &Default::default())
             .unwrap()

@@ -107,32 +107,18 @@ fn a_crowd_carries_on_after_its_device_is_lost() {
     assert_right(&next, &gpu.evaluate(&mut evaluator, &next, outputs()).0);
 }
 
-/// Lavapipe 26.2 takes a failed `mmap` for memory, so that whoever writes to the buffer crashes.
-#[cfg(target_os = "linux")]
-fn reports_running_out(gpu: &Gpu) -> bool {
-    let scope = gpu.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-    let (size, usage) = (200 << 20, wgpu::BufferUsages::STORAGE);
-    let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
-    crate::support::alone::with_spare_memory(48 << 20, || gpu.device.create_buffer(&descriptor));
-    pollster::block_on(scope.pop()).is_some()
-}
-
 /// A software driver's memory is the process's own, so a limit on that makes it really run out,
 /// and no other process notices.
 #[cfg(target_os = "linux")]
 #[test]
+#[ignore = "needs a software driver that reports running out of memory"]
 fn running_out_of_gpu_memory_is_an_error_and_the_next_frame_is_right() {
-    use crate::support::alone::{alone, with_spare_memory};
+    use crate::support::alone::{alone, assert_runs_out_safely, with_spare_memory};
     use crate::support::workload::Workload;
 
     alone("running_out_of_gpu_memory_is_an_error_and_the_next_frame_is_right", || {
         let gpu = Gpu::new();
-        if gpu.device.adapter_info().device_type != wgpu::DeviceType::Cpu {
-            return eprintln!("NOT RUN: only a software driver can safely be run out of memory");
-        }
-        if !reports_running_out(&gpu) {
-            return eprintln!("NOT RUN: this driver hands out memory that it failed to get");
-        }
+        assert_runs_out_safely(&gpu);
         let [(few, _), (many, crowd)] = [50, 30_000].map(|count| {
             let (mut workload, mut frame) = (Workload::combat(count).unwrap(), Frame::new());
             workload.advance(&mut frame).unwrap();

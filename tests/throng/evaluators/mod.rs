@@ -19,7 +19,7 @@ use throng::glam::{Affine3A, Quat, Vec3};
 use throng::program::{Frame, Instance, Program, ProgramBuilder, Sample};
 use throng::{Placement, Transform};
 
-use crate::support::deviation::deviation;
+use crate::support::deviation;
 
 /// Joints a unit apart along +Y, each under the last.
 fn chain(joints: usize) -> Model {

@@ -10,7 +10,8 @@ pub fn alone(name: &str, test: impl FnOnce()) {
         return test();
     }
     let mut child = Command::new(std::env::current_exe().unwrap());
-    let output = child.args([name, "--nocapture"]).env(IS_CHILD, "1").output().unwrap();
+    let output =
+        child.args([name, "--nocapture", "--include-ignored"]).env(IS_CHILD, "1").output().unwrap();
     let [out, errors] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
     print!("{out}");
     // Unlike `eprint!`, this is not hidden when the test passes.
@@ -33,4 +34,20 @@ pub fn with_spare_memory<T>(spare: u64, work: impl FnOnce() -> T) -> T {
     let result = work();
     set(usual);
     result
+}
+
+/// Fails unless [`with_spare_memory`] makes the device report that it has run out of memory.
+#[cfg(all(target_os = "linux", feature = "gpu"))]
+pub fn assert_runs_out_safely(gpu: &super::gpu::Gpu) {
+    use throng::wgpu;
+
+    let is_software = gpu.device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+    assert!(is_software, "only a software driver can safely be run out of memory");
+    let scope = gpu.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
+    let (size, usage) = (200 << 20, wgpu::BufferUsages::STORAGE);
+    let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+    with_spare_memory(48 << 20, || gpu.device.create_buffer(&descriptor));
+    // Lavapipe 26.2 takes a failed `mmap` for memory, so that whoever writes to the buffer crashes.
+    let is_reported = pollster::block_on(scope.pop()).is_some();
+    assert!(is_reported, "this driver hands out memory that it failed to get");
 }

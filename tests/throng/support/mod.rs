@@ -5,11 +5,8 @@ pub mod alone;
 #[cfg(feature = "cli")]
 pub mod cli;
 pub mod crowds;
-#[path = "../../../src/bin/throng/bench/deviation.rs"]
-pub mod deviation;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 pub mod ledger;
-pub mod random;
-#[path = "../../../src/bin/throng/bench/workload/mod.rs"]
-pub mod workload;
+
+pub use throng::support::{deviation, random, workload};

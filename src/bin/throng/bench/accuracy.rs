@@ -2,8 +2,8 @@
 
 use throng::cpu::{Evaluator, Poses};
 use throng::program::{Frame, Outputs};
+use throng::support::deviation;
 
-use super::deviation::deviation;
 use crate::failure::{Failure, Outcome};
 
 /// At least this many characters are compared, spread over the crowd.

@@ -3,11 +3,9 @@
 mod accuracy;
 mod bandwidth;
 mod chart;
-mod deviation;
 mod measure;
 mod report;
 mod subject;
-mod workload;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -20,7 +18,7 @@ use throng::gpu::Tuning;
 
 use crate::adapter::{Backend, Gpu};
 use crate::failure::{Failure, Outcome};
-use crate::files::{check_destination, has_extension};
+use crate::files::{self, check_destination, has_extension};
 use crate::scene;
 
 /// Times the GPU evaluator against the CPU one
@@ -127,7 +125,8 @@ pub fn run(args: Args) -> Outcome {
     let report = threads.install(|| measure_all(&args, gpu.as_ref()))?;
     // Neither result is lost because the other cannot be written.
     let charted = args.out.iter().try_for_each(|out| {
-        std::fs::write(out, chart::svg(&report)).map_err(|error| Failure::file(out, error))
+        files::replace(out, chart::svg(&report).as_bytes())
+            .map_err(|error| Failure::file(out, error))
     });
     charted.and(report.print(args.json))
 }

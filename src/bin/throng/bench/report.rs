@@ -107,8 +107,7 @@ impl Report {
     pub fn print(&self, json: bool) -> Outcome {
         let out = &mut io::stdout().lock();
         if json {
-            serde_json::to_writer(&mut *out, self).map_err(io::Error::from)?;
-            return Ok(writeln!(out)?);
+            return Ok(crate::json::write_line(out, self)?);
         }
         if let Some(Adapter { name, software, bytes_per_second }) = &self.adapter {
             writeln!(

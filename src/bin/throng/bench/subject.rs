@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use clap::ValueEnum;
 use throng::Detail;
 use throng::program::{Frame, Outputs};
+use throng::support::workload::Workload;
 
-use super::workload::Workload;
 use crate::cast;
 use crate::failure::Outcome;
 use crate::scene::{STEP, Scene, Setting};

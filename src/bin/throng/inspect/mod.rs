@@ -6,7 +6,7 @@ mod report;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use report::Inspected;
 
 /// Checks a model or a blueprint, and reports what it holds.
@@ -27,12 +27,11 @@ pub fn run(args: Args) -> Outcome {
     for index in 0..sources.len() {
         let report = report::of(&sources, index);
         if args.json {
-            serde_json::to_writer(&mut out, &report)
-                .map_err(|error| Failure::Stdout(error.into()))?;
+            crate::json::write_line(&mut out, &report)?;
         } else {
             print::report(&mut out, &report)?;
         }
-        if args.json || index + 1 < sources.len() {
+        if !args.json && index + 1 < sources.len() {
             writeln!(out)?;
         }
     }

@@ -8,7 +8,7 @@ use throng::cpu::Pose;
 use throng::glam::{Affine3A, Mat4, Vec3};
 
 use crate::adapter::Backend;
-use crate::failure::{Failure, Outcome, printable};
+use crate::failure::{Outcome, printable};
 
 #[derive(Serialize)]
 pub struct Posed {
@@ -58,8 +58,7 @@ impl Posed {
     }
 
     pub fn write_json(&self, out: &mut impl Write) -> Outcome {
-        serde_json::to_writer(&mut *out, self).map_err(|error| Failure::Stdout(error.into()))?;
-        Ok(writeln!(out)?)
+        Ok(crate::json::write_line(out, self)?)
     }
 
     /// Where each joint is, and the box around each mesh. `names` has one for each node.

@@ -8,6 +8,7 @@ use image::{Delay, DynamicImage, ImageFormat, RgbaImage, imageops};
 
 use crate::draw::Size;
 use crate::failure::{Failure, Outcome};
+use crate::files;
 
 /// A GIF's delays are in hundredths of a second, which this divides.
 const GIF_RATE: u32 = 25;
@@ -68,7 +69,7 @@ impl Film {
             Self::Strip(frames) => png(out, sheet(frames, size, pictures)?),
             Self::Gif => gif(out, pictures),
         };
-        std::fs::write(out, bytes?).map_err(|error| Failure::file(out, error))
+        files::replace(out, &bytes?).map_err(|error| Failure::file(out, error))
     }
 }
 

@@ -1,9 +1,7 @@
 //! A crowd on its ground, and the game logic that plays it. `view`, `render` and `bench` all run one.
 
 mod driver;
-mod hills;
 mod orbit;
-mod random;
 mod stature;
 #[cfg(test)]
 pub mod tests;
@@ -17,14 +15,15 @@ use throng::blueprint::Source;
 use throng::glam::{Vec3, Vec3Swizzles};
 use throng::program::{Frame, HeightField};
 use throng::render::Streak;
+use throng::support::hills;
 use throng::{Crowd, Detail, Error, Kind, Step, limits};
 
 use crate::failure::{Failure, Outcome};
 use crate::source;
 pub use driver::Driver;
 pub use orbit::Orbit;
-pub use random::Random;
 pub use stature::{Stature, shown_bounds};
+pub use throng::support::random::Random;
 
 /// The length of a step when no clock sets it, in seconds.
 pub const STEP: f32 = 1.0 / 60.0;
@@ -231,7 +230,7 @@ pub fn check_count(count: usize) -> Outcome {
 
 fn ground_for(lead: &dyn Director, setting: Setting) -> Outcome<Arc<HeightField>> {
     check_count(setting.count)?;
-    hills::generate(lead.radius(setting.count), setting.relief).map(Arc::new)
+    Ok(Arc::new(hills::generate(lead.radius(setting.count), setting.relief)?))
 }
 
 /// Enough to be noticed in a crowd of `count`.

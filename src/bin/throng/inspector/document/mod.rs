@@ -5,7 +5,6 @@
 //! encoding all stay.
 
 mod difference;
-mod disk;
 mod outline;
 mod spell;
 mod splice;
@@ -17,10 +16,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use throng::blueprint::Blueprint;
+use throng::support::{Encoding, unix_lines};
 
 use crate::failure::{Failure, Outcome};
-use crate::files::create;
-use disk::Encoding;
+use crate::files;
 
 pub struct Document {
     path: PathBuf,
@@ -36,8 +35,9 @@ pub struct Document {
 impl Document {
     pub fn open(path: &Path) -> Outcome<Self> {
         let bytes = fs::read(path).map_err(|cause| Failure::file(path, cause))?;
-        let (text, encoding) = Encoding::decode(&bytes)
-            .ok_or_else(|| Failure::file(path, "it is neither UTF-8 nor UTF-16"))?;
+        let (text, encoding) =
+            Encoding::decode(&bytes).map_err(|cause| Failure::file(path, cause))?;
+        let text = text.into_owned();
         Ok(Self {
             blueprint: Blueprint::parse(&unix_lines(&text), path)?,
             path: path.to_owned(),
@@ -121,7 +121,7 @@ impl Document {
     /// Writes the file, unless something else has changed it.
     pub fn save(&mut self) -> Outcome {
         let [saved, text] = [&self.saved, &self.text].map(|text| self.encoding.encode(text));
-        match disk::replace(&self.path, &saved, &text) {
+        match files::replace_unchanged(&self.path, &saved, &text) {
             Ok(true) => self.saved.clone_from(&self.text),
             Ok(false) => {
                 return Err(Failure::file(&self.path, "not saved: something else has changed it"));
@@ -138,13 +138,8 @@ impl Document {
         let mut names =
             (1..).map(|number| self.path.with_extension(format!("edited{number}.toml")));
         let path = names.find(|path| !path.exists()).unwrap_or_default();
-        create(&path, &self.encoding.encode(&self.text))
+        files::create(&path, &self.encoding.encode(&self.text))
             .map_err(|cause| Failure::file(&path, cause))?;
         Ok(path)
     }
-}
-
-/// As the library reads a file.
-fn unix_lines(text: &str) -> String {
-    text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n")
 }

@@ -2,9 +2,10 @@
 
 use std::f32::consts::TAU;
 
-use throng::Transform;
-use throng::asset::{Animation, Interpolation, Mesh, Model, Node, Skin, Track, Values};
-use throng::glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3};
+
+use crate::Transform;
+use crate::asset::{Animation, Interpolation, Mesh, Model, Node, Skin, Track, Values};
 
 const CLIPS: usize = 32;
 const RATE: f32 = 30.0;

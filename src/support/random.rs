@@ -1,10 +1,8 @@
 //! Seeded random numbers, the same on every platform.
-//!
-//! The tests include this file too, so it uses nothing else of the program.
 
 use std::ops::Range;
 
-use throng::glam::Vec3;
+use glam::{Quat, Vec3};
 
 /// The SplitMix64 generator.
 #[derive(Clone, Debug)]
@@ -40,10 +38,12 @@ impl Random {
         ((u128::from(self.bits()) * count as u128) >> 64) as usize
     }
 
+    /// True with this probability.
     pub fn chance(&mut self, probability: f32) -> bool {
         self.unit() < probability
     }
 
+    /// One of `choices`, which must not be empty.
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.below(choices.len())]
     }
@@ -51,6 +51,11 @@ impl Random {
     /// In a cube of this half-width.
     pub fn vector(&mut self, size: f32) -> Vec3 {
         Vec3::from_array([(); 3].map(|()| self.range(-size..size)))
+    }
+
+    /// By up to `angle` radians, about any axis.
+    pub fn rotation(&mut self, angle: f32) -> Quat {
+        Quat::from_axis_angle(self.vector(1.0).normalize_or(Vec3::X), self.range(0.0..angle))
     }
 }
 

@@ -1,10 +1,10 @@
 //! Generates the ground: a rolling field, ringed by higher hills.
 
-use throng::glam::{FloatExt, Vec2};
-use throng::program::HeightField;
+use glam::{FloatExt, Vec2};
 
-use super::Random;
-use crate::failure::Outcome;
+use super::random::Random;
+use crate::Result;
+use crate::program::HeightField;
 
 /// Heights along a side.
 const SIDE: usize = 513;
@@ -13,7 +13,7 @@ const SURROUNDINGS: f32 = 440.0;
 
 /// Ground centred on the origin, whose gentle part reaches `radius` metres from it. `relief`
 /// scales the gentle part, so that 0 makes it flat.
-pub fn generate(radius: f32, relief: f32) -> Outcome<HeightField> {
+pub fn generate(radius: f32, relief: f32) -> Result<HeightField> {
     let half = radius * 1.5 + SURROUNDINGS;
     let spacing = 2.0 * half / (SIDE - 1) as f32;
     let height = |index: usize| {
@@ -25,7 +25,7 @@ pub fn generate(radius: f32, relief: f32) -> Outcome<HeightField> {
         (field(at) * relief + ridges(at) * smoothstep(0.04, 0.7, outwards)) * fade
     };
     let heights = (0..SIDE * SIDE).map(height).collect();
-    Ok(HeightField::new(Vec2::splat(-half), spacing, SIDE, heights)?)
+    HeightField::new(Vec2::splat(-half), spacing, SIDE, heights)
 }
 
 /// Slopes that legs can walk on.

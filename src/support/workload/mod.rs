@@ -1,23 +1,24 @@
 //! The synthetic workloads. Every character has its own clips, phases and weights, and all are
 //! posed in full in every frame.
-//!
-//! The benches and the tests include this module too, so it uses nothing else of the program.
 
 mod figure;
 
 use std::sync::Arc;
 
 pub use figure::figure;
-use throng::blueprint::{Blueprint, Source};
-use throng::glam::{Vec2, Vec3};
-use throng::program::{Frame, HeightField};
-use throng::{Crowd, Detail, Placement, Result, Spawn, Step};
+use glam::{Vec2, Vec3};
+
+use crate::blueprint::{Blueprint, Source};
+use crate::program::{Frame, HeightField};
+use crate::{Crowd, Detail, Placement, Result, Spawn, Step};
 
 /// Characters stand in rows of this many, a unit apart.
 const ROW: usize = 1_000;
 
 /// A crowd that plays by itself.
+#[derive(Debug)]
 pub struct Workload {
+    /// The characters.
     pub crowd: Crowd,
     step: Step,
 }

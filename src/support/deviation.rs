@@ -1,10 +1,8 @@
 //! How far one evaluated pose is from another.
-//!
-//! The tests include this file too, so it uses nothing else of the program.
 
-use throng::asset::Asset;
-use throng::cpu::Pose;
-use throng::glam::{Affine3A, Vec3};
+use crate::asset::Asset;
+use crate::cpu::Pose;
+use glam::{Affine3A, Vec3};
 
 /// The worst distance, as a share of the diagonal, over the skinned vertices and over where each
 /// matrix puts the origin and a point on each axis.
