@@ -15,7 +15,7 @@
 // Whether the evaluator has skinned the vertices already.
 override SKINNED: bool = false;
 // Whether alpha can cut holes. Without it, no fragment is discarded and early depth tests stay on.
-override CUT_OUT: bool = false;
+override ALPHA_TEST: bool = false;
 override TEXTURED: bool = false;
 
 struct CharacterVertex {
@@ -24,11 +24,11 @@ struct CharacterVertex {
     @location(0) uv: vec2<f32>,
     @location(1) color: vec4<f32>,
     // The alpha cutoff, how much of the tint it takes, and whether it is unlit.
-    @location(2) finish: vec4<f32>,
+    @location(2) flags: vec4<f32>,
     @location(3) first_visible: u32,
 }
 
-struct CharacterPixel {
+struct CharacterFragment {
     @builtin(position) clip: vec4<f32>,
     @location(0) point: vec3<f32>,
     // At the centroid, since a sliver's samples would otherwise extrapolate to wild colours.
@@ -36,10 +36,10 @@ struct CharacterPixel {
     @location(2) @interpolate(perspective, centroid) color: vec4<f32>,
     @location(3) uv: vec2<f32>,
     // The alpha cutoff, whether it is unlit, and how high up the body it is, from 0 to 1.
-    @location(4) @interpolate(perspective, centroid) finish: vec3<f32>,
+    @location(4) @interpolate(perspective, centroid) material: vec3<f32>,
 }
 
-struct ShadowPixel {
+struct ShadowFragment {
     @builtin(position) clip: vec4<f32>,
     @location(0) uv: vec2<f32>,
     @location(1) alpha: f32,
@@ -65,32 +65,32 @@ fn point_of(character: ThrongInstance, position: vec3<f32>) -> vec3<f32> {
 }
 
 @vertex
-fn character_vertex(in: CharacterVertex) -> CharacterPixel {
+fn character_vertex(in: CharacterVertex) -> CharacterFragment {
     let character = character_of(in);
     let vertex = posed_vertex(character, in.index);
     let point = point_of(character, vertex.position);
     let normal = throng_rotate(character.rotation, vertex.normal);
-    let tint = mix(vec3(1.0), unpack4x8unorm(character.tint).rgb, in.finish.y);
+    let tint = mix(vec3(1.0), unpack4x8unorm(character.tint).rgb, in.flags.y);
     let color = vec4(in.color.rgb * tint, in.color.a);
     let height = vertex.position.y / max(boxes[character.bounds].high.y, 1e-20);
-    let finish = vec3(in.finish.xz, height);
-    return CharacterPixel(globals.clip_from_point * vec4(point, 1.0), point, normal, color, in.uv, finish);
+    let material = vec3(in.flags.xz, height);
+    return CharacterFragment(globals.clip_from_point * vec4(point, 1.0), point, normal, color, in.uv, material);
 }
 
 @fragment
-fn character_fragment(in: CharacterPixel, @builtin(front_facing) front: bool) -> @location(0) vec4<f32> {
+fn character_fragment(in: CharacterFragment, @builtin(front_facing) front: bool) -> @location(0) vec4<f32> {
     var albedo = in.color;
     if TEXTURED {
         albedo *= textureSample(base_color, base_sampler, in.uv);
     }
-    if CUT_OUT && albedo.a < in.finish.x {
+    if ALPHA_TEST && albedo.a < in.material.x {
         discard;
     }
     let normal = normalize(select(-in.normal, in.normal, front) + vec3(0.0, 1e-6, 0.0));
     let to_eye = -normalize(in.point);
     let lit = sunlight(in.point, normal, in.clip.xy) * max(dot(normal, globals.to_sun), 0.0);
     // Low on a body, the body itself and its neighbours hide much of the sky.
-    let open = mix(0.55, 1.0, smoothstep(0.0, 0.6, in.finish.z));
+    let open = mix(0.55, 1.0, smoothstep(0.0, 0.6, in.material.z));
     let sky = ambient(normal) * open;
 
     let grazing = pow(1.0 - saturate(dot(normal, to_eye)), 4.0);
@@ -98,19 +98,19 @@ fn character_fragment(in: CharacterPixel, @builtin(front_facing) front: bool) ->
     let sheen = globals.sun * lit * highlight + sky * (0.015 + 0.2 * grazing);
     let shaded = albedo.rgb * (globals.sun * lit + sky) + sheen;
     let glow = albedo.rgb * 1.3 / max(globals.exposure, 0.01);
-    return vec4(develop(add_haze(select(shaded, glow, in.finish.y > 0.5), in.point)), 1.0);
+    return vec4(tone_map(add_haze(select(shaded, glow, in.material.y > 0.5), in.point)), 1.0);
 }
 
 // In a shadow pass, `clip_from_point` is the sun's.
 @vertex
-fn shadow_vertex(in: CharacterVertex) -> ShadowPixel {
+fn shadow_vertex(in: CharacterVertex) -> ShadowFragment {
     let character = character_of(in);
     let point = point_of(character, posed_vertex(character, in.index).position);
-    return ShadowPixel(globals.clip_from_point * vec4(point, 1.0), in.uv, in.color.a, in.finish.x);
+    return ShadowFragment(globals.clip_from_point * vec4(point, 1.0), in.uv, in.color.a, in.flags.x);
 }
 
 @fragment
-fn shadow_fragment(in: ShadowPixel) {
+fn shadow_fragment(in: ShadowFragment) {
     if textureSample(base_color, base_sampler, in.uv).a * in.alpha < in.cutoff {
         discard;
     }

@@ -1,14 +1,18 @@
-// Sorts a chunk's characters into indirect draws: one for each view, piece and detail level.
+// Sorts a chunk's characters into indirect draws: one for each view, submesh and detail level.
 //
 // `count` finds each draw's size, `place` gives it a run of `visible`, and `scatter` fills the runs.
 
 const VIEWS = 4u;
 const PLANES = 10u;
-const LEVELS = 5u;
+const LEVELS = 8u;
 
 struct Volume {
     // Relative to the eye, facing inwards.
     planes: array<vec4<f32>, PLANES>,
+    // How far a shadow travels as it drops by one unit. Zero for the camera's view.
+    sweep: vec3<f32>,
+    // The height where shadows end, relative to the eye.
+    floor: f32,
     // An error that this view cannot show however near the eye it is, in world units.
     tolerance: f32,
 }
@@ -23,11 +27,11 @@ struct Culling {
     draws: u32,
 }
 
-struct Kind {
+struct AssetDraws {
     // The error of each level after the first, in model units.
-    errors: vec4<f32>,
+    errors: array<f32, LEVELS - 1u>,
     first_draw: u32,
-    pieces: u32,
+    submeshes: u32,
 }
 
 // Starts with the arguments of an indexed indirect draw.
@@ -48,7 +52,7 @@ struct Visible {
 }
 
 @group(0) @binding(0) var<uniform> culling: Culling;
-@group(0) @binding(1) var<storage> kinds: array<Kind>;
+@group(0) @binding(1) var<storage> assets: array<AssetDraws>;
 @group(0) @binding(2) var<storage> characters: array<ThrongInstance>;
 @group(0) @binding(3) var<storage> boxes: array<ThrongBounds>;
 @group(0) @binding(4) var<storage, read_write> draws: array<Draw>;
@@ -78,37 +82,43 @@ fn choose_levels(character: ThrongInstance) -> u32 {
         throng_rotate(character.rotation, vec3(0.0, half.y, 0.0)),
         throng_rotate(character.rotation, vec3(0.0, 0.0, half.z)),
     );
-    let errors = kinds[character.asset].errors * character.scale;
+    let top = center.y + abs(axes[0].y) + abs(axes[1].y) + abs(axes[2].y);
     // From the origin, not the animated box, or levels would flicker with the animation.
     let by_distance = distance(character.position, culling.eye) * culling.tolerance;
 
     var chosen = 0u;
     for (var view = 0u; view < culling.views; view++) {
+        // The box is swept along its shadow, since a caster matters only where that shadow falls.
+        let sweep = culling.volumes[view].sweep * max(top - culling.volumes[view].floor, 0.0);
         var inside = true;
         for (var i = 0u; i < PLANES && inside; i++) {
             let plane = culling.volumes[view].planes[i];
-            inside = dot(plane, vec4(center, 1.0)) + dot(abs(plane.xyz * axes), vec3(1.0)) >= 0.0;
+            let reach = dot(abs(plane.xyz * axes), vec3(1.0)) + max(dot(plane.xyz, sweep), 0.0);
+            inside = dot(plane, vec4(center, 1.0)) + reach >= 0.0;
         }
         let allowed = max(by_distance, culling.volumes[view].tolerance);
-        let level = dot(vec4<u32>(errors < vec4(allowed)), vec4(1u));
+        var level = 0u;
+        for (var i = 0u; i < LEVELS - 1u; i++) {
+            level += u32(assets[character.asset].errors[i] * character.scale < allowed);
+        }
         chosen |= select(UNSEEN, level, inside) << (view * 8u);
     }
     return chosen;
 }
 
-// Adds a character to the draws of its shown pieces: to their counts, or else to their runs.
-fn join_draws(index: u32, listing: bool) {
-    let kind = kinds[characters[index].asset];
+// Adds a character to the draws of its shown submeshes: counts it, or writes its index.
+fn add_to_draws(index: u32, write_index: bool) {
+    let asset = assets[characters[index].asset];
     let hidden = characters[index].hidden_parts;
     for (var view = 0u; view < culling.views; view++) {
         let level = extractBits(levels[index], view * 8u, 8u);
-        for (var piece = 0u; piece < kind.pieces && level != UNSEEN; piece++) {
-            let draw = kind.first_draw + (view * kind.pieces + piece) * LEVELS + level;
+        for (var submesh = 0u; submesh < asset.submeshes && level != UNSEEN; submesh++) {
+            let draw = asset.first_draw + (view * asset.submeshes + submesh) * LEVELS + level;
             let part = draws[draw].part;
             if extractBits(hidden[part / 32u], part % 32u, 1u) != 0u {
                 continue;
             }
-            if listing {
+            if write_index {
                 let slot = draws[draw].first_visible + atomicAdd(&draws[draw].filled, 1u);
                 visible.characters[slot] = index;
             } else {
@@ -129,7 +139,7 @@ fn count(thread: Thread) {
     let index = index_of(thread.group, thread.groups, thread.lane);
     if index < culling.characters {
         levels[index] = choose_levels(characters[index]);
-        join_draws(index, false);
+        add_to_draws(index, false);
     }
 }
 
@@ -146,6 +156,6 @@ fn place(thread: Thread) {
 fn scatter(thread: Thread) {
     let index = index_of(thread.group, thread.groups, thread.lane);
     if index < culling.characters {
-        join_draws(index, true);
+        add_to_draws(index, true);
     }
 }

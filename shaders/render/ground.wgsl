@@ -1,4 +1,4 @@
-// The ground: square patches of one grid mesh, lifted by the height field and painted from noise.
+// The ground: square patches of one grid mesh, lifted by the height field and shaded from noise.
 
 struct Field {
     origin: vec2<f32>,
@@ -8,16 +8,16 @@ struct Field {
 @group(1) @binding(0) var<uniform> field: Field;
 @group(1) @binding(1) var heights: texture_2d<f32>;
 // The normal's x and z, and how hollow the ground is, each mapped from -1..1 to 0..1.
-@group(1) @binding(2) var relief: texture_2d<f32>;
-@group(1) @binding(3) var relief_sampler: sampler;
+@group(1) @binding(2) var normal_map: texture_2d<f32>;
+@group(1) @binding(3) var normal_map_sampler: sampler;
 
-struct GroundPixel {
+struct GroundFragment {
     @builtin(position) clip: vec4<f32>,
     @location(0) point: vec3<f32>,
     @location(1) world: vec2<f32>,
 }
 
-// The twin of `HeightField::height_at`.
+// The same as `HeightField::height_at`.
 fn height_at(world: vec2<f32>) -> f32 {
     let last = textureDimensions(heights) - 1u;
     let cell = clamp((world - field.origin) / field.spacing, vec2(0.0), vec2<f32>(last));
@@ -32,19 +32,19 @@ fn height_at(world: vec2<f32>) -> f32 {
 // `corner` is in cells, with a y of -1 on the skirt that hides the cracks between patches.
 // `square` is the patch's lowest x and z, and the size of its cells.
 @vertex
-fn ground_vertex(@location(0) corner: vec3<f32>, @location(1) square: vec3<f32>) -> GroundPixel {
+fn ground_vertex(@location(0) corner: vec3<f32>, @location(1) square: vec3<f32>) -> GroundFragment {
     let world = square.xy + corner.xz * square.z;
     let point = vec3(world.x, height_at(world) + corner.y * square.z, world.y) - globals.eye;
-    return GroundPixel(globals.clip_from_point * vec4(point, 1.0), point, world);
+    return GroundFragment(globals.clip_from_point * vec4(point, 1.0), point, world);
 }
 
 const TURN = mat2x2(0.8, 0.6, -0.6, 0.8);
 
 @fragment
-fn ground_fragment(in: GroundPixel) -> @location(0) vec4<f32> {
+fn ground_fragment(in: GroundFragment) -> @location(0) vec4<f32> {
     let cell = (in.world - field.origin) / field.spacing + 0.5;
-    let at = cell / vec2<f32>(textureDimensions(relief));
-    let shape = textureSampleLevel(relief, relief_sampler, at, 0.0).xyz * 2.0 - 1.0;
+    let at = cell / vec2<f32>(textureDimensions(normal_map));
+    let shape = textureSampleLevel(normal_map, normal_map_sampler, at, 0.0).xyz * 2.0 - 1.0;
     let upright = sqrt(saturate(1.0 - dot(shape.xy, shape.xy)));
 
     // Three unrelated scales, so that the tiling does not show.
@@ -67,5 +67,5 @@ fn ground_fragment(in: GroundPixel) -> @location(0) vec4<f32> {
     let sun = globals.sun * max(dot(normal, globals.to_sun), 0.0) * lit;
     // Whatever hides the sun hides some of the sky as well.
     let sky = ambient(normal) * mix(0.85, 1.0, lit);
-    return vec4(develop(add_haze(albedo * (sun + sky), in.point)), 1.0);
+    return vec4(tone_map(add_haze(albedo * (sun + sky), in.point)), 1.0);
 }

@@ -104,16 +104,16 @@ fn haze_color(direction: vec3<f32>) -> vec3<f32> {
 }
 
 // How much of the light from `point` gets through the haze.
-fn clarity(point: vec3<f32>) -> f32 {
+fn transmittance(point: vec3<f32>) -> f32 {
     return exp(-length(point) * globals.haze_density);
 }
 
 fn add_haze(color: vec3<f32>, point: vec3<f32>) -> vec3<f32> {
-    return mix(haze_color(normalize(point)), color, clarity(point));
+    return mix(haze_color(normalize(point)), color, transmittance(point));
 }
 
 // Turns radiance into what the target stores, by Narkowicz's fit of the ACES filmic curve.
-fn develop(radiance: vec3<f32>) -> vec3<f32> {
+fn tone_map(radiance: vec3<f32>) -> vec3<f32> {
     let x = max(radiance * globals.exposure, vec3(0.0));
     let linear = saturate(x * (2.51 * x + 0.03) / (x * (2.43 * x + 0.59) + 0.14));
     if ENCODE_SRGB {

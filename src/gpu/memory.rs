@@ -22,7 +22,7 @@ const STORAGE: BufferUsages =
 
 /// The host's device, with what this module needs to allocate on it.
 #[derive(Debug)]
-pub(super) struct Memory {
+pub(crate) struct Memory {
     pub device: Device,
     /// The most bytes that one storage binding can hold.
     pub binding_bytes: u64,
@@ -150,7 +150,7 @@ fn view_of(buffer: &Buffer, size: u64) -> Result<BufferViewMut> {
 }
 
 /// A part of a staging buffer, which is written from its start.
-pub(super) struct Staged<'a>(WriteOnly<'a, [u8]>);
+pub(crate) struct Staged<'a>(WriteOnly<'a, [u8]>);
 
 // SAFETY: a `WriteOnly` is an exclusive borrow, as `&mut [u8]` is. wgpu makes it `Send` for that
 // reason, but only for sized contents.

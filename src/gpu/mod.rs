@@ -26,7 +26,7 @@ use kernel::{Pipelines, Variant};
 pub use kernel::{SKINNING_WGSL, Tuning};
 use lasting::Lasting;
 use library::Library;
-use memory::Memory;
+pub(crate) use memory::Memory;
 #[cfg(feature = "render")]
 pub(crate) use memory::caught;
 pub use output::{Chunk, Output};

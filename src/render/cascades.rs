@@ -9,8 +9,8 @@ pub(super) const CASCADES: usize = 3;
 pub(super) const SMALLEST_MAP: u32 = 256;
 /// The share of a cascade's depth over which it fades into the next, as in `light.wgsl`.
 const FADE: f32 = 0.12;
-/// How far a look-up can stray from its point: the filter's radius and the step along the normal.
-const MARGIN_TEXELS: f32 = 8.0;
+/// How far from its point a look-up can read: the filter's radius plus the normal offset.
+pub(super) const MARGIN_TEXELS: f32 = 8.0;
 
 /// One shadow map. Everything is relative to the eye.
 pub(super) struct Cascade {
@@ -19,8 +19,9 @@ pub(super) struct Cascade {
     pub end: f32,
     /// The size of a texel, in world units.
     pub texel: f32,
-    /// Inward planes around whatever can cast a shadow into its slice of the view.
-    pub casters: [Vec4; 10],
+    /// Inward planes around the map and around its slice of the view. A caster matters only if its
+    /// shadow reaches the inside of each.
+    pub planes: [Vec4; 10],
 }
 
 /// The cascades for maps of `size` texels a side, nearest first, unless shadows are off.
@@ -56,15 +57,11 @@ fn fit_slice(view: &View, from: f32, to: f32, reach: f32, size: u32) -> Cascade 
         * Mat4::from_translation(-center)
         * light_from_world;
     let [x, y, w] = [0, 1, 3].map(|row| clip_from_point.row(row));
-    let mut casters = [Vec4::W; 10];
-    casters[..4].copy_from_slice(&[w + x, w - x, w + y, w - y]);
-    for (caster, plane) in casters[4..].iter_mut().zip(view.camera.planes(from, to)) {
-        // What is outside a plane that faces the sun throws its shadow further out still.
-        if plane.truncate().dot(to_sun) >= 0.0 {
-            *caster = plane + Vec4::W * texel * MARGIN_TEXELS;
-        }
-    }
-    Cascade { clip_from_point, end: to, texel, casters }
+    let mut planes = [Vec4::W; 10];
+    planes[..4].copy_from_slice(&[w + x, w - x, w + y, w - y]);
+    let slice = view.camera.planes(from, to).map(|plane| plane + Vec4::W * texel * MARGIN_TEXELS);
+    planes[4..].copy_from_slice(&slice);
+    Cascade { clip_from_point, end: to, texel, planes }
 }
 
 #[cfg(test)]
@@ -91,7 +88,8 @@ mod tests {
                     assert!(
                         clip.x.abs() < 1.0 && clip.y.abs() < 1.0 && (0.0..1.0).contains(&clip.z)
                     );
-                    assert!(cascade.casters.iter().all(|p| p.dot(caster.extend(1.0)) >= 0.0));
+                    let shaded = (forward + corner) * depth;
+                    assert!(cascade.planes.iter().all(|p| p.dot(shaded.extend(1.0)) >= 0.0));
                 }
             }
             from = cascade.end;

@@ -5,43 +5,43 @@ use std::sync::Arc;
 
 use wgpu::{BindingResource, ShaderStages};
 
-use super::Target;
 use super::cull::{Culler, Culling, Draw, DrawList};
 use super::lighting::Lighting;
-use super::look::{Look, Paint, Style};
-use super::pipeline::{self, LIGHT_WGSL, READ, Recipe, SAMPLER, Surface};
+use super::meshes::{AssetMeshes, DrawKey, VertexMaterial};
+use super::pipeline::{self, LIGHT_WGSL, PassKind, PipelineDescriptor, READ, SAMPLER};
 use super::upload::Uploads;
+use super::{Target, faults};
 use crate::asset::Asset;
-use crate::gpu::{Output, SKINNING_WGSL};
+use crate::gpu::{Memory, Output, SKINNING_WGSL};
 use crate::{Error, Result};
 
 pub(super) const SHADER: [&str; 3] =
     [LIGHT_WGSL, SKINNING_WGSL, include_str!("../../shaders/render/character.wgsl")];
 
-/// What sets one pipeline apart. Each is built when it is first needed.
+/// The key of a pipeline. Each is built when a mesh first needs it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Variant {
     shadow: bool,
     /// Whether the evaluator has skinned the vertices.
     skinned: bool,
     textured: bool,
-    cut_out: bool,
+    alpha_test: bool,
     double_sided: bool,
 }
 
 impl Variant {
-    fn new(style: Style, shadow: bool, skinned: bool) -> Self {
-        let Style { cut_out, double_sided, texture, .. } = style;
+    fn new(key: DrawKey, shadow: bool, skinned: bool) -> Self {
+        let DrawKey { alpha_test, double_sided, texture, .. } = key;
         // A single-sided sheet still blocks the sun from behind.
         let double_sided = double_sided || shadow;
-        Self { shadow, skinned, textured: texture.is_some() && !shadow, cut_out, double_sided }
+        Self { shadow, skinned, textured: texture.is_some() && !shadow, alpha_test, double_sided }
     }
 }
 
 struct Pipelines {
     shader: wgpu::ShaderModule,
     target: Target,
-    picture_layout: wgpu::BindGroupLayout,
+    main_layout: wgpu::BindGroupLayout,
     shadow_layout: wgpu::BindGroupLayout,
     chunk_layout: wgpu::BindGroupLayout,
     texture_layout: wgpu::BindGroupLayout,
@@ -49,26 +49,31 @@ struct Pipelines {
 }
 
 impl Pipelines {
-    fn ensure(&mut self, device: &wgpu::Device, variant: Variant) {
-        let Variant { shadow, skinned, textured, cut_out, double_sided } = variant;
-        let (vertex, fragment, lighting, surface) = if shadow {
-            let fragment = cut_out.then_some("shadow_fragment");
-            ("shadow_vertex", fragment, &self.shadow_layout, Surface::Shadow)
+    fn ensure(&mut self, memory: &Memory, variant: Variant) -> Result<()> {
+        if self.built.contains_key(&variant) {
+            return Ok(());
+        }
+        let Variant { shadow, skinned, textured, alpha_test, double_sided } = variant;
+        let (vertex, fragment, lighting, pass) = if shadow {
+            let fragment = alpha_test.then_some("shadow_fragment");
+            ("shadow_vertex", fragment, &self.shadow_layout, PassKind::Shadow)
         } else {
-            let surface = Surface::Opaque(self.target);
-            ("character_vertex", Some("character_fragment"), &self.picture_layout, surface)
+            let pass = PassKind::Opaque(self.target);
+            ("character_vertex", Some("character_fragment"), &self.main_layout, pass)
         };
-        let recipe = Recipe {
+        let descriptor = PipelineDescriptor {
             shader: &self.shader,
             vertex,
             fragment,
-            switches: &[("SKINNED", skinned), ("TEXTURED", textured), ("CUT_OUT", cut_out)],
+            overrides: &[("SKINNED", skinned), ("TEXTURED", textured), ("ALPHA_TEST", alpha_test)],
             groups: &[lighting, &self.chunk_layout, &self.texture_layout],
-            buffers: &[Some(Paint::LAYOUT), Some(Draw::LAYOUT)],
+            buffers: &[Some(VertexMaterial::LAYOUT), Some(Draw::LAYOUT)],
             primitive: pipeline::triangles(double_sided),
-            surface,
+            pass,
         };
-        self.built.entry(variant).or_insert_with(|| recipe.build(device));
+        let built = faults::checked(memory, "a pipeline", || Ok(descriptor.build(&memory.device)))?;
+        self.built.insert(variant, built);
+        Ok(())
     }
 }
 
@@ -76,7 +81,7 @@ pub(super) struct Characters {
     pipelines: Pipelines,
     culler: Culler,
     /// By asset id.
-    looks: HashMap<u64, Look>,
+    meshes: HashMap<u64, AssetMeshes>,
     /// The id of each of the frame's assets.
     assets: Vec<u64>,
     /// At least one for each chunk. Spare ones keep their buffers for a larger crowd.
@@ -92,7 +97,7 @@ impl Characters {
         let pipelines = Pipelines {
             shader: pipeline::shader(device, "throng characters", &SHADER),
             target,
-            picture_layout: lighting.layout.clone(),
+            main_layout: lighting.layout.clone(),
             shadow_layout: lighting.shadow_layout.clone(),
             chunk_layout: pipeline::layout(device, ShaderStages::VERTEX, &[READ; 7]),
             texture_layout: pipeline::layout(device, ShaderStages::FRAGMENT, &texture_types),
@@ -101,7 +106,7 @@ impl Characters {
         Self {
             pipelines,
             culler: Culler::new(device),
-            looks: HashMap::new(),
+            meshes: HashMap::new(),
             assets: Vec::new(),
             lists: Vec::new(),
             chunks: Vec::new(),
@@ -112,17 +117,19 @@ impl Characters {
     /// Uploads the assets that are new, and frees those that have gone.
     pub fn set_assets(
         &mut self,
-        device: &wgpu::Device,
+        memory: &Memory,
         queue: &wgpu::Queue,
         assets: &[Arc<Asset>],
     ) -> Result<()> {
         self.assets.clear();
         self.assets.extend(assets.iter().map(|asset| asset.id));
-        self.looks.retain(|id, _| self.assets.contains(id));
+        self.meshes.retain(|id, _| self.assets.contains(id));
         for asset in assets {
-            if !self.looks.contains_key(&asset.id) {
-                let look = Look::new(device, queue, &self.pipelines.texture_layout, asset)?;
-                self.looks.insert(asset.id, look);
+            if !self.meshes.contains_key(&asset.id) {
+                let upload =
+                    || AssetMeshes::new(memory, queue, &self.pipelines.texture_layout, asset);
+                let meshes = faults::checked(memory, "a model's meshes and textures", upload)?;
+                self.meshes.insert(asset.id, meshes);
             }
         }
         Ok(())
@@ -135,9 +142,10 @@ impl Characters {
         output: &Output,
         culling: Culling,
     ) -> Result<()> {
-        let device = uploads.device;
-        self.lists
-            .resize_with(output.chunks().len().max(self.lists.len()), || DrawList::new(device));
+        let (memory, device) = (uploads.memory, &uploads.memory.device);
+        while self.lists.len() < output.chunks().len() {
+            self.lists.push(DrawList::new(memory)?);
+        }
         self.chunks.clear();
         for (chunk, list) in output.chunks().zip(&mut self.lists) {
             let bounds = chunk.bounds().ok_or_else(|| {
@@ -145,8 +153,8 @@ impl Characters {
                     "drawing needs an output with bounds: see `Outputs::with_bounds`".into(),
                 )
             })?;
-            let looks = self.assets.iter().map(|id| &self.looks[id]);
-            self.culler.encode(uploads, list, &chunk, bounds.clone(), looks, culling)?;
+            let meshes = self.assets.iter().map(|id| &self.meshes[id]);
+            self.culler.encode(uploads, list, &chunk, bounds.clone(), meshes, culling)?;
             self.skinned = chunk.vertices().is_some();
             let buffers = [
                 output.geometry(),
@@ -161,12 +169,17 @@ impl Characters {
             let resources = buffers.map(BindingResource::Buffer);
             self.chunks.push(pipeline::bind(device, &self.pipelines.chunk_layout, resources));
         }
-        for piece in self.looks.values().flat_map(|look| &look.pieces) {
+        for submesh in self.meshes.values().flat_map(|meshes| &meshes.submeshes) {
             for shadow in [false, true] {
-                self.pipelines.ensure(device, Variant::new(piece.style, shadow, self.skinned));
+                self.pipelines.ensure(memory, Variant::new(submesh.key, shadow, self.skinned))?;
             }
         }
         Ok(())
+    }
+
+    /// The draws of each chunk that was last prepared.
+    pub fn draw_lists(&self) -> &[DrawList] {
+        &self.lists[..self.chunks.len()]
     }
 
     /// Draws what `view` sees: 0 is the camera, and the cascades follow.
@@ -180,14 +193,14 @@ impl Characters {
     }
 
     fn draw_asset(&self, pass: &mut wgpu::RenderPass, list: &DrawList, asset: usize, view: usize) {
-        let look = &self.looks[&self.assets[asset]];
-        pass.set_vertex_buffer(0, look.paints.slice(..));
-        pass.set_index_buffer(look.indices.slice(..), wgpu::IndexFormat::Uint32);
-        for (index, piece) in look.pieces.iter().enumerate() {
+        let meshes = &self.meshes[&self.assets[asset]];
+        pass.set_vertex_buffer(0, meshes.materials.slice(..));
+        pass.set_index_buffer(meshes.indices.slice(..), wgpu::IndexFormat::Uint32);
+        for (index, submesh) in meshes.submeshes.iter().enumerate() {
             pass.set_pipeline(
-                &self.pipelines.built[&Variant::new(piece.style, view > 0, self.skinned)],
+                &self.pipelines.built[&Variant::new(submesh.key, view > 0, self.skinned)],
             );
-            pass.set_bind_group(2, &piece.texture, &[]);
+            pass.set_bind_group(2, &submesh.texture, &[]);
             for offset in list.offsets(asset, view, index) {
                 pass.set_vertex_buffer(1, list.draws.buffer.slice(offset..));
                 pass.draw_indexed_indirect(&list.draws.buffer, offset);

@@ -1,18 +1,18 @@
 //! Turns a chunk's characters into indirect draws, on the GPU.
 //!
-//! There is a draw for each asset, view, piece and detail level, however many characters there are.
+//! There is a draw for each asset, view, submesh and detail level, however many characters there are.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec3, Vec4};
 use wgpu::{BindingResource, BufferUsages};
 
 use super::View;
-use super::cascades::{CASCADES, Cascade};
+use super::cascades::{CASCADES, Cascade, MARGIN_TEXELS};
 use super::levels::LEVELS;
-use super::look::Look;
+use super::meshes::AssetMeshes;
 use super::pipeline::{self, READ, UNIFORM, WRITE};
-use super::upload::{Growing, Uploads, largest_binding};
-use crate::gpu::{Chunk, SKINNING_WGSL};
+use super::upload::{DynamicBuffer, Uploads};
+use crate::gpu::{Chunk, Memory, SKINNING_WGSL};
 use crate::{Error, Result};
 
 pub(super) const SHADER: [&str; 2] =
@@ -20,11 +20,17 @@ pub(super) const SHADER: [&str; 2] =
 const WORKGROUP: u32 = 64;
 /// The camera's view, then each cascade's.
 const VIEWS: usize = 1 + CASCADES;
+/// The sine of the sun's elevation, under which shadows count as endless.
+const LOWEST_SUN: f32 = 1e-3;
+/// A floor so far down that shadows are endless.
+const NO_FLOOR: f32 = -1e18;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct Volume {
     pub planes: [Vec4; 10],
+    pub sweep: Vec3,
+    pub floor: f32,
     pub tolerance: f32,
     _padding: [u32; 3],
 }
@@ -43,11 +49,10 @@ pub(super) struct Culling {
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct Kind {
+pub(super) struct AssetDraws {
     pub errors: [f32; LEVELS - 1],
     pub first_draw: u32,
-    pub pieces: u32,
-    _padding: [u32; 2],
+    pub submeshes: u32,
 }
 
 #[repr(C)]
@@ -78,13 +83,19 @@ impl Draw {
 }
 
 impl Culling {
-    pub fn new(view: &View, cascades: &[Cascade]) -> Self {
+    /// Nothing that shows is under the height `lowest`, so shadows end there.
+    pub fn new(view: &View, cascades: &[Cascade], lowest: Option<f32>) -> Self {
+        let to_sun = view.light.to_sun.normalize();
+        let floor = lowest.filter(|_| to_sun.y > LOWEST_SUN);
+        let floor = floor.map_or(NO_FLOOR, |height| height - view.camera.eye.y);
         let everywhere = Volume { planes: [Vec4::W; 10], ..Volume::zeroed() };
         let mut volumes = [everywhere; VIEWS];
         volumes[0].planes[..6].copy_from_slice(&view.camera.planes(0.0, f32::MAX));
         for (volume, cascade) in volumes[1..].iter_mut().zip(cascades) {
-            volume.planes = cascade.casters;
-            // Texels are large enough that a whole one of error would lose limbs.
+            volume.planes = cascade.planes;
+            volume.sweep = -to_sun / to_sun.y.max(LOWEST_SUN);
+            volume.floor = floor - cascade.texel * MARGIN_TEXELS;
+            // Half a texel, because texels are so large that a whole one would lose limbs.
             volume.tolerance = cascade.texel * view.mesh_error * 0.5;
         }
         if !view.culling {
@@ -102,40 +113,49 @@ impl Culling {
 
 /// One chunk's draws, and the characters in each.
 pub(super) struct DrawList {
-    pub draws: Growing,
-    pub visible: Growing,
-    culling: Growing,
-    kinds: Growing,
-    levels: Growing,
-    /// For each asset. One with no character in the chunk has no pieces.
-    kind_table: Vec<Kind>,
+    pub draws: DynamicBuffer,
+    pub visible: DynamicBuffer,
+    culling: DynamicBuffer,
+    assets: DynamicBuffer,
+    levels: DynamicBuffer,
+    /// For each asset. One with no character in the chunk has no submeshes.
+    asset_table: Vec<AssetDraws>,
     draw_table: Vec<Draw>,
 }
 
 impl DrawList {
-    pub fn new(device: &wgpu::Device) -> Self {
-        let storage = |label| Growing::new(device, label, BufferUsages::STORAGE);
-        let draw_usage = BufferUsages::STORAGE | BufferUsages::INDIRECT | BufferUsages::VERTEX;
-        Self {
-            draws: Growing::new(device, "throng draws", draw_usage),
-            visible: storage("throng visible"),
-            culling: Growing::new(device, "throng culling", BufferUsages::UNIFORM),
-            kinds: storage("throng kinds"),
-            levels: storage("throng levels"),
-            kind_table: Vec::new(),
+    pub fn new(memory: &Memory) -> Result<Self> {
+        let storage = |label| DynamicBuffer::new(memory, label, BufferUsages::STORAGE);
+        let draw_usage = BufferUsages::STORAGE
+            | BufferUsages::INDIRECT
+            | BufferUsages::VERTEX
+            | BufferUsages::COPY_SRC;
+        Ok(Self {
+            draws: DynamicBuffer::new(memory, "throng draws", draw_usage)?,
+            visible: storage("throng visible")?,
+            culling: DynamicBuffer::new(memory, "throng culling", BufferUsages::UNIFORM)?,
+            assets: storage("throng assets")?,
+            levels: storage("throng levels")?,
+            asset_table: Vec::new(),
             draw_table: Vec::new(),
-        }
+        })
+    }
+
+    /// How much of `draws` is in use.
+    pub fn draw_bytes(&self) -> u64 {
+        size_of_val(&self.draw_table[..]) as u64
     }
 
     /// Whether the chunk has anything of an asset to draw.
     pub fn has(&self, asset: usize) -> bool {
-        self.kind_table.get(asset).is_some_and(|kind| kind.pieces > 0)
+        self.asset_table.get(asset).is_some_and(|draws| draws.submeshes > 0)
     }
 
-    /// Where the draws of a piece's levels lie in `draws`, for one view.
-    pub fn offsets(&self, asset: usize, view: usize, piece: usize) -> impl Iterator<Item = u64> {
-        let kind = self.kind_table[asset];
-        let first = kind.first_draw as usize + (view * kind.pieces as usize + piece) * LEVELS;
+    /// Where the draws of a submesh's levels lie in `draws`, for one view.
+    pub fn offsets(&self, asset: usize, view: usize, submesh: usize) -> impl Iterator<Item = u64> {
+        let draws = self.asset_table[asset];
+        let first =
+            draws.first_draw as usize + (view * draws.submeshes as usize + submesh) * LEVELS;
         (first..first + LEVELS)
             .filter(|&draw| self.draw_table[draw].index_count > 0)
             .map(|draw| (draw * size_of::<Draw>()) as u64)
@@ -145,26 +165,26 @@ impl DrawList {
     fn lay_out<'a>(
         &mut self,
         chunk: &Chunk,
-        looks: impl Iterator<Item = &'a Look>,
+        meshes: impl Iterator<Item = &'a AssetMeshes>,
         views: u32,
     ) -> u64 {
-        self.kind_table.clear();
+        self.asset_table.clear();
         self.draw_table.clear();
         let mut entries = 0;
-        for (look, instances) in looks.zip(chunk.asset_instances()) {
+        for (asset, instances) in meshes.zip(chunk.asset_instances()) {
             let characters = instances.len() as u64;
-            let pieces = if characters > 0 { &look.pieces[..] } else { &[] };
-            self.kind_table.push(Kind {
-                errors: look.errors,
+            let submeshes = if characters > 0 { &asset.submeshes[..] } else { &[] };
+            self.asset_table.push(AssetDraws {
+                errors: asset.errors,
                 first_draw: self.draw_table.len() as u32,
-                pieces: pieces.len() as u32,
-                ..Kind::zeroed()
+                submeshes: submeshes.len() as u32,
+                ..AssetDraws::zeroed()
             });
-            for piece in (0..views).flat_map(|_| pieces) {
-                self.draw_table.extend(piece.levels.iter().map(|indices| Draw {
+            for submesh in (0..views).flat_map(|_| submeshes) {
+                self.draw_table.extend(submesh.levels.iter().map(|indices| Draw {
                     index_count: indices.len() as u32,
                     first_index: indices.start,
-                    part: piece.style.part.into(),
+                    part: submesh.key.part.into(),
                     ..Draw::zeroed()
                 }));
                 entries += characters;
@@ -198,33 +218,33 @@ impl Culler {
         Self { layout, steps }
     }
 
-    /// Records the work that fills `list`. `looks` has one for each of the frame's assets.
+    /// Records the work that fills `list`. `meshes` has one for each of the frame's assets.
     pub fn encode<'a>(
         &self,
         uploads: &mut Uploads,
         list: &mut DrawList,
         chunk: &Chunk,
         bounds: wgpu::BufferBinding,
-        looks: impl Iterator<Item = &'a Look>,
+        meshes: impl Iterator<Item = &'a AssetMeshes>,
         culling: Culling,
     ) -> Result<()> {
-        let device = uploads.device;
-        let visible_bytes = 4 * (1 + list.lay_out(chunk, looks, culling.views));
+        let (memory, device) = (uploads.memory, &uploads.memory.device);
+        let visible_bytes = 4 * (1 + list.lay_out(chunk, meshes, culling.views));
         let (characters, draws) = (chunk.len() as u32, list.draw_table.len() as u32);
-        if visible_bytes.max(size_of_val(&list.draw_table[..]) as u64) > largest_binding(device) {
+        if visible_bytes.max(list.draw_bytes()) > memory.binding_bytes {
             let cause = format!("{characters} characters have too many parts and textures to draw");
             return Err(Error::Gpu(cause));
         }
-        uploads.write(&mut list.culling, &[Culling { characters, draws, ..culling }]);
-        uploads.write(&mut list.kinds, &list.kind_table);
-        uploads.write(&mut list.draws, &list.draw_table);
-        list.levels.reserve(device, 4 * u64::from(characters));
-        list.visible.reserve(device, visible_bytes);
+        uploads.write(&mut list.culling, &[Culling { characters, draws, ..culling }])?;
+        uploads.write(&mut list.assets, &list.asset_table)?;
+        uploads.write(&mut list.draws, &list.draw_table)?;
+        list.levels.reserve(memory, 4 * u64::from(characters))?;
+        list.visible.reserve(memory, visible_bytes)?;
         uploads.encoder.clear_buffer(&list.visible.buffer, 0, Some(4));
 
         let resources = [
             list.culling.binding(),
-            list.kinds.binding(),
+            list.assets.binding(),
             BindingResource::Buffer(chunk.instances()),
             BindingResource::Buffer(bounds),
             list.draws.binding(),

@@ -7,16 +7,17 @@ use wgpu::{BindingResource, BufferUsages, TextureFormat};
 
 use super::lighting::Lighting;
 use super::patches::{self, Extent};
-use super::pipeline::{self, LIGHT_WGSL, Recipe, SAMPLER, Surface, UNIFORM};
-use super::upload::{self, Growing, Uploads};
-use super::{Camera, Target, mipmaps};
+use super::pipeline::{self, LIGHT_WGSL, PassKind, PipelineDescriptor, SAMPLER, UNIFORM};
+use super::upload::{self, DynamicBuffer, Uploads};
+use super::{Camera, Target, faults, mipmaps};
+use crate::gpu::Memory;
 use crate::program::HeightField;
 use crate::{Error, Result};
 
 pub(super) const SHADER: [&str; 2] = [LIGHT_WGSL, include_str!("../../shaders/render/ground.wgsl")];
 
 /// A height field's textures.
-struct Field {
+struct GroundTextures {
     source: Arc<HeightField>,
     extent: Extent,
     group: wgpu::BindGroup,
@@ -27,64 +28,76 @@ pub(super) struct Ground {
     layout: wgpu::BindGroupLayout,
     corners: wgpu::Buffer,
     indices: wgpu::Buffer,
-    field: Option<Field>,
+    field: Option<GroundTextures>,
     patches: Vec<Vec3>,
-    instances: Growing,
+    instances: DynamicBuffer,
 }
 
 impl Ground {
-    pub fn new(device: &wgpu::Device, lighting: &Lighting, target: Target) -> Self {
+    pub fn new(memory: &Memory, lighting: &Lighting, target: Target) -> Result<Self> {
+        let device = &memory.device;
         let types = [UNIFORM, pipeline::texture(false), pipeline::texture(true), SAMPLER];
         let layout = pipeline::layout(device, wgpu::ShaderStages::VERTEX_FRAGMENT, &types);
         let vectors = |step_mode, attributes| {
             let array_stride = size_of::<Vec3>() as u64;
             Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
         };
-        let recipe = Recipe {
+        let descriptor = PipelineDescriptor {
             shader: &pipeline::shader(device, "throng ground", &SHADER),
             vertex: "ground_vertex",
             fragment: Some("ground_fragment"),
-            switches: &[],
+            overrides: &[],
             groups: &[&lighting.layout, &layout],
             buffers: &[
                 vectors(wgpu::VertexStepMode::Vertex, &wgpu::vertex_attr_array![0 => Float32x3]),
                 vectors(wgpu::VertexStepMode::Instance, &wgpu::vertex_attr_array![1 => Float32x3]),
             ],
             primitive: pipeline::triangles(false),
-            surface: Surface::Opaque(target),
+            pass: PassKind::Opaque(target),
         };
         let (corners, indices) = patches::mesh();
-        Self {
-            pipeline: recipe.build(device),
-            corners: upload::constant(device, "throng patch", BufferUsages::VERTEX, &corners),
-            indices: upload::constant(device, "throng patch", BufferUsages::INDEX, &indices),
+        Ok(Self {
+            pipeline: descriptor.build(device),
+            corners: upload::constant(memory, "throng patch", BufferUsages::VERTEX, &corners)?,
+            indices: upload::constant(memory, "throng patch", BufferUsages::INDEX, &indices)?,
             field: None,
             patches: Vec::new(),
-            instances: Growing::new(device, "throng patches", BufferUsages::VERTEX),
+            instances: DynamicBuffer::new(memory, "throng patches", BufferUsages::VERTEX)?,
             layout,
-        }
+        })
     }
 
-    /// Makes `source` the field to draw, uploading it unless it is so already.
+    /// Makes `source` the field to draw, and uploads it if it is new.
     pub fn set(
         &mut self,
-        device: &wgpu::Device,
+        memory: &Memory,
         queue: &wgpu::Queue,
         source: Option<&Arc<HeightField>>,
     ) -> Result<()> {
         if source.map(Arc::as_ptr) != self.field.as_ref().map(|field| Arc::as_ptr(&field.source)) {
-            let upload = |source| Field::new(device, queue, &self.layout, source);
+            let upload = |source| {
+                faults::checked(memory, "the ground's textures", || {
+                    GroundTextures::new(memory, queue, &self.layout, source)
+                })
+            };
             self.field = source.map(upload).transpose()?;
         }
         Ok(())
     }
 
-    pub fn prepare(&mut self, uploads: &mut Uploads, camera: &Camera) {
+    pub fn prepare(&mut self, uploads: &mut Uploads, camera: &Camera) -> Result<()> {
         if let Some(field) = &self.field {
             let altitude = camera.eye.y - field.source.height_at(camera.eye.x, camera.eye.z);
             patches::choose(field.extent, camera, altitude, &mut self.patches);
-            uploads.write(&mut self.instances, &self.patches);
+            uploads.write(&mut self.instances, &self.patches)?;
         }
+        Ok(())
+    }
+
+    /// The height under which the ground hides everything from `eye`, if there is one.
+    pub fn lowest_visible(&self, eye: Vec3) -> Option<f32> {
+        let field = self.field.as_ref()?;
+        (eye.y > field.source.height_at(eye.x, eye.z)).then_some(field.extent.lowest)
     }
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass) {
@@ -100,13 +113,14 @@ impl Ground {
     }
 }
 
-impl Field {
+impl GroundTextures {
     fn new(
-        device: &wgpu::Device,
+        memory: &Memory,
         queue: &wgpu::Queue,
         layout: &wgpu::BindGroupLayout,
         source: &Arc<HeightField>,
     ) -> Result<Self> {
+        let device = &memory.device;
         let (origin, spacing, heights) = (source.origin(), source.spacing(), source.heights());
         let size = [source.columns(), source.rows()].map(|side| side as u32);
         let largest = device.limits().max_texture_dimension_2d;
@@ -114,18 +128,18 @@ impl Field {
             return Err(Error::Gpu(format!("ground can be drawn up to {largest} heights a side")));
         }
         let texture = |format, bytes| mipmaps::upload(device, queue, format, size, 1, bytes);
-        let relief = relief(source);
-        let placing = [origin.x, origin.y, spacing, 0.0];
-        let placing = upload::constant(device, "throng field", BufferUsages::UNIFORM, &placing);
+        let normal_map = normal_map(source);
+        let grid = [origin.x, origin.y, spacing, 0.0];
+        let grid = upload::constant(memory, "throng field", BufferUsages::UNIFORM, &grid)?;
         let resources = [
-            placing.as_entire_binding(),
+            grid.as_entire_binding(),
             BindingResource::TextureView(&texture(
                 TextureFormat::R32Float,
                 bytemuck::cast_slice(heights),
             )),
             BindingResource::TextureView(&texture(
                 TextureFormat::Rgba8Unorm,
-                relief.as_flattened(),
+                normal_map.as_flattened(),
             )),
             BindingResource::Sampler(&mipmaps::sampler(device, false, true)),
         ];
@@ -140,7 +154,7 @@ impl Field {
 }
 
 /// For each height, its normal's x and z, and how far it lies below its surroundings.
-fn relief(field: &HeightField) -> Vec<[u8; 4]> {
+fn normal_map(field: &HeightField) -> Vec<[u8; 4]> {
     let texel = |(index, height): (usize, &f32)| {
         let cell = Vec2::new((index % field.columns()) as f32, (index / field.columns()) as f32);
         let around = |cells: f32| {

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use super::cull::{Culling, Draw, Kind, Volume};
+use super::cull::{AssetDraws, Culling, Draw, Volume};
 use super::lighting::Globals;
 use super::{characters, cull, ground, sky, streaks};
 use crate::gpu::layout_tests::{layout, offsets, validated_source};
@@ -21,12 +21,12 @@ fn drawing_shaders_share_the_globals() {
 #[test]
 fn culling_structs_have_the_same_offsets() {
     let module = validated_source(cull::SHADER.concat());
-    let volume = offsets!(Volume: planes tolerance);
+    let volume = offsets!(Volume: planes sweep floor tolerance);
     assert_eq!(layout(&module, "Volume"), (size_of::<Volume>(), volume));
     let culling = offsets!(Culling: volumes eye tolerance views characters draws);
     assert_eq!(layout(&module, "Culling"), (size_of::<Culling>(), culling));
-    let kind = offsets!(Kind: errors first_draw pieces);
-    assert_eq!(layout(&module, "Kind"), (size_of::<Kind>(), kind));
+    let kind = offsets!(AssetDraws: errors first_draw submeshes);
+    assert_eq!(layout(&module, "AssetDraws"), (size_of::<AssetDraws>(), kind));
     let draw = offsets!(Draw: index_count instance_count first_index base_vertex first_instance first_visible filled part);
     assert_eq!(layout(&module, "Draw"), (size_of::<Draw>(), draw));
 }

@@ -1,138 +1,130 @@
-//! Simplifies meshes into detail levels, which share the full mesh's vertices.
+//! Builds a mesh's detail levels (LODs), which are index lists over the full mesh's vertices.
 
-use glam::{Affine3A, Vec3};
-use meshopt::{SimplifyOptions, VertexDataAdapter};
+use super::morph_locks;
+use super::simplify::RestShape;
+use crate::asset::Asset;
 
-use crate::asset::{Asset, Influences};
+pub(super) const LEVELS: usize = 8;
+/// The error of each level after the first, as a share of the model's diagonal.
+pub(super) const ERRORS: [f32; LEVELS - 1] =
+    [1.0 / 400.0, 1.0 / 160.0, 1.0 / 70.0, 1.0 / 30.0, 1.0 / 15.0, 1.0 / 8.0, 1.0 / 4.0];
+/// From this level on a character is a few pixels tall, and the error is more than a limb is thick.
+const FIRST_FAR_LEVEL: usize = 5;
+/// The share of its surface area that a far level keeps, so that a far crowd does not thin out.
+const KEPT_AREA: f32 = 0.75;
+/// The share of the whole model's area that one submesh may lose besides, so that eyes can go.
+const NEGLIGIBLE_AREA: f32 = 0.02;
 
-pub(super) const LEVELS: usize = 5;
-/// How far each level after the first may stray, as a share of the model's diagonal.
-pub(super) const ERRORS: [f32; LEVELS - 1] = [1.0 / 400.0, 1.0 / 160.0, 1.0 / 70.0, 1.0 / 30.0];
-
-/// What the simplifier keeps besides shape: normal, colour, texture coordinates and skinning.
-type Attributes = [f32; 10];
-const ATTRIBUTE_WEIGHTS: Attributes = [0.1, 0.1, 0.1, 0.5, 0.5, 0.5, 0.5, 0.5, 0.3, 0.3];
-
-/// An asset's vertices in its rest pose, which puts all its meshes in one space.
-pub(super) struct RestShape {
-    positions: Vec<Vec3>,
-    attributes: Vec<Attributes>,
-    /// Of each vertex's matrix: negative where it mirrors, and 0 where it collapses.
-    determinants: Vec<f32>,
-    diagonal: f32,
+/// The triangles of each level, starting with all of `indices`, in vertex cache order.
+pub(super) fn build(asset: &Asset, shape: &RestShape, indices: &[u32]) -> [Vec<u32>; LEVELS] {
+    let can_simplify =
+        asset.diagonal().is_normal() && indices.iter().all(|&vertex| shape.has_shape(vertex));
+    if !can_simplify {
+        let ordered = in_cache_order(asset, indices);
+        return std::array::from_fn(|_| ordered.clone());
+    }
+    let errors = ERRORS.map(|share| share * asset.diagonal());
+    let locks = morph_locks::find(shape, indices, errors);
+    let mut levels = vec![indices.to_vec()];
+    for (error, locked) in errors.into_iter().zip(&locks) {
+        levels.push(match levels.get(FIRST_FAR_LEVEL - 1) {
+            None => shape.simplify(indices, error, locked),
+            Some(near) => far_level(shape, near, &levels[levels.len() - 1], error, locked),
+        });
+    }
+    std::array::from_fn(|level| in_cache_order(asset, &levels[level]))
 }
 
-impl RestShape {
-    /// `colors` has each vertex's colour as drawn.
-    pub fn new(asset: &Asset, colors: &[Vec3]) -> Self {
-        let palette: Vec<Affine3A> = (asset.bindings[0].iter())
-            .map(|binding| asset.rig().rest_matrix(binding.joint) * binding.offset)
-            .collect();
-        let mut shape = Self {
-            positions: Vec::new(),
-            attributes: Vec::new(),
-            determinants: Vec::new(),
-            diagonal: asset.diagonal(),
-        };
-        for mesh in asset.meshes() {
-            for (index, &position) in mesh.source.positions.iter().enumerate() {
-                let vertex = mesh.first_vertex + index;
-                let influences = &asset.geometry.influences[vertex];
-                let moved =
-                    influences.iter().map(|(i, w)| palette[i].transform_point3(position) * w);
-                let heaviest = palette[usize::from(influences.entries[0])];
-                let n = heaviest.transform_vector3(mesh.source.normals[index]).normalize_or_zero();
-                let uv = mesh.source.uvs.get(index).copied().unwrap_or_default();
-                let (color, [s, t]) = (colors[vertex], skinning_signature(influences));
-                shape.positions.push(moved.sum());
-                shape.attributes.push([n.x, n.y, n.z, color.x, color.y, color.z, uv.x, uv.y, s, t]);
-                shape.determinants.push(heaviest.matrix3.determinant());
-            }
-        }
-        shape
-    }
-
-    /// Whether a vertex is mirrored, which turns its triangles' winding round.
-    pub fn is_mirrored(&self, vertex: u32) -> bool {
-        self.determinants[vertex as usize] < 0.0
-    }
-
-    /// The triangles of each level, starting with `indices` themselves.
-    pub fn levels(&self, indices: &[u32]) -> [Vec<u32>; LEVELS] {
-        // A prop that is scaled to nothing until a clip shows it has no shape at rest to go by.
-        let has_shape = |&vertex: &u32| {
-            let vertex = vertex as usize;
-            self.determinants[vertex] != 0.0 && self.positions[vertex].is_finite()
-        };
-        let can_simplify = self.diagonal.is_normal() && indices.iter().all(has_shape);
-        std::array::from_fn(|level| match level.checked_sub(1) {
-            Some(level) if can_simplify => self.simplify(indices, ERRORS[level] * self.diagonal),
-            _ => indices.to_vec(),
-        })
-    }
-
-    fn simplify(&self, indices: &[u32], error: f32) -> Vec<u32> {
-        let bytes = bytemuck::cast_slice(&self.positions);
-        let positions = VertexDataAdapter::new(bytes, size_of::<Vec3>(), 0)
-            .expect("the stride divides the positions' bytes");
-        // Being permissive lets it cross the seams that make up all of a flat-shaded mesh.
-        let options = SimplifyOptions::Sparse
-            | SimplifyOptions::ErrorAbsolute
-            | SimplifyOptions::Prune
-            | SimplifyOptions::Permissive;
-        meshopt::simplify_with_attributes_and_locks(
-            indices,
-            &positions,
-            self.attributes.as_flattened(),
-            &ATTRIBUTE_WEIGHTS,
-            size_of::<Attributes>(),
-            &vec![false; self.positions.len()],
-            0,
-            error,
-            options,
-            None,
-        )
-    }
+/// Simplifies the last `near` level as far as both `error` and the area allow. The result is never
+/// larger than the `previous` level.
+fn far_level(
+    shape: &RestShape,
+    near: &[u32],
+    previous: &[u32],
+    error: f32,
+    locked: &[u32],
+) -> Vec<u32> {
+    let least_area = shape.area(near) * KEPT_AREA - shape.total_area * NEGLIGIBLE_AREA;
+    (0..6)
+        .map(|step| shape.simplify(near, error * 0.89_f32.powi(step), locked))
+        .take_while(|level| level.len() < previous.len())
+        .find(|level| shape.area(level) >= least_area)
+        .unwrap_or_else(|| previous.to_vec())
 }
 
-/// Two numbers that differ between vertices that follow different joints, so that a limb that is
-/// straight at rest keeps the vertices it bends at.
-fn skinning_signature(influences: &Influences) -> [f32; 2] {
-    [0.754_877_7, 0.569_840_3].map(|step: f32| {
-        influences.iter().map(|(entry, weight)| (entry as f32 * step).fract() * weight).sum()
-    })
+/// Orders each mesh's triangles for the vertex cache. The meshes keep their own order, so that a
+/// decal still covers the surface that it lies in.
+fn in_cache_order(asset: &Asset, indices: &[u32]) -> Vec<u32> {
+    let mesh_of = |triangle: &[u32; 3]| {
+        asset.meshes().partition_point(|mesh| mesh.first_vertex <= triangle[0] as usize)
+    };
+    let mut triangles = indices.as_chunks::<3>().0.to_vec();
+    triangles.sort_by_cached_key(mesh_of);
+    for run in triangles.chunk_by_mut(|a, b| mesh_of(a) == mesh_of(b)) {
+        // The optimiser's time grows with the highest index, so indices count from the lowest.
+        let run = run.as_flattened_mut();
+        let lowest = run.iter().copied().min().unwrap_or(0);
+        run.iter_mut().for_each(|index| *index -= lowest);
+        let vertices = run.iter().max().map_or(0, |&highest| highest as usize + 1);
+        meshopt::optimize_vertex_cache_in_place(run, vertices);
+        run.iter_mut().for_each(|index| *index += lowest);
+    }
+    triangles.into_flattened()
 }
 
 #[cfg(test)]
 mod tests {
+    use glam::Vec3;
+
     use super::*;
     use crate::Transform;
-    use crate::asset::{AssetBuilder, Mesh, Model, Node};
+    use crate::asset::{AssetBuilder, Mesh, Model, MorphTarget, Node};
 
-    /// The triangle count of each level of a rippled sheet of 3,200, under a node at `scale`.
-    fn triangles(scale: f32) -> [usize; LEVELS] {
-        let point = |i: u32| {
-            let (x, z) = ((i % 41) as f32, (i / 41) as f32);
-            Vec3::new(x, (x * 0.3).sin() * (z * 0.3).sin() * 3.0, z)
-        };
-        let cells = (0..40 * 41).filter(|cell| cell % 41 < 40);
+    const SIDE: u32 = 41;
+
+    fn grid(point: impl Fn(f32, f32) -> Vec3) -> Vec<Vec3> {
+        (0..SIDE * SIDE).map(|i| point((i % SIDE) as f32, (i / SIDE) as f32)).collect()
+    }
+
+    fn ripples() -> Vec<Vec3> {
+        grid(|x, z| Vec3::new(x, (x * 0.3).sin() * (z * 0.3).sin() * 3.0, z))
+    }
+
+    /// The levels of a sheet of 3,200 triangles, under a node at `scale`.
+    fn sheet(positions: Vec<Vec3>, morphs: &[Vec<Vec3>], scale: f32) -> [Vec<u32>; LEVELS] {
+        let cells = (0..40 * SIDE).filter(|cell| cell % SIDE < 40);
         let indices: Vec<u32> =
             cells.flat_map(|at| [0, 41, 1, 1, 41, 42].map(|step| at + step)).collect();
-        let positions = (0..41 * 41).map(point).collect();
+        let target = |positions: &Vec<Vec3>| MorphTarget {
+            positions: positions.clone(),
+            ..Default::default()
+        };
+        let morph_targets = morphs.iter().map(target).collect();
         let rest = Transform { scale: Vec3::splat(scale), ..Transform::IDENTITY };
         let model = Model {
             nodes: vec![Node::new("", None, rest)],
-            meshes: vec![Mesh { positions, indices: indices.clone(), ..Mesh::default() }],
+            meshes: vec![Mesh {
+                positions,
+                indices: indices.clone(),
+                morph_targets,
+                ..Mesh::default()
+            }],
             ..Model::default()
         };
         let asset = AssetBuilder::new(model).unwrap().build().unwrap();
-        RestShape::new(&asset, &[Vec3::ONE; 41 * 41]).levels(&indices).map(|level| level.len() / 3)
+        build(&asset, &RestShape::new(&asset, &[Vec3::ONE; 41 * 41]), &indices)
+    }
+
+    fn triangles(scale: f32) -> [usize; LEVELS] {
+        sheet(ripples(), &[], scale).map(|level| level.len() / 3)
     }
 
     #[test]
     fn each_level_has_fewer_triangles_whatever_the_units() {
         for counts in [1.0, 0.01, 100.0].map(triangles) {
-            assert!(counts[0] == 3200 && counts.is_sorted_by(|a, b| a > b), "{counts:?}");
+            let near = &counts[..FIRST_FAR_LEVEL];
+            assert!(counts[0] == 3200 && near.is_sorted_by(|a, b| a > b), "{counts:?}");
+            assert!(counts.is_sorted_by(|a, b| a >= b), "{counts:?}");
             assert!((1..200).contains(&counts[LEVELS - 1]), "{counts:?}");
         }
     }
@@ -140,5 +132,27 @@ mod tests {
     #[test]
     fn a_mesh_that_is_scaled_to_nothing_at_rest_is_kept_whole() {
         assert_eq!(triangles(0.0), [3200; LEVELS]);
+    }
+
+    #[test]
+    fn triangles_are_ordered_for_the_vertex_cache() {
+        // Row by row, a cache of 16 transforms each vertex twice: once for each triangle.
+        let [full, ..] = sheet(ripples(), &[], 1.0);
+        assert!(meshopt::analyze_vertex_cache(&full, 41 * 41, 16, 0, 0).acmr < 0.75);
+    }
+
+    #[test]
+    fn a_flat_sheet_keeps_the_spike_that_a_morph_raises_and_little_else() {
+        let spike = |height: f32| grid(|x, z| Vec3::Y * height * f32::from(x == 9.0 && z == 20.0));
+        let tip = 20 * SIDE + 9;
+        let levels = sheet(grid(|x, z| Vec3::new(x, 0.0, z)), &[spike(20.0), spike(-20.0)], 1.0);
+        for level in &levels[1..] {
+            let around = level.chunks(3).filter(|triangle| triangle.contains(&tip)).flatten();
+            let mut around: Vec<u32> = around.map(|vertex| vertex.abs_diff(tip)).collect();
+            around.sort_unstable();
+            around.dedup();
+            assert_eq!(around, [0, 1, 40, 41], "only its own neighbours may join the tip");
+            assert!(level.len() / 3 < 100, "{}", level.len() / 3);
+        }
     }
 }

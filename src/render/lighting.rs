@@ -7,10 +7,12 @@ use wgpu::{BindingResource, BindingType, BufferUsages, ShaderStages};
 use super::cascades::{CASCADES, Cascade};
 use super::mipmaps::{self, Image};
 use super::pipeline::{self, SAMPLER, SHADOW_FORMAT, UNIFORM};
-use super::upload::{Growing, Uploads};
-use super::{View, noise};
+use super::upload::{DynamicBuffer, Uploads};
+use super::{View, faults, noise};
+use crate::Result;
+use crate::gpu::Memory;
 
-/// `Globals` in `light.wgsl`, where most vectors' fourth numbers have names of their own.
+/// `Globals` in `light.wgsl`, where the `w` of most vectors is a separate scalar field.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct Globals {
@@ -54,10 +56,10 @@ impl Globals {
     }
 }
 
-/// One cascade's shadow map, with globals that see the world from the sun.
+/// One cascade's shadow map, and a copy of the globals that has the sun's projection.
 struct ShadowMap {
     depth: wgpu::TextureView,
-    globals: Growing,
+    globals: DynamicBuffer,
     group: wgpu::BindGroup,
 }
 
@@ -67,12 +69,14 @@ pub(super) struct Lighting {
     /// Group 0 of pipelines that draw a shadow map.
     pub shadow_layout: wgpu::BindGroupLayout,
     pub group: wgpu::BindGroup,
-    globals: Growing,
-    maps: [ShadowMap; CASCADES],
+    globals: DynamicBuffer,
+    /// One for each cascade.
+    maps: Vec<ShadowMap>,
 }
 
 impl Lighting {
-    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, shadow_size: u32) -> Self {
+    pub fn new(memory: &Memory, queue: &wgpu::Queue, shadow_size: u32) -> Result<Self> {
+        let device = &memory.device;
         let depth_array = BindingType::Texture {
             sample_type: wgpu::TextureSampleType::Depth,
             view_dimension: wgpu::TextureViewDimension::D2Array,
@@ -83,8 +87,9 @@ impl Lighting {
         let layout = pipeline::layout(device, ShaderStages::VERTEX_FRAGMENT, &types);
         let shadow_layout = pipeline::layout(device, ShaderStages::VERTEX, &[UNIFORM]);
 
-        let shadows = shadow_texture(device, shadow_size);
-        let globals = Growing::new(device, "throng globals", BufferUsages::UNIFORM);
+        let shadows =
+            faults::checked(memory, "the shadow maps", || Ok(shadow_texture(device, shadow_size)))?;
+        let globals = DynamicBuffer::new(memory, "throng globals", BufferUsages::UNIFORM)?;
         let noise = Image {
             width: noise::SIZE,
             height: noise::SIZE,
@@ -102,8 +107,8 @@ impl Lighting {
                 BindingResource::Sampler(&mipmaps::sampler(device, false, false)),
             ],
         );
-        let maps = std::array::from_fn(|layer| {
-            let globals = Growing::new(device, "throng cascade", BufferUsages::UNIFORM);
+        let map = |layer| {
+            let globals = DynamicBuffer::new(memory, "throng cascade", BufferUsages::UNIFORM)?;
             let group = pipeline::bind(device, &shadow_layout, [globals.binding()]);
             let depth = shadows.create_view(&wgpu::TextureViewDescriptor {
                 dimension: Some(wgpu::TextureViewDimension::D2),
@@ -111,17 +116,24 @@ impl Lighting {
                 array_layer_count: Some(1),
                 ..Default::default()
             });
-            ShadowMap { depth, globals, group }
-        });
-        Self { layout, shadow_layout, group, globals, maps }
+            Ok(ShadowMap { depth, globals, group })
+        };
+        let maps = (0..CASCADES).map(map).collect::<Result<_>>()?;
+        Ok(Self { layout, shadow_layout, group, globals, maps })
     }
 
-    pub fn prepare(&mut self, uploads: &mut Uploads, view: &View, cascades: &[Cascade]) {
+    pub fn prepare(
+        &mut self,
+        uploads: &mut Uploads,
+        view: &View,
+        cascades: &[Cascade],
+    ) -> Result<()> {
         let globals = Globals::new(view, cascades);
-        uploads.write(&mut self.globals, &[globals]);
+        uploads.write(&mut self.globals, &[globals])?;
         for (map, &Cascade { clip_from_point, .. }) in self.maps.iter_mut().zip(cascades) {
-            uploads.write(&mut map.globals, &[Globals { clip_from_point, ..globals }]);
+            uploads.write(&mut map.globals, &[Globals { clip_from_point, ..globals }])?;
         }
+        Ok(())
     }
 
     /// Starts a pass that clears a cascade's map, with group 0 bound.

@@ -1,4 +1,4 @@
-//! The tiling noise that the ground and the clouds are painted from.
+//! The tiling noise that the ground and the clouds are textured with.
 
 use glam::Vec2;
 

@@ -42,26 +42,27 @@ pub(super) fn choose(extent: Extent, camera: &Camera, altitude: f32, patches: &m
     let finest = extent.spacing * FINEST * f32::from(CELLS);
     let side = finest * 2f32.powi(DOUBLINGS);
     let nearest_corner = ((camera.eye.xz() - extent.origin) / side).round();
-    let search = Search { extent, eye: camera.eye, altitude, planes: camera.planes(0.0, f32::MAX) };
+    let quadtree =
+        Quadtree { extent, eye: camera.eye, altitude, planes: camera.planes(0.0, f32::MAX) };
     patches.clear();
     for quarter in QUARTERS {
         let low = extent.origin + (nearest_corner - quarter) * side;
-        search.visit(low, side, DOUBLINGS, patches);
+        quadtree.visit(low, side, DOUBLINGS, patches);
     }
-    let distance = |patch: &Vec3| search.distance(patch.xy(), patch.z * f32::from(CELLS));
+    let distance = |patch: &Vec3| quadtree.distance(patch.xy(), patch.z * f32::from(CELLS));
     patches.sort_unstable_by(|a, b| distance(a).total_cmp(&distance(b)));
 }
 
 const QUARTERS: [Vec2; 4] = [Vec2::ZERO, Vec2::X, Vec2::Y, Vec2::ONE];
 
-struct Search {
+struct Quadtree {
     extent: Extent,
     eye: Vec3,
     altitude: f32,
     planes: [Vec4; 6],
 }
 
-impl Search {
+impl Quadtree {
     fn visit(&self, low: Vec2, side: f32, splits_left: i32, patches: &mut Vec<Vec3>) {
         if !self.may_show(low, side) {
             return;

@@ -74,38 +74,38 @@ pub(super) fn shader(device: &wgpu::Device, label: &str, sources: &[&str]) -> wg
     })
 }
 
-/// What a pipeline draws into, and how.
+/// The kind of pass that a pipeline is for.
 #[derive(Clone, Copy)]
-pub(super) enum Surface {
+pub(super) enum PassKind {
     /// Covers what is behind it in the picture.
     Opaque(Target),
     /// Adds light to the picture, and hides nothing.
-    Glow(Target),
+    Additive(Target),
     /// Depth in a shadow map.
     Shadow,
 }
 
-/// The parts of a render pipeline that differ between ours.
-pub(super) struct Recipe<'a> {
+/// The parts of a render pipeline that differ between the renderer's pipelines.
+pub(super) struct PipelineDescriptor<'a> {
     pub shader: &'a wgpu::ShaderModule,
     pub vertex: &'a str,
     pub fragment: Option<&'a str>,
     /// Values for the shader's boolean overrides.
-    pub switches: &'a [(&'a str, bool)],
+    pub overrides: &'a [(&'a str, bool)],
     pub groups: &'a [&'a wgpu::BindGroupLayout],
     pub buffers: &'a [Option<wgpu::VertexBufferLayout<'a>>],
     pub primitive: wgpu::PrimitiveState,
-    pub surface: Surface,
+    pub pass: PassKind,
 }
 
-impl Recipe<'_> {
+impl PipelineDescriptor<'_> {
     pub fn build(&self, device: &wgpu::Device) -> wgpu::RenderPipeline {
-        let color = self.surface.color();
+        let color = self.pass.color();
         let encode_srgb = color.as_ref().is_some_and(|color| stores_bytes_as_given(color.format));
-        let soft_shadows = self.surface.target().is_some_and(|target| target.soft_shadows);
+        let soft_shadows = self.pass.target().is_some_and(|target| target.soft_shadows);
         let shared = [("ENCODE_SRGB", encode_srgb), ("SOFT_SHADOWS", soft_shadows)];
-        let switches = self.switches.iter().copied().chain(shared);
-        let constants: Vec<_> = switches.map(|(name, on)| (name, f64::from(on))).collect();
+        let overrides = self.overrides.iter().copied().chain(shared);
+        let constants: Vec<_> = overrides.map(|(name, on)| (name, f64::from(on))).collect();
         let options =
             wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
         let targets: Vec<_> = color.into_iter().map(Some).collect();
@@ -125,9 +125,9 @@ impl Recipe<'_> {
                 targets: &targets,
             }),
             primitive: self.primitive,
-            depth_stencil: Some(self.surface.depth()),
+            depth_stencil: Some(self.pass.depth()),
             multisample: wgpu::MultisampleState {
-                count: self.surface.target().map_or(1, |target| target.samples),
+                count: self.pass.target().map_or(1, |target| target.samples),
                 ..Default::default()
             },
             multiview_mask: None,
@@ -142,10 +142,10 @@ fn stores_bytes_as_given(format: wgpu::TextureFormat) -> bool {
     matches!(format, Rgba8Unorm | Bgra8Unorm | Rgb10a2Unorm)
 }
 
-impl Surface {
+impl PassKind {
     fn target(self) -> Option<Target> {
         match self {
-            Self::Opaque(target) | Self::Glow(target) => Some(target),
+            Self::Opaque(target) | Self::Additive(target) => Some(target),
             Self::Shadow => None,
         }
     }
@@ -156,8 +156,8 @@ impl Surface {
             dst_factor: wgpu::BlendFactor::One,
             operation: wgpu::BlendOperation::Add,
         };
-        let blend =
-            matches!(self, Self::Glow(_)).then_some(wgpu::BlendState { color: add, alpha: add });
+        let blend = matches!(self, Self::Additive(_))
+            .then_some(wgpu::BlendState { color: add, alpha: add });
         self.target().map(|target| wgpu::ColorTargetState { blend, ..target.color.into() })
     }
 
@@ -168,7 +168,7 @@ impl Surface {
         };
         wgpu::DepthStencilState {
             format,
-            depth_write_enabled: Some(!matches!(self, Self::Glow(_))),
+            depth_write_enabled: Some(!matches!(self, Self::Additive(_))),
             depth_compare: Some(compare),
             stencil: Default::default(),
             bias: Default::default(),

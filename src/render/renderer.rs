@@ -1,6 +1,4 @@
-//! The renderer's public face, which runs its parts in order.
-
-use wgpu::util::StagingBelt;
+//! The public `Renderer`, which prepares and draws each of its parts in order.
 
 use super::cascades::{self, SMALLEST_MAP};
 use super::characters::Characters;
@@ -10,8 +8,8 @@ use super::lighting::Lighting;
 use super::sky::Sky;
 use super::streaks::Streaks;
 use super::upload::Uploads;
-use super::{Streak, View};
-use crate::gpu::{Output, caught};
+use super::{Streak, TriangleCount, View, faults};
+use crate::gpu::{Memory, Output};
 use crate::{Error, Result};
 
 /// The pass that a [`Renderer`] draws into, and the kind of shadows that it draws.
@@ -62,10 +60,9 @@ impl Target {
 /// It never submits or waits. An asset's meshes are simplified and uploaded when a frame first
 /// names it, and freed when one no longer does.
 pub struct Renderer {
-    device: wgpu::Device,
+    memory: Memory,
     /// Only for textures, which never change once they are written.
     queue: wgpu::Queue,
-    belt: StagingBelt,
     shadow_size: u32,
     lighting: Lighting,
     characters: Characters,
@@ -86,31 +83,32 @@ impl Renderer {
     /// A renderer for passes like `target`.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, target: Target) -> Result<Self> {
         target.check(device)?;
+        let memory = Memory::new(device);
         // What can be drawn into, blended and multisampled differs from one device to the next.
-        let scope = device.push_error_scope(wgpu::ErrorFilter::Validation);
-        let lighting = Lighting::new(device, queue, target.shadow_size);
-        let renderer = Self {
-            device: device.clone(),
-            queue: queue.clone(),
-            belt: StagingBelt::new(device.clone(), 1 << 18),
-            shadow_size: target.shadow_size,
-            characters: Characters::new(device, &lighting, target),
-            ground: Ground::new(device, &lighting, target),
-            sky: Sky::new(device, &lighting, target),
-            streaks: Streaks::new(device, &lighting, target),
-            lighting,
-            prepared: None,
-        };
-        match caught(scope) {
-            Some(error) => Err(Error::Argument(format!("the device refuses the target: {error}"))),
-            None => Ok(renderer),
-        }
+        let refused = |error| Error::Argument(format!("the device refuses the target: {error}"));
+        faults::guarded(&memory, "the renderer's textures", refused, || {
+            let lighting = Lighting::new(&memory, queue, target.shadow_size)?;
+            Ok(Self {
+                memory: Memory::new(device),
+                queue: queue.clone(),
+                shadow_size: target.shadow_size,
+                characters: Characters::new(device, &lighting, target),
+                ground: Ground::new(&memory, &lighting, target)?,
+                sky: Sky::new(device, &lighting, target),
+                streaks: Streaks::new(&memory, &lighting, target)?,
+                lighting,
+                prepared: None,
+            })
+        })
     }
 
     /// Records the culling and the shadow maps of one picture, after the evaluator's own work.
     ///
     /// `output` must have bounds. If it has vertices they are drawn as they are, and otherwise the
     /// vertex shader skins them from the palettes.
+    ///
+    /// After [`Error::OutOfMemory`] the encoder is still valid, and a smaller frame may work. After
+    /// [`Error::DeviceLost`], make a new renderer on a new device.
     pub fn prepare(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
@@ -120,23 +118,31 @@ impl Renderer {
     ) -> Result<()> {
         self.prepared = None;
         view.check()?;
-        let frame = output.frame();
-        self.ground.set(&self.device, &self.queue, frame.ground())?;
-        self.characters.set_assets(&self.device, &self.queue, frame.assets())?;
-
+        let Self { memory, queue, lighting, characters, ground, .. } = self;
         let cascades = cascades::fit(view, self.shadow_size);
         let cascades = cascades.as_ref().map_or(&[][..], |cascades| cascades);
-        let mut uploads = Uploads { device: &self.device, encoder, belt: &mut self.belt };
-        self.lighting.prepare(&mut uploads, view, cascades);
-        self.ground.prepare(&mut uploads, &view.camera);
-        self.streaks.prepare(&mut uploads, streaks)?;
-        self.characters.prepare(&mut uploads, output, Culling::new(view, cascades))?;
+        faults::checked(memory, "the picture's buffers", || {
+            let mut uploads = Uploads { memory, encoder };
+            // This upload comes first because it is what finds a lost device.
+            lighting.prepare(&mut uploads, view, cascades)?;
+            ground.set(memory, queue, output.frame().ground())?;
+            characters.set_assets(memory, queue, output.frame().assets())?;
+            ground.prepare(&mut uploads, &view.camera)?;
+            self.streaks.prepare(&mut uploads, streaks)?;
+            let culling = Culling::new(view, cascades, ground.lowest_visible(view.camera.eye));
+            characters.prepare(&mut uploads, output, culling)
+        })?;
         for cascade in 0..cascades.len() {
-            let mut pass = self.lighting.shadow_pass(uploads.encoder, cascade);
-            self.characters.draw(&mut pass, 1 + cascade);
+            characters.draw(&mut lighting.shadow_pass(encoder, cascade), 1 + cascade);
         }
         self.prepared = Some(*view);
         Ok(())
+    }
+
+    /// Records a read-back of how many triangles the characters of the last prepared picture take.
+    pub fn count_triangles(&self, encoder: &mut wgpu::CommandEncoder) -> Result<TriangleCount> {
+        let lists = if self.prepared.is_some() { self.characters.draw_lists() } else { &[] };
+        TriangleCount::record(&self.memory, encoder, lists)
     }
 
     /// Draws the picture last prepared, before the evaluator's next frame overwrites its poses.

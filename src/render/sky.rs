@@ -2,7 +2,7 @@
 
 use super::Target;
 use super::lighting::Lighting;
-use super::pipeline::{self, LIGHT_WGSL, Recipe, Surface};
+use super::pipeline::{self, LIGHT_WGSL, PassKind, PipelineDescriptor};
 
 pub(super) const SHADER: [&str; 2] = [LIGHT_WGSL, include_str!("../../shaders/render/sky.wgsl")];
 
@@ -10,17 +10,17 @@ pub(super) struct Sky(wgpu::RenderPipeline);
 
 impl Sky {
     pub fn new(device: &wgpu::Device, lighting: &Lighting, target: Target) -> Self {
-        let recipe = Recipe {
+        let descriptor = PipelineDescriptor {
             shader: &pipeline::shader(device, "throng sky", &SHADER),
             vertex: "sky_vertex",
             fragment: Some("sky_fragment"),
-            switches: &[],
+            overrides: &[],
             groups: &[&lighting.layout],
             buffers: &[],
             primitive: Default::default(),
-            surface: Surface::Opaque(target),
+            pass: PassKind::Opaque(target),
         };
-        Self(recipe.build(device))
+        Self(descriptor.build(device))
     }
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass) {

@@ -5,8 +5,9 @@ use glam::Vec3;
 
 use super::Target;
 use super::lighting::Lighting;
-use super::pipeline::{self, LIGHT_WGSL, Recipe, Surface};
-use super::upload::{Growing, Uploads, largest_binding};
+use super::pipeline::{self, LIGHT_WGSL, PassKind, PipelineDescriptor};
+use super::upload::{DynamicBuffer, Uploads};
+use crate::gpu::Memory;
 use crate::{Error, Result};
 
 pub(super) const SHADER: [&str; 2] = [LIGHT_WGSL, include_str!("../../shaders/render/streak.wgsl")];
@@ -34,18 +35,19 @@ impl Streak {
 
 pub(super) struct Streaks {
     pipeline: wgpu::RenderPipeline,
-    instances: Growing,
+    instances: DynamicBuffer,
     /// What `instances` holds.
     packed: Vec<Packed>,
 }
 
 impl Streaks {
-    pub fn new(device: &wgpu::Device, lighting: &Lighting, target: Target) -> Self {
-        let recipe = Recipe {
+    pub fn new(memory: &Memory, lighting: &Lighting, target: Target) -> Result<Self> {
+        let device = &memory.device;
+        let descriptor = PipelineDescriptor {
             shader: &pipeline::shader(device, "throng streaks", &SHADER),
             vertex: "streak_vertex",
             fragment: Some("streak_fragment"),
-            switches: &[],
+            overrides: &[],
             groups: &[&lighting.layout],
             buffers: &[Some(wgpu::VertexBufferLayout {
                 array_stride: size_of::<Packed>() as u64,
@@ -58,20 +60,20 @@ impl Streaks {
                 topology: wgpu::PrimitiveTopology::TriangleStrip,
                 ..Default::default()
             },
-            surface: Surface::Glow(target),
+            pass: PassKind::Additive(target),
         };
-        let instances = Growing::new(device, "throng streaks", wgpu::BufferUsages::VERTEX);
-        Self { pipeline: recipe.build(device), instances, packed: Vec::new() }
+        let instances = DynamicBuffer::new(memory, "throng streaks", wgpu::BufferUsages::VERTEX)?;
+        Ok(Self { pipeline: descriptor.build(device), instances, packed: Vec::new() })
     }
 
     pub fn prepare(&mut self, uploads: &mut Uploads, streaks: &[Streak]) -> Result<()> {
-        if size_of_val(streaks) as u64 > largest_binding(uploads.device) {
+        if size_of_val(streaks) as u64 > uploads.memory.binding_bytes {
             return Err(Error::Gpu(format!("{} streaks do not fit in a buffer", streaks.len())));
         }
+        self.instances.reserve(uploads.memory, size_of_val(streaks) as u64)?;
         self.packed.clear();
         self.packed.extend(streaks.iter().map(|streak| streak.0));
-        uploads.write(&mut self.instances, &self.packed);
-        Ok(())
+        uploads.write(&mut self.instances, &self.packed)
     }
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass) {

@@ -1,37 +1,30 @@
-//! Buffers that are filled anew for each picture, by copies recorded in the host's encoder.
+//! The renderer's buffers, and the copies that fill them in the host's encoder.
 
 use bytemuck::Pod;
 use wgpu::BufferUsages;
-use wgpu::util::{DeviceExt, StagingBelt};
+
+use crate::gpu::Memory;
+use crate::{Error, Result};
 
 /// A buffer that grows by doubling. Its contents do not survive growth.
-pub(super) struct Growing {
+pub(super) struct DynamicBuffer {
     label: &'static str,
     pub buffer: wgpu::Buffer,
 }
 
-impl Growing {
-    pub fn new(device: &wgpu::Device, label: &'static str, usage: BufferUsages) -> Self {
-        Self::with_size(device, label, usage | BufferUsages::COPY_DST, 1024)
-    }
-
-    fn with_size(
-        device: &wgpu::Device,
-        label: &'static str,
-        usage: BufferUsages,
-        size: u64,
-    ) -> Self {
-        let descriptor =
-            wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: false };
-        Self { label, buffer: device.create_buffer(&descriptor) }
+impl DynamicBuffer {
+    pub fn new(memory: &Memory, label: &'static str, usage: BufferUsages) -> Result<Self> {
+        let buffer = memory.create(label, 1024, usage | BufferUsages::COPY_DST, false)?;
+        Ok(Self { label, buffer })
     }
 
     /// Makes room for `bytes`, which must fit in a storage binding.
-    pub fn reserve(&mut self, device: &wgpu::Device, bytes: u64) {
+    pub fn reserve(&mut self, memory: &Memory, bytes: u64) -> Result<()> {
         if bytes > self.buffer.size() {
-            let size = bytes.next_power_of_two().min(largest_binding(device));
-            *self = Self::with_size(device, self.label, self.buffer.usage(), size);
+            let size = bytes.next_power_of_two().min(memory.binding_bytes);
+            self.buffer = memory.create(self.label, size, self.buffer.usage(), false)?;
         }
+        Ok(())
     }
 
     pub fn binding(&self) -> wgpu::BindingResource<'_> {
@@ -39,47 +32,38 @@ impl Growing {
     }
 }
 
-/// The most bytes that one storage binding can hold.
-pub(super) fn largest_binding(device: &wgpu::Device) -> u64 {
-    let limits = device.limits();
-    limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
-}
-
-/// A buffer that never changes.
+/// A buffer that never changes. `contents` must be a whole number of words.
 pub(super) fn constant<T: Pod>(
-    device: &wgpu::Device,
+    memory: &Memory,
     label: &str,
     usage: BufferUsages,
     contents: &[T],
-) -> wgpu::Buffer {
-    let contents = bytemuck::cast_slice(contents);
-    device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-        label: Some(label),
-        contents,
-        usage,
-    })
+) -> Result<wgpu::Buffer> {
+    let bytes: &[u8] = bytemuck::cast_slice(contents);
+    let buffer = memory.create(label, bytes.len() as u64, usage, !bytes.is_empty())?;
+    if !bytes.is_empty() {
+        buffer.get_mapped_range_mut(..).map_err(|_| Error::DeviceLost)?.copy_from_slice(bytes);
+        buffer.unmap();
+    }
+    Ok(buffer)
 }
 
 /// One picture's uploads. They are ordered with its other commands, so several pictures can share
 /// a submit.
 pub(super) struct Uploads<'a> {
-    pub device: &'a wgpu::Device,
+    pub memory: &'a Memory,
     pub encoder: &'a mut wgpu::CommandEncoder,
-    pub belt: &'a mut StagingBelt,
 }
 
 impl Uploads<'_> {
-    pub fn write<T: Pod>(&mut self, target: &mut Growing, contents: &[T]) {
-        let bytes: &[u8] = bytemuck::cast_slice(contents);
-        if let Some(size) = wgpu::BufferSize::new(bytes.len() as u64) {
-            target.reserve(self.device, size.get());
-            self.belt.write_buffer(self.encoder, &target.buffer, 0, size).copy_from_slice(bytes);
+    pub fn write<T: Pod>(&mut self, target: &mut DynamicBuffer, contents: &[T]) -> Result<()> {
+        let size = size_of_val(contents) as u64;
+        if size > 0 {
+            target.reserve(self.memory, size)?;
+            let staging =
+                self.memory.stage(self.encoder, size, |mut staged| _ = staged.put(contents))?;
+            self.encoder.copy_buffer_to_buffer(&staging, 0, &target.buffer, 0, size);
         }
-    }
-}
-
-impl Drop for Uploads<'_> {
-    fn drop(&mut self) {
-        self.belt.finish_and_recall_on_submit(self.encoder);
+        Ok(())
     }
 }

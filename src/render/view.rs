@@ -1,4 +1,4 @@
-//! What a host says about one picture: where it is seen from, its light, and how it is drawn.
+//! The settings that a host gives for one picture.
 
 use glam::{Mat4, Vec3};
 
@@ -6,7 +6,7 @@ use super::Camera;
 use super::cascades;
 use crate::{Error, Result};
 
-/// Everything about a picture but what stands in it.
+/// The camera, light and quality settings of a picture.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct View {
@@ -18,7 +18,7 @@ pub struct View {
     pub sky: bool,
     /// Whether characters that cannot show are left out. The picture is the same either way.
     pub culling: bool,
-    /// How far a simplified mesh may stray from the full one, in pixels. 0 draws full meshes.
+    /// How far a simplified mesh may deviate from the full one, in pixels. 0 draws full meshes.
     pub mesh_error: f32,
     /// How far shadows reach, at least. A camera far from its target gets more. 0 turns them off.
     pub shadow_distance: f32,

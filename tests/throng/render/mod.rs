@@ -3,6 +3,8 @@
 mod agreement;
 #[cfg(feature = "cli")]
 mod commands;
+mod device;
+mod levels;
 mod scenery;
 mod studio;
 mod surfaces;

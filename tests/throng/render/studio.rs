@@ -46,8 +46,8 @@ pub struct Exposure([wgpu::Buffer; 2]);
 
 pub struct Studio {
     pub gpu: Gpu,
-    evaluator: gpu::Evaluator,
-    renderer: Renderer,
+    pub evaluator: gpu::Evaluator,
+    pub renderer: Renderer,
     target: Target,
     pub outputs: Outputs,
     pub on_cpu: bool,
@@ -81,6 +81,15 @@ impl Studio {
         let exposure = self.record(&mut encoder, frame, view).unwrap();
         self.gpu.run(encoder);
         self.develop(exposure)
+    }
+
+    /// The characters' triangles in the last picture and its shadow maps.
+    pub fn triangles(&self) -> u64 {
+        let mut encoder = self.gpu.encoder();
+        let mut count = self.renderer.count_triangles(&mut encoder).unwrap();
+        assert_eq!(count.total().unwrap(), None);
+        self.gpu.run(encoder);
+        count.total().unwrap().unwrap()
     }
 
     pub fn record(

@@ -6,7 +6,7 @@ mod options;
 
 use throng::glam::Vec2;
 use throng::program::{Frame, Outputs};
-use throng::render::{Camera, Renderer, Target, View};
+use throng::render::{Camera, Renderer, Target, TriangleCount, View};
 use throng::{Detail, Library, cpu, gpu};
 
 use crate::adapter::{Backend, Gpu};
@@ -18,7 +18,7 @@ pub use options::{CameraOptions, Quality, SceneOptions, Settings, Size, Skinning
 
 /// A quick picture is drawn with no more pixels than this, and then stretched.
 const QUICK_PIXELS: f32 = 850.0 * 480.0;
-/// How far its meshes may stray from the full ones, in those pixels.
+/// How far its meshes may deviate from the full ones, in those pixels.
 const QUICK_MESH_ERROR: f32 = 1.3;
 
 /// The stages of a picture, in order.
@@ -112,6 +112,14 @@ impl Painter {
         attachments.draw(encoder, picture, |pass| renderer.render(pass));
         finished(Stage::Draw, encoder);
         Ok(())
+    }
+
+    /// Records a read-back of the last picture's triangle count, if there has been a picture.
+    pub fn count_triangles(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> Outcome<Option<TriangleCount>> {
+        Ok(self.renderer.as_ref().map(|(_, it)| it.count_triangles(encoder)).transpose()?)
     }
 }
 

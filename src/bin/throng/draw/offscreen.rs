@@ -16,6 +16,8 @@ pub struct Offscreen {
     size: Size,
     target: wgpu::TextureView,
     pixels: wgpu::Buffer,
+    /// The most characters' triangles that any picture has drawn, its shadow maps included.
+    pub triangles: u64,
 }
 
 impl Offscreen {
@@ -28,7 +30,14 @@ impl Offscreen {
         let pixels = gpu.buffer(bytes, wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
         let painter = Painter::new(&gpu)?;
         gpu.check()?;
-        Ok(Self { gpu, painter, size, target: texture.create_view(&Default::default()), pixels })
+        Ok(Self {
+            gpu,
+            painter,
+            size,
+            target: texture.create_view(&Default::default()),
+            pixels,
+            triangles: 0,
+        })
     }
 
     pub fn shoot(
@@ -41,6 +50,7 @@ impl Offscreen {
         let picture = Picture { target: &self.target, corner: Vec2::ZERO, camera };
         let mut encoder = self.gpu.encoder();
         self.painter.paint(&mut encoder, scene, &picture, settings, |_, _| ())?;
+        let mut triangles = self.painter.count_triangles(&mut encoder)?;
 
         let bytes_per_row = Some(padded_row(self.size));
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() };
@@ -50,6 +60,9 @@ impl Offscreen {
         // A failure to map shows below, when the bytes are asked for.
         encoder.map_buffer_on_submit(&self.pixels, wgpu::MapMode::Read, .., drop);
         self.gpu.run(encoder)?;
+        if let Some(count) = &mut triangles {
+            self.triangles = self.triangles.max(count.total()?.unwrap_or(0));
+        }
         self.read()
     }
 

@@ -4,6 +4,7 @@ mod close_up;
 mod film;
 mod solo;
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
@@ -13,7 +14,7 @@ use crate::adapter::Gpu;
 use crate::draw::{self, CameraOptions, Offscreen, SceneOptions, Settings, Size, seconds};
 use crate::failure::Outcome;
 use crate::scene::{Orbit, Scene};
-use crate::{cast, files};
+use crate::{cast, files, json};
 use film::Film;
 
 /// How many characters there are unless `--count` says.
@@ -40,6 +41,9 @@ pub struct Args {
     /// Lays this many evenly spaced frames side by side in the .png
     #[arg(long, value_name = "FRAMES", value_parser = clap::value_parser!(u32).range(1..=120))]
     strip: Option<u32>,
+    /// Prints what was drawn as JSON
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     close_up: close_up::Args,
     #[command(flatten)]
@@ -64,6 +68,7 @@ impl Args {
             size,
             seconds: None,
             strip: None,
+            json: false,
             close_up,
             camera,
             settings,
@@ -136,5 +141,16 @@ pub fn run(args: Args) -> Outcome {
         let orbit = Orbit { target: shoot.origin() + shoot.orbit.target, ..shoot.orbit };
         offscreen.shoot(&mut shoot.scene, orbit, settings)
     });
-    film.write(&args.out, size, pictures)
+    film.write(&args.out, size, pictures)?;
+    if args.json {
+        let summary = serde_json::json!({
+            "out": args.out.to_string_lossy(),
+            "size": [size.width, size.height],
+            "frames": shoot.frames,
+            "characters": shoot.scene.crowd.len(),
+            "triangles": offscreen.triangles,
+        });
+        json::write_line(&mut io::stdout().lock(), &summary)?;
+    }
+    Ok(())
 }
