@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::compiled::Symbols;
 use super::report::Report;
 use super::{Blueprint, Layer, Montage, Node, Select, auto, compile};
 use crate::asset::Model;
+use crate::graph::compiled::Symbols;
 use crate::import::{self, LoadOptions, Loaded, files};
 use crate::{Diagnostic, Result};
 

@@ -19,8 +19,7 @@
 
 mod auto;
 mod compile;
-pub(crate) mod compiled;
-pub(crate) mod expression;
+mod expression;
 mod file;
 mod format;
 mod info;
@@ -28,9 +27,9 @@ mod load;
 mod report;
 mod shape;
 
+pub use crate::graph::expression::{VariableInfo, VariableType};
 pub use auto::starter;
 pub(crate) use compile::{Compiled, compile};
-pub use expression::{VariableInfo, VariableType};
 pub use format::{
     Additive, AnimationSet, Attachment, Auto, Axis, BlendSpace, Blink, Blueprint, Capsule,
     CapsuleEnd, Clip, ClipCurve, ClipFile, ClipFileTable, ClipRootMotion, Curve, EventGraph,

@@ -8,62 +8,62 @@ use super::spheres::SphereCache;
 use super::step::Report;
 use super::{Character, CharacterId, CharacterMut, Library};
 use crate::Placement;
-use crate::blueprint::compiled::Graph;
-use crate::graph::procedural::{self, Before, Inertia, Passage, Stepped};
-use crate::graph::{self, Command, Header, Inputs, RootMotion, State, StateMut, Stepper};
+use crate::graph::compiled::Graph;
+use crate::graph::procedural::{self, Inertia, InertiaCapture, TickContext, Updated};
+use crate::graph::{self, Command, Header, Inputs, RootMotion, State, StateMut, Updater};
 use crate::program::HeightField;
 
-pub(super) const SEATS: usize = 128;
-/// Room for each character's tape at first, which few graphs outgrow.
-const TAPE_WORDS: usize = 96;
+pub(super) const BLOCK_SIZE: usize = 128;
+/// Room for each character's node state at first, which few graphs outgrow.
+const NODE_STATE_WORDS: usize = 96;
 
 #[derive(Debug)]
 pub(super) struct Block {
     /// An index into the library.
     pub kind: usize,
-    pub seats: Vec<Seat>,
-    /// How many words each seat has.
+    pub records: Vec<CharacterRecord>,
+    /// How many words each character has.
     pub stride: usize,
     pub words: Vec<u32>,
-    /// Every seat's tape, end to end. A step closes the gaps that despawning leaves.
-    pub tapes: Vec<u32>,
-    /// What the host has asked since the last step, with the seat that it asked it of.
-    pub inbox: Vec<(u8, Command)>,
+    /// Every character's node state, end to end. A step closes the gaps that despawning leaves.
+    pub node_states: Vec<u32>,
+    /// What the host has asked since the last step, with the place of each command's character.
+    pub commands: Vec<(u8, Command)>,
     pub inertia: Inertia,
     pub held: Held,
     pub spheres: SphereCache,
 }
 
 #[derive(Debug)]
-pub(super) struct Seat {
+pub(super) struct CharacterRecord {
     pub placement: Placement,
     pub header: Header,
     pub id: CharacterId,
-    pub tape: Range<u32>,
+    pub nodes: Range<u32>,
     /// Changes whenever last frame's pose is to be forgotten.
     pub epoch: u32,
     /// Its own, which multiplies its variant's.
     pub tint: [u8; 3],
 }
 
-impl Seat {
+impl CharacterRecord {
     pub fn is_taken(&self) -> bool {
         self.id.generation % 2 == 1
     }
 
     #[inline]
-    fn tape_in<'a>(&self, tapes: &'a [u32]) -> &'a [u32] {
-        &tapes[self.tape.start as usize..self.tape.end as usize]
+    fn nodes_in<'a>(&self, node_states: &'a [u32]) -> &'a [u32] {
+        &node_states[self.nodes.start as usize..self.nodes.end as usize]
     }
 }
 
 /// One thread's working memory.
 #[derive(Default)]
 pub(super) struct Workspace {
-    pub stepper: Stepper,
-    tapes: Vec<u32>,
+    pub updater: Updater,
+    node_states: Vec<u32>,
     commands: Vec<Command>,
-    before: Before,
+    before: InertiaCapture,
 }
 
 thread_local! {
@@ -74,11 +74,11 @@ impl Block {
     pub fn new(kind: usize, graph: &Graph) -> Self {
         Self {
             kind,
-            seats: Vec::with_capacity(SEATS),
+            records: Vec::with_capacity(BLOCK_SIZE),
             stride: graph.words(),
-            words: Vec::with_capacity(SEATS * graph.words()),
-            tapes: Vec::with_capacity(SEATS * TAPE_WORDS),
-            inbox: Vec::with_capacity(SEATS),
+            words: Vec::with_capacity(BLOCK_SIZE * graph.words()),
+            node_states: Vec::with_capacity(BLOCK_SIZE * NODE_STATE_WORDS),
+            commands: Vec::with_capacity(BLOCK_SIZE),
             inertia: Inertia::default(),
             held: Held::default(),
             spheres: SphereCache::default(),
@@ -86,22 +86,22 @@ impl Block {
     }
 
     #[inline]
-    pub fn words_of(&self, seat: usize) -> Range<usize> {
-        seat * self.stride..(seat + 1) * self.stride
+    pub fn words_of(&self, place: usize) -> Range<usize> {
+        place * self.stride..(place + 1) * self.stride
     }
 
     #[inline]
     pub fn character<'a>(&'a self, library: &'a Library, index: usize) -> Character<'a> {
-        let seat = &self.seats[index];
+        let record = &self.records[index];
         let state = State {
-            header: &seat.header,
+            header: &record.header,
             words: &self.words[self.words_of(index)],
-            tape: seat.tape_in(&self.tapes),
+            nodes: record.nodes_in(&self.node_states),
         };
         Character {
             library,
             entry: &library.entries[self.kind],
-            seat,
+            record,
             state,
             offsets: self.inertia.of(index),
         }
@@ -111,24 +111,24 @@ impl Block {
     pub fn character_mut<'a>(&'a mut self, library: &'a Library, index: usize) -> CharacterMut<'a> {
         self.spheres.forget();
         let words = self.words_of(index);
-        let seat = &mut self.seats[index];
-        let (words, tape, inbox) =
-            (&mut self.words[words], seat.tape_in(&self.tapes), &mut self.inbox);
+        let record = &mut self.records[index];
+        let (words, nodes, commands) =
+            (&mut self.words[words], record.nodes_in(&self.node_states), &mut self.commands);
         CharacterMut {
             library,
             entry: &library.entries[self.kind],
-            seat,
+            record,
             words,
-            tape,
-            inbox,
+            nodes,
+            commands,
             offsets: self.inertia.of(index),
             index: index as u8,
         }
     }
 
     pub fn characters<'a>(&'a self, library: &'a Library) -> impl Iterator<Item = Character<'a>> {
-        let taken = (0..self.seats.len()).filter(|&seat| self.seats[seat].is_taken());
-        taken.map(move |seat| self.character(library, seat))
+        let taken = (0..self.records.len()).filter(|&place| self.records[place].is_taken());
+        taken.map(move |place| self.character(library, place))
     }
 
     /// Each stage goes through the whole block, so that its code and tables stay in cache.
@@ -140,20 +140,20 @@ impl Block {
         work: &mut Workspace,
         report: &mut Report,
     ) {
-        let mut passages = [(0.0, false); SEATS];
-        for (index, seat, words) in taken(&mut self.seats, &mut self.words, self.stride) {
-            let fresh = !seat.header.started;
-            let state = StateMut { header: &mut seat.header, words, tape: &[] };
-            passages[index] = (graph::begin(graph, state, &seat.placement, dt), fresh);
+        let mut ticks = [(0.0, false); BLOCK_SIZE];
+        for (index, record, words) in taken(&mut self.records, &mut self.words, self.stride) {
+            let fresh = !record.header.started;
+            let state = StateMut { header: &mut record.header, words, nodes: &[] };
+            ticks[index] = (graph::run_event_graph(graph, state, &record.placement, dt), fresh);
         }
-        self.step(graph, &passages, work, report);
+        self.step(graph, &ticks, work, report);
         if graph.procedural.fields.is_empty() {
             return;
         }
-        for (index, seat, words) in taken(&mut self.seats, &mut self.words, self.stride) {
-            let (dt, fresh) = passages[index];
-            let passage = Passage { dt, fresh, placement: &seat.placement, ground };
-            procedural::advance(graph, &seat.header, words, passage);
+        for (index, record, words) in taken(&mut self.records, &mut self.words, self.stride) {
+            let (dt, fresh) = ticks[index];
+            let tick = TickContext { dt, fresh, placement: &record.placement, ground };
+            procedural::advance(graph, &record.header, words, tick);
         }
     }
 
@@ -161,60 +161,63 @@ impl Block {
     fn step(
         &mut self,
         graph: &Graph,
-        passages: &[(f32, bool); SEATS],
+        ticks: &[(f32, bool); BLOCK_SIZE],
         work: &mut Workspace,
         report: &mut Report,
     ) {
-        let Workspace { stepper, tapes, commands, before } = work;
-        tapes.clear();
-        self.inbox.sort_unstable_by_key(|letter| letter.0);
-        let (mut inbox, inertializes) = (&self.inbox[..], graph.procedural.inertia.is_some());
-        for (index, seat, words) in taken(&mut self.seats, &mut self.words, self.stride) {
+        let Workspace { updater, node_states, commands, before } = work;
+        node_states.clear();
+        self.commands.sort_unstable_by_key(|entry| entry.0);
+        let (mut queue, inertializes) = (&self.commands[..], graph.procedural.inertia.is_some());
+        for (index, record, words) in taken(&mut self.records, &mut self.words, self.stride) {
             commands.clear();
-            while let [(to, command), rest @ ..] = inbox
+            while let [(to, command), rest @ ..] = queue
                 && usize::from(*to) == index
             {
                 commands.push(*command);
-                inbox = rest;
+                queue = rest;
             }
-            let (tape, start, dt) = (seat.tape_in(&self.tapes), tapes.len(), passages[index].0);
+            let (nodes, start, dt) =
+                (record.nodes_in(&self.node_states), node_states.len(), ticks[index].0);
             let (state, placement) =
-                (StateMut { header: &mut seat.header, words, tape }, &seat.placement);
+                (StateMut { header: &mut record.header, words, nodes }, &record.placement);
             if inertializes {
                 before.remember(graph, state.as_ref());
             }
-            let outcome = stepper.step(graph, state, Inputs { dt, placement, commands }, tapes);
-            seat.tape = start as u32..tapes.len() as u32;
+            let outcome =
+                updater.update(graph, state, Inputs { dt, placement, commands }, node_states);
+            record.nodes = start as u32..node_states.len() as u32;
             let inertialize = outcome.inertialize;
             if inertializes && (inertialize > 0.0 || self.inertia.of(index).is_some()) {
-                let state = StateMut { header: &mut seat.header, words, tape: &tapes[start..] };
-                let stepped = Stepped { state, old_tape: tape, placement, dt, inertialize };
-                before.settle(graph, stepper, stepped, &mut self.inertia, index);
+                let state =
+                    StateMut { header: &mut record.header, words, nodes: &node_states[start..] };
+                let updated = Updated { state, old_nodes: nodes, placement, dt, inertialize };
+                before.settle(graph, updater, updated, &mut self.inertia, index);
             }
-            for &event in &stepper.events {
-                report.events.push((seat.id, event));
+            for &event in updater.events().iter() {
+                report.events.push((record.id, event));
             }
             if outcome.root_motion != RootMotion::default() {
                 let mut motion = outcome.root_motion;
-                motion.translation *= graph.variants[usize::from(seat.header.variant)].scale;
-                report.root_motions.push((seat.id, motion));
+                motion.translation *= graph.variants[usize::from(record.header.variant)].scale;
+                report.root_motions.push((record.id, motion));
             }
         }
-        self.inbox.clear();
-        self.tapes.clear();
-        self.tapes.extend_from_slice(tapes);
+        self.commands.clear();
+        self.node_states.clear();
+        self.node_states.extend_from_slice(node_states);
     }
 }
 
-/// Each seat that has a character, with its index and its words.
+/// Each record that holds a character, with its index and its words.
 #[inline]
 fn taken<'a>(
-    seats: &'a mut [Seat],
+    records: &'a mut [CharacterRecord],
     mut words: &'a mut [u32],
     stride: usize,
-) -> impl Iterator<Item = (usize, &'a mut Seat, &'a mut [u32])> {
-    seats.iter_mut().enumerate().filter_map(move |(index, seat)| {
+) -> impl Iterator<Item = (usize, &'a mut CharacterRecord, &'a mut [u32])> {
+    records.iter_mut().enumerate().filter_map(move |(index, record)| {
         let own = words.split_off_mut(..stride)?;
-        seat.is_taken().then_some((index, seat, own))
+        record.is_taken().then_some((index, record, own))
     })
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::library::Sort;
+use super::library::NameKind;
 use super::{Character, CharacterMut, Crowd, Expression, Part, Socket};
 use crate::graph::procedural::{self, own_mut};
 use crate::math::is_rotation;
@@ -24,7 +24,7 @@ impl Crowd {
 impl Character<'_> {
     /// Whether the host or its own condition hides a part.
     pub fn is_hidden(&self, part: Part) -> Result<bool> {
-        let part = self.entry.resolve(part.0, Sort::Part)?;
+        let part = self.entry.resolve(part.0, NameKind::Part)?;
         Ok(procedural::is_hidden(&self.entry.graph, &self.scope(), part.into()))
     }
 
@@ -39,8 +39,9 @@ impl Character<'_> {
 
 impl CharacterMut<'_> {
     /// Hides a part or shows it again, at once.
+    #[doc(alias("HideBoneByName"))]
     pub fn set_hidden(&mut self, part: Part, hidden: bool) -> Result<()> {
-        let (graph, part) = (&self.entry.graph, self.entry.resolve(part.0, Sort::Part)?);
+        let (graph, part) = (&self.entry.graph, self.entry.resolve(part.0, NameKind::Part)?);
         own_mut(graph, self.words)[graph.procedural.parts[usize::from(part)].at] = hidden.into();
         Ok(())
     }
@@ -68,6 +69,7 @@ impl CharacterMut<'_> {
     /// Blends a joint toward `target` by `weight`, at once and until the next call. 0 lets it go.
     ///
     /// An `override` step must list the joint, and says which space `target` is in.
+    #[doc(alias("ModifyBone", "SetBoneLocalRotation"))]
     pub fn override_joint(&mut self, joint: Socket, target: Transform, weight: f32) -> Result<()> {
         let (graph, socket) = (&self.entry.graph, self.entry.socket(joint)?);
         if !(target.is_finite() && is_rotation(target.rotation) && (0.0..=1.0).contains(&weight)) {
@@ -96,7 +98,7 @@ impl CharacterMut<'_> {
             return Err(Error::WrongKind);
         }
         let Some(face) = &graph.procedural.face else { return Ok(false) };
-        let index = self.entry.resolve(expression.0, Sort::Expression)?;
+        let index = self.entry.resolve(expression.0, NameKind::Expression)?;
         procedural::script(face, own_mut(graph, self.words), index.into(), seconds.min(f32::MAX));
         Ok(true)
     }

@@ -3,14 +3,14 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::block::Seat;
-use super::library::{Entry, Sort};
+use super::block::CharacterRecord;
+use super::library::{KindEntry, NameKind};
 use super::{
     CharacterId, Curve, Kind, Library, Montage, Request, RequestId, Slot, Trigger, Value, Variable,
 };
-use crate::blueprint::compiled::Variant;
-use crate::blueprint::expression::Scope;
-use crate::graph::{Command, Pace, Play, State, StateMut, procedural};
+use crate::graph::compiled::Variant;
+use crate::graph::expression::Scope;
+use crate::graph::{Command, MontageInstance, State, StateMut, TimeScale, procedural};
 use crate::program::InertialOffsets;
 use crate::{Error, Placement, Result};
 
@@ -19,10 +19,11 @@ use crate::{Error, Placement, Result};
 /// A handle of another kind gives [`Error::WrongKind`], and one whose name a reload has taken away
 /// gives [`Error::StaleHandle`].
 #[derive(Clone, Copy)]
+#[doc(alias("AnimInstance", "Animator"))]
 pub struct Character<'a> {
     pub(super) library: &'a Library,
-    pub(super) entry: &'a Entry,
-    pub(super) seat: &'a Seat,
+    pub(super) entry: &'a KindEntry,
+    pub(super) record: &'a CharacterRecord,
     pub(super) state: State<'a>,
     pub(super) offsets: Option<&'a Arc<InertialOffsets>>,
 }
@@ -31,7 +32,7 @@ impl<'a> Character<'a> {
     /// Its handle.
     #[inline]
     pub fn id(&self) -> CharacterId {
-        self.seat.id
+        self.record.id
     }
 
     /// What it is.
@@ -43,7 +44,7 @@ impl<'a> Character<'a> {
     /// Where the host last put it.
     #[inline]
     pub fn placement(&self) -> Placement {
-        self.seat.placement
+        self.record.placement
     }
 
     /// A variable's value.
@@ -54,20 +55,19 @@ impl<'a> Character<'a> {
     }
 
     /// A curve's value after the last update, blended with the weights of the pose.
+    #[doc(alias("GetCurveValue"))]
     pub fn curve(&self, curve: Curve) -> Result<f32> {
-        let curve = self.entry.resolve(curve.0, Sort::Curve)?;
+        let curve = self.entry.resolve(curve.0, NameKind::Curve)?;
         Ok(f32::from_bits(self.state.words[self.entry.graph.vocabulary.curve_word(curve.into())]))
     }
 
     /// Whether a montage has started, and has neither ended nor been interrupted.
+    #[doc(alias("Montage_IsPlaying"))]
     pub fn is_playing(&self, montage: Montage) -> Result<bool> {
-        let montage = self.entry.resolve(montage.0, Sort::Montage)?;
-        Ok(self
-            .state
-            .split()
-            .1
-            .iter()
-            .any(|play| play.montage == montage && play.status == Play::PLAYING))
+        let montage = self.entry.resolve(montage.0, NameKind::Montage)?;
+        Ok(self.state.montages().iter().any(|instance| {
+            instance.montage == montage && instance.status == MontageInstance::PLAYING
+        }))
     }
 
     /// The stance that is linked, if its kind has stances.
@@ -79,7 +79,10 @@ impl<'a> Character<'a> {
     /// How much memory it takes now. That follows what is running, not the size of its graph.
     pub fn state_bytes(&self) -> usize {
         let offsets = self.offsets.map_or(0, |offsets| size_of_val(&offsets.planes[..]));
-        offsets + size_of::<Seat>() + size_of_val(self.state.words) + size_of_val(self.state.tape)
+        offsets
+            + size_of::<CharacterRecord>()
+            + size_of_val(self.state.words)
+            + size_of_val(self.state.nodes)
     }
 
     pub(super) fn variant(&self) -> &'a Variant {
@@ -89,13 +92,19 @@ impl<'a> Character<'a> {
     /// Where it is drawn: its placement, with its variant's size and its lean on a slope.
     #[inline]
     pub fn drawn_placement(&self) -> Placement {
-        procedural::drawn(&self.entry.graph, self.state, &self.seat.placement)
+        procedural::drawn(&self.entry.graph, self.state, &self.record.placement)
+    }
+
+    #[inline]
+    pub(super) fn subject(&self) -> procedural::Subject<'a> {
+        let (graph, placement) = (&self.entry.graph, &self.record.placement);
+        procedural::Subject { graph, state: self.state, placement, offsets: self.offsets }
     }
 
     /// What its expressions see between steps.
     #[inline]
     pub(super) fn scope(&self) -> Scope<'a> {
-        self.state.header.scope(self.state.words, &self.seat.placement)
+        self.state.header.scope(self.state.words, &self.record.placement)
     }
 }
 
@@ -115,15 +124,16 @@ impl<'a> Character<'a> {
 /// grunt.set_placement(placement)
 /// # }
 /// ```
+#[doc(alias("AnimInstance", "Animator"))]
 pub struct CharacterMut<'a> {
     pub(super) library: &'a Library,
-    pub(super) entry: &'a Entry,
-    pub(super) seat: &'a mut Seat,
+    pub(super) entry: &'a KindEntry,
+    pub(super) record: &'a mut CharacterRecord,
     pub(super) words: &'a mut [u32],
-    pub(super) tape: &'a [u32],
-    pub(super) inbox: &'a mut Vec<(u8, Command)>,
+    pub(super) nodes: &'a [u32],
+    pub(super) commands: &'a mut Vec<(u8, Command)>,
     pub(super) offsets: Option<&'a Arc<InertialOffsets>>,
-    /// Its seat in its block.
+    /// Its place in its block.
     pub(super) index: u8,
 }
 
@@ -131,11 +141,11 @@ impl CharacterMut<'_> {
     /// The same character, with everything that can be read of it.
     #[inline]
     pub fn as_ref(&self) -> Character<'_> {
-        let state = State { header: &self.seat.header, words: self.words, tape: self.tape };
+        let state = State { header: &self.record.header, words: self.words, nodes: self.nodes };
         Character {
             library: self.library,
             entry: self.entry,
-            seat: self.seat,
+            record: self.record,
             state,
             offsets: self.offsets,
         }
@@ -143,14 +153,16 @@ impl CharacterMut<'_> {
 
     /// Sets a variable. A number must be finite.
     #[inline]
+    #[doc(alias("SetFloat", "SetBool", "SetInteger"))]
     pub fn set<T: Value>(&mut self, variable: Variable<T>, value: T) -> Result<()> {
         let storage = self.entry.storage(variable)?;
         value.store(&mut self.words[storage.at..], &storage.tags)
     }
 
     /// Makes a trigger true for the next update.
+    #[doc(alias("SetTrigger"))]
     pub fn fire(&mut self, trigger: Variable<Trigger>) -> Result<()> {
-        self.seat.header.triggers |= 1 << self.entry.storage(trigger)?.at;
+        self.record.header.triggers |= 1 << self.entry.storage(trigger)?.at;
         Ok(())
     }
 
@@ -158,16 +170,19 @@ impl CharacterMut<'_> {
     ///
     /// Of one step's requests for a slot group, the highest priority wins, then the montage that
     /// is earlier in the blueprint, then the lower id. Identical requests are one, with one id.
+    #[doc(alias("Montage_Play", "PlayMontage", "CrossFade"))]
     pub fn play(&mut self, request: impl Into<Request>) -> Result<RequestId> {
-        let play = request.into().resolve(self.entry, self.seat.header.dice())?;
-        self.inbox.push((self.index, Command::Play(play)));
-        Ok(RequestId(play.id))
+        let instance = request.into().resolve(self.entry, self.record.header.rng())?;
+        self.commands.push((self.index, Command::Play(instance)));
+        Ok(RequestId(instance.id))
     }
 
     /// Interrupts a montage, which fades over its blend out. Requests made since the last update
     /// are not affected, so stopping and playing in one step restarts it, in either order.
+    #[doc(alias("Montage_Stop"))]
     pub fn stop(&mut self, montage: Montage) -> Result<()> {
-        self.inbox.push((self.index, Command::Stop(self.entry.resolve(montage.0, Sort::Montage)?)));
+        self.commands
+            .push((self.index, Command::Stop(self.entry.resolve(montage.0, NameKind::Montage)?)));
         Ok(())
     }
 
@@ -175,7 +190,7 @@ impl CharacterMut<'_> {
     #[inline]
     pub fn set_placement(&mut self, placement: Placement) -> Result<()> {
         placement.check()?;
-        self.seat.placement = placement;
+        self.record.placement = placement;
         Ok(())
     }
 
@@ -183,32 +198,34 @@ impl CharacterMut<'_> {
     /// Its feet are on the new ground at once.
     pub fn teleport(&mut self, placement: Placement) -> Result<()> {
         self.set_placement(placement)?;
-        self.seat.epoch = self.seat.epoch.wrapping_add(1);
+        self.record.epoch = self.record.epoch.wrapping_add(1);
         let (graph, ground) = (&self.entry.graph, self.library.ground.as_deref());
-        procedural::arrive(graph, &self.seat.header, self.words, &placement, ground);
+        procedural::arrive(graph, &self.record.header, self.words, &placement, ground);
         Ok(())
     }
 
     /// Linear RGB, clamped to between 0 and 1, which multiplies its variant's tint.
     pub fn set_tint(&mut self, tint: [f32; 3]) -> Result<()> {
-        self.seat.tint = tint_bytes(tint)?;
+        self.record.tint = tint_bytes(tint)?;
         Ok(())
     }
 
     /// Runs its time at `scale` for the next `seconds` of the crowd's, which may be infinite.
     ///
     /// A scale of 0 is hit-stop. This replaces any earlier call, so `slow(1.0, 0.0)` undoes one.
+    #[doc(alias("CustomTimeDilation", "GlobalAnimRateScale", "set_speed", "hit_stop"))]
     pub fn slow(&mut self, scale: f32, seconds: f32) -> Result<()> {
-        self.seat.header.pace = pace(scale, seconds)?;
+        self.record.header.time_scale = time_scale(scale, seconds)?;
         Ok(())
     }
 
     /// Like [`slow`](Self::slow), for the montages of one slot and `seconds` of its own time.
     pub fn slow_slot(&mut self, slot: Slot, scale: f32, seconds: f32) -> Result<()> {
-        let (slot, pace) = (self.entry.resolve(slot.0, Sort::Slot)?, pace(scale, seconds)?);
+        let (slot, scale) =
+            (self.entry.resolve(slot.0, NameKind::Slot)?, time_scale(scale, seconds)?);
         let mut state =
-            StateMut { header: &mut self.seat.header, words: self.words, tape: self.tape };
-        state.set_slot_pace(&self.entry.graph, slot.into(), pace);
+            StateMut { header: &mut self.record.header, words: self.words, nodes: self.nodes };
+        state.set_slot_time_scale(&self.entry.graph, slot.into(), scale);
         Ok(())
     }
 }
@@ -227,9 +244,9 @@ impl fmt::Debug for CharacterMut<'_> {
     }
 }
 
-fn pace(scale: f32, seconds: f32) -> Result<Pace> {
+fn time_scale(scale: f32, seconds: f32) -> Result<TimeScale> {
     if scale.is_finite() && scale >= 0.0 && seconds >= 0.0 {
-        return Ok(Pace { scale, left: seconds });
+        return Ok(TimeScale { scale, left: seconds });
     }
     Err(Error::Argument("slowing needs a finite scale and a time, neither negative".into()))
 }

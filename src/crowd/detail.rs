@@ -3,7 +3,7 @@
 use glam::{Mat4, Vec3, Vec4};
 
 use crate::asset::JointDetail;
-use crate::graph::procedural::Finery;
+use crate::graph::procedural::ProceduralLod;
 use crate::{Error, Result, limits};
 
 /// Leg IK fades out over this share of the distance to the first level without it.
@@ -24,6 +24,7 @@ const LEGS_FADE: f32 = 0.2;
 /// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
+#[doc(alias("LOD", "CullingMode"))]
 pub struct Detail {
     /// Where distances are measured from, in world space.
     pub eye: Vec3,
@@ -54,6 +55,7 @@ impl Detail {
 /// How characters are posed from some distance on.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(alias("LOD", "LODGroup"))]
 pub struct DetailLevel {
     /// Where it begins, in multiples of a character's own size: its model's diagonal, as scaled.
     pub distance: f32,
@@ -75,13 +77,13 @@ impl DetailLevel {
 }
 
 /// A checked [`Detail`], in the form that each character is tested against.
-pub(super) struct Sight<'a> {
+pub(super) struct ViewCuller<'a> {
     detail: &'a Detail,
     /// The inward planes of each volume, with unit normals.
     planes: [[Vec4; 6]; limits::VOLUMES],
 }
 
-impl<'a> Sight<'a> {
+impl<'a> ViewCuller<'a> {
     pub fn new(detail: &'a Detail) -> Result<Self> {
         let Detail { eye, volumes, levels } = detail;
         let refuse = |cause: &str| Err(Error::Argument(format!("the detail {cause}")));
@@ -123,7 +125,7 @@ impl<'a> Sight<'a> {
 
     /// The level of a character of this `size`.
     #[inline]
-    pub fn level(&self, position: Vec3, size: f32) -> (DetailLevel, Finery) {
+    pub fn level(&self, position: Vec3, size: f32) -> (DetailLevel, ProceduralLod) {
         let (distance, levels) = (position.distance(self.detail.eye) / size, &self.detail.levels);
         let (passed, ahead) =
             levels.split_at(levels.partition_point(|level| level.distance <= distance));
@@ -133,6 +135,6 @@ impl<'a> Sight<'a> {
             Some(end) => ((1.0 - distance / end.distance) / LEGS_FADE).min(1.0),
             None => 1.0,
         };
-        (level, Finery { legs, face: level.face })
+        (level, ProceduralLod { legs, face: level.face })
     }
 }

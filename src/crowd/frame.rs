@@ -4,13 +4,13 @@ use std::cell::RefCell;
 
 use rayon::prelude::*;
 
-use super::block::{Block, SEATS};
-use super::detail::Sight;
+use super::block::{BLOCK_SIZE, Block};
+use super::detail::ViewCuller;
 use super::held::HeldProgram;
 use super::{Character, Crowd, Detail, Library, is_worth_sharing};
 use crate::Result;
 use crate::graph::emit;
-use crate::graph::procedural::{self, Finery, Subject};
+use crate::graph::procedural::{self, ProceduralLod};
 use crate::program::{Batch, Frame, Instance, Program};
 
 thread_local! {
@@ -24,13 +24,13 @@ impl Crowd {
     /// It can be skipped, or repeated, with no effect on any update or query. Only a character at a
     /// reduced rate depends on earlier calls: it keeps the first pose written since its turn came.
     pub fn write_frame(&self, detail: &Detail, frame: &mut Frame) -> Result<()> {
-        let (sight, library) = (Sight::new(detail)?, &self.library);
+        let (culler, library) = (ViewCuller::new(detail)?, &self.library);
         frame.set_ground(library.ground.clone());
         let batches = frame.begin(&library.assets, self.blocks.len());
         let write = |(block, batch): (&Block, &mut Batch)| {
-            PROGRAM.with_borrow_mut(|program| match sight.is_plain() {
+            PROGRAM.with_borrow_mut(|program| match culler.is_plain() {
                 true => block.write_all(library, program, batch),
-                false => block.write_seen(library, &sight, program, batch),
+                false => block.write_seen(library, &culler, program, batch),
             })
         };
         match is_worth_sharing(self.blocks.len()) {
@@ -51,25 +51,25 @@ impl Block {
     fn write_seen(
         &self,
         library: &Library,
-        sight: &Sight,
+        culler: &ViewCuller,
         program: &mut Program,
         batch: &mut Batch,
     ) -> Result<()> {
         let (mut held, diagonal) = (self.held.lock(), library.assets[self.kind].diagonal());
-        for seat in (0..self.seats.len()).filter(|&seat| self.seats[seat].is_taken()) {
-            let character = self.character(library, seat);
-            if !sight.sees(character.seat.placement.position, character.radius(0.0)) {
+        for place in (0..self.records.len()).filter(|&place| self.records[place].is_taken()) {
+            let character = self.character(library, place);
+            if !culler.sees(character.record.placement.position, character.radius(0.0)) {
                 continue;
             }
             let mut instance = character.instance();
-            let (level, finery) =
-                sight.level(instance.placement.position, diagonal * instance.placement.scale);
+            let (level, lod) =
+                culler.level(instance.placement.position, diagonal * instance.placement.scale);
             (instance.detail, instance.held) = (level.joints, level.period > 1);
             if instance.held {
-                held.resize_with(SEATS, HeldProgram::new);
-                batch.push(&instance, held[seat].of(&character, level.period, finery)?)?;
+                held.resize_with(BLOCK_SIZE, HeldProgram::new);
+                batch.push(&instance, held[place].get(&character, level.period, lod)?)?;
             } else {
-                character.write(finery, program)?;
+                character.write(lod, program)?;
                 batch.push(&instance, program)?;
             }
         }
@@ -81,27 +81,26 @@ impl Character<'_> {
     /// Writes the program of its pose in full detail, which prints as text.
     #[inline]
     pub fn write_program(&self, program: &mut Program) -> Result<()> {
-        self.write(Finery::ALL, program)
+        self.write(ProceduralLod::ALL, program)
     }
 
     #[inline]
-    pub(super) fn write(&self, finery: Finery, program: &mut Program) -> Result<()> {
-        let (graph, state, offsets) = (&self.entry.graph, self.state, self.offsets);
+    pub(super) fn write(&self, lod: ProceduralLod, program: &mut Program) -> Result<()> {
+        let graph = &self.entry.graph;
         let mut pose = program.begin(&graph.asset);
-        emit(graph, state, &mut pose);
-        let subject = Subject { graph, state, placement: &self.seat.placement, offsets };
-        procedural::finish(subject, finery, self.library.ground.is_some(), &mut pose);
+        emit(graph, self.state, &mut pose);
+        procedural::finish(self.subject(), lod, self.library.ground.is_some(), &mut pose);
         pose.finish()
     }
 
     #[inline]
     fn instance(&self) -> Instance {
         Instance {
-            epoch: self.seat.epoch,
+            epoch: self.record.epoch,
             placement: self.drawn_placement(),
-            tint: self.variant().tinted(self.seat.tint),
+            tint: self.variant().tinted(self.record.tint),
             hidden_parts: self.hidden_parts(),
-            ..Instance::new(self.seat.id.index, self.entry.kind.index as usize)
+            ..Instance::new(self.record.id.index, self.entry.kind.index as usize)
         }
     }
 }

@@ -6,11 +6,12 @@ use std::marker::PhantomData;
 use glam::Vec3;
 
 use crate::blueprint::VariableType;
-use crate::blueprint::compiled::Symbol;
+use crate::graph::compiled::Symbol;
 use crate::{Error, Result};
 
 /// A kind of character in one crowd's [`Library`](super::Library).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias("AnimBlueprint", "AnimatorController", "AnimationGraph"))]
 pub struct Kind {
     pub(super) library: u32,
     pub(super) index: u32,
@@ -71,12 +72,15 @@ macro_rules! handles {
 
 handles! {
     /// A montage or an animation set of one kind.
+    #[doc(alias("AnimMontage"))]
     Montage,
     /// A slot of one kind.
     Slot,
     /// A mask of one kind.
+    #[doc(alias("AvatarMask", "BlendMask", "AnimationMask"))]
     Mask,
     /// A curve that clips of one kind have.
+    #[doc(alias("AnimCurve"))]
     Curve,
     /// A look of one kind.
     Variant,
@@ -85,15 +89,18 @@ handles! {
     /// A value that tag variables of one kind can hold.
     Tag,
     /// A socket or a joint of one kind.
+    #[doc(alias("Bone", "GetBoneTransform", "AnimationTarget"))]
     Socket,
     /// Meshes of one kind that hide together.
     Part,
     /// A row of one kind's table of expressions, or a curve of its face.
+    #[doc(alias("BlendShape"))]
     Expression,
 }
 
 /// A variable of one kind, which holds a `T`.
 #[derive(Clone, Copy, Debug)]
+#[doc(alias("Parameter", "AnimatorControllerParameter"))]
 pub struct Variable<T>(pub(super) Handle, pub(super) PhantomData<T>);
 
 // Derives would ask these of `T`, and floats have neither `Eq` nor `Hash`.

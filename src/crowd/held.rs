@@ -4,13 +4,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Character;
 use crate::Result;
-use crate::graph::procedural::Finery;
+use crate::graph::procedural::ProceduralLod;
 use crate::program::Program;
 
 /// Room in a program at first, which few outgrow.
 const PROGRAM_WORDS: usize = 128;
 
-/// One block's held programs, by seat. It is only a cache, and empty until one is wanted.
+/// One block's held programs, by record. It is only a cache, and empty until one is wanted.
 #[derive(Debug, Default)]
 pub(super) struct Held(Mutex<Vec<HeldProgram>>);
 
@@ -20,18 +20,18 @@ impl Held {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Has a seat's program written afresh, as when its character has been replaced.
-    pub fn forget(&self, seat: usize) {
-        if let Some(held) = self.lock().get_mut(seat) {
-            held.of = None;
+    /// Has a place's program written afresh, as when its character has been replaced.
+    pub fn forget(&self, place: usize) {
+        if let Some(held) = self.lock().get_mut(place) {
+            held.key = None;
         }
     }
 }
 
 #[derive(Debug)]
 pub(super) struct HeldProgram {
-    /// Whom and when it is of: the character's epoch, the period, and how many of those have passed.
-    of: Option<[u32; 3]>,
+    /// Cache key: epoch, period and turn.
+    key: Option<[u32; 3]>,
     program: Program,
 }
 
@@ -39,18 +39,23 @@ impl HeldProgram {
     pub fn new() -> Self {
         let mut program = Program::new();
         program.words.reserve(PROGRAM_WORDS);
-        Self { of: None, program }
+        Self { key: None, program }
     }
 
     /// The character's program from when its turn last came, or from now if none was written since.
-    pub fn of(&mut self, character: &Character, period: u32, finery: Finery) -> Result<&Program> {
-        let (seat, asset) = (character.seat, &character.entry.graph.asset);
-        let turn = seat.header.steps.wrapping_add(seat.id.index) / period;
-        let wanted = Some([seat.epoch, period, turn]);
+    pub fn get(
+        &mut self,
+        character: &Character,
+        period: u32,
+        lod: ProceduralLod,
+    ) -> Result<&Program> {
+        let (record, asset) = (character.record, &character.entry.graph.asset);
+        let turn = record.header.steps.wrapping_add(record.id.index) / period;
+        let wanted = Some([record.epoch, period, turn]);
         // The pose that it was spawned with is only a stand-in until its first step.
-        if self.of != wanted || self.program.asset != asset.id || seat.header.steps <= 1 {
-            character.write(finery, &mut self.program)?;
-            self.of = wanted;
+        if self.key != wanted || self.program.asset != asset.id || record.header.steps <= 1 {
+            character.write(lod, &mut self.program)?;
+            self.key = wanted;
         }
         Ok(&self.program)
     }

@@ -9,8 +9,8 @@ use super::{
     Curve, Expression, Kind, Mask, Montage, Part, Profile, Slot, Socket, Tag, Variable, Variant,
 };
 use crate::asset::Asset;
-use crate::blueprint::compiled::{Graph, NONE, Role, Symbol, Symbols, procedural};
 use crate::blueprint::{Compiled, KindInfo, Source, VariableType, compile, suggestion};
+use crate::graph::compiled::{Graph, NONE, Role, Symbol, Symbols, procedural};
 use crate::program::HeightField;
 use crate::{Error, Result};
 
@@ -34,7 +34,7 @@ use crate::{Error, Result};
 pub struct Library {
     /// Tells this library's handles from another's.
     id: u32,
-    pub(super) entries: Vec<Entry>,
+    pub(super) entries: Vec<KindEntry>,
     /// Each entry's asset, as a frame wants them.
     pub(super) assets: Vec<Arc<Asset>>,
     pub(super) symbols: Arc<Symbols>,
@@ -44,12 +44,12 @@ pub struct Library {
 
 /// One kind.
 #[derive(Debug)]
-pub(super) struct Entry {
+pub(super) struct KindEntry {
     pub kind: Kind,
     pub graph: Graph,
     pub info: KindInfo,
-    /// By symbol, the index of the thing of each [`Sort`] that has that name, or `NONE`.
-    meanings: Vec<[u16; SORTS]>,
+    /// By symbol, the index of the thing of each [`NameKind`] that has that name, or `NONE`.
+    meanings: Vec<[u16; NAME_KINDS]>,
     pub variables: Vec<Storage>,
 }
 
@@ -64,7 +64,7 @@ pub(super) struct Storage {
 
 /// What a name can be the name of.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Sort {
+pub(super) enum NameKind {
     Variable,
     Montage,
     Slot,
@@ -78,9 +78,9 @@ pub(super) enum Sort {
     Tag,
 }
 
-const SORTS: usize = Sort::Tag as usize + 1;
+const NAME_KINDS: usize = NameKind::Tag as usize + 1;
 
-impl Entry {
+impl KindEntry {
     fn new(kind: Kind, Compiled { graph, info }: Compiled, symbols: &mut Symbols) -> Self {
         let vocabulary = &graph.vocabulary;
         let variables = vocabulary.variables.values().map(|variable| {
@@ -93,7 +93,7 @@ impl Entry {
         });
         let variables: Vec<Storage> = variables.collect();
         let playable = graph.montages.iter().filter(|montage| montage.role != Role::IdleBreak);
-        let names: [Vec<Symbol>; SORTS] = [
+        let names: [Vec<Symbol>; NAME_KINDS] = [
             vocabulary.variables.keys().map(|name| symbols.intern(name)).collect(),
             playable.map(|montage| montage.name).collect(),
             graph.slots.iter().map(|slot| slot.name).collect(),
@@ -113,7 +113,7 @@ impl Entry {
             variables.iter().flat_map(|variable| &variable.tags).map(|tag| tag.0.name).collect(),
         ];
         let count = names.iter().flatten().map(|name| name.index() + 1).max().unwrap_or(0);
-        let mut meanings = vec![[NONE; SORTS]; count];
+        let mut meanings = vec![[NONE; NAME_KINDS]; count];
         for (sort, names) in names.iter().enumerate() {
             for (index, name) in names.iter().enumerate() {
                 meanings[name.index()][sort] = index.min(usize::from(NONE - 1)) as u16;
@@ -124,7 +124,7 @@ impl Entry {
 
     /// The index in the graph of what a handle names.
     #[inline]
-    pub fn resolve(&self, handle: Handle, sort: Sort) -> Result<u16> {
+    pub fn resolve(&self, handle: Handle, sort: NameKind) -> Result<u16> {
         if handle.kind != self.kind {
             return Err(Error::WrongKind);
         }
@@ -136,12 +136,12 @@ impl Entry {
 
     #[inline]
     pub fn storage<T: VariableValue>(&self, variable: Variable<T>) -> Result<&Storage> {
-        let storage = &self.variables[usize::from(self.resolve(variable.0, Sort::Variable)?)];
+        let storage = &self.variables[usize::from(self.resolve(variable.0, NameKind::Variable)?)];
         if storage.ty == T::TYPE { Ok(storage) } else { Err(Error::StaleHandle) }
     }
 
     pub fn socket(&self, socket: Socket) -> Result<&procedural::Socket> {
-        Ok(&self.graph.procedural.sockets[usize::from(self.resolve(socket.0, Sort::Socket)?)])
+        Ok(&self.graph.procedural.sockets[usize::from(self.resolve(socket.0, NameKind::Socket)?)])
     }
 }
 
@@ -162,12 +162,12 @@ impl Library {
     }
 
     /// A kind's entry, and the library's names with its own added.
-    pub(super) fn compile(&self, kind: Kind, source: Source) -> Result<(Entry, Symbols)> {
+    pub(super) fn compile(&self, kind: Kind, source: Source) -> Result<(KindEntry, Symbols)> {
         let mut symbols = Symbols::clone(&self.symbols);
-        Ok((Entry::new(kind, compile(source, &mut symbols)?, &mut symbols), symbols))
+        Ok((KindEntry::new(kind, compile(source, &mut symbols)?, &mut symbols), symbols))
     }
 
-    pub(super) fn entry(&self, kind: Kind) -> Result<&Entry> {
+    pub(super) fn entry(&self, kind: Kind) -> Result<&KindEntry> {
         self.entries
             .get(kind.index as usize)
             .filter(|entry| entry.kind == kind)
@@ -189,7 +189,7 @@ impl Library {
         Ok(&self.entry(kind)?.graph.asset)
     }
 
-    pub(super) fn find(&self, kind: Kind, sort: Sort, name: &str) -> Result<Handle> {
+    pub(super) fn find(&self, kind: Kind, sort: NameKind, name: &str) -> Result<Handle> {
         let entry = self.entry(kind)?;
         let has = |name| entry.resolve(Handle { kind, name }, sort).is_ok();
         if let Some(name) = self.symbols.find(name).filter(|&name| has(name)) {
@@ -204,8 +204,8 @@ impl Library {
 
     /// A variable, which must have been declared to hold a `T`.
     pub fn variable<T: VariableValue>(&self, kind: Kind, name: &str) -> Result<Variable<T>> {
-        let (handle, entry) = (self.find(kind, Sort::Variable, name)?, self.entry(kind)?);
-        let declared = entry.variables[usize::from(entry.resolve(handle, Sort::Variable)?)].ty;
+        let (handle, entry) = (self.find(kind, NameKind::Variable, name)?, self.entry(kind)?);
+        let declared = entry.variables[usize::from(entry.resolve(handle, NameKind::Variable)?)].ty;
         if declared != T::TYPE {
             return Err(Error::Argument(format!(
                 "the variable `{name}` is {declared:?}, not {:?}",
@@ -217,42 +217,42 @@ impl Library {
 
     /// A montage or an animation set.
     pub fn montage(&self, kind: Kind, name: &str) -> Result<Montage> {
-        self.find(kind, Sort::Montage, name).map(Montage)
+        self.find(kind, NameKind::Montage, name).map(Montage)
     }
 
     /// A slot that some layer has.
     pub fn slot(&self, kind: Kind, name: &str) -> Result<Slot> {
-        self.find(kind, Sort::Slot, name).map(Slot)
+        self.find(kind, NameKind::Slot, name).map(Slot)
     }
 
     /// A mask, for a [`Request`](super::Request).
     pub fn mask(&self, kind: Kind, name: &str) -> Result<Mask> {
-        self.find(kind, Sort::Mask, name).map(Mask)
+        self.find(kind, NameKind::Mask, name).map(Mask)
     }
 
     /// A curve that some clip has.
     pub fn curve(&self, kind: Kind, name: &str) -> Result<Curve> {
-        self.find(kind, Sort::Curve, name).map(Curve)
+        self.find(kind, NameKind::Curve, name).map(Curve)
     }
 
     /// A variant, for a [`Spawn`](super::Spawn).
     pub fn variant(&self, kind: Kind, name: &str) -> Result<Variant> {
-        self.find(kind, Sort::Variant, name).map(Variant)
+        self.find(kind, NameKind::Variant, name).map(Variant)
     }
 
     /// A profile, for a [`Spawn`](super::Spawn).
     pub fn profile(&self, kind: Kind, name: &str) -> Result<Profile> {
-        self.find(kind, Sort::Profile, name).map(Profile)
+        self.find(kind, NameKind::Profile, name).map(Profile)
     }
 
     /// A value of some tag variable.
     pub fn tag(&self, kind: Kind, name: &str) -> Result<Tag> {
-        self.find(kind, Sort::Tag, name).map(Tag)
+        self.find(kind, NameKind::Tag, name).map(Tag)
     }
 
     /// One of the blueprint's sockets, or else a joint, which is a socket of its own name.
     pub fn socket(&self, kind: Kind, name: &str) -> Result<Socket> {
-        self.find(kind, Sort::Socket, name).map(Socket)
+        self.find(kind, NameKind::Socket, name).map(Socket)
     }
 
     /// Where a socket's model-space matrix is in its character's palette, for drawing on the GPU.
@@ -268,7 +268,7 @@ impl Library {
 
     /// One of the blueprint's parts.
     pub fn part(&self, kind: Kind, name: &str) -> Result<Part> {
-        self.find(kind, Sort::Part, name).map(Part)
+        self.find(kind, NameKind::Part, name).map(Part)
     }
 
     /// A row of the face's table, or else one of its curves.
@@ -278,6 +278,6 @@ impl Library {
         if self.entry(kind)?.graph.procedural.face.is_none() {
             return Ok(Expression(Handle { kind, name: Symbol::EMPTY }));
         }
-        self.find(kind, Sort::Expression, name).map(Expression)
+        self.find(kind, NameKind::Expression, name).map(Expression)
     }
 }

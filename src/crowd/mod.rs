@@ -41,7 +41,7 @@ pub use trace::{Trace, TracedClip, TracedLayer, TracedRequest, TracedState, Trac
 pub use wiring::{Wire, WiredSample, Wiring};
 
 use crate::blueprint::Source;
-use crate::graph::Fired;
+use crate::graph::GraphEvent;
 use crate::import::LoadOptions;
 use crate::{Error, Result};
 
@@ -72,16 +72,17 @@ use crate::{Error, Result};
 /// # Ok::<(), throng::Error>(())
 /// ```
 #[derive(Debug)]
+#[doc(alias("AnimationPlayer", "Animator"))]
 pub struct Crowd {
     library: Library,
     blocks: Vec<Block>,
     /// Where each character is, by the index in its id.
     addresses: Vec<Address>,
     free_indices: Vec<u32>,
-    /// For each kind, the seats that nobody has: a block, and a place in it.
-    free_seats: Vec<Vec<(u32, u8)>>,
-    /// What despawning has ended since the last step.
-    farewells: Vec<(CharacterId, Fired)>,
+    /// For each kind, the places that nobody has: a block, and a place in it.
+    free_places: Vec<Vec<(u32, u8)>>,
+    /// Events from despawns, restores and reloads, which the next update reports.
+    pending_events: Vec<(CharacterId, GraphEvent)>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -91,7 +92,7 @@ struct Address {
     /// The last epoch that a character with this index had.
     epoch: u32,
     block: u32,
-    seat: u8,
+    place: u8,
 }
 
 impl Default for Crowd {
@@ -108,8 +109,8 @@ impl Crowd {
             blocks: Vec::new(),
             addresses: Vec::new(),
             free_indices: Vec::new(),
-            free_seats: Vec::new(),
-            farewells: Vec::new(),
+            free_places: Vec::new(),
+            pending_events: Vec::new(),
         }
     }
 
@@ -125,7 +126,7 @@ impl Crowd {
     /// others run.
     pub fn add(&mut self, source: Source) -> Result<Kind> {
         let kind = self.library.add(source)?;
-        self.free_seats.push(Vec::new());
+        self.free_places.push(Vec::new());
         Ok(kind)
     }
 
@@ -148,7 +149,7 @@ impl Crowd {
     fn address(&self, id: CharacterId) -> Result<(usize, usize)> {
         match self.addresses.get(id.index as usize) {
             Some(address) if address.generation == id.generation => {
-                Ok((address.block as usize, address.seat.into()))
+                Ok((address.block as usize, address.place.into()))
             }
             _ => Err(Error::StaleHandle),
         }
@@ -157,15 +158,15 @@ impl Crowd {
     /// One character, unless it has been despawned.
     #[inline]
     pub fn character(&self, id: CharacterId) -> Result<Character<'_>> {
-        let (block, seat) = self.address(id)?;
-        Ok(self.blocks[block].character(&self.library, seat))
+        let (block, place) = self.address(id)?;
+        Ok(self.blocks[block].character(&self.library, place))
     }
 
     /// One character to change, unless it has been despawned.
     #[inline]
     pub fn character_mut(&mut self, id: CharacterId) -> Result<CharacterMut<'_>> {
-        let (block, seat) = self.address(id)?;
-        Ok(self.blocks[block].character_mut(&self.library, seat))
+        let (block, place) = self.address(id)?;
+        Ok(self.blocks[block].character_mut(&self.library, place))
     }
 
     /// Every character, in the order of events and of a frame's instances.
@@ -191,9 +192,9 @@ impl Crowd {
         let library = &self.library;
         let each = |block: &mut Block| {
             let mut outcome = Ok(());
-            for seat in 0..block.seats.len() {
-                if block.seats[seat].is_taken() {
-                    outcome = outcome.and(change(block.character_mut(library, seat)));
+            for place in 0..block.records.len() {
+                if block.records[place].is_taken() {
+                    outcome = outcome.and(change(block.character_mut(library, place)));
                 }
             }
             outcome

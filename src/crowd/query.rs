@@ -4,12 +4,12 @@ use std::cell::RefCell;
 
 use glam::{Affine3A, Vec3};
 
-use super::library::Entry;
+use super::library::KindEntry;
 use super::{Character, Part, Socket};
 use crate::asset::{JointId, largest_scale};
 use crate::cpu::{Moments, Poser};
-use crate::graph::Stepper;
-use crate::graph::procedural::{self, Passage, Shadow};
+use crate::graph::Updater;
+use crate::graph::procedural::{self, StateCopy, TickContext};
 use crate::program::Program;
 use crate::{Placement, Result};
 
@@ -48,7 +48,7 @@ struct Workspace {
 
 thread_local! {
     static WORKSPACE: RefCell<Workspace> = RefCell::default();
-    static AHEAD: RefCell<(Shadow, Stepper)> = RefCell::default();
+    static AHEAD: RefCell<(StateCopy, Updater)> = RefCell::default();
     static JOINTS: RefCell<Vec<JointId>> = RefCell::default();
 }
 
@@ -71,21 +71,25 @@ impl Character<'_> {
     /// # Ok(()) }
     /// ```
     pub fn socket(&self, socket: Socket) -> Result<Affine3A> {
-        Ok(Affine3A::from_translation(self.seat.placement.position)
+        Ok(Affine3A::from_translation(self.record.placement.position)
             * self.socket_from_position(socket)?)
     }
 
     /// How fast its animation moves a socket or joint. Add the velocity that the host gives its
     /// placement, root motion included.
     pub fn velocity(&self, socket: Socket) -> Result<Velocity> {
-        let (placement, ground) = (&self.seat.placement, self.library.ground.as_deref());
+        let (placement, ground) = (&self.record.placement, self.library.ground.as_deref());
         let (dt, graph) = (Moments::AHEAD, &self.entry.graph);
-        let [now, ahead] = AHEAD.with_borrow_mut(|(shadow, stepper)| {
-            shadow.copy(self.state);
+        let [now, ahead] = AHEAD.with_borrow_mut(|(copy, updater)| {
+            copy.copy(self.state);
             // Passing no time first lets whatever jumps to a new variable do so unmeasured.
             [0.0, dt].map(|dt| {
-                shadow.look_ahead(graph, stepper, Passage { dt, fresh: false, placement, ground });
-                Character { state: shadow.state(), ..*self }.socket_from_position(socket)
+                copy.look_ahead(
+                    graph,
+                    updater,
+                    TickContext { dt, fresh: false, placement, ground },
+                );
+                Character { state: copy.state(), ..*self }.socket_from_position(socket)
             })
         });
         let (now, ahead) = (now?, ahead?);
@@ -144,7 +148,7 @@ impl Character<'_> {
     #[inline]
     pub(super) fn radius(&self, margin: f32) -> f32 {
         let graph = &self.entry.graph;
-        let scale = procedural::sized(graph, self.state.header, &self.seat.placement).scale;
+        let scale = procedural::sized(graph, self.state.header, &self.record.placement).scale;
         let mut radius = graph.asset.radius() + margin;
         if graph.procedural.overrides().next().is_some() {
             let own = procedural::own(graph, self.state.words);
@@ -171,14 +175,17 @@ impl Character<'_> {
         read: impl FnOnce(&[Affine3A]) -> T,
     ) -> Result<T> {
         WORKSPACE.with_borrow_mut(|Workspace { program, poser }| {
-            self.write(procedural::Finery { face: false, ..procedural::Finery::ALL }, program)?;
+            self.write(
+                procedural::ProceduralLod { face: false, ..procedural::ProceduralLod::ALL },
+                program,
+            )?;
             let (asset, ground) = (&self.entry.graph.asset, self.library.ground.as_deref());
             poser.joints(asset, program, self.drawn_placement(), ground, joints).map(read)
         })
     }
 }
 
-impl Entry {
+impl KindEntry {
     fn part(&self, index: usize) -> Part {
         Part(super::handles::Handle {
             kind: self.kind,

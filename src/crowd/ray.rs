@@ -137,13 +137,15 @@ impl Block {
         if entry(spheres.around).is_none() {
             return;
         }
-        for (four, seats) in spheres.fours.iter().zip(self.seats.chunks(4)) {
+        for (four, records) in spheres.fours.iter().zip(self.records.chunks(4)) {
             let mut crossed = ray.crosses_four(four);
             while crossed != 0 {
                 let lane = crossed.trailing_zeros() as usize;
                 let entry = entry(Vec4::from(four.map(|part| part[lane])));
                 found.extend(
-                    entry.filter(|_| seats[lane].is_taken()).map(|entry| (entry, seats[lane].id)),
+                    entry
+                        .filter(|_| records[lane].is_taken())
+                        .map(|entry| (entry, records[lane].id)),
                 );
                 crossed &= crossed - 1;
             }
@@ -153,7 +155,7 @@ impl Block {
 
 impl Character<'_> {
     fn hit_by(&self, ray: Ray) -> Option<Hit> {
-        let near = Ray { origin: ray.origin - self.seat.placement.position, ..ray };
+        let near = Ray { origin: ray.origin - self.record.placement.position, ..ray };
         let mut nearest: Option<(f32, HitCapsule)> = None;
         let test = |capsule: HitCapsule| {
             let limit = nearest.map_or(ray.length, |(distance, _)| distance);

@@ -1,11 +1,11 @@
 //! A request to play a montage, on terms other than its blueprint's.
 
-use super::library::{Entry, Sort};
+use super::library::{KindEntry, NameKind};
 use super::{Mask, Montage, Slot, Variable};
 use crate::blueprint::RootMotionPolicy;
-use crate::blueprint::compiled::{NONE, Terms};
-use crate::blueprint::expression::Dice;
-use crate::graph::Play;
+use crate::graph::MontageInstance;
+use crate::graph::compiled::{MontageParams, NONE};
+use crate::graph::expression::Rng;
 use crate::{Error, Result};
 
 /// A montage to [play](super::CharacterMut::play), with whatever is to differ from its blueprint.
@@ -34,7 +34,7 @@ pub struct Request {
     cause: Option<u32>,
 }
 
-macro_rules! terms {
+macro_rules! params {
     ($($(#[$doc:meta])* $term:ident: $ty:ty,)*) => {
         /// Plays `montage` as its blueprint says.
         pub fn new(montage: Montage) -> Self {
@@ -51,7 +51,7 @@ macro_rules! terms {
 }
 
 impl Request {
-    terms! {
+    params! {
         /// Where it plays. The slot must blend as the montage's own does.
         slot: Slot,
         /// Narrows the mask of its slot's layer.
@@ -81,13 +81,15 @@ impl Request {
         cause: u32,
     }
 
-    pub(super) fn resolve(self, entry: &Entry, dice: Dice) -> Result<Play> {
-        let montage = entry.resolve(self.montage.0, Sort::Montage)?;
-        let own = entry.graph.montages[usize::from(montage)].terms;
-        let terms = Terms {
-            slot: self.slot.map_or(Ok(own.slot.into()), |slot| entry.resolve(slot.0, Sort::Slot))?
+    pub(super) fn resolve(self, entry: &KindEntry, rng: Rng) -> Result<MontageInstance> {
+        let montage = entry.resolve(self.montage.0, NameKind::Montage)?;
+        let own = entry.graph.montages[usize::from(montage)].params;
+        let params = MontageParams {
+            slot: self
+                .slot
+                .map_or(Ok(own.slot.into()), |slot| entry.resolve(slot.0, NameKind::Slot))?
                 as u8,
-            mask: self.mask.map_or(Ok(own.mask), |mask| entry.resolve(mask.0, Sort::Mask))?,
+            mask: self.mask.map_or(Ok(own.mask), |mask| entry.resolve(mask.0, NameKind::Mask))?,
             weight: self.weight.unwrap_or(own.weight),
             speed: self.speed.unwrap_or(own.speed),
             start: self.start.unwrap_or(own.start),
@@ -99,20 +101,20 @@ impl Request {
             root_motion: self.root_motion.unwrap_or(own.root_motion),
         };
         let additive = |slot: u8| entry.graph.slots[usize::from(slot)].additive;
-        let times = [Some(terms.start), terms.blend_in, terms.blend_out];
+        let times = [Some(params.start), params.blend_in, params.blend_out];
         let rules = [
             (
-                additive(terms.slot) == additive(own.slot),
+                additive(params.slot) == additive(own.slot),
                 "slot must blend as its montage's own does",
             ),
-            ((0.0..=1.0).contains(&terms.weight), "weight must be from 0 to 1"),
-            (terms.speed.is_finite(), "speed must be finite"),
+            ((0.0..=1.0).contains(&params.weight), "weight must be from 0 to 1"),
+            (params.speed.is_finite(), "speed must be finite"),
             (
                 times.iter().flatten().all(|time| (0.0..=f32::MAX).contains(time)),
                 "times must be finite and not negative",
             ),
             (
-                terms.repeat != Some(0) && terms.duration > 0.0,
+                params.repeat != Some(0) && params.duration > 0.0,
                 "repeat and duration must be positive",
             ),
         ];
@@ -122,7 +124,7 @@ impl Request {
         let during = self
             .during
             .map_or(Ok(NONE), |flag| entry.storage(flag).map(|storage| storage.at as u16))?;
-        Ok(Play::request(montage, terms, during, self.cause.unwrap_or(0), dice))
+        Ok(MontageInstance::request(montage, params, during, self.cause.unwrap_or(0), rng))
     }
 }
 

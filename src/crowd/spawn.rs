@@ -1,11 +1,11 @@
 //! Adding characters and taking them away.
 
-use super::block::{Block, SEATS, Seat, WORKSPACE};
+use super::block::{BLOCK_SIZE, Block, CharacterRecord, WORKSPACE};
 use super::character::tint_bytes;
-use super::library::Sort;
+use super::library::NameKind;
 use super::{Address, CharacterId, Crowd, Kind, Profile, Variant};
-use crate::blueprint::compiled::Symbol;
-use crate::graph::procedural::{self, Passage};
+use crate::graph::compiled::Symbol;
+use crate::graph::procedural::{self, TickContext};
 use crate::graph::{Command, EventKind, Header, StateMut, end_all};
 use crate::{Error, Placement, Result, limits};
 
@@ -62,10 +62,11 @@ impl Crowd {
     pub fn spawn(&mut self, kind: Kind, spawn: Spawn) -> Result<CharacterId> {
         let entry = self.library.entry(kind)?;
         spawn.placement.check()?;
-        let variant = spawn.variant.map_or(Ok(0), |own| entry.resolve(own.0, Sort::Variant))?;
+        let variant = spawn.variant.map_or(Ok(0), |own| entry.resolve(own.0, NameKind::Variant))?;
         let look = &entry.graph.variants[usize::from(variant)];
-        let profile =
-            spawn.profile.map_or(Ok(look.profile), |own| entry.resolve(own.0, Sort::Profile))?;
+        let profile = spawn
+            .profile
+            .map_or(Ok(look.profile), |own| entry.resolve(own.0, NameKind::Profile))?;
         let tint = tint_bytes(spawn.tint.unwrap_or([1.0; 3]))?;
         if self.len() >= limits::CHARACTERS {
             return Err(Error::Argument(format!(
@@ -73,21 +74,22 @@ impl Crowd {
                 limits::CHARACTERS
             )));
         }
-        let (id, Address { block, seat, epoch, .. }) = self.enrol(kind);
+        let (id, Address { block, place, epoch, .. }) = self.allocate(kind);
         let header = Header::new(spawn.seed, variant, profile);
-        let new = Seat { placement: spawn.placement, header, id, tape: 0..0, epoch, tint };
-        self.blocks[block as usize].seat(&self.library, seat.into(), new);
+        let new =
+            CharacterRecord { placement: spawn.placement, header, id, nodes: 0..0, epoch, tint };
+        self.blocks[block as usize].insert(&self.library, place.into(), new);
         Ok(id)
     }
 
-    /// Finds an id and a seat for a new character.
-    fn enrol(&mut self, kind: Kind) -> (CharacterId, Address) {
+    /// Finds an id and a place for a new character.
+    fn allocate(&mut self, kind: Kind) -> (CharacterId, Address) {
         let (kind, blocks) = (kind.index as usize, &mut self.blocks);
-        let free = &mut self.free_seats[kind];
-        let (block, seat) = free.pop().unwrap_or_else(|| {
+        let free = &mut self.free_places[kind];
+        let (block, place) = free.pop().unwrap_or_else(|| {
             let block = blocks.len() as u32;
             blocks.push(Block::new(kind, &self.library.entries[kind].graph));
-            free.extend((1..SEATS as u8).rev().map(|seat| (block, seat)));
+            free.extend((1..BLOCK_SIZE as u8).rev().map(|place| (block, place)));
             (block, 0)
         });
         let index = self.free_indices.pop().unwrap_or_else(|| {
@@ -97,7 +99,7 @@ impl Crowd {
         let address = &mut self.addresses[index as usize];
         let (generation, epoch) =
             (address.generation.wrapping_add(1), address.epoch.wrapping_add(1));
-        *address = Address { generation, epoch, block, seat };
+        *address = Address { generation, epoch, block, place };
         (CharacterId { index, generation }, *address)
     }
 
@@ -108,48 +110,48 @@ impl Crowd {
         let block = &mut self.blocks[block_index];
         let graph = &self.library.entries[block.kind].graph;
         WORKSPACE.with_borrow_mut(|work| {
-            let events = &mut work.stepper.events;
+            let events = work.updater.events();
             events.clear();
             end_all(graph, block.character(&self.library, index).state, events);
-            for (_, command) in block.inbox.extract_if(.., |letter| usize::from(letter.0) == index)
+            for (_, command) in block.commands.extract_if(.., |entry| usize::from(entry.0) == index)
             {
-                if let Command::Play(play) = command {
-                    events.push(play.event(graph, EventKind::RequestRefused, Symbol::STOPPED));
+                if let Command::Play(instance) = command {
+                    events.push(instance.event(graph, EventKind::RequestRefused, Symbol::STOPPED));
                 }
             }
-            self.farewells.extend(events.iter().map(|&event| (id, event)));
+            self.pending_events.extend(events.iter().map(|&event| (id, event)));
         });
-        let (seat, address) = (&mut block.seats[index], &mut self.addresses[id.index()]);
-        seat.id.generation = id.generation.wrapping_add(1);
-        (address.generation, address.epoch) = (seat.id.generation, seat.epoch);
+        let (record, address) = (&mut block.records[index], &mut self.addresses[id.index()]);
+        record.id.generation = id.generation.wrapping_add(1);
+        (address.generation, address.epoch) = (record.id.generation, record.epoch);
         self.free_indices.push(id.index);
-        self.free_seats[block.kind].push((block_index as u32, index as u8));
+        self.free_places[block.kind].push((block_index as u32, index as u8));
         Ok(())
     }
 }
 
 impl Block {
-    /// Puts a new character in a free seat, and gives it its first variables and pose.
-    fn seat(&mut self, library: &super::Library, index: usize, mut seat: Seat) {
+    /// Puts a new character in a free place, and gives it its first variables and pose.
+    fn insert(&mut self, library: &super::Library, index: usize, mut record: CharacterRecord) {
         let graph = &library.entries[self.kind].graph;
         let words = self.words_of(index);
         self.words.resize(self.words.len().max(words.end), 0);
         let words = &mut self.words[words];
-        graph.first_words(seat.header.variant, words);
+        graph.first_words(record.header.variant, words);
         let (state, start) =
-            (StateMut { header: &mut seat.header, words, tape: &[] }, self.tapes.len());
+            (StateMut { header: &mut record.header, words, nodes: &[] }, self.node_states.len());
         WORKSPACE.with_borrow_mut(|work| {
-            work.stepper.spawn(graph, state, &seat.placement, &mut self.tapes)
+            work.updater.spawn(graph, state, &record.placement, &mut self.node_states)
         });
-        seat.tape = start as u32..self.tapes.len() as u32;
-        let (placement, ground) = (&seat.placement, library.ground.as_deref());
-        let passage = Passage { dt: 0.0, fresh: true, placement, ground };
-        procedural::advance(graph, &seat.header, words, passage);
+        record.nodes = start as u32..self.node_states.len() as u32;
+        let (placement, ground) = (&record.placement, library.ground.as_deref());
+        let tick = TickContext { dt: 0.0, fresh: true, placement, ground };
+        procedural::advance(graph, &record.header, words, tick);
         self.inertia.set(index, None);
         self.spheres.forget();
-        match self.seats.get_mut(index) {
-            Some(free) => *free = seat,
-            None => self.seats.push(seat),
+        match self.records.get_mut(index) {
+            Some(free) => *free = record,
+            None => self.records.push(record),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use glam::{Vec3, Vec4};
 
 use super::Library;
-use super::block::{Block, SEATS};
+use super::block::{BLOCK_SIZE, Block};
 use crate::math::Bounds;
 
 /// A block's spheres, from the first ray after any of its characters may have changed.
@@ -25,8 +25,8 @@ impl SphereCache {
 pub(super) struct Spheres {
     /// The centre and radius of one that holds all the others.
     pub around: Vec4,
-    /// The x, y, z and radius of each seat's, four seats at a time. A free seat's may be anything.
-    pub fours: [[Vec4; 4]; SEATS / 4],
+    /// The x, y, z and radius of each place's, four places at a time. A free place's may be anything.
+    pub fours: [[Vec4; 4]; BLOCK_SIZE / 4],
 }
 
 impl Block {
@@ -34,15 +34,16 @@ impl Block {
         self.spheres.0.get_or_init(|| {
             let margin = library.entries[self.kind].graph.capsules().margin;
             let (mut fours, mut bounds, mut widest) =
-                ([[Vec4::NAN; 4]; SEATS / 4], Bounds::EMPTY, 0.0_f32);
-            for seat in (0..self.seats.len()).filter(|&seat| self.seats[seat].is_taken()) {
+                ([[Vec4::NAN; 4]; BLOCK_SIZE / 4], Bounds::EMPTY, 0.0_f32);
+            for place in (0..self.records.len()).filter(|&place| self.records[place].is_taken()) {
                 let (center, radius) = (
-                    self.seats[seat].placement.position,
-                    self.character(library, seat).radius(margin),
+                    self.records[place].placement.position,
+                    self.character(library, place).radius(margin),
                 );
-                for (four, part) in fours[seat / 4].iter_mut().zip(center.extend(radius).to_array())
+                for (four, part) in
+                    fours[place / 4].iter_mut().zip(center.extend(radius).to_array())
                 {
-                    four[seat % 4] = part;
+                    four[place % 4] = part;
                 }
                 (bounds, widest) = (bounds.with(center), widest.max(radius));
             }

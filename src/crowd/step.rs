@@ -1,13 +1,13 @@
-//! Updating the crowd, and what an update has to tell.
+//! Updating the crowd, and the results of an update.
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::block::{Block, SEATS, WORKSPACE};
+use super::block::{BLOCK_SIZE, Block, WORKSPACE};
 use super::{CharacterId, Crowd, RequestId, is_worth_sharing};
-use crate::blueprint::compiled::Symbols;
-use crate::graph::{EventKind, Fired, RootMotion};
+use crate::graph::compiled::Symbols;
+use crate::graph::{EventKind, GraphEvent, RootMotion};
 use crate::{Error, Result};
 
 /// The events and root motion of one [`Crowd::update`].
@@ -23,13 +23,14 @@ pub struct Step {
 
 #[derive(Clone, Debug)]
 pub(super) struct Report {
-    pub events: Vec<(CharacterId, Fired)>,
+    pub events: Vec<(CharacterId, GraphEvent)>,
     pub root_motions: Vec<(CharacterId, RootMotion)>,
 }
 
 /// Something that happened to a character.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(alias("AnimNotify", "AnimationEvent"))]
 pub struct Event<'a> {
     /// Whom it happened to. The character may have been despawned.
     pub character: CharacterId,
@@ -76,8 +77,8 @@ impl Step {
 
     fn begin(&mut self, reports: usize, symbols: &Arc<Symbols>) {
         let roomy = || Report {
-            events: Vec::with_capacity(4 * SEATS),
-            root_motions: Vec::with_capacity(SEATS),
+            events: Vec::with_capacity(4 * BLOCK_SIZE),
+            root_motions: Vec::with_capacity(BLOCK_SIZE),
         };
         self.reports.resize_with(reports, roomy);
         for report in &mut self.reports {
@@ -92,6 +93,7 @@ impl Crowd {
     /// Moves every character on by `dt` seconds, on all of rayon's threads, and fills `step`.
     ///
     /// The same inputs and seeds give the same results, bit for bit, on any number of threads.
+    #[doc(alias("tick", "NativeUpdateAnimation"))]
     pub fn update(&mut self, dt: f32, step: &mut Step) -> Result<()> {
         if !(dt.is_finite() && dt >= 0.0) {
             return Err(Error::Argument(format!(
@@ -99,7 +101,7 @@ impl Crowd {
             )));
         }
         step.begin(1 + self.blocks.len(), &self.library.symbols);
-        step.reports[0].events.append(&mut self.farewells);
+        step.reports[0].events.append(&mut self.pending_events);
         let (entries, reports) = (&self.library.entries, &mut step.reports[1..]);
         let ground = self.library.ground.as_deref();
         let update = |(block, report): (&mut Block, &mut Report)| {

@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::Character;
 use crate::Result;
 use crate::asset::JointId;
-use crate::blueprint::compiled::procedural::{Action, Legs};
+use crate::graph::compiled::procedural::{Action, Legs};
 use crate::graph::procedural;
 
 /// A point that a step works toward, in world space.
@@ -63,7 +63,7 @@ impl<'a> Character<'a> {
                 ankle.y + (plane.point - ankle).dot(plane.normal) / plane.normal.y.max(0.05)
             }
             (None, Some(field)) => field.height_at(ankle.x, ankle.z),
-            (None, None) => self.seat.placement.position.y,
+            (None, None) => self.record.placement.position.y,
         }
     }
 }

@@ -1,9 +1,9 @@
 //! What a character's graph has decided, by name. It costs nothing until it is asked for.
 
 use super::{Character, RequestId};
-use crate::blueprint::compiled::Symbol;
 use crate::blueprint::{RootMotionMode, RootMotionPolicy, VariableType};
-use crate::graph::{Play, Seen, displacement_owner, procedural, visit};
+use crate::graph::compiled::Symbol;
+use crate::graph::{MontageInstance, Seen, displacement_owner, procedural, visit};
 
 /// What one character is playing after the last update.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -129,9 +129,10 @@ impl<'a> Character<'a> {
     /// What its graph has decided.
     pub fn trace(&self) -> Trace<'a> {
         let graph = &self.entry.graph;
-        let plays = self.state.split().1.iter().copied();
-        let valid = plays.clone().filter(|play| play.status <= Play::PLAYING);
-        let owner = displacement_owner(plays).filter(|_| graph.root_motion != RootMotionMode::None);
+        let montages = self.state.montages().iter().copied();
+        let valid = montages.clone().filter(|instance| instance.status <= MontageInstance::PLAYING);
+        let owner =
+            displacement_owner(montages).filter(|_| graph.root_motion != RootMotionMode::None);
         let curves =
             graph.vocabulary.curves.iter().zip(&self.state.words[graph.vocabulary.curve_word(0)..]);
         let (held, hidden) = (self.scope().tags, self.hidden_parts());
@@ -140,8 +141,8 @@ impl<'a> Character<'a> {
         let meshes = graph.asset.meshes().iter().zip(&graph.mesh_names);
         let meshes = meshes.filter(|(mesh, _)| hidden >> mesh.part & 1 == 0);
         let mut trace = Trace {
-            requests: valid.map(|play| self.traced_request(&play)).collect(),
-            displacement_owner: owner.map(|play| RequestId(play.id)),
+            requests: valid.map(|instance| self.traced_request(&instance)).collect(),
+            displacement_owner: owner.map(|instance| RequestId(instance.id)),
             variables: self.traced_variables(),
             curves: curves.map(|(name, &word)| (name.as_str(), f32::from_bits(word))).collect(),
             tags: tags.map(|(_, tag)| tag.as_str()).collect(),
@@ -164,7 +165,7 @@ impl<'a> Character<'a> {
             stride: procedural::stride(step, own),
         }));
         let Some(face) = &graph.procedural.face else { return };
-        procedural::worn(face, &self.scope(), own, |expression, weight| {
+        procedural::each_expression(face, &self.scope(), own, |expression, weight| {
             let name = self.name(expression.name);
             match trace.expressions.iter_mut().find(|seen| seen.0 == name) {
                 Some(seen) => seen.1 += weight,
@@ -201,9 +202,9 @@ impl<'a> Character<'a> {
                 }
                 Seen::Branch(..) => {}
                 Seen::Point(at) => trace.blend_spaces.push((source, at)),
-                Seen::Player(timeline, player) => {
+                Seen::Sample(timeline, sample) => {
                     let (clip, time, visible) =
-                        (self.name(timeline.name), player.time, player.visible != 0);
+                        (self.name(timeline.name), sample.time, sample.visible != 0);
                     trace.clips.push(TracedClip {
                         clip,
                         source,
@@ -215,7 +216,7 @@ impl<'a> Character<'a> {
                     });
                 }
                 Seen::Slot(slot) => {
-                    trace.clips.extend(self.traced_plays(slot, layer, weight));
+                    trace.clips.extend(self.traced_montages(slot, layer, weight));
                     for request in
                         trace.requests.iter_mut().filter(|request| request.slot == source)
                     {
@@ -226,45 +227,42 @@ impl<'a> Character<'a> {
         });
     }
 
-    fn traced_plays(
+    fn traced_montages(
         &self,
         slot: u8,
         layer: usize,
         weight: f32,
     ) -> impl Iterator<Item = TracedClip<'a>> {
         let graph = &self.entry.graph;
-        let plays = self
-            .state
-            .split()
-            .1
-            .iter()
-            .filter(move |play| play.slot == slot && play.status != Play::WAITING);
-        let total: f32 = plays.clone().map(|play| play.shown).sum();
-        plays.map(move |play| TracedClip {
-            clip: self.name(graph.timeline(play.take(graph).timeline).name),
-            source: self.name(play.montage(graph).name),
+        let montages = self.state.montages().iter().filter(move |instance| {
+            instance.slot == slot && instance.status != MontageInstance::WAITING
+        });
+        let total: f32 = montages.clone().map(|instance| instance.shown).sum();
+        montages.map(move |instance| TracedClip {
+            clip: self.name(graph.timeline(instance.variant(graph).timeline).name),
+            source: self.name(instance.montage(graph).name),
             layer,
-            time: play.time,
-            weight: weight * play.shown / total.max(1.0),
-            visible: play.visible != 0,
-            fading_out: play.status == Play::LEAVING,
+            time: instance.time,
+            weight: weight * instance.shown / total.max(1.0),
+            visible: instance.visible != 0,
+            fading_out: instance.status == MontageInstance::LEAVING,
         })
     }
 
-    fn traced_request(&self, play: &Play) -> TracedRequest<'a> {
+    fn traced_request(&self, instance: &MontageInstance) -> TracedRequest<'a> {
         let graph = &self.entry.graph;
         TracedRequest {
-            id: RequestId(play.id),
-            montage: self.name(play.montage(graph).name),
-            slot: self.name(graph.slots[usize::from(play.slot)].name),
+            id: RequestId(instance.id),
+            montage: self.name(instance.montage(graph).name),
+            slot: self.name(graph.slots[usize::from(instance.slot)].name),
             layer: None,
-            mask: graph.mask(play.mask).map(|mask| self.name(mask.name)),
-            weight: play.shown,
-            priority: play.priority,
-            root_motion: play.root_motion(),
-            cause: self.name(play.montage(graph).cause),
-            host_cause: play.cause,
-            waiting: play.status == Play::WAITING,
+            mask: graph.mask(instance.mask).map(|mask| self.name(mask.name)),
+            weight: instance.shown,
+            priority: instance.priority,
+            root_motion: instance.root_motion(),
+            cause: self.name(instance.montage(graph).cause),
+            host_cause: instance.cause,
+            waiting: instance.status == MontageInstance::WAITING,
         }
     }
 

@@ -3,10 +3,11 @@
 
 use glam::Vec2;
 
-use super::library::Sort;
+use super::library::NameKind;
 use super::{Character, Kind, Library, Mask};
 use crate::Result;
-use crate::blueprint::compiled::{Graph, Node, NodeId, SpaceNode};
+use crate::graph::compiled::Graph;
+use crate::graph::nodes::{BlendSpaceNode, Node, NodeId};
 use crate::graph::{Seen, visit};
 
 /// The running connections of one character's graph. [`Trace`](super::Trace) has the rest: its
@@ -89,11 +90,11 @@ impl<'a> Character<'a> {
                     let leaving = fade.map(|fade| (fade.elapsed / fade.duration).min(1.0));
                     (index.into(), branch.name, branch.node, share, leaving)
                 }
-                Seen::Player(timeline, player) => {
+                Seen::Sample(timeline, sample) => {
                     if let Node::Space(space) = graph.node(site.node) {
                         let (clip, at) =
-                            (symbols.name(timeline.name), place_of(space, player.take));
-                        wiring.samples.push(WiredSample { node, clip, at, share: player.weight });
+                            (symbols.name(timeline.name), place_of(space, sample.variant));
+                        wiring.samples.push(WiredSample { node, clip, at, share: sample.weight });
                     }
                     return;
                 }
@@ -130,12 +131,12 @@ impl Library {
     /// A mask's weight at each joint of its kind's rig.
     pub fn mask_weights(&self, mask: Mask) -> Result<&[f32]> {
         let entry = self.entry(mask.0.kind)?;
-        let index = usize::from(entry.resolve(mask.0, Sort::Mask)?);
+        let index = usize::from(entry.resolve(mask.0, NameKind::Mask)?);
         Ok(entry.graph.asset.mask(entry.graph.masks[index].id))
     }
 }
 
-fn in_units(space: &SpaceNode, mut normalised: Vec2) -> Vec2 {
+fn in_units(space: &BlendSpaceNode, mut normalised: Vec2) -> Vec2 {
     for (index, axis) in space.axes.iter().enumerate() {
         normalised[index] = axis.least + normalised[index] * axis.span;
     }
@@ -143,7 +144,7 @@ fn in_units(space: &SpaceNode, mut normalised: Vec2) -> Vec2 {
 }
 
 /// Only the triangles and edges keep the samples' places, and they repeat them along an axis that wraps.
-fn place_of(space: &SpaceNode, sample: u8) -> Vec2 {
+fn place_of(space: &BlendSpaceNode, sample: u8) -> Vec2 {
     let corners =
         space.simplices.triangles.iter().flat_map(|it| it.samples.into_iter().zip(it.corners));
     let ends = space.simplices.edges.iter().flat_map(|it| it.samples.into_iter().zip(it.ends));

@@ -1,113 +1,97 @@
-//! What follows the walk: sync groups move on, marks fire, and the tape learns where clips got to.
+//! The stage after the nodes: sync groups advance, marks fire, and new times go into node state.
 
-use super::Fired;
-use super::chords::{Chord, Group};
+use super::active::{ActivePlayer, Group};
+use super::compiled::{Graph, Symbol};
+use super::context::UpdateContext;
 use super::marks::{Crossing, may_fire};
-use super::span::Span;
-use super::state::Echo;
-use super::step::Run;
-use super::sync::{Lead, same_place};
-use super::tape::{self, Clock, Player};
-use crate::blueprint::compiled::{Graph, Symbol, TimelineId};
+use super::nodes::{Clock, SampleState};
+use super::state::SyncGroupState;
+use super::sync::SyncLeader;
+use super::{GraphEvent, words};
 
-impl Run<'_> {
-    #[inline]
-    pub fn advance_chords(&mut self) {
-        for index in 0..self.work.chords.count() {
-            let mut chord = &self.work.chords[index];
-            if chord.leader == Chord::UNMOVED {
-                if chord.group == Group::MONTAGE {
-                    continue;
-                }
-                self.advance_group(index);
-                chord = &self.work.chords[index];
+#[inline]
+pub(super) fn advance_players(context: &mut UpdateContext) {
+    let graph = context.graph;
+    for index in 0..context.work.players.count() {
+        let mut player = &context.work.players[index];
+        if player.leader == ActivePlayer::NO_LEADER {
+            if player.group == Group::MONTAGE {
+                continue;
             }
-            let players = tape::records_mut::<Player>(self.tape, chord.at, chord.count);
-            for (player, voice) in players.iter_mut().zip(&chord.voices) {
-                (player.time, player.visible) = (voice.span.to, (chord.flow.shows != 0).into());
-            }
-            let (leads, lead) = (chord.leader == index, chord.lead());
-            let has_news = || {
-                lead.sound != Symbol::EMPTY
-                    || may_fire(self.graph.timeline(lead.timeline), lead.span)
-            };
-            if chord.fresh || chord.is_open || (leads && has_news()) {
-                fire_marks(self.graph, chord, leads, players, &mut self.work.events);
-            }
+            advance_group(context, index);
+            player = &context.work.players[index];
         }
-        for group in 0..self.graph.sync_groups.len() {
-            if self.work.chords.iter().all(|chord| chord.group.index() != group) {
-                self.remember(
-                    self.graph.echo_word(group),
-                    Echo { time: 0.0, timeline: 0, live: 0 },
-                );
-            }
+        let states = words::records_mut::<SampleState>(context.nodes, player.at, player.count);
+        for (state, sample) in states.iter_mut().zip(&player.samples) {
+            state.time = sample.range.to;
+            state.visible = (player.blend.shows != 0).into();
         }
-        for (at, chords) in &self.work.clocks {
-            let time_left = time_left(self.graph, &self.work.chords[chords.clone()]);
-            let clock = Clock { time_left, ..tape::read(self.tape, *at) };
-            tape::write(self.tape, *at, clock);
+        let leads = player.leader == index;
+        let lead = player.lead();
+        let may_fire =
+            || lead.sound != Symbol::EMPTY || may_fire(graph.timeline(lead.timeline), lead.range);
+        if player.fresh || player.has_open_window || (leads && may_fire()) {
+            fire_marks(graph, player, leads, states, &mut context.work.events);
         }
     }
-
-    /// Moves on every chord of the sync group whose first chord has this index.
-    fn advance_group(&mut self, first: usize) {
-        let (graph, group) = (self.graph, self.work.chords[first].group);
-        let (mut best, mut leader, mut any_fresh) = (0, first, false);
-        for (index, chord) in (first..).zip(&self.work.chords[first..]) {
-            if chord.group == group {
-                // A single pose has no pace to set, and a hidden clip would silence those that show.
-                let moves = u64::from(graph.timeline(chord.lead().timeline).duration > 0.0);
-                let claim = moves << 33
-                    | u64::from(chord.flow.shows != 0) << 32
-                    | u64::from((chord.flow.weight * chord.lead().weight).to_bits());
-                leader = std::hint::select_unpredictable(claim > best, index, leader);
-                (best, any_fresh) = (best.max(claim), any_fresh | chord.fresh);
-            }
+    for group in 0..graph.sync_groups.len() {
+        if context.work.players.iter().all(|player| player.group.index() != group) {
+            context.write_word(graph.sync_group_word(group), SyncGroupState::EMPTY);
         }
-        if any_fresh {
-            self.join(group, leader);
-        }
-        let chords = &mut self.work.chords[..];
-        chords[leader].advance(graph, self.scope.dt, leader);
-        let (timeline, span) = (chords[leader].lead().timeline, chords[leader].lead().span);
-        let lead = Lead::new(graph.timeline(timeline), span);
-        for chord in &mut chords[first..] {
-            if chord.group == group && chord.leader == Chord::UNMOVED {
-                chord.follow(graph, &lead, leader);
-            }
-        }
-        self.remember(graph.echo_word(group.index()), Echo { time: span.to, timeline, live: 1 });
     }
-
-    /// Puts a group's new chords where the group was, or if it is new too, where its leader starts.
-    #[cold]
-    fn join(&mut self, group: Group, leader: usize) {
-        let echo: Echo = self.recall(self.graph.echo_word(group.index()));
-        let (lead, joins) = (*self.work.chords[leader].lead(), echo.live != 0);
-        let place =
-            if joins { (echo.timeline, echo.time) } else { (lead.timeline, lead.span.from) };
-        for (index, chord) in self.work.chords.iter_mut().enumerate() {
-            if chord.fresh && chord.group == group {
-                align(self.graph, chord, place, !joins && index == leader);
-                chord.joins = joins;
-            }
-        }
+    for (at, players) in &context.work.clocks {
+        let time_left = time_left(graph, &context.work.players[players.clone()]);
+        let clock = Clock { time_left, ..words::read(context.nodes, *at) };
+        words::write(context.nodes, *at, clock);
     }
 }
 
-/// Starts a chord's voices in step with a time in some clip. If it `leads`, that is its own lead's.
+/// Advances every player of the sync group whose first player has this index.
+fn advance_group(context: &mut UpdateContext, first: usize) {
+    let graph = context.graph;
+    let group = context.work.players[first].group;
+    let mut leader = first;
+    let mut best = 0;
+    let mut any_fresh = false;
+    for (index, player) in (first..).zip(&context.work.players[first..]) {
+        if player.group == group {
+            // A single pose has no rate to set, and a hidden leader would fire no marks.
+            let moves = u64::from(graph.timeline(player.lead().timeline).duration > 0.0);
+            let rank = moves << 33
+                | u64::from(player.blend.shows != 0) << 32
+                | u64::from((player.blend.weight * player.lead().weight).to_bits());
+            leader = std::hint::select_unpredictable(rank > best, index, leader);
+            best = best.max(rank);
+            any_fresh |= player.fresh;
+        }
+    }
+    if any_fresh {
+        join(context, group, leader);
+    }
+    let players = &mut context.work.players[..];
+    players[leader].advance(graph, context.scope.dt, leader);
+    let lead = *players[leader].lead();
+    let sync = SyncLeader::new(graph.timeline(lead.timeline), lead.range);
+    for player in &mut players[first..] {
+        if player.group == group && player.leader == ActivePlayer::NO_LEADER {
+            player.follow(graph, &sync, leader);
+        }
+    }
+    let state = SyncGroupState { time: lead.range.to, timeline: lead.timeline, live: 1 };
+    context.write_word(graph.sync_group_word(group.index()), state);
+}
+
+/// Starts a group's new players at the group's position, or in a new group at its leader's start.
 #[cold]
-pub(super) fn align(
-    graph: &Graph,
-    chord: &mut Chord,
-    (clip, time): (TimelineId, f64),
-    leads: bool,
-) {
-    for (index, voice) in chord.voices[..chord.count].iter_mut().enumerate() {
-        if !(leads && index == chord.heaviest) {
-            let own = graph.timeline(voice.timeline);
-            voice.span = Span::at(same_place(graph.timeline(clip), time, own, voice.looping));
+fn join(context: &mut UpdateContext, group: Group, leader: usize) {
+    let state: SyncGroupState = context.read_word(context.graph.sync_group_word(group.index()));
+    let lead = *context.work.players[leader].lead();
+    let joins = state.live != 0;
+    let place = if joins { (state.timeline, state.time) } else { (lead.timeline, lead.range.from) };
+    for (index, player) in context.work.players.iter_mut().enumerate() {
+        if player.fresh && player.group == group {
+            player.align(context.graph, place, !joins && index == leader);
+            player.joins = joins;
         }
     }
 }
@@ -115,44 +99,44 @@ pub(super) fn align(
 #[inline(never)]
 fn fire_marks(
     graph: &Graph,
-    chord: &Chord,
+    player: &ActivePlayer,
     leads: bool,
-    players: &mut [Player],
-    events: &mut Vec<Fired>,
+    states: &mut [SampleState],
+    events: &mut Vec<GraphEvent>,
 ) {
-    let (fading_out, shows) = (chord.fading_out, chord.flow.shows);
-    for (index, (voice, player)) in chord.voices.iter().zip(players).enumerate() {
-        let (weight, mut windows) = (chord.flow.weight * voice.weight, player.windows);
-        let sounds = chord.fresh && (shows != 0 || weight == 0.0);
+    let shows = player.blend.shows != 0;
+    for (index, (sample, state)) in player.samples.iter().zip(states).enumerate() {
+        let weight = player.blend.weight * sample.weight;
+        let sounds = player.fresh && (shows || weight == 0.0);
         let crossing = Crossing {
-            span: voice.span,
-            reverse: chord.rate < 0.0,
-            from_start: chord.fresh && !chord.joins,
-            audible: shows != 0
-                && leads
-                && index == chord.heaviest
-                && weight >= graph.event_threshold,
+            range: sample.range,
+            reverse: player.rate < 0.0,
+            from_start: player.fresh && !player.joins,
+            audible: shows && leads && index == player.heaviest && weight >= graph.event_threshold,
             opens_windows: true,
-            sound_at_start: if sounds { voice.sound } else { Symbol::EMPTY },
-            sound_at_loop: voice.sound,
-            source: Fired { weight, fading_out, ..Fired::GONE },
+            sound_at_start: if sounds { sample.sound } else { Symbol::EMPTY },
+            sound_at_loop: sample.sound,
+            source: GraphEvent { weight, fading_out: player.fading_out, ..GraphEvent::GONE },
         };
-        crossing.fire(graph.timeline(voice.timeline), &mut windows, events);
-        player.windows = windows;
+        let mut windows = state.windows;
+        crossing.fire(graph.timeline(sample.timeline), &mut windows, events);
+        state.windows = windows;
     }
 }
 
-/// How long the heaviest clip of a state has left.
-fn time_left(graph: &Graph, chords: &[Chord]) -> f32 {
-    let (mut best, mut heaviest) = ((false, 0), None);
-    for chord in chords.iter().filter(|chord| chord.group != Group::MONTAGE) {
-        let lead = chord.lead();
+/// Seconds until the heaviest clip of a state ends.
+fn time_left(graph: &Graph, players: &[ActivePlayer]) -> f32 {
+    let mut best = (false, 0);
+    let mut heaviest = None;
+    for player in players.iter().filter(|player| player.group != Group::MONTAGE) {
+        let lead = player.lead();
         // Only a single pose can outweigh the lead, and it has no time left.
-        let voice = chord.voices().iter().find(|voice| voice.weight > lead.weight).unwrap_or(lead);
-        let claim = (!chord.fading_out, (chord.flow.weight * voice.weight).to_bits());
-        if claim >= best {
-            (best, heaviest) = (claim, Some((chord, voice)));
+        let sample = player.samples().iter().find(|own| own.weight > lead.weight).unwrap_or(lead);
+        let rank = (!player.fading_out, (player.blend.weight * sample.weight).to_bits());
+        if rank >= best {
+            best = rank;
+            heaviest = Some((player, sample));
         }
     }
-    heaviest.map_or(0.0, |(chord, voice)| chord.time_left(graph, voice))
+    heaviest.map_or(0.0, |(player, sample)| player.time_left(graph, sample))
 }

@@ -3,9 +3,9 @@
 //! A clip without some curve counts as 0 there. A masked layer changes only the curves that its
 //! own clips have, so that an arm's gesture does not silence the legs' curves.
 
-use super::emit::{Below, Stack, emit};
+use super::compiled::Graph;
+use super::emit::{Below, PoseStack, emit};
 use super::state::State;
-use crate::blueprint::compiled::Graph;
 use crate::program::{Blend, BlendMode, Sample};
 
 /// One curve of one pose.
@@ -38,7 +38,7 @@ struct Mixer<'a> {
     levels: &'a mut Vec<Level>,
 }
 
-impl Stack for Mixer<'_> {
+impl PoseStack for Mixer<'_> {
     fn depth(&self) -> usize {
         self.levels.len() / self.curves
     }

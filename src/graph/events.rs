@@ -1,18 +1,21 @@
-//! What a step has to tell.
+//! The events of an update.
 
-use crate::blueprint::compiled::Symbol;
+use super::compiled::Symbol;
 
 /// What an [`Event`](crate::Event) tells of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum EventKind {
     /// A clip crossed a notify. The detail is the clip.
+    #[doc(alias("AnimNotify", "AnimationEvent"))]
     Notify,
     /// A clip crossed a sound, or an entry of a set began or looped. The detail is the clip.
     Sound,
     /// A clip entered a window. The detail is the clip.
+    #[doc(alias("AnimNotifyState", "NotifyBegin"))]
     WindowBegin,
     /// A window that began is over, for whatever reason. The detail is the clip.
+    #[doc(alias("NotifyEnd"))]
     WindowEnd,
     /// A request was granted. The detail is the clip that was picked.
     MontageStarted,
@@ -52,9 +55,9 @@ impl EventKind {
     }
 }
 
-/// An event of a character that is known from context.
+/// An [`Event`](crate::Event) without its character, and with symbols for names.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Fired {
+pub(crate) struct GraphEvent {
     pub kind: EventKind,
     pub fading_out: bool,
     pub name: Symbol,
@@ -65,8 +68,8 @@ pub(crate) struct Fired {
     pub cause: u32,
 }
 
-impl Fired {
-    /// What the events of a clip that has left the pose have in common.
+impl GraphEvent {
+    /// The template for events of a clip that has left the pose.
     pub const GONE: Self = Self {
         weight: 0.0,
         fading_out: true,

@@ -1,13 +1,13 @@
 //! Fading out, which is how every crossfade is made.
 //!
-//! Whatever is leaving has a fade of its own, from the weight that it had when it was left, and
-//! whatever is current has the rest. So weights sum to 1, and no interruption can make one jump.
+//! Each leaving pose has its own fade, which starts from the weight that the pose had. The current
+//! pose has the remaining weight. So weights sum to 1, and an interruption makes none of them jump.
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::blueprint::Curve;
+use super::options::Curve;
 
-/// Sums of steps miss round numbers by about this much.
+/// Seconds. A sum of `f32` time steps misses a round number by about this much.
 pub(super) const INSTANT: f32 = 1e-6;
 
 const CURVES: [Curve; 4] = [Curve::Linear, Curve::Smooth, Curve::EaseIn, Curve::EaseOut];

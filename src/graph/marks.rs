@@ -3,13 +3,14 @@
 //! A step covers the time it arrives at and not the one it leaves, so each crossing fires once
 //! however steps fall. Only a clip's first step also covers the time it starts from.
 
-use super::span::Span;
-use super::{EventKind, Fired};
-use crate::blueprint::compiled::{Mark, Marked, Symbol, Timeline};
+use super::compiled::{Mark, Marked, Symbol, Timeline};
+use super::time_range::TimeRange;
+use super::{EventKind, GraphEvent};
 use crate::limits;
 
+/// One clip's movement in an update, and which of its marks may fire.
 pub(super) struct Crossing {
-    pub span: Span,
+    pub range: TimeRange,
     pub reverse: bool,
     pub from_start: bool,
     /// If not, nothing fires but the ends of the windows that are open.
@@ -17,13 +18,13 @@ pub(super) struct Crossing {
     pub opens_windows: bool,
     pub sound_at_start: Symbol,
     pub sound_at_loop: Symbol,
-    /// What its events have in common.
-    pub source: Fired,
+    /// The template for the events.
+    pub source: GraphEvent,
 }
 
 impl Crossing {
     #[inline]
-    pub fn fire(&self, timeline: &Timeline, open: &mut u16, events: &mut Vec<Fired>) {
+    pub fn fire(&self, timeline: &Timeline, open: &mut u16, events: &mut Vec<GraphEvent>) {
         let mut firing = Firing { crossing: self, timeline, open, events };
         firing.sound(self.sound_at_start);
         if self.audible {
@@ -36,17 +37,22 @@ impl Crossing {
 
 /// A quick test that spares most steps a [`Crossing`].
 #[inline]
-pub(super) fn may_fire(timeline: &Timeline, span: Span) -> bool {
-    let is_touched = |mark: &Mark| (mark.time - span.from) * (mark.time - span.to) <= 0.0;
+pub(super) fn may_fire(timeline: &Timeline, range: TimeRange) -> bool {
+    let is_touched = |mark: &Mark| (mark.time - range.from) * (mark.time - range.to) <= 0.0;
     let touches = timeline.marks.iter().fold(false, |any, mark| any | is_touched(mark));
-    touches || !timeline.windows.is_empty() || (span.wraps != 0 && !timeline.marks.is_empty())
+    touches || !timeline.windows.is_empty() || (range.wraps != 0 && !timeline.marks.is_empty())
 }
 
 #[inline]
-pub(super) fn end_windows(timeline: &Timeline, open: u16, source: Fired, events: &mut Vec<Fired>) {
+pub(super) fn end_windows(
+    timeline: &Timeline,
+    open: u16,
+    source: GraphEvent,
+    events: &mut Vec<GraphEvent>,
+) {
     let windows = timeline.windows.iter().enumerate().filter(|(index, _)| open >> index & 1 != 0);
     for (_, window) in windows {
-        events.push(Fired {
+        events.push(GraphEvent {
             kind: EventKind::WindowEnd,
             name: window.name,
             detail: timeline.name,
@@ -59,29 +65,29 @@ struct Firing<'a> {
     crossing: &'a Crossing,
     timeline: &'a Timeline,
     open: &'a mut u16,
-    events: &'a mut Vec<Fired>,
+    events: &'a mut Vec<GraphEvent>,
 }
 
 impl Firing<'_> {
     fn cross(&mut self) {
-        let Crossing { span, reverse, from_start, sound_at_loop, .. } = *self.crossing;
-        // It may have started inside a window, or only now be leading or visible.
+        let Crossing { range, reverse, from_start, sound_at_loop, .. } = *self.crossing;
+        // The clip may have started inside a window, or have just become leader or visible.
         for (index, window) in self.timeline.windows.iter().enumerate() {
             let (ahead, behind) =
                 if reverse { (window.from, window.to) } else { (window.to, window.from) };
             let is_inside =
-                (window.from < span.from && span.from < window.to) || span.from == behind;
-            self.set_window(index, is_inside && span.from != ahead);
+                (window.from < range.from && range.from < window.to) || range.from == behind;
+            self.set_window(index, is_inside && range.from != ahead);
         }
         let duration = self.timeline.duration;
         let (start, end) = if reverse { (duration, 0.0) } else { (0.0, duration) };
-        let (mut from, mut inclusive) = (span.from, from_start);
-        for _ in 0..span.wraps.unsigned_abs().min(limits::LOOPS_A_STEP as u64) {
+        let (mut from, mut inclusive) = (range.from, from_start);
+        for _ in 0..range.wraps.unsigned_abs().min(limits::LOOPS_A_STEP as u64) {
             self.stretch(from, end, inclusive);
             self.sound(sound_at_loop);
             (from, inclusive) = (start, true);
         }
-        self.stretch(from, span.to, inclusive);
+        self.stretch(from, range.to, inclusive);
     }
 
     #[inline]
@@ -122,6 +128,11 @@ impl Firing<'_> {
     }
 
     fn push(&mut self, kind: EventKind, name: Symbol) {
-        self.events.push(Fired { kind, name, detail: self.timeline.name, ..self.crossing.source });
+        self.events.push(GraphEvent {
+            kind,
+            name,
+            detail: self.timeline.name,
+            ..self.crossing.source
+        });
     }
 }

@@ -4,15 +4,15 @@ use std::cmp::Reverse;
 
 use glam::{Quat, Vec2, Vec3};
 
-use super::chords::{Chord, Group, Voice};
-use super::montages::Play;
-use super::span::Span;
-use super::step::Run;
-use super::sync::Lead;
+use super::active::{ActivePlayer, ActiveSample, Group};
+use super::compiled::{Graph, TimelineId};
+use super::context::UpdateContext;
+use super::montage::MontageInstance;
+use super::options::{RootMotionMode, RootMotionPolicy};
+use super::sync::SyncLeader;
+use super::time_range::TimeRange;
 use crate::Placement;
 use crate::asset::{Clip, RootPose};
-use crate::blueprint::compiled::{Graph, TimelineId};
-use crate::blueprint::{RootMotionMode, RootMotionPolicy};
 
 /// A mix of clips that turn is a curve of its own, so a long step is cut into pieces this short.
 const PIECES_A_SECOND: f32 = 60.0;
@@ -24,6 +24,7 @@ const MOST_PIECES: f32 = 4_096.0;
 /// collisions allow.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
+#[doc(alias("deltaPosition", "RootMotionMovementParams"))]
 pub struct RootMotion {
     /// Along the ground, before the placement's scale.
     pub translation: Vec3,
@@ -94,121 +95,140 @@ impl Travel {
     }
 
     #[inline]
-    fn over(graph: &Graph, timeline: TimelineId, span: Span) -> Self {
+    fn over(graph: &Graph, timeline: TimelineId, range: TimeRange) -> Self {
         let timeline = graph.timeline(timeline);
         if let Some(velocity) = timeline.velocity {
-            return Self { offset: velocity * span.distance(timeline.duration) as f32, yaw: 0.0 };
+            return Self { offset: velocity * range.distance(timeline.duration) as f32, yaw: 0.0 };
         }
         let clip = graph.asset.own_clip(timeline.clip);
-        match span.wraps {
-            0 => Self::at(clip, span.from).to(Self::at(clip, span.to)),
-            _ => Self::over_ends(clip, timeline.duration, span),
+        match range.wraps {
+            0 => Self::at(clip, range.from).to(Self::at(clip, range.to)),
+            _ => Self::over_ends(clip, timeline.duration, range),
         }
     }
 
     #[cold]
-    fn over_ends(clip: &Clip, duration: f64, span: Span) -> Self {
+    fn over_ends(clip: &Clip, duration: f64, range: TimeRange) -> Self {
         let at = |time| Self::at(clip, time);
-        let [start, end] = if span.wraps < 0 { [duration, 0.0] } else { [0.0, duration] }.map(at);
-        let whole_loops = start.to(end).repeated(span.wraps.unsigned_abs() - 1);
-        at(span.from).to(end).then(whole_loops).then(start.to(at(span.to)))
+        let [start, end] = if range.wraps < 0 { [duration, 0.0] } else { [0.0, duration] }.map(at);
+        let whole_loops = start.to(end).repeated(range.wraps.unsigned_abs() - 1);
+        at(range.from).to(end).then(whole_loops).then(start.to(at(range.to)))
     }
 }
 
 /// The request whose travel alone moves the character, if one asks for that.
-pub(crate) fn displacement_owner(plays: impl Iterator<Item = Play>) -> Option<Play> {
-    let plays = plays.filter(|play| matches!(play.status, Play::PLAYING | Play::ENDING));
-    let owners = plays.filter(|play| play.root_motion() == RootMotionPolicy::Own);
-    owners.min_by_key(|play| (Reverse(play.priority), play.montage, play.id))
+pub(crate) fn displacement_owner(
+    montages: impl Iterator<Item = MontageInstance>,
+) -> Option<MontageInstance> {
+    let montages = montages.filter(|instance| {
+        matches!(instance.status, MontageInstance::PLAYING | MontageInstance::ENDING)
+    });
+    let owners = montages.filter(|instance| instance.root_motion() == RootMotionPolicy::Own);
+    owners.min_by_key(|instance| (Reverse(instance.priority), instance.montage, instance.id))
 }
 
-impl Run<'_> {
-    #[inline]
-    pub fn root_motion(&self) -> RootMotion {
-        if !self.graph.travels || self.graph.root_motion == RootMotionMode::None {
-            return RootMotion::default();
+#[inline]
+pub(super) fn mix(context: &UpdateContext) -> RootMotion {
+    if !context.graph.travels || context.graph.root_motion == RootMotionMode::None {
+        return RootMotion::default();
+    }
+    let montages = &context.work.montages;
+    let owner = displacement_owner(montages.iter().map(|active| active.instance));
+    let Travel { offset, yaw } = match owner
+        .and_then(|owner| montages.iter().find(|own| own.instance.id == owner.id))
+    {
+        Some(owner) => {
+            Travel::over(context.graph, owner.instance.variant(context.graph).timeline, owner.range)
         }
-        let plays = &self.work.plays;
-        let owner = displacement_owner(plays.iter().map(|playing| playing.play));
-        let Travel { offset, yaw } =
-            match owner.and_then(|owner| plays.iter().find(|own| own.play.id == owner.id)) {
-                Some(owner) => {
-                    Travel::over(self.graph, owner.play.take(self.graph).timeline, owner.span)
+        None => mixed_travel(context),
+    };
+    let motion = RootMotion { translation: Vec3::new(offset.x, 0.0, offset.y), yaw };
+    if offset.is_finite() && yaw.is_finite() { motion } else { RootMotion::default() }
+}
+
+fn mixed_travel(context: &UpdateContext) -> Travel {
+    let pieces = (context.scope.dt * PIECES_A_SECOND + 0.9).min(MOST_PIECES) as u32;
+    if pieces <= 1 {
+        return mix_ranges(context, |_, sample| sample.range);
+    }
+    let (mut movers, mut last) = (0, None);
+    each_mover(context, |_, sample, share| (movers, last) = (movers + 1, Some((*sample, share))));
+    match last {
+        None => Travel::default(),
+        Some((only, 1.0)) if movers == 1 => Travel::over(context.graph, only.timeline, only.range),
+        _ => (0..pieces).fold(Travel::default(), |so_far, piece| {
+            so_far.then(mix_ranges(context, |player, sample| {
+                piece_range(context, player, sample, piece, pieces)
+            }))
+        }),
+    }
+}
+
+/// Calls `see` with each sample that moves the character, and its share.
+#[inline(always)]
+fn each_mover(context: &UpdateContext, mut see: impl FnMut(&ActivePlayer, &ActiveSample, f32)) {
+    let everything = context.graph.root_motion == RootMotionMode::Everything;
+    for player in context.work.players.iter() {
+        if player.blend.root > 0.0 && (everything || player.group == Group::MONTAGE) {
+            for sample in player.samples() {
+                if context.graph.timeline(sample.timeline).travels {
+                    see(player, sample, player.blend.root * sample.weight);
                 }
-                None => self.mixed_travel(),
-            };
-        let motion = RootMotion { translation: Vec3::new(offset.x, 0.0, offset.y), yaw };
-        if offset.is_finite() && yaw.is_finite() { motion } else { RootMotion::default() }
-    }
-
-    fn mixed_travel(&self) -> Travel {
-        let pieces = (self.scope.dt * PIECES_A_SECOND + 0.9).min(MOST_PIECES) as u32;
-        if pieces <= 1 {
-            return self.mix(|_, voice| voice.span);
-        }
-        let (mut movers, mut last) = (0, None);
-        self.each_mover(|_, voice, share| (movers, last) = (movers + 1, Some((*voice, share))));
-        match last {
-            None => Travel::default(),
-            Some((only, 1.0)) if movers == 1 => Travel::over(self.graph, only.timeline, only.span),
-            _ => (0..pieces).fold(Travel::default(), |so_far, piece| {
-                so_far.then(self.mix(|chord, voice| self.piece(chord, voice, piece, pieces)))
-            }),
-        }
-    }
-
-    /// Calls `see` with each voice that moves the character, and its share.
-    #[inline(always)]
-    fn each_mover(&self, mut see: impl FnMut(&Chord, &Voice, f32)) {
-        let everything = self.graph.root_motion == RootMotionMode::Everything;
-        for chord in self.work.chords.iter() {
-            if chord.flow.root > 0.0 && (everything || chord.group == Group::MONTAGE) {
-                for voice in chord.voices() {
-                    if self.graph.timeline(voice.timeline).travels {
-                        see(chord, voice, chord.flow.root * voice.weight);
-                    }
-                }
             }
         }
     }
+}
 
-    /// Each clip's offset is taken halfway through its own turn, and put halfway through the mix's.
-    #[inline]
-    fn mix(&self, span: impl Fn(&Chord, &Voice) -> Span) -> Travel {
-        let mut mix = Travel::default();
-        self.each_mover(|chord, voice, share| {
-            let own = Travel::over(self.graph, voice.timeline, span(chord, voice));
-            mix.offset += turned(own.offset, -own.yaw / 2.0) * share;
-            mix.yaw += own.yaw * share;
-        });
-        Travel { offset: turned(mix.offset, mix.yaw / 2.0), ..mix }
-    }
+/// Each clip's offset is taken halfway through its own turn, and put halfway through the mix's.
+#[inline]
+fn mix_ranges(
+    context: &UpdateContext,
+    range: impl Fn(&ActivePlayer, &ActiveSample) -> TimeRange,
+) -> Travel {
+    let mut mix = Travel::default();
+    each_mover(context, |player, sample, share| {
+        let own = Travel::over(context.graph, sample.timeline, range(player, sample));
+        mix.offset += turned(own.offset, -own.yaw / 2.0) * share;
+        mix.yaw += own.yaw * share;
+    });
+    Travel { offset: turned(mix.offset, mix.yaw / 2.0), ..mix }
+}
 
-    /// Where a voice went in one of the step's equal pieces.
-    fn piece(&self, chord: &Chord, voice: &Voice, piece: u32, pieces: u32) -> Span {
-        let [before, after] = [piece, piece + 1].map(|done| match done {
-            0 => Span::at(voice.span.from),
-            _ if done == pieces => voice.span,
-            _ => self.part_way(chord, voice, f64::from(done) / f64::from(pieces)),
-        });
-        Span { from: before.to, to: after.to, wraps: after.wraps.saturating_sub(before.wraps) }
-    }
+/// Where a sample went in one of the step's equal pieces.
+fn piece_range(
+    context: &UpdateContext,
+    player: &ActivePlayer,
+    sample: &ActiveSample,
+    piece: u32,
+    pieces: u32,
+) -> TimeRange {
+    let [before, after] = [piece, piece + 1].map(|done| match done {
+        0 => TimeRange::at(sample.range.from),
+        _ if done == pieces => sample.range,
+        _ => part_way(context, player, sample, f64::from(done) / f64::from(pieces)),
+    });
+    TimeRange { from: before.to, to: after.to, wraps: after.wraps.saturating_sub(before.wraps) }
+}
 
-    fn part_way(&self, chord: &Chord, voice: &Voice, fraction: f64) -> Span {
-        let timeline = self.graph.timeline(voice.timeline);
-        let distance = match self.work.chords.get(chord.leader) {
-            None => voice.span.distance(timeline.duration),
-            Some(leader) if std::ptr::eq(leader.lead(), voice) => {
-                chord.rate * f64::from(self.scope.dt)
-            }
-            Some(leader) => {
-                let span = self.part_way(leader, leader.lead(), fraction);
-                let lead = Lead::new(self.graph.timeline(leader.lead().timeline), span);
-                let mut own = Span::at(voice.span.from);
-                lead.follow(timeline, &mut own, voice.looping);
-                return own;
-            }
-        };
-        Span::new(voice.span.from, distance * fraction, timeline.duration, voice.looping)
-    }
+fn part_way(
+    context: &UpdateContext,
+    player: &ActivePlayer,
+    sample: &ActiveSample,
+    fraction: f64,
+) -> TimeRange {
+    let timeline = context.graph.timeline(sample.timeline);
+    let distance = match context.work.players.get(player.leader) {
+        None => sample.range.distance(timeline.duration),
+        Some(leader) if std::ptr::eq(leader.lead(), sample) => {
+            player.rate * f64::from(context.scope.dt)
+        }
+        Some(leader) => {
+            let range = part_way(context, leader, leader.lead(), fraction);
+            let lead = SyncLeader::new(context.graph.timeline(leader.lead().timeline), range);
+            let mut own = TimeRange::at(sample.range.from);
+            lead.follow(timeline, &mut own, sample.looping);
+            return own;
+        }
+    };
+    TimeRange::new(sample.range.from, distance * fraction, timeline.duration, sample.looping)
 }

@@ -1,15 +1,16 @@
-//! One character's state: a header, words whose layout is the kind's, and a tape.
+//! One character's state: a header, words whose layout is the kind's, and node state.
 //!
-//! The words are its variables, its curves, an [`Echo`] for each sync group, a [`Pace`] for
-//! each slot, and those of its procedural steps. All of it is plain data with no pointers.
+//! The words are its variables, its curves, a [`SyncGroupState`] for each sync group, a
+//! [`TimeScale`] for each slot, and those of its procedural steps. All of it is plain data with no pointers.
 
 use bytemuck::{Pod, Zeroable};
 
-use super::montages::Play;
-use super::tape::{self, Reader, words_in};
+use super::compiled::{Graph, NONE};
+use super::cursor::Cursor;
+use super::expression::{Rng, Scope};
+use super::montage::MontageInstance;
+use super::words::{self, words_in};
 use crate::Placement;
-use crate::blueprint::compiled::{Graph, NONE};
-use crate::blueprint::expression::{Dice, Scope};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Header {
@@ -23,9 +24,9 @@ pub(crate) struct Header {
     /// The automatic montages whose condition held in the last step.
     pub conditions: u64,
     /// The slots that the host has slowed.
-    pub paced_slots: u64,
-    pub pace: Pace,
-    /// How many steps it has taken, which is all that its dice need besides the seed.
+    pub scaled_slots: u64,
+    pub time_scale: TimeScale,
+    /// How many updates the character has had. With the seed, this determines its random numbers.
     pub steps: u32,
     /// Time until its next idle break, or negative while it is not standing.
     pub idle_left: f32,
@@ -37,9 +38,9 @@ pub(crate) struct Header {
     pub profile: u16,
     /// How many poses and montages are fading out.
     pub blends: u16,
-    /// How many montages end the tape.
-    pub plays: u16,
-    /// Until its first step, its tape only serves to give it a pose.
+    /// How many montage instances are at the end of the node state.
+    pub montages: u16,
+    /// False until the first update. Until then the node state only gives the character a pose.
     pub started: bool,
 }
 
@@ -52,8 +53,8 @@ impl Header {
             montage_tags: 0,
             endings: 0,
             conditions: 0,
-            paced_slots: 0,
-            pace: Pace::NORMAL,
+            scaled_slots: 0,
+            time_scale: TimeScale::NORMAL,
             steps: 0,
             idle_left: -1.0,
             last_fidget: NONE,
@@ -61,13 +62,21 @@ impl Header {
             variant,
             profile,
             blends: 0,
-            plays: 0,
+            montages: 0,
             started: false,
         }
     }
 
-    pub fn dice(&self) -> Dice {
-        Dice::new(self.seed, self.steps)
+    pub fn rng(&self) -> Rng {
+        Rng::new(self.seed, self.steps)
+    }
+
+    /// Splits node state into the root node's state and the montage instances.
+    #[inline]
+    pub(super) fn split<'a>(&self, nodes: &'a [u32]) -> (Cursor<'a>, &'a [MontageInstance]) {
+        let montages = usize::from(self.montages) * words_in::<MontageInstance>();
+        let (root, montages) = nodes.split_at(nodes.len() - montages);
+        (Cursor::new(root), bytemuck::cast_slice(montages))
     }
 
     /// What expressions see outside a step.
@@ -91,16 +100,16 @@ impl Header {
 /// Time running at another rate for a while.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Pace {
+pub(crate) struct TimeScale {
     pub scale: f32,
-    /// In the time outside it. May be infinite.
+    /// Unscaled seconds for which the scale lasts. May be infinite.
     pub left: f32,
 }
 
-impl Pace {
+impl TimeScale {
     pub const NORMAL: Self = Self { scale: 1.0, left: 0.0 };
 
-    /// How much time passes inside while `dt` passes outside.
+    /// Counts `dt` unscaled seconds off, and returns the scaled time that passed.
     #[inline]
     pub fn pass(&mut self, dt: f32) -> f32 {
         let slowed = dt.min(self.left);
@@ -109,14 +118,23 @@ impl Pace {
     }
 }
 
-/// Where a sync group's leader was after the last step, for whoever joins or takes over.
+/// Where a sync group's leader was after the last step, for players that join the group.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, packed(4))]
-pub(crate) struct Echo {
+pub(crate) struct SyncGroupState {
     pub time: f64,
     pub timeline: u16,
     /// Not 0 if the group had a member.
     pub live: u16,
+}
+
+impl SyncGroupState {
+    pub const EMPTY: Self = Self { time: 0.0, timeline: 0, live: 0 };
+}
+
+/// `dt` at a time scale. Time never runs backwards, and stays finite.
+pub(super) fn scaled(dt: f32, scale: f32) -> f32 {
+    (dt.min(f32::MAX) * scale.max(0.0)).min(f32::MAX)
 }
 
 impl Graph {
@@ -129,16 +147,17 @@ impl Graph {
         }
     }
 
-    pub(crate) fn echo_word(&self, group: usize) -> usize {
-        self.vocabulary.curve_word(self.vocabulary.curves.len()) + group * words_in::<Echo>()
+    pub(crate) fn sync_group_word(&self, group: usize) -> usize {
+        self.vocabulary.curve_word(self.vocabulary.curves.len())
+            + group * words_in::<SyncGroupState>()
     }
 
-    pub(crate) fn pace_word(&self, slot: usize) -> usize {
-        self.echo_word(self.sync_groups.len()) + slot * words_in::<Pace>()
+    pub(crate) fn slot_scale_word(&self, slot: usize) -> usize {
+        self.sync_group_word(self.sync_groups.len()) + slot * words_in::<TimeScale>()
     }
 
     pub(crate) fn procedural_word(&self) -> usize {
-        self.pace_word(self.slots.len())
+        self.slot_scale_word(self.slots.len())
     }
 
     /// How many words each character has.
@@ -151,31 +170,40 @@ impl Graph {
 pub(crate) struct State<'a> {
     pub header: &'a Header,
     pub words: &'a [u32],
-    pub tape: &'a [u32],
+    pub nodes: &'a [u32],
 }
 
 impl<'a> State<'a> {
-    /// The records of the root node, and the montages.
+    /// The root node's state, and the montage instances.
     #[inline]
-    pub fn split(self) -> (Reader<'a>, &'a [Play]) {
-        tape::split(self.tape, self.header.plays)
+    pub(super) fn split(self) -> (Cursor<'a>, &'a [MontageInstance]) {
+        self.header.split(self.nodes)
+    }
+
+    pub fn montages(self) -> &'a [MontageInstance] {
+        self.split().1
     }
 }
 
-/// A state whose header and words can change in place. Only a step writes a tape.
+/// A state whose header and words can change in place. Only an update writes node state.
 pub(crate) struct StateMut<'a> {
     pub header: &'a mut Header,
     pub words: &'a mut [u32],
-    pub tape: &'a [u32],
+    pub nodes: &'a [u32],
 }
 
 impl StateMut<'_> {
-    pub fn as_ref(&self) -> State<'_> {
-        State { header: self.header, words: self.words, tape: self.tape }
+    #[inline]
+    pub fn reborrow(&mut self) -> StateMut<'_> {
+        StateMut { header: self.header, words: self.words, nodes: self.nodes }
     }
 
-    pub fn set_slot_pace(&mut self, graph: &Graph, slot: usize, pace: Pace) {
-        tape::write(self.words, graph.pace_word(slot), pace);
-        self.header.paced_slots |= 1 << slot;
+    pub fn as_ref(&self) -> State<'_> {
+        State { header: self.header, words: self.words, nodes: self.nodes }
+    }
+
+    pub fn set_slot_time_scale(&mut self, graph: &Graph, slot: usize, time_scale: TimeScale) {
+        words::write(self.words, graph.slot_scale_word(slot), time_scale);
+        self.header.scaled_slots |= 1 << slot;
     }
 }

@@ -1,29 +1,29 @@
 //! Keeps one clip in step with another.
 //!
-//! Two clips are compared in *beats*: the stretches between the markers that they share, or with
-//! none, the whole clip. A follower goes as many beats as its leader, and so can never jump. If it
+//! Two clips are compared in *sync intervals*: the stretches between the markers that they share, or with
+//! none, the whole clip. A follower goes as many intervals as its leader, and so can never jump. If it
 //! is not at the leader's place, as when a clip with other markers led before, it closes the gap by
 //! playing up to half again as fast, or half as fast.
 
-use super::span::Span;
-use crate::blueprint::compiled::{Beat, Marker, Timeline};
+use super::compiled::{Marker, SyncInterval, Timeline};
+use super::time_range::TimeRange;
 
 /// The share of a step's movement that may go to catching up.
 const CATCH_UP: f64 = 0.5;
 
 /// A leader's step, measured once for all who follow it.
-pub(super) struct Lead<'a> {
+pub(super) struct SyncLeader<'a> {
     clip: &'a Timeline,
-    span: Span,
+    range: TimeRange,
     /// For followers that share none of its markers, and for those that share all.
     by_length: Progress,
     by_markers: Progress,
 }
 
-/// A step within one beat, in shares of that beat.
+/// A step within one interval, in shares of that interval.
 #[derive(Clone, Copy)]
 struct Progress {
-    /// NaN if the step leaves the beat.
+    /// NaN if the step leaves the interval.
     reached: f64,
     moved: f64,
     names: u32,
@@ -31,68 +31,73 @@ struct Progress {
 
 impl Progress {
     #[inline(always)]
-    fn new(beat: Beat, span: Span) -> Self {
-        let is_within = (span.wraps == 0) & (beat.start <= span.to) & (span.to < beat.end);
-        let length = if is_within { beat.end - beat.start } else { f64::NAN };
-        let (reached, moved) = ((span.to - beat.start) / length, (span.to - span.from) / length);
-        Self { reached, moved, names: beat.names }
+    fn new(interval: SyncInterval, range: TimeRange) -> Self {
+        let is_within =
+            (range.wraps == 0) & (interval.start <= range.to) & (range.to < interval.end);
+        let length = if is_within { interval.end - interval.start } else { f64::NAN };
+        let (reached, moved) =
+            ((range.to - interval.start) / length, (range.to - range.from) / length);
+        Self { reached, moved, names: interval.names }
     }
 }
 
-impl<'a> Lead<'a> {
+impl<'a> SyncLeader<'a> {
     #[inline(always)]
-    pub fn new(clip: &'a Timeline, span: Span) -> Self {
-        let by_length = Progress::new(clip.whole(), span);
+    pub fn new(clip: &'a Timeline, range: TimeRange) -> Self {
+        let by_length = Progress::new(clip.whole(), range);
         let by_markers = match clip.marker_names {
             0 => by_length,
-            _ => Progress::new(clip.beat_at(span.from), span),
+            _ => Progress::new(clip.interval_at(range.from), range),
         };
-        Self { clip, span, by_length, by_markers }
+        Self { clip, range, by_length, by_markers }
     }
 
-    /// Moves on a span of `follower` that has gone nowhere yet.
+    /// Advances `range`, which is empty, through `follower` in step with the leader.
     #[inline(always)]
-    pub fn follow(&self, follower: &Timeline, span: &mut Span, looping: bool) {
-        let time = span.from;
-        let (beat, progress) = match self.clip.marker_names & follower.marker_names {
+    pub fn follow(&self, follower: &Timeline, range: &mut TimeRange, looping: bool) {
+        let time = range.from;
+        let (interval, progress) = match self.clip.marker_names & follower.marker_names {
             0 => (follower.whole(), self.by_length),
             _ if self.clip.marker_names == follower.marker_names => {
-                (follower.beat_at(time), self.by_markers)
+                (follower.interval_at(time), self.by_markers)
             }
-            _ => return follow_across_beats(self.clip, self.span, follower, span, looping),
+            _ => return follow_across_intervals(self.clip, self.range, follower, range, looping),
         };
-        // Most steps keep both clips in step within one beat, which is simple proportion.
-        let length = beat.end - beat.start;
-        let (target, moved) = (beat.start + progress.reached * length, progress.moved * length);
-        if beat.names == progress.names && (target - time - moved).abs() <= CATCH_UP * moved.abs() {
-            return span.go_to(target, follower.duration, looping);
+        // Most steps keep both clips in step within one interval, which is simple proportion.
+        let length = interval.end - interval.start;
+        let (target, moved) = (interval.start + progress.reached * length, progress.moved * length);
+        if interval.names == progress.names
+            && (target - time - moved).abs() <= CATCH_UP * moved.abs()
+        {
+            return range.go_to(target, follower.duration, looping);
         }
-        follow_across_beats(self.clip, self.span, follower, span, looping)
+        follow_across_intervals(self.clip, self.range, follower, range, looping)
     }
 }
 
 #[cold]
-fn follow_across_beats(
+fn follow_across_intervals(
     leader: &Timeline,
-    span: Span,
+    range: TimeRange,
     follower: &Timeline,
-    own: &mut Span,
+    own: &mut TimeRange,
     looping: bool,
 ) {
     if leader.duration <= 0.0
         || follower.duration <= 0.0
-        || (span.from == span.to && span.wraps == 0)
+        || (range.from == range.to && range.wraps == 0)
     {
         return;
     }
-    let (leads, follows) = Beats::of_both(leader, follower);
-    let place = leads.place(span.to);
-    let moved = place.beats() - leads.place(span.from).beats() + span.wraps as f64 * leads.count();
-    let expected = follows.place(own.from).beats() + moved;
+    let (leads, follows) = SyncIntervals::of_both(leader, follower);
+    let place = leads.place(range.to);
+    let moved = place.intervals() - leads.place(range.from).intervals()
+        + range.wraps as f64 * leads.count();
+    let expected = follows.place(own.from).intervals() + moved;
     let slack = CATCH_UP * moved.abs();
     let end = match follows.nearest_like(leads.names(place), place.fraction, expected) {
-        Some(target) if (target.beats() - expected).abs() <= slack => target,
-        Some(target) => Place::at(expected + slack.copysign(target.beats() - expected)),
+        Some(target) if (target.intervals() - expected).abs() <= slack => target,
+        Some(target) => Place::at(expected + slack.copysign(target.intervals() - expected)),
         None => Place::at(expected),
     };
     own.go_to(follows.time(end), follower.duration, looping);
@@ -103,35 +108,35 @@ pub(crate) fn same_place(leader: &Timeline, time: f64, follower: &Timeline, loop
     if leader.duration <= 0.0 || follower.duration <= 0.0 {
         return 0.0;
     }
-    let (leads, follows) = Beats::of_both(leader, follower);
+    let (leads, follows) = SyncIntervals::of_both(leader, follower);
     let place = leads.place(time);
     let alike = follows.place(time / leader.duration * follower.duration);
-    let end = follows.nearest_like(leads.names(place), place.fraction, alike.beats());
-    let mut span = Span::at(-1.0);
-    span.go_to(follows.time(end.unwrap_or(alike)), follower.duration, looping);
-    span.to.max(0.0)
+    let end = follows.nearest_like(leads.names(place), place.fraction, alike.intervals());
+    let mut range = TimeRange::at(-1.0);
+    range.go_to(follows.time(end.unwrap_or(alike)), follower.duration, looping);
+    range.to.max(0.0)
 }
 
-/// A beat, counted on past the clip's ends, and how far through it.
+/// A interval, counted on past the clip's ends, and how far through it.
 #[derive(Clone, Copy)]
 struct Place {
-    beat: i64,
+    interval: i64,
     fraction: f64,
 }
 
 impl Place {
-    fn at(beats: f64) -> Self {
-        Self { beat: beats.floor() as i64, fraction: beats - beats.floor() }
+    fn at(intervals: f64) -> Self {
+        Self { interval: intervals.floor() as i64, fraction: intervals - intervals.floor() }
     }
 
-    fn beats(self) -> f64 {
-        self.beat as f64 + self.fraction
+    fn intervals(self) -> f64 {
+        self.interval as f64 + self.fraction
     }
 }
 
-/// One clip's beats.
+/// One clip's intervals.
 #[derive(Clone, Copy)]
-struct Beats<'a> {
+struct SyncIntervals<'a> {
     markers: &'a [Marker],
     /// The names of the markers that count.
     shared: u64,
@@ -142,7 +147,7 @@ struct Beats<'a> {
 /// Stands in where no marker is shared.
 const WHOLE_CLIP: &[Marker] = &[Marker { time: 0.0, name: 1 }];
 
-impl<'a> Beats<'a> {
+impl<'a> SyncIntervals<'a> {
     fn of_both(first: &'a Timeline, second: &'a Timeline) -> (Self, Self) {
         let shared = first.marker_names & second.marker_names;
         (Self::of(first, shared), Self::of(second, shared))
@@ -167,12 +172,12 @@ impl<'a> Beats<'a> {
         self.markers.iter().filter(move |marker| marker.name & self.shared != 0)
     }
 
-    /// The markers that begin and end a beat.
+    /// The markers that begin and end a interval.
     #[inline]
-    fn ends(self, beat: i64) -> (Marker, Marker) {
-        let (cycle, index) = match (-1..self.count).contains(&beat) {
-            true => (beat.min(0), beat - beat.min(0) * self.count),
-            false => (beat.div_euclid(self.count), beat.rem_euclid(self.count)),
+    fn ends(self, interval: i64) -> (Marker, Marker) {
+        let (cycle, index) = match (-1..self.count).contains(&interval) {
+            true => (interval.min(0), interval - interval.min(0) * self.count),
+            false => (interval.div_euclid(self.count), interval.rem_euclid(self.count)),
         };
         let marker = |index: i64, cycle: f64| {
             let marker = match self.count as usize == self.markers.len() {
@@ -187,40 +192,40 @@ impl<'a> Beats<'a> {
     }
 
     #[inline]
-    fn beat(self, time: f64) -> i64 {
+    fn interval(self, time: f64) -> i64 {
         self.counted().map(|marker| i64::from(marker.time <= time)).sum::<i64>() - 1
     }
 
     #[inline]
     fn place(self, time: f64) -> Place {
-        let beat = self.beat(time);
-        let (start, end) = self.ends(beat);
-        Place { beat, fraction: (time - start.time) / (end.time - start.time) }
+        let interval = self.interval(time);
+        let (start, end) = self.ends(interval);
+        Place { interval, fraction: (time - start.time) / (end.time - start.time) }
     }
 
     #[inline]
     fn time(self, place: Place) -> f64 {
-        let (start, end) = self.ends(place.beat);
+        let (start, end) = self.ends(place.interval);
         start.time + place.fraction * (end.time - start.time)
     }
 
     #[inline]
     fn names(self, place: Place) -> (u64, u64) {
-        let (start, end) = self.ends(place.beat);
+        let (start, end) = self.ends(place.interval);
         (start.name, end.name)
     }
 
-    /// Of the places at `fraction` between markers with these names, the nearest to `beats`.
+    /// Of the places at `fraction` between markers with these names, the nearest to `intervals`.
     #[inline]
-    fn nearest_like(self, names: (u64, u64), fraction: f64, beats: f64) -> Option<Place> {
-        let ideal = beats - fraction;
+    fn nearest_like(self, names: (u64, u64), fraction: f64, intervals: f64) -> Option<Place> {
+        let ideal = intervals - fraction;
         let nearest = (ideal + 0.5_f64.copysign(ideal)) as i64;
         let side = if ideal >= nearest as f64 { 1 } else { -1 };
-        // Outwards from the nearest beat: 0, 1, -1, 2, -2 and so on.
+        // Outwards from the nearest interval: 0, 1, -1, 2, -2 and so on.
         let offsets =
             (0..self.count).map(|turn| if turn % 2 == 1 { (turn + 1) / 2 } else { -turn / 2 });
-        let mut places =
-            offsets.map(|offset| Place { beat: nearest.saturating_add(side * offset), fraction });
+        let mut places = offsets
+            .map(|offset| Place { interval: nearest.saturating_add(side * offset), fraction });
         places.find(|&place| self.names(place) == names)
     }
 }

@@ -7,10 +7,10 @@ use indexmap::IndexSet;
 use super::Compiler;
 use super::nodes::Context;
 use crate::asset::{self, ClipId, ClipOptions, JointId, Model, Space};
-use crate::blueprint::compiled::{Mark, Marked, Marker, Timeline, TimelineId, Window};
-use crate::blueprint::expression::bit;
 use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, ClipRootMotion, Reference};
+use crate::graph::compiled::{Mark, Marked, Marker, Timeline, TimelineId, Window};
+use crate::graph::expression::bit;
 use crate::limits;
 
 /// A time this far past a clip's end is taken as its end, since people round durations.
@@ -151,7 +151,7 @@ impl Compiler<'_> {
             velocity: None,
             marker_names: 0,
             markers: Vec::new(),
-            beats: Vec::new(),
+            intervals: Vec::new(),
             marks: Vec::new(),
             windows: Vec::new(),
             curves: Vec::new(),

@@ -3,10 +3,11 @@
 use super::Compiler;
 use super::nodes::{Context, EMPTY};
 use crate::asset::Space;
-use crate::blueprint::compiled::{Layer, Node, NodeId, Slot, Weight};
-use crate::blueprint::expression::Expr;
 use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, LayerBlend, LayerSpace, Number};
+use crate::graph::compiled::Slot;
+use crate::graph::expression::Expr;
+use crate::graph::nodes::{Layer, Node, NodeId, SlotNode, Weight};
 use crate::limits;
 use crate::program::BlendMode;
 
@@ -89,7 +90,7 @@ impl Compiler<'_> {
             let cause = format!("the slot `{name}` is also on a layer of another blend or space");
             self.report.error(place, cause, "give this one a name of its own");
         }
-        (self.add_node(place, name, Node::Slot(index as u8), context), 1 << index)
+        (self.add_node(place, name, Node::Slot(SlotNode(index as u8)), context), 1 << index)
     }
 
     /// The slots of the whole graph, with their options.

@@ -6,12 +6,13 @@ use indexmap::IndexSet;
 
 use super::Compiler;
 use super::nodes::Context;
-use crate::blueprint::compiled::{
-    Branch, Change, Chooser, Driver, Machine, Node, Switch, Transition,
-};
-use crate::blueprint::expression::{Checker, Expr, VariableType};
+use crate::blueprint::expression::Checker;
 use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, Curve, Select, State, StateMachine};
+use crate::graph::expression::{Expr, VariableType};
+use crate::graph::nodes::{
+    Branch, Chooser, Driver, Machine, Node, Switch, Transition, TransitionBlend,
+};
 use crate::limits;
 
 impl Compiler<'_> {
@@ -21,7 +22,7 @@ impl Compiler<'_> {
         crossfade: Option<f32>,
         curve: Curve,
         inertialize: Option<f32>,
-    ) -> Change {
+    ) -> TransitionBlend {
         if crossfade.is_some() && inertialize.is_some() {
             self.report.error(place, "it has both `crossfade` and `inertialize`", "keep one");
         }
@@ -29,7 +30,12 @@ impl Compiler<'_> {
         let inertialize = inertialize.map(|time| seconds("inertialize", time));
         let crossfade =
             crossfade.map(|time| seconds("crossfade", time)).or(inertialize.and(Some(0.0)));
-        Change { crossfade, curve, inertialize: inertialize.unwrap_or(0.0), restart: false }
+        TransitionBlend {
+            crossfade,
+            curve,
+            inertialize: inertialize.unwrap_or(0.0),
+            restart: false,
+        }
     }
 
     pub(super) fn branch(
@@ -174,7 +180,7 @@ impl Compiler<'_> {
             let change = self.change(&place, written.crossfade, written.curve, written.inertialize);
             let Some(to) = to else { continue };
             sources.into_iter().for_each(|from| exits[from].push(transitions.len() as u16));
-            let change = Change { restart: written.restart, ..change };
+            let change = TransitionBlend { restart: written.restart, ..change };
             are_timed.push(rule.reads_time_left());
             let triggers = rule.triggers();
             transitions.push(Transition { to: to as u16, triggers, rule: rule.into(), change });

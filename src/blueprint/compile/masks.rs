@@ -4,9 +4,9 @@ use indexmap::IndexSet;
 
 use super::Compiler;
 use crate::asset::{JointId, Rig};
-use crate::blueprint::compiled::{Mask, NONE, Reach};
 use crate::blueprint::report::child;
 use crate::blueprint::{self as format, Names};
+use crate::graph::compiled::{Mask, MaskCoverage, NONE};
 
 impl Compiler<'_> {
     pub(super) fn compile_masks(&mut self) {
@@ -19,13 +19,13 @@ impl Compiler<'_> {
                 let joints = weights.iter().zip(&classes).filter(|(weight, _)| holds(**weight));
                 joints.fold(0, |bits, (_, class)| bits | class)
             };
-            let reach = Reach {
+            let coverage = MaskCoverage {
                 touches: classes_where(|weight| weight > 0.0),
                 fills: !classes_where(|weight| weight < 1.0),
                 root: weights[self.root_joint.map_or(0, JointId::index)],
             };
             match self.asset.add_mask(weights) {
-                Ok(id) => self.masks.push(Mask { id, name: self.symbols.intern(name), reach }),
+                Ok(id) => self.masks.push(Mask { id, name: self.symbols.intern(name), coverage }),
                 Err(error) => self.report.absorb(&child("masks", name), error),
             }
         }

@@ -4,8 +4,8 @@ use indexmap::IndexSet;
 
 use super::Compiler;
 use crate::asset::Model;
-use crate::blueprint::compiled::Symbol;
 use crate::blueprint::report::{Report, item};
+use crate::graph::compiled::Symbol;
 use crate::limits;
 
 /// Sets of meshes that are hidden or shown together. They may overlap.

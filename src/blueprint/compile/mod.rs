@@ -22,11 +22,11 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
-use super::compiled::{Graph, Mask, Symbol, Symbols};
-use super::expression::Vocabulary;
 use super::report::Report;
 use super::{Blueprint, KindInfo, Source};
 use crate::asset::{AssetBuilder, JointId};
+use crate::graph::compiled::{Graph, Mask, Symbol, Symbols};
+use crate::graph::expression::Vocabulary;
 use crate::import::Loaded;
 use crate::{Result, limits};
 
@@ -164,7 +164,7 @@ impl<'a> Compiler<'a> {
         for timeline in &mut self.clips.timelines {
             let clip = asset.own_clip(timeline.clip);
             (timeline.travels, timeline.velocity) = (clip.travels(), clip.steady_velocity());
-            timeline.find_beats();
+            timeline.find_sync_intervals();
         }
         info.warnings = self.report.into_warnings();
         let graph = Graph {

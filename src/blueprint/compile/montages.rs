@@ -3,12 +3,12 @@
 use super::Compiler;
 use super::nodes::Context;
 use super::standard::SET_SLOT;
-use crate::blueprint::compiled::{
-    Automatic, IdleBreaks, Montage, Role, Symbol, Takes, Terms, Yields,
-};
-use crate::blueprint::expression::{Condition, Expr};
 use crate::blueprint::report::{child, suggestion};
 use crate::blueprint::{self as format, InterruptedBy, Names, Stance};
+use crate::graph::compiled::{
+    Automatic, ClipVariants, IdleBreaks, InterruptRule, Montage, MontageParams, Role, Symbol,
+};
+use crate::graph::expression::{Condition, Expr};
 use crate::limits;
 
 /// The montage that fidgets play as.
@@ -34,7 +34,7 @@ impl Compiler<'_> {
             }
             let (montage, context) = self.montage(&place, name, written);
             montages.push(Montage {
-                takes: self.montage_takes(&place, name, written, context),
+                clip_variants: self.montage_variants(&place, name, written, context),
                 ..montage
             });
         }
@@ -74,7 +74,7 @@ impl Compiler<'_> {
         (0, Context { is_unused: true, ..Context::default() })
     }
 
-    /// A montage with no takes yet.
+    /// A montage with no clips yet.
     fn montage(
         &mut self,
         place: &str,
@@ -90,14 +90,14 @@ impl Compiler<'_> {
         let montage = Montage {
             name: self.symbols.intern(name),
             role: Role::Montage,
-            takes: Takes::default(),
-            terms: self.terms(place, written, slot),
+            clip_variants: ClipVariants::default(),
+            params: self.params(place, written, slot),
             hold: written.hold,
             curve: written.curve,
             inertialize: self
                 .report
                 .not_negative(&at("inertialize"), written.inertialize.unwrap_or(0.0)),
-            yields_to: self.yields_to(&at("interrupted_by"), &written.interrupted_by),
+            interrupted_by: self.interrupted_by(&at("interrupted_by"), &written.interrupted_by),
             blocked: Expr::any(self.tag_tests(&at("blocked_by"), written.blocked_by.as_slice()))
                 .map(Into::into),
             during: self.condition(&at("while"), written.during.as_ref()).map(Into::into),
@@ -109,7 +109,7 @@ impl Compiler<'_> {
         (montage, context)
     }
 
-    fn terms(&mut self, place: &str, written: &format::Montage, slot: u8) -> Terms {
+    fn params(&mut self, place: &str, written: &format::Montage, slot: u8) -> MontageParams {
         let at = |key| child(place, key);
         if written.repeat == 0 {
             self.report.error(
@@ -118,7 +118,7 @@ impl Compiler<'_> {
                 "write 1 or more, or `looping = true`",
             );
         }
-        Terms {
+        MontageParams {
             slot,
             mask: self.mask_index(place, written.mask.as_ref()),
             weight: self.report.unit(&at("weight"), written.weight),
@@ -135,34 +135,35 @@ impl Compiler<'_> {
         }
     }
 
-    fn yields_to(&mut self, place: &str, written: &InterruptedBy) -> Yields {
+    fn interrupted_by(&mut self, place: &str, written: &InterruptedBy) -> InterruptRule {
         match written {
-            InterruptedBy::Rank(rank) => Yields::Rank(*rank),
+            InterruptedBy::Rank(rank) => InterruptRule::Rank(*rank),
             InterruptedBy::Montages(names) => {
                 let known = &self.vocabulary.montages;
                 let found =
                     names.iter().filter_map(|name| self.report.find(place, "montage", name, known));
-                Yields::Montages(found.map(|index| index as u16).collect())
+                InterruptRule::Montages(found.map(|index| index as u16).collect())
             }
         }
     }
 
-    fn montage_takes(
+    fn montage_variants(
         &mut self,
         place: &str,
         name: &str,
         written: &format::Montage,
         context: Context,
-    ) -> Takes {
+    ) -> ClipVariants {
         let blueprint = self.blueprint;
-        let shared = self.takes(&child(place, "clip"), written.clip.as_slice(), false, context);
-        for take in &shared {
-            let timeline = self.clips.timelines[usize::from(take.timeline)].clone();
+        let shared =
+            self.clip_variants(&child(place, "clip"), written.clip.as_slice(), false, context);
+        for variant in &shared {
+            let timeline = self.clips.timelines[usize::from(variant.timeline)].clone();
             self.time_in(&child(place, "start"), written.start.max(0.0), &timeline);
         }
-        let mut takes = Takes::shared(shared);
-        self.add_profile_takes(&mut takes, name, context);
-        self.add_stance_takes(&mut takes, &child("montages", name), context, |stance| {
+        let mut variants = ClipVariants::shared(shared);
+        self.add_profile_variants(&mut variants, name, context);
+        self.add_stance_variants(&mut variants, &child("montages", name), context, |stance| {
             stance.montages.get(name).map(Names::as_slice)
         });
         let is_supplied =
@@ -175,24 +176,24 @@ impl Compiler<'_> {
                 "name one under `clip`",
             );
         }
-        self.report.within(place, "clips in one montage", takes.all.len(), limits::GRAPH_NODES);
-        takes
+        self.report.within(place, "clips in one montage", variants.all.len(), limits::GRAPH_NODES);
+        variants
     }
 
     /// Adds the clips that each stance, or else its nearest ancestor, has under `key`.
-    fn add_stance_takes(
+    fn add_stance_variants(
         &mut self,
-        takes: &mut Takes,
+        variants: &mut ClipVariants,
         key: &str,
         context: Context,
         clips: impl Fn(&Stance) -> Option<&[String]>,
     ) {
         for stance in 0..self.blueprint.stances.len() {
             let own = self.inherited(stance, &clips).map(|(giver, clips)| {
-                self.takes(&format!("stances.{giver}.{key}"), clips, false, context)
+                self.clip_variants(&format!("stances.{giver}.{key}"), clips, false, context)
             });
-            let range = takes.add(own.unwrap_or_default());
-            takes.by_stance.push(range);
+            let range = variants.add(own.unwrap_or_default());
+            variants.by_stance.push(range);
         }
     }
 
@@ -207,10 +208,11 @@ impl Compiler<'_> {
         let slot = set.slot.clone().unwrap_or(SET_SLOT.into());
         let (montage, context) =
             self.montage(&place, name, &format::Montage { slot, ..Default::default() });
-        let terms = Terms { repeat: None, blend_in: None, blend_out: None, ..montage.terms };
-        let takes = self.set_takes(name, context);
-        self.report.within(&place, "clips in one set", takes.all.len(), limits::GRAPH_NODES);
-        Montage { role: Role::Set, takes, terms, ..montage }
+        let params =
+            MontageParams { repeat: None, blend_in: None, blend_out: None, ..montage.params };
+        let variants = self.set_variants(name, context);
+        self.report.within(&place, "clips in one set", variants.all.len(), limits::GRAPH_NODES);
+        Montage { role: Role::Set, clip_variants: variants, params, ..montage }
     }
 
     fn idle_montage(&mut self, written: &format::IdleBreaks) -> Montage {
@@ -229,22 +231,27 @@ impl Compiler<'_> {
             self.report.error("idle_breaks", cause, "rename the montage or set");
         }
         let (montage, context) = self.montage("idle_breaks", IDLE_BREAK, &as_montage);
-        let mut takes =
-            Takes::shared(self.takes("idle_breaks.clips", clips.as_slice(), false, context));
+        let mut variants = ClipVariants::shared(self.clip_variants(
+            "idle_breaks.clips",
+            clips.as_slice(),
+            false,
+            context,
+        ));
         for (name, profile) in &self.blueprint.profiles {
             for (key, clips) in
                 [("fidgets", &profile.fidgets), ("armed_fidgets", &profile.armed_fidgets)]
             {
                 let place = format!("profiles.{name}.{key}");
-                let range = takes.add(self.takes(&place, clips.as_slice(), false, context));
-                takes.by_profile.push(range);
+                let range =
+                    variants.add(self.clip_variants(&place, clips.as_slice(), false, context));
+                variants.by_profile.push(range);
             }
         }
-        self.add_stance_takes(&mut takes, "fidgets", context, |stance| {
+        self.add_stance_variants(&mut variants, "fidgets", context, |stance| {
             Some(stance.fidgets.as_slice()).filter(|own| !own.is_empty())
         });
-        self.report.within("idle_breaks", "fidgets", takes.all.len(), limits::GRAPH_NODES);
-        Montage { role: Role::IdleBreak, takes, ..montage }
+        self.report.within("idle_breaks", "fidgets", variants.all.len(), limits::GRAPH_NODES);
+        Montage { role: Role::IdleBreak, clip_variants: variants, ..montage }
     }
 
     fn idle_breaks(&mut self, written: &format::IdleBreaks, montage: u16) -> IdleBreaks {

@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::Compiler;
 use crate::asset::Space;
-use crate::blueprint::compiled::{Node, NodeId, Symbol};
 use crate::blueprint::report::child;
 use crate::blueprint::{self as format, Player, SetPlayer};
+use crate::graph::compiled::Symbol;
+use crate::graph::nodes::{Node, NodeId, SlotNode};
 use crate::limits;
 
 /// The node that shows no pose, which also stands in for a faulty one.
@@ -60,7 +61,7 @@ impl Nodes {
     fn measure(&self, node: &Node) -> Size {
         let size = |id: NodeId| self.sizes[usize::from(id)];
         // A plain sample is blended as it is taken, and needs no place on the stack.
-        let over_another = |id: NodeId| match self.all[usize::from(id)].takes() {
+        let over_another = |id: NodeId| match self.all[usize::from(id)].clip_variants() {
             Some(_) => 1,
             None => 1 + size(id).stack,
         };
@@ -180,8 +181,11 @@ impl Compiler<'_> {
         if matches!(node, Node::Empty) || context.is_unused {
             return EMPTY;
         }
-        let slot =
-            if let Node::Slot(slot) = node { vec![u16::MAX, slot.into()] } else { Vec::new() };
+        let slot = if let Node::Slot(SlotNode(slot)) = node {
+            vec![u16::MAX, slot.into()]
+        } else {
+            Vec::new()
+        };
         let parts = [node.children(), node.timelines(), slot].concat();
         let key = (name.to_owned(), context.additive, parts);
         if let Some(&same) = self.nodes.distinct.get(&key) {

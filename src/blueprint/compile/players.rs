@@ -4,63 +4,75 @@ use glam::Vec2;
 
 use super::Compiler;
 use super::nodes::Context;
-use crate::blueprint::compiled::{
-    Axis, ClipNode, NONE, Node, Playback, Simplices, SpaceNode, Start, Symbol, Take, Takes, Tempo,
-    Timeline,
-};
 use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, BlendSpace, Number, Player, Position, SetPlayer};
+use crate::graph::compiled::{ClipVariant, ClipVariants, NONE, Symbol, Timeline};
+use crate::graph::nodes::{
+    Axis, BlendSpaceNode, ClipNode, Node, Playback, SampleTiming, Simplices, Start,
+};
 use crate::limits;
 
 /// Samples nearer than this on the normalised axes are in the same place.
 const SAME_PLACE: f32 = 1e-4;
 
 impl Compiler<'_> {
-    fn take(&mut self, place: &str, clip: &str, looping: bool, context: Context) -> Option<Take> {
+    fn clip_variant(
+        &mut self,
+        place: &str,
+        clip: &str,
+        looping: bool,
+        context: Context,
+    ) -> Option<ClipVariant> {
         let (clip, renamed_at) = self.replaced(clip, context);
         let timeline = self.timeline(renamed_at.as_deref().unwrap_or(place), &clip, context)?;
-        Some(Take::of(timeline, looping))
+        Some(ClipVariant::of(timeline, looping))
     }
 
-    /// A take of each clip. An empty name is no clip.
-    pub(super) fn takes(
+    /// A variant for each clip. An empty name is no clip.
+    pub(super) fn clip_variants(
         &mut self,
         place: &str,
         clips: &[String],
         looping: bool,
         context: Context,
-    ) -> Vec<Take> {
+    ) -> Vec<ClipVariant> {
         let named = clips.iter().filter(|clip| !clip.is_empty());
-        named.filter_map(|clip| self.take(place, clip, looping, context)).collect()
+        named.filter_map(|clip| self.clip_variant(place, clip, looping, context)).collect()
     }
 
     /// Adds the clips that profiles have for the node or montage called `name`.
-    pub(super) fn add_profile_takes(&mut self, takes: &mut Takes, name: &str, context: Context) {
-        let like = takes.all.first().copied().unwrap_or(Take::of(0, false));
+    pub(super) fn add_profile_variants(
+        &mut self,
+        variants: &mut ClipVariants,
+        name: &str,
+        context: Context,
+    ) {
+        let like = variants.all.first().copied().unwrap_or(ClipVariant::of(0, false));
         for (index, (profile, own)) in self.blueprint.profiles.iter().enumerate() {
             let Some(clips) = own.clips.get(name) else { continue };
             let place = format!("profiles.{profile}.clips.{name}");
-            let own = self.takes(&place, clips.as_slice(), like.looping, context);
-            let range =
-                takes.add(own.into_iter().map(|take| Take { fade: like.fade, ..take }).collect());
-            takes.by_profile.resize(index, 0..0);
-            takes.by_profile.push(range);
+            let own = self.clip_variants(&place, clips.as_slice(), like.looping, context);
+            let range = variants.add(
+                own.into_iter().map(|variant| ClipVariant { fade: like.fade, ..variant }).collect(),
+            );
+            variants.by_profile.resize(index, 0..0);
+            variants.by_profile.push(range);
         }
     }
 
-    pub(super) fn set_takes(&mut self, name: &str, context: Context) -> Takes {
+    pub(super) fn set_variants(&mut self, name: &str, context: Context) -> ClipVariants {
         let entries = self.blueprint.sets[name].animations.iter().enumerate();
-        let takes = entries.filter_map(|(index, entry)| {
+        let variants = entries.filter_map(|(index, entry)| {
             let place = item(&child("sets", name), "Animations", index);
             let sound = entry.sound_event_id.as_ref();
-            Some(Take {
+            Some(ClipVariant {
                 speed: self.report.finite(&child(&place, "Speed"), entry.speed),
                 odds: self.report.not_negative(&child(&place, "Weight"), entry.weight),
                 fade: self
                     .report
                     .not_negative(&child(&place, "BlendingDuration"), entry.blending_duration),
                 sound: sound.map_or(Symbol::EMPTY, |sound| self.symbols.intern(sound)),
-                ..self.take(
+                ..self.clip_variant(
                     &child(&place, "Animation"),
                     &entry.animation,
                     entry.looping,
@@ -68,9 +80,9 @@ impl Compiler<'_> {
                 )?
             })
         });
-        let mut takes = Takes::shared(takes.collect());
-        self.add_profile_takes(&mut takes, name, context);
-        takes
+        let mut variants = ClipVariants::shared(variants.collect());
+        self.add_profile_variants(&mut variants, name, context);
+        variants
     }
 
     /// `name` is empty where a clip is named in place of a node.
@@ -89,10 +101,15 @@ impl Compiler<'_> {
             "" => (place.to_owned(), Context { stance: None, ..context }),
             _ => (child(place, "clip"), context),
         };
-        let mut takes = Takes::shared(self.takes(&clip_place, clips, player.looping, clip_context));
-        self.add_profile_takes(&mut takes, name, context);
+        let mut variants = ClipVariants::shared(self.clip_variants(
+            &clip_place,
+            clips,
+            player.looping,
+            clip_context,
+        ));
+        self.add_profile_variants(&mut variants, name, context);
         let playback = self.playback(place, &player.speed, &player.start, &player.sync);
-        self.clip_node(place, takes, playback)
+        self.clip_node(place, variants, playback)
     }
 
     pub(super) fn set_player(&mut self, place: &str, player: &SetPlayer, context: Context) -> Node {
@@ -100,17 +117,17 @@ impl Compiler<'_> {
         if self.report.find(&child(place, "set"), "set", &player.set, sets).is_none() {
             return Node::Empty;
         }
-        let takes = self.set_takes(&player.set, context);
+        let variants = self.set_variants(&player.set, context);
         let playback = self.playback(place, &Number::ONE, &None, &player.sync);
-        self.clip_node(place, takes, playback)
+        self.clip_node(place, variants, playback)
     }
 
-    fn clip_node(&mut self, place: &str, takes: Takes, playback: Playback) -> Node {
-        self.report.within(place, "clips in one node", takes.all.len(), limits::CHOICES);
-        if takes.shared.is_empty() {
+    fn clip_node(&mut self, place: &str, variants: ClipVariants, playback: Playback) -> Node {
+        self.report.within(place, "clips in one node", variants.all.len(), limits::CHOICES);
+        if variants.shared.is_empty() {
             Node::Empty
         } else {
-            Node::Clip(Box::new(ClipNode { takes, playback }))
+            Node::Clip(Box::new(ClipNode { clip_variants: variants, playback }))
         }
     }
 
@@ -158,13 +175,13 @@ impl Compiler<'_> {
             .collect();
         let axes = space.axes.iter().enumerate();
         let axes: Vec<Axis> = axes.map(|(i, axis)| self.axis(place, i, axis, &places)).collect();
-        let (mut points, mut takes) = (Vec::<Vec2>::new(), Vec::<Take>::new());
+        let (mut points, mut variants) = (Vec::<Vec2>::new(), Vec::<ClipVariant>::new());
         let wraps = [0, 1].map(|index| axes.get(index).is_some_and(|axis| axis.wraps));
         for (index, (sample, at)) in space.samples.iter().zip(places).enumerate() {
             let place = item(place, "samples", index);
             let speed = self.report.positive(&child(&place, "speed"), sample.speed);
-            let Some(take) =
-                self.take(&child(&place, "clip"), &sample.clip, space.looping, context)
+            let Some(variant) =
+                self.clip_variant(&child(&place, "clip"), &sample.clip, space.looping, context)
             else {
                 continue;
             };
@@ -172,32 +189,39 @@ impl Compiler<'_> {
                 Vec2::from([0, 1].map(|i| axes.get(i).map_or(0.0, |axis| axis.normalised(at[i]))));
             match points.iter().position(|&other| same_place(point, other, wraps)) {
                 // People often put one clip at both ends of an axis that wraps.
-                Some(twin) if takes[twin].timeline == take.timeline => {}
+                Some(twin) if variants[twin].timeline == variant.timeline => {}
                 Some(_) => {
                     self.report.error(&place, "another sample is in the same place", "move one")
                 }
                 None => {
                     points.push(point);
-                    takes.push(Take { speed, ..take });
+                    variants.push(ClipVariant { speed, ..variant });
                 }
             }
         }
-        if takes.is_empty() {
+        if variants.is_empty() {
             return Node::Empty;
         }
-        let tempos = takes.iter().map(|take| self.tempo(take)).collect();
-        let (takes, simplices) = (Takes::shared(takes), Simplices::new(&points, wraps));
-        Node::Space(Box::new(SpaceNode { takes, playback, axes, simplices, tempos }))
+        let timings = variants.iter().map(|variant| self.timing(variant)).collect();
+        let (variants, simplices) =
+            (ClipVariants::shared(variants), Simplices::new(&points, wraps));
+        Node::Space(Box::new(BlendSpaceNode {
+            clip_variants: variants,
+            playback,
+            axes,
+            simplices,
+            timings,
+        }))
     }
 
-    fn tempo(&self, take: &Take) -> Tempo {
+    fn timing(&self, variant: &ClipVariant) -> SampleTiming {
         let Timeline { duration, ref markers, .. } =
-            self.clips.timelines[usize::from(take.timeline)];
+            self.clips.timelines[usize::from(variant.timeline)];
         let between_markers =
             if markers.is_empty() { 0.0 } else { duration / markers.len() as f64 };
-        Tempo {
+        SampleTiming {
             seconds: [duration, between_markers],
-            slowness: f64::from(duration > 0.0) / f64::from(take.speed),
+            slowness: f64::from(duration > 0.0) / f64::from(variant.speed),
         }
     }
 

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use super::Compiler;
 use super::nodes::{Context, EMPTY};
-use crate::blueprint::compiled::{Branch, Chooser, Driver, Linking, NodeId, Offer};
-use crate::blueprint::expression::{Expr, Operator, VariableType};
 use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, Stance, StanceChoice};
+use crate::graph::compiled::{Linking, StanceOption};
+use crate::graph::expression::{Expr, Operator, VariableType};
+use crate::graph::nodes::{Branch, Chooser, Driver, NodeId};
 use crate::limits;
 
 /// How long a change of stance blends for, unless the blueprint says.
@@ -90,19 +91,20 @@ impl<'a> Compiler<'a> {
         self.lineages = (0..blueprint.stances.len()).map(|stance| self.lineage(stance)).collect();
         let written = blueprint.linking.clone().unwrap_or_default();
         let (weapon, tags) = self.weapon_variable(written.weapon.as_ref());
-        let offers = |tag: &String| match (
+        let options = |tag: &String| match (
             blueprint.weapons.get(tag),
             blueprint.stances.get_index_of(tag),
         ) {
             (Some(weapon), _) => [("stowed", &weapon.stowed), ("drawn", &weapon.drawn)]
-                .map(|(key, choices)| self.offers(&child("weapons", tag), key, choices)),
+                .map(|(key, choices)| self.options(&child("weapons", tag), key, choices)),
             (None, stance) => {
-                let offer = |stance| Offer { style: Expr::TRUE.into(), stance: stance as u16 };
-                [stance; 2].map(|stance| Vec::from_iter(stance.map(offer)))
+                let option =
+                    |stance| StanceOption { style: Expr::TRUE.into(), stance: stance as u16 };
+                [stance; 2].map(|stance| Vec::from_iter(stance.map(option)))
             }
         };
         let linking = Linking {
-            offers: tags.iter().map(offers).collect(),
+            options: tags.iter().map(options).collect(),
             stances: blueprint.stances.keys().map(|name| self.symbols.intern(name)).collect(),
             default: self.default_stance() as u16,
             drawn: self
@@ -130,8 +132,8 @@ impl<'a> Compiler<'a> {
         (typed.axis(0), typed.tags)
     }
 
-    fn offers(&mut self, place: &str, key: &str, choices: &[StanceChoice]) -> Vec<Offer> {
-        let offer = |(index, choice): (usize, &StanceChoice)| {
+    fn options(&mut self, place: &str, key: &str, choices: &[StanceChoice]) -> Vec<StanceOption> {
+        let option = |(index, choice): (usize, &StanceChoice)| {
             let place = item(place, key, index);
             let (stance, style) = match choice {
                 StanceChoice::Any(stance) => (stance, &[][..]),
@@ -139,11 +141,14 @@ impl<'a> Compiler<'a> {
             };
             let all_held = Expr::joined(Operator::And, self.tag_tests(&place, style));
             let stance = self.stance(&place, stance)? as u16;
-            Some((style.len(), Offer { style: all_held.unwrap_or(Expr::TRUE).into(), stance }))
+            Some((
+                style.len(),
+                StanceOption { style: all_held.unwrap_or(Expr::TRUE).into(), stance },
+            ))
         };
-        let mut offers: Vec<_> = choices.iter().enumerate().filter_map(offer).collect();
-        offers.sort_by_key(|(tags, _)| Reverse(*tags));
-        offers.into_iter().map(|(_, offer)| offer).collect()
+        let mut options: Vec<_> = choices.iter().enumerate().filter_map(option).collect();
+        options.sort_by_key(|(tags, _)| Reverse(*tags));
+        options.into_iter().map(|(_, option)| option).collect()
     }
 
     fn lineage(&mut self, stance: usize) -> Vec<usize> {

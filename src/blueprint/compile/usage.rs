@@ -3,8 +3,9 @@
 use indexmap::IndexSet;
 
 use super::Compiler;
-use crate::blueprint::compiled::{Layer, Montage, Node, NodeId, Role};
 use crate::blueprint::{AnimationUse, KindInfo, MontageInfo, Named};
+use crate::graph::compiled::{Montage, Role};
+use crate::graph::nodes::{Layer, Node, NodeId};
 
 impl Compiler<'_> {
     pub(super) fn info(&self, name: String, root: NodeId, montages: &[Montage]) -> KindInfo {
@@ -38,13 +39,13 @@ impl Compiler<'_> {
     }
 
     fn montage_info(&self, montage: &Montage) -> MontageInfo {
-        let loops = montage.takes.all.iter().any(|take| take.looping);
-        let repeats = montage.terms.repeat.map_or(loops, |times| times == u32::MAX);
+        let loops = montage.clip_variants.all.iter().any(|variant| variant.looping);
+        let repeats = montage.params.repeat.map_or(loops, |times| times == u32::MAX);
         MontageInfo {
             name: self.symbols.name(montage.name).to_owned(),
-            slot: self.slots[usize::from(montage.terms.slot)].name.clone(),
+            slot: self.slots[usize::from(montage.params.slot)].name.clone(),
             is_set: montage.role == Role::Set,
-            endless: (repeats || montage.hold) && montage.terms.duration.is_infinite(),
+            endless: (repeats || montage.hold) && montage.params.duration.is_infinite(),
         }
     }
 
@@ -60,10 +61,13 @@ impl Compiler<'_> {
         }
         for (index, layer) in layers.iter().enumerate() {
             for node in self.nodes_under(layer.node) {
-                let in_slot = |montage: &&Montage| matches!(*node, Node::Slot(slot) if slot == montage.terms.slot);
-                let takes = montages.iter().filter(in_slot).map(|montage| &montage.takes);
-                for take in takes.chain(node.takes()).flat_map(|takes| &takes.all) {
-                    let used = &mut uses[self.clips.sources[usize::from(take.timeline)].0];
+                let in_slot = |montage: &&Montage| matches!(*node, Node::Slot(slot) if slot.0 == montage.params.slot);
+                let variants =
+                    montages.iter().filter(in_slot).map(|montage| &montage.clip_variants);
+                for variant in
+                    variants.chain(node.clip_variants()).flat_map(|variants| &variants.all)
+                {
+                    let used = &mut uses[self.clips.sources[usize::from(variant.timeline)].0];
                     match node {
                         Node::Space(_) => used.blend_sample = true,
                         _ => used.one_off = true,

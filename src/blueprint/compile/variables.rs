@@ -1,15 +1,16 @@
 //! Variables, the expressions that read them, and the event graph that writes them.
 
 use super::Compiler;
-use crate::blueprint::compiled::{Assignment, Montage};
-use crate::blueprint::expression::{Checker, Expr, VariableType, Vocabulary, bit};
+use crate::blueprint::expression::{Checker, declare};
 use crate::blueprint::report::{Report, item};
 use crate::blueprint::{Blueprint, Names, Node, Number, State};
+use crate::graph::compiled::{Assignment, Montage};
+use crate::graph::expression::{Expr, VariableType, Vocabulary, bit};
 use crate::limits;
 
 /// Everything that expressions can name, gathered before any of them is read.
 pub(super) fn vocabulary(blueprint: &Blueprint, report: &mut Report) -> Vocabulary {
-    let mut vocabulary = Vocabulary::new(&blueprint.variables, report);
+    let mut vocabulary = declare(&blueprint.variables, report);
     vocabulary.montages.extend(blueprint.montages.keys().chain(blueprint.sets.keys()).cloned());
     vocabulary.curves.extend(blueprint.clips.values().flat_map(|clip| clip.curves.keys().cloned()));
     report.within("clips", "curves", vocabulary.curves.len(), limits::ENTRIES);

@@ -1,10 +1,10 @@
 //! Variants and profiles: what one character has that others of its kind do not.
 
 use super::{Compiler, meshes};
-use crate::blueprint::compiled::{NONE, Symbol, Variant};
-use crate::blueprint::expression::Expr;
 use crate::blueprint::report::child;
 use crate::blueprint::{self as format, Named, Names, Node};
+use crate::graph::compiled::{NONE, Symbol, Variant};
+use crate::graph::expression::Expr;
 
 impl Compiler<'_> {
     pub(super) fn variants(&mut self) -> Vec<Variant> {

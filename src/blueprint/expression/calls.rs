@@ -1,11 +1,10 @@
 //! Checks calls: those of the plain helpers, and the few that take names or give vectors.
 
 use super::check::{Checker, Typed};
-use super::functions::{Gives, HELPERS, Helper, length, lerp};
 use super::parse::Syntax;
-use super::vocabulary::VariableType::{Bool, Float, Int, Vector};
-use super::vocabulary::{Vocabulary, bit};
-use super::{Expr, Operator};
+use crate::graph::expression::VariableType::{Bool, Float, Int, Vector};
+use crate::graph::expression::functions::{Gives, HELPERS, Helper, length, lerp};
+use crate::graph::expression::{Expr, Operator, Vocabulary, bit};
 
 /// The calls that are not in [`HELPERS`], each with how it is written.
 const SPECIAL: [(&str, &str); 7] = [

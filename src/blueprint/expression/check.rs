@@ -1,9 +1,9 @@
 //! Gives an expression's names their meaning, checks its types, and lowers it to an [`Expr`].
 
+use super::declare::BUILT_IN;
 use super::parse::{Syntax, parse, spelling};
-use super::vocabulary::{BUILT_IN, Declared, VariableType, Vocabulary, bit};
-use super::{Expr, Input, Operator};
 use crate::blueprint::report::Report;
+use crate::graph::expression::{Declared, Expr, Input, Operator, VariableType, Vocabulary, bit};
 use crate::limits;
 
 /// A checked expression: one [`Expr`], or three for a vector.

@@ -1,6 +1,6 @@
 //! An expression's text, as a tree with no types yet.
 
-use super::Operator;
+use crate::graph::expression::Operator;
 use crate::limits::EXPRESSION_DEPTH;
 
 pub(super) enum Syntax<'a> {

@@ -15,6 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::file::Origin;
+pub use crate::graph::options::*;
 pub use body::*;
 pub use clips::*;
 pub use face::*;
@@ -34,6 +35,7 @@ pub type Named<T> = IndexMap<String, T>;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
+#[doc(alias("AnimBlueprint", "AnimatorController", "AnimationGraph"))]
 pub struct Blueprint {
     /// The version of the format, which is 1.
     pub format: FormatVersion,
@@ -169,18 +171,4 @@ pub struct RootMotion {
     /// Whose travel is published.
     #[serde(default)]
     pub mode: RootMotionMode,
-}
-
-/// Whose travel is published as root motion. The rest plays in place.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum RootMotionMode {
-    /// Nobody's.
-    None,
-    /// That of montages.
-    Montages,
-    /// That of every visible clip.
-    #[default]
-    Everything,
 }

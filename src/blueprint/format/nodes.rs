@@ -33,6 +33,7 @@ pub enum Node {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
+#[doc(alias("SequencePlayer"))]
 pub struct Player {
     /// The clip, or several, of which one is picked at random each time the node starts.
     pub clip: Names,
@@ -69,6 +70,7 @@ pub struct SetPlayer {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
+#[doc(alias("BlendTree", "AimOffset"))]
 pub struct BlendSpace {
     /// One or two.
     pub axes: Vec<Axis>,
@@ -145,6 +147,7 @@ pub enum Position {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
+#[doc(alias("BlendPosesByEnum", "BlendPosesByBool"))]
 pub struct Select {
     /// An expression, or a tag variable.
     pub input: String,
@@ -165,6 +168,7 @@ pub struct Select {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
+#[doc(alias("AnimatorStateMachine"))]
 pub struct StateMachine {
     /// The state it starts in. By default the first.
     pub entry: Option<String>,
@@ -270,6 +274,7 @@ pub struct Layers {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
+#[doc(alias("LayeredBlendPerBone", "AnimatorControllerLayer"))]
 pub struct Layer {
     /// What traces and the inspector call it. By default its pose or slot.
     pub name: Option<String>,

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::values::{one, yes};
-use super::{Curve, Names, Number};
+use super::{Curve, Interruption, Names, Number, RootMotionPolicy};
 
 /// Options of a slot.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -119,33 +119,6 @@ impl Default for InterruptedBy {
     fn default() -> Self {
         Self::Rank(Interruption::Equal)
     }
-}
-
-/// The priority that a request needs to take a playing montage's place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Interruption {
-    /// The same or higher.
-    Equal,
-    /// Higher.
-    Higher,
-    /// None is enough.
-    Nothing,
-}
-
-/// What a request does with root motion.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum RootMotionPolicy {
-    /// Its travel is mixed with that of the other visible clips, by weight.
-    #[default]
-    Blend,
-    /// Its travel alone moves the character, whatever its weight and mask.
-    Own,
-    /// The character moves as if it were not playing.
-    Ignore,
 }
 
 /// Animations of which one is picked at random. Its keys are those of a server model file.

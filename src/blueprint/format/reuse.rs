@@ -12,6 +12,7 @@ use super::{Curve, Named, Names};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
+#[doc(alias("LinkedAnimLayer", "AnimatorOverrideController"))]
 pub struct Stance {
     /// The stance that it differs from.
     pub parent: Option<String>,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Names, Number};
+use super::{Names, Number, OverrideSpace};
 
 /// A change to the folded pose. Steps apply in the order that they are listed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -164,18 +164,4 @@ impl Default for Overrides {
             fade: 0.0,
         }
     }
-}
-
-/// The space of an override's transform.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum OverrideSpace {
-    /// Position and rotation in the world, as a physics engine has them.
-    #[default]
-    World,
-    /// Position and rotation in the model's space.
-    Mesh,
-    /// The whole transform, in the space of the joint's parent.
-    Local,
 }

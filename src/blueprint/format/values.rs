@@ -123,22 +123,6 @@ impl From<i32> for Variable {
     }
 }
 
-/// How a fade's weight follows its time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Curve {
-    /// At an even rate.
-    #[default]
-    Linear,
-    /// Slowly at both ends: `3t² - 2t³`.
-    Smooth,
-    /// Slowly at first: `t²`.
-    EaseIn,
-    /// Slowly at last: `1 - (1 - t)²`.
-    EaseOut,
-}
-
 pub(super) fn one() -> f32 {
     1.0
 }

@@ -1,6 +1,6 @@
 //! What surrounds a snapshot's contents: a signature, a version, and a checksum of it all.
 
-use super::wire::{self, Damage, Wire};
+use crate::graph::snapshot::wire::{self, Damage, Wire};
 use crate::{Diagnostic, Error, Result};
 
 const SIGNATURE: &[u8; 4] = b"THRS";

@@ -1,30 +1,21 @@
 //! Snapshots and hot reload, which both carry characters over by name.
 //!
-//! ```text
-//!            capture                  wire, envelope
-//! character ---------> saved, by name <------------> bytes
-//!     ^                     |
-//!     +------- fit ---------+
-//! ```
-//!
-//! A restore builds all the new state beside the old, and swaps it in only if all of it fits. A
-//! reload captures from the old graph and fits to the new one, with no bytes in between.
+//! Each character is saved and restored by [`graph::snapshot`](crate::graph::snapshot). A restore
+//! builds all the new state beside the old, and swaps it in only if all of it matches. A reload
+//! saves from the old graph and restores into the new one, with no bytes in between.
 
-mod capture;
 mod envelope;
-mod fit;
+mod layout;
 mod reload;
-mod saved;
-mod seating;
-mod wire;
 
-use capture::capture;
 use envelope::{Subject, damaged, refusal};
-use fit::{Fitted, fit};
 
+use super::block::{Block, WORKSPACE};
 use super::frame::PROGRAM;
 use super::{CharacterId, Crowd, Library};
 use crate::Result;
+use crate::graph::compiled::{Graph, Symbols};
+use crate::graph::snapshot::{self, Restored, saved};
 use crate::graph::{emit, procedural};
 
 impl Crowd {
@@ -61,10 +52,10 @@ impl Crowd {
 
     /// Saves one character: all but its id.
     pub fn snapshot_character(&self, id: CharacterId) -> Result<Vec<u8>> {
-        let (block, seat) = self.address(id)?;
+        let (block, place) = self.address(id)?;
         let block = &self.blocks[block];
         let kind = self.library.entries[block.kind].info.name.as_str();
-        Ok(envelope::seal(Subject::Character, &(kind, capture(&self.library, block, seat))))
+        Ok(envelope::seal(Subject::Character, &(kind, block.save(&self.library, place))))
     }
 
     /// Puts a character in the state of a [`snapshot_character`](Self::snapshot_character), which may
@@ -73,35 +64,62 @@ impl Crowd {
     /// No event tells of what this cuts short. To motion vectors it is ordinary movement, so follow a
     /// jump with [`teleport`](super::CharacterMut::teleport). It fails as [`restore`](Self::restore) does.
     pub fn restore_character(&mut self, id: CharacterId, snapshot: &[u8]) -> Result<()> {
-        let (block, seat) = self.address(id)?;
+        let (block, place) = self.address(id)?;
         let block = &mut self.blocks[block];
         let (kind, saved): (&str, _) = envelope::open(Subject::Character, snapshot)?;
         let own = &self.library.entries[block.kind].info.name;
         if kind != own {
             return Err(refusal(format!("it is of the kind `{kind}`, not `{own}`")).into());
         }
-        let fitted = fit_exactly(&self.library, block.kind, &saved)?;
-        block.install(seat, id, block.seats[seat].epoch, fitted, &mut self.farewells);
-        block.shed_old_tapes();
+        let restored = restore_exactly(&self.library, block.kind, &saved)?;
+        block.install(place, id, block.records[place].epoch, restored, &mut self.pending_events);
+        block.compact_node_states();
         Ok(())
     }
 }
 
-/// Fits a character to a kind, unless it would lose something or could not be posed.
-fn fit_exactly(library: &Library, kind: usize, saved: &saved::Character) -> Result<Fitted> {
+impl Block {
+    fn save<'a>(&self, library: &'a Library, place: usize) -> saved::Character<'a> {
+        let character = self.character(library, place);
+        let commands = self.commands.iter().filter(|entry| usize::from(entry.0) == place);
+        let graph = &library.entries[self.kind].graph;
+        let commands = commands.map(|entry| entry.1);
+        snapshot::save(
+            &library.symbols,
+            graph,
+            character.subject(),
+            character.record.tint,
+            commands,
+        )
+    }
+}
+
+fn restore(
+    graph: &Graph,
+    symbols: &Symbols,
+    saved: &saved::Character,
+    is_reload: bool,
+) -> Restored {
+    WORKSPACE.with_borrow_mut(|work| {
+        snapshot::restore(graph, symbols, saved, is_reload, &mut work.updater)
+    })
+}
+
+/// Restores a character into a kind, unless it would lose something or could not be posed.
+fn restore_exactly(library: &Library, kind: usize, saved: &saved::Character) -> Result<Restored> {
     let entry = &library.entries[kind];
-    let fitted = fit(&entry.graph, &library.symbols, saved, false);
-    if let Some(misfit) = &fitted.misfit {
-        let mistake = refusal(format!("`{}` has no {misfit}", entry.info.name));
+    let restored = restore(&entry.graph, &library.symbols, saved, false);
+    if let Some(mismatch) = &restored.mismatch {
+        let mistake = refusal(format!("`{}` has no {mismatch}", entry.info.name));
         return Err(mistake.with_mend("restore it with its own blueprint, then reload").into());
     }
     PROGRAM.with_borrow_mut(|program| {
         let mut pose = program.begin(&entry.graph.asset);
-        let (graph, state, offsets) = (&entry.graph, fitted.state(), fitted.offsets.as_ref());
+        let (graph, state, offsets) = (&entry.graph, restored.state(), restored.offsets.as_ref());
         emit(graph, state, &mut pose);
-        let subject = procedural::Subject { graph, state, placement: &fitted.placement, offsets };
-        procedural::finish(subject, procedural::Finery::ALL, true, &mut pose);
+        let subject = procedural::Subject { graph, state, placement: &restored.placement, offsets };
+        procedural::finish(subject, procedural::ProceduralLod::ALL, true, &mut pose);
         pose.finish().map_err(|_| damaged("a character has no valid pose"))
     })?;
-    Ok(fitted)
+    Ok(restored)
 }

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use super::capture::capture;
-use super::fit::fit;
-use super::seating::map_each;
+use super::layout::map_each;
+use super::restore;
 use crate::Result;
 use crate::blueprint::Source;
 use crate::crowd::block::Block;
@@ -32,20 +31,20 @@ impl Crowd {
         source.name.clone_from(&self.library.entry(kind)?.info.name);
         let (entry, symbols) = self.library.compile(kind, source)?;
         let kind = kind.index as usize;
-        let refitted = map_each(&self.blocks, |(_, old)| {
+        let reloaded = map_each(&self.blocks, |(_, old)| {
             (old.kind == kind).then(|| {
                 let (mut new, mut events) = (Block::new(kind, &entry.graph), Vec::new());
-                for (index, seat) in old.seats.iter().enumerate() {
+                for (index, record) in old.records.iter().enumerate() {
                     new.add_vacancy();
-                    if seat.is_taken() {
-                        let fitted =
-                            fit(&entry.graph, &symbols, &capture(&self.library, old, index), true);
+                    if record.is_taken() {
+                        let restored =
+                            restore(&entry.graph, &symbols, &old.save(&self.library, index), true);
                         // Last frame's palette may be that of another rig.
                         new.install(
                             index,
-                            seat.id,
-                            seat.epoch.wrapping_add(1),
-                            fitted,
+                            record.id,
+                            record.epoch.wrapping_add(1),
+                            restored,
                             &mut events,
                         );
                     }
@@ -53,10 +52,10 @@ impl Crowd {
                 (new, events)
             })
         });
-        for (block, refitted) in self.blocks.iter_mut().zip(refitted) {
-            if let Some((new, events)) = refitted {
+        for (block, reloaded) in self.blocks.iter_mut().zip(reloaded) {
+            if let Some((new, events)) = reloaded {
                 *block = new;
-                self.farewells.extend(events);
+                self.pending_events.extend(events);
             }
         }
         self.library.assets[kind] = Arc::clone(&entry.graph.asset);

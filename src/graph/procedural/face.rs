@@ -2,15 +2,15 @@
 
 use std::f64::consts::TAU;
 
-use super::Passage;
-use crate::blueprint::compiled::procedural::{
-    Expression, Face, FaceState, Morphs, VISEMES, Wearing,
+use super::TickContext;
+use crate::graph::compiled::procedural::{
+    Expression, ExpressionState, Face, FaceState, Morphs, VISEMES,
 };
-use crate::blueprint::expression::Scope;
-use crate::graph::tape::{self, words_in};
+use crate::graph::expression::Scope;
+use crate::graph::words::{self, words_in};
 use crate::program::ProgramBuilder;
 
-/// The least time that a face at rest is worn for, and the most that is added to it at random.
+/// The least time that a face at rest is held for, and the most that is added to it at random.
 const MOOD_TIME: [f32; 2] = [4.0, 6.0];
 /// How long a mouth takes to start or stop flapping.
 const TALK_FADE: f32 = 0.1;
@@ -19,76 +19,89 @@ const HEAVIEST: f32 = 100.0;
 /// Keeps a face's rolls apart from the graph's, whose salts count up from 1.
 const SALT: u32 = 0xface_0000;
 
-pub(crate) fn wearings<'a>(face: &Face, own: &'a [u32]) -> &'a [Wearing] {
+pub(crate) fn expression_states<'a>(face: &Face, own: &'a [u32]) -> &'a [ExpressionState] {
     let words = &own[face.at + words_in::<FaceState>()..];
-    bytemuck::cast_slice(&words[..face.expressions.len() * words_in::<Wearing>()])
+    bytemuck::cast_slice(&words[..face.expressions.len() * words_in::<ExpressionState>()])
 }
 
-pub(crate) fn wearings_mut<'a>(face: &Face, own: &'a mut [u32]) -> &'a mut [Wearing] {
+pub(crate) fn expression_states_mut<'a>(
+    face: &Face,
+    own: &'a mut [u32],
+) -> &'a mut [ExpressionState] {
     let words = &mut own[face.at + words_in::<FaceState>()..];
-    bytemuck::cast_slice_mut(&mut words[..face.expressions.len() * words_in::<Wearing>()])
+    bytemuck::cast_slice_mut(&mut words[..face.expressions.len() * words_in::<ExpressionState>()])
 }
 
 /// Has one expression win over the rules for `seconds`, in place of any that did.
 pub(crate) fn script(face: &Face, own: &mut [u32], expression: usize, seconds: f32) {
-    for (index, wearing) in wearings_mut(face, own).iter_mut().enumerate() {
-        wearing.scripted = if index == expression { seconds } else { 0.0 };
+    for (index, expression_state) in expression_states_mut(face, own).iter_mut().enumerate() {
+        expression_state.scripted = if index == expression { seconds } else { 0.0 };
     }
 }
 
 pub(crate) fn set_visemes(face: &Face, own: &mut [u32], visemes: [f32; VISEMES.len()]) {
-    let state = FaceState { visemes, ..tape::read(own, face.at) };
-    tape::write(own, face.at, state);
+    let state = FaceState { visemes, ..words::read(own, face.at) };
+    words::write(own, face.at, state);
 }
 
-pub(super) fn advance(face: &Face, profile: u16, scope: &Scope, own: &mut [u32], passage: Passage) {
-    let mut state: FaceState = tape::read(own, face.at);
-    keep_time(face, &mut state, |roll| scope.dice().unit(SALT + roll), passage);
+pub(super) fn advance(
+    face: &Face,
+    profile: u16,
+    scope: &Scope,
+    own: &mut [u32],
+    tick: TickContext,
+) {
+    let mut state: FaceState = words::read(own, face.at);
+    keep_time(face, &mut state, |roll| scope.rng().unit(SALT + roll), tick);
     let has_visemes = { state.visemes } != [0.0; VISEMES.len()];
     let flaps = !has_visemes && face.talk.as_ref().is_some_and(|talk| talk.during.holds(scope));
-    state.talking = passage.approach(state.talking, flaps.into(), TALK_FADE);
-    tape::write(own, face.at, state);
+    state.talking = tick.approach(state.talking, flaps.into(), TALK_FADE);
+    words::write(own, face.at, state);
 
-    let wearings = wearings_mut(face, own);
+    let expression_states = expression_states_mut(face, own);
     let at_rest = &face.rest[usize::from(profile).min(face.rest.len() - 1)];
-    let chosen = (wearings.iter().position(|wearing| wearing.scripted > 0.0))
-        .or_else(|| face.rules.iter().find(|rule| rule.0.holds(scope)).map(|rule| rule.1))
-        .or_else(|| at_rest.get((state.mood * at_rest.len() as f32) as usize).copied());
-    for (index, wearing) in wearings.iter_mut().enumerate() {
+    let chosen =
+        (expression_states.iter().position(|expression_state| expression_state.scripted > 0.0))
+            .or_else(|| face.rules.iter().find(|rule| rule.0.holds(scope)).map(|rule| rule.1))
+            .or_else(|| at_rest.get((state.mood * at_rest.len() as f32) as usize).copied());
+    for (index, expression_state) in expression_states.iter_mut().enumerate() {
         let target = f32::from(chosen == Some(index));
-        if wearing.weight != target || wearing.scripted > 0.0 {
-            wearing.weight = passage.approach(wearing.weight, target, face.fade);
-            wearing.scripted = (wearing.scripted - passage.dt).max(0.0);
+        if expression_state.weight != target || expression_state.scripted > 0.0 {
+            expression_state.weight = tick.approach(expression_state.weight, target, face.fade);
+            expression_state.scripted = (expression_state.scripted - tick.dt).max(0.0);
         }
     }
 }
 
-fn keep_time(face: &Face, state: &mut FaceState, roll: impl Fn(u32) -> f32, passage: Passage) {
+fn keep_time(face: &Face, state: &mut FaceState, roll: impl Fn(u32) -> f32, tick: TickContext) {
     let blink = &face.blink;
-    if passage.fresh {
+    if tick.fresh {
         state.clock = (60.0 * roll(0)).into();
         state.blink_left = blink.duration + (blink.wait + blink.spread) * roll(1);
     }
-    state.clock += f64::from(passage.dt);
-    state.blink_left -= passage.dt;
+    state.clock += f64::from(tick.dt);
+    state.blink_left -= tick.dt;
     if state.blink_left <= 0.0 {
         state.blink_left = blink.duration + blink.wait + blink.spread * roll(2);
     }
-    state.mood_left -= passage.dt;
+    state.mood_left -= tick.dt;
     if state.mood_left <= 0.0 {
         (state.mood, state.mood_left) = (roll(3), MOOD_TIME[0] + MOOD_TIME[1] * roll(4));
     }
 }
 
 /// Calls `see` with each expression that shows, and its weight. One may be seen twice.
-pub(crate) fn worn<'f>(
+pub(crate) fn each_expression<'f>(
     face: &'f Face,
     scope: &Scope,
     own: &[u32],
     mut see: impl FnMut(&'f Expression, f32),
 ) {
-    let (state, mut free_to_blink): (FaceState, _) = (tape::read(own, face.at), 1.0_f32);
-    let chosen = wearings(face, own).iter().map(|wearing| wearing.weight).zip(0..);
+    let (state, mut free_to_blink): (FaceState, _) = (words::read(own, face.at), 1.0_f32);
+    let chosen = expression_states(face, own)
+        .iter()
+        .map(|expression_state| expression_state.weight)
+        .zip(0..);
     let driven = face.weights.iter().map(|(weight, index)| (weight.number(scope), *index));
     let visemes =
         { state.visemes }.into_iter().zip(face.visemes).filter_map(|(w, index)| Some((w, index?)));
@@ -111,8 +124,8 @@ pub(crate) fn worn<'f>(
 }
 
 pub(super) fn emit(face: &Face, scope: &Scope, own: &[u32], pose: &mut ProgramBuilder) {
-    let clock = tape::read::<FaceState>(own, face.at).clock;
-    worn(face, scope, own, |expression, weight| {
+    let clock = words::read::<FaceState>(own, face.at).clock;
+    each_expression(face, scope, own, |expression, weight| {
         show(&expression.morphs, weight, pose);
         if !expression.pulse.is_empty() {
             show(&expression.pulse, weight * wave(clock, expression.pulse_rate), pose);

@@ -2,10 +2,10 @@
 
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 
-use super::Passage;
-use crate::blueprint::compiled::procedural::{Footwork, Legs};
-use crate::blueprint::expression::Scope;
-use crate::graph::tape::{self, words_in};
+use super::TickContext;
+use crate::graph::compiled::procedural::{Legs, LegsState};
+use crate::graph::expression::Scope;
+use crate::graph::words::{self, words_in};
 use crate::program::{Footing, Ground, HeightField, Plane, ProgramBuilder};
 use crate::{Placement, limits};
 
@@ -22,11 +22,11 @@ pub(super) fn advance(
     weight: f32,
     scope: &Scope,
     own: &mut [u32],
-    passage: Passage,
+    tick: TickContext,
     upright: &Placement,
 ) -> f32 {
-    let under = |foot| ground_under(legs, foot, planes(legs, own), passage.ground, upright);
-    let mut footwork: Footwork = tape::read(own, legs.at);
+    let under = |foot| ground_under(legs, foot, planes(legs, own), tick.ground, upright);
+    let mut legs_state: LegsState = words::read(own, legs.at);
     let off = if legs.lean > 0.0 {
         let (mut heights, mut up) = ([0.0; limits::LEGS], Vec3::ZERO);
         let heights = &mut heights[..legs.feet.len()];
@@ -37,14 +37,14 @@ pub(super) fn advance(
         }
         let (off, up) = (is_off(legs, heights.iter().copied()), upright.rotation.conjugate() * up);
         let wanted = if off { Vec2::ZERO } else { slope(legs, heights, up) * legs.lean * weight };
-        footwork.slope = footwork.slope.lerp(wanted, passage.damping(LEAN_HALF_LIFE));
+        legs_state.slope = legs_state.slope.lerp(wanted, tick.damping(LEAN_HALF_LIFE));
         off
     } else {
         weight > 0.0 && is_off(legs, (0..legs.feet.len()).map(|foot| under(foot).0))
     };
-    footwork.stretch = legs.stride.number(scope).clamp(0.0, LONGEST_STRIDE) - 1.0;
-    footwork.direction = legs.direction.number(scope).to_radians();
-    tape::write(own, legs.at, footwork);
+    legs_state.stretch = legs.stride.number(scope).clamp(0.0, LONGEST_STRIDE) - 1.0;
+    legs_state.direction = legs.direction.number(scope).to_radians();
+    words::write(own, legs.at, legs_state);
     f32::from(!off)
 }
 
@@ -97,13 +97,13 @@ fn slope(legs: &Legs, heights: &[f32], up: Vec3) -> Vec2 {
 }
 
 pub(super) fn lean(legs: &Legs, own: &[u32]) -> Quat {
-    let slope = tape::read::<Footwork>(own, legs.at).slope;
+    let slope = words::read::<LegsState>(own, legs.at).slope;
     let up = Vec3::new(-slope.x, 1.0, -slope.y).normalize_or(Vec3::Y);
     Quat::from_xyzw(up.z, 0.0, -up.x, 1.0 + up.y).normalize()
 }
 
 pub(super) fn stride_scale(legs: &Legs, own: &[u32], weight: f32) -> f32 {
-    1.0 + tape::read::<Footwork>(own, legs.at).stretch * weight
+    1.0 + words::read::<LegsState>(own, legs.at).stretch * weight
 }
 
 #[inline]
@@ -123,7 +123,7 @@ pub(super) fn emit(
     if weight > 0.0 && (ground != Ground::Flat || stride_scale != 1.0) {
         let mut footing = Footing { weight, stride_scale, ..Footing::on(ground) };
         if stride_scale != 1.0 {
-            let (right, forward) = tape::read::<Footwork>(own, legs.at).direction.sin_cos();
+            let (right, forward) = words::read::<LegsState>(own, legs.at).direction.sin_cos();
             footing.heading = Vec3::new(-right, 0.0, forward);
         }
         pose.plant_feet(legs.id, footing);
@@ -147,7 +147,7 @@ pub(crate) fn set_planes<'a>(
     for legs in all {
         for foot in 0..legs.feet.len() {
             let plane = planes.next().unwrap_or(bytemuck::Zeroable::zeroed());
-            tape::write(own, legs.planes_at + foot * words_in::<Plane>(), plane);
+            words::write(own, legs.planes_at + foot * words_in::<Plane>(), plane);
         }
     }
 }

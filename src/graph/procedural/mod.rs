@@ -13,18 +13,20 @@ use std::sync::Arc;
 
 use glam::Quat;
 
-pub(crate) use face::{script, set_visemes, wearings, wearings_mut, worn};
-pub(crate) use inertia::{Before, Inertia, Shadow, Stepped, time_left};
+pub(crate) use face::{
+    each_expression, expression_states, expression_states_mut, script, set_visemes,
+};
+pub(crate) use inertia::{Inertia, InertiaCapture, StateCopy, Updated, time_left};
 pub(crate) use legs::{planes, set_planes};
 pub(crate) use overrides::{place, stray};
 pub(crate) use turn::aim;
 
 use super::state::{Header, State};
-use super::tape;
+use super::words;
 use crate::Placement;
-use crate::blueprint::compiled::Graph;
-use crate::blueprint::compiled::procedural::{Action, Part, PoseStep};
-use crate::blueprint::expression::Scope;
+use crate::graph::compiled::Graph;
+use crate::graph::compiled::procedural::{Action, Part, PoseStep};
+use crate::graph::expression::Scope;
 use crate::program::{HeightField, InertialOffsets, ProgramBuilder};
 
 /// A character, with what its pose depends on besides its state.
@@ -36,30 +38,30 @@ pub(crate) struct Subject<'a> {
     pub offsets: Option<&'a Arc<InertialOffsets>>,
 }
 
-/// What a distant character can do without.
+/// How much procedural work a program includes. A distant character needs less.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Finery {
+pub(crate) struct ProceduralLod {
     /// Multiplies leg IK and stride warping.
     pub legs: f32,
     pub face: bool,
 }
 
-impl Finery {
+impl ProceduralLod {
     pub const ALL: Self = Self { legs: 1.0, face: true };
 }
 
-/// Time passing for one character.
+/// The inputs of one character's procedural update.
 #[derive(Clone, Copy)]
-pub(crate) struct Passage<'a> {
-    /// In its own time.
+pub(crate) struct TickContext<'a> {
+    /// Seconds of the character's own time.
     pub dt: f32,
-    /// Whether it has shown nothing yet, so that everything starts where it is going.
+    /// Whether this is the first update, in which every value starts at its target.
     pub fresh: bool,
     pub placement: &'a Placement,
     pub ground: Option<&'a HeightField>,
 }
 
-impl Passage<'_> {
+impl TickContext<'_> {
     /// `value` moved toward `target` by no more than a whole `fade` allows.
     fn approach(&self, value: f32, target: f32, fade: f32) -> f32 {
         let reach = if self.fresh || fade == 0.0 { f32::MAX } else { self.dt / fade };
@@ -68,7 +70,7 @@ impl Passage<'_> {
 
     /// The share of a gap that closes now.
     fn damping(&self, half_life: f32) -> f32 {
-        if self.fresh { 1.0 } else { crate::blueprint::expression::damping(self.dt, half_life) }
+        if self.fresh { 1.0 } else { crate::graph::expression::damping(self.dt, half_life) }
     }
 }
 
@@ -84,14 +86,14 @@ pub(crate) fn own_mut<'a>(graph: &Graph, words: &'a mut [u32]) -> &'a mut [u32] 
 
 /// Moves a character's steps and face on, from the variables and tags that its step has left.
 #[inline]
-pub(crate) fn advance(graph: &Graph, header: &Header, words: &mut [u32], passage: Passage) {
+pub(crate) fn advance(graph: &Graph, header: &Header, words: &mut [u32], tick: TickContext) {
     let (readable, own) = words.split_at_mut(graph.procedural_word());
-    let scope = Scope { dt: passage.dt, ..header.scope(readable, passage.placement) };
+    let scope = Scope { dt: tick.dt, ..header.scope(readable, tick.placement) };
     for step in &graph.procedural.steps {
-        advance_step(graph, header, step, &scope, own, passage);
+        advance_step(graph, header, step, &scope, own, tick);
     }
     if let Some(face) = &graph.procedural.face {
-        face::advance(face, header.profile, &scope, own, passage);
+        face::advance(face, header.profile, &scope, own, tick);
     }
 }
 
@@ -104,11 +106,13 @@ pub(crate) fn arrive(
     ground: Option<&HeightField>,
 ) {
     let (readable, own) = words.split_at_mut(graph.procedural_word());
-    let (scope, passage) =
-        (header.scope(readable, placement), Passage { dt: 0.0, fresh: true, placement, ground });
+    let (scope, tick) = (
+        header.scope(readable, placement),
+        TickContext { dt: 0.0, fresh: true, placement, ground },
+    );
     for step in graph.procedural.steps.iter().filter(|step| matches!(step.action, Action::Legs(_)))
     {
-        advance_step(graph, header, step, &scope, own, passage);
+        advance_step(graph, header, step, &scope, own, tick);
     }
 }
 
@@ -119,22 +123,22 @@ fn advance_step(
     step: &PoseStep,
     scope: &Scope,
     own: &mut [u32],
-    passage: Passage,
+    tick: TickContext,
 ) {
-    let upright = sized(graph, header, passage.placement);
+    let upright = sized(graph, header, tick.placement);
     let mut target = step.weight.number(scope).clamp(0.0, 1.0);
     match &step.action {
-        Action::Legs(legs) => target *= legs::advance(legs, target, scope, own, passage, &upright),
+        Action::Legs(legs) => target *= legs::advance(legs, target, scope, own, tick, &upright),
         Action::Turn(turn) => {
-            turn::advance(turn, target, scope, own, passage, leaning(graph, own, upright))
+            turn::advance(turn, target, scope, own, tick, leaning(graph, own, upright))
         }
         Action::Override(_) => {}
     }
-    tape::write(own, step.at, passage.approach(weight(step, own), target, step.fade));
+    words::write(own, step.at, tick.approach(weight(step, own), target, step.fade));
 }
 
 pub(crate) fn weight(step: &PoseStep, own: &[u32]) -> f32 {
-    tape::read::<f32>(own, step.at).clamp(0.0, 1.0)
+    words::read::<f32>(own, step.at).clamp(0.0, 1.0)
 }
 
 /// A turn's yaw and pitch, in degrees.
@@ -151,10 +155,15 @@ pub(crate) fn stride(step: &PoseStep, own: &[u32]) -> Option<f32> {
 
 /// Appends everything that follows the composed pose, which is on top of `pose`.
 #[inline]
-pub(crate) fn finish(subject: Subject, finery: Finery, has_field: bool, pose: &mut ProgramBuilder) {
+pub(crate) fn finish(
+    subject: Subject,
+    lod: ProceduralLod,
+    has_field: bool,
+    pose: &mut ProgramBuilder,
+) {
     let Subject { graph, state, placement, .. } = subject;
     let procedural = &graph.procedural;
-    if finery.face {
+    if lod.face {
         for (word, morphs) in &procedural.curve_morphs {
             face::show(morphs, f32::from_bits(state.words[*word]), pose);
         }
@@ -167,7 +176,7 @@ pub(crate) fn finish(subject: Subject, finery: Finery, has_field: bool, pose: &m
     for step in &procedural.steps {
         let weight = weight(step, own);
         match &step.action {
-            Action::Legs(legs) => legs::emit(legs, own, weight * finery.legs, has_field, pose),
+            Action::Legs(legs) => legs::emit(legs, own, weight * lod.legs, has_field, pose),
             Action::Turn(turn) => turn::emit(turn, own, pose),
             Action::Override(joints) if weight > 0.0 => {
                 overrides::emit(joints, own, weight, drawn(graph, state, placement), pose);
@@ -175,7 +184,7 @@ pub(crate) fn finish(subject: Subject, finery: Finery, has_field: bool, pose: &m
             Action::Override(_) => {}
         }
     }
-    if let Some(face) = procedural.face.as_ref().filter(|_| finery.face) {
+    if let Some(face) = procedural.face.as_ref().filter(|_| lod.face) {
         face::emit(face, &state.header.scope(state.words, placement), own, pose);
     }
 }

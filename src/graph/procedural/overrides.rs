@@ -3,10 +3,10 @@
 use glam::Quat;
 
 use crate::asset::{JointId, Space};
-use crate::blueprint::OverrideSpace;
-use crate::blueprint::compiled::Graph;
-use crate::blueprint::compiled::procedural::{Overrides, Placed};
-use crate::graph::tape;
+use crate::graph::compiled::Graph;
+use crate::graph::compiled::procedural::{OverrideState, Overrides};
+use crate::graph::options::OverrideSpace;
+use crate::graph::words;
 use crate::program::ProgramBuilder;
 use crate::{Placement, Transform};
 
@@ -19,9 +19,9 @@ pub(crate) fn place(
     weight: f32,
 ) -> bool {
     let Transform { translation, rotation, scale } = to;
-    let placed = Placed { weight, translation, rotation: rotation.to_array(), scale };
+    let placed = OverrideState { weight, translation, rotation: rotation.to_array(), scale };
     let mut listed = graph.procedural.overrides().flat_map(|step| &step.joints);
-    listed.find(|listed| listed.0 == joint).map(|&(_, at)| tape::write(own, at, placed)).is_some()
+    listed.find(|listed| listed.0 == joint).map(|&(_, at)| words::write(own, at, placed)).is_some()
 }
 
 /// Each joint that has weight, with its target in the model's or its parent's space.
@@ -30,9 +30,10 @@ fn targets(
     own: &[u32],
     drawn: Placement,
 ) -> impl Iterator<Item = (JointId, Transform, f32)> {
-    let placed = step.joints.iter().map(|&(joint, at)| (joint, tape::read::<Placed>(own, at)));
+    let placed =
+        step.joints.iter().map(|&(joint, at)| (joint, words::read::<OverrideState>(own, at)));
     placed.filter(|(_, placed)| placed.weight > 0.0).filter_map(move |(joint, placed)| {
-        let Placed { weight, mut translation, rotation, scale } = placed;
+        let OverrideState { weight, mut translation, rotation, scale } = placed;
         let mut rotation = Quat::from_array(rotation);
         if step.space == OverrideSpace::World {
             translation = drawn.rotation.conjugate() * (translation - drawn.position) / drawn.scale;

@@ -7,11 +7,11 @@ use std::f32::consts::TAU;
 
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 
-use super::Passage;
+use super::TickContext;
 use crate::asset::JointId;
-use crate::blueprint::compiled::procedural::{Goal, Turn};
-use crate::blueprint::expression::{Formula, Scope, wrap};
-use crate::graph::tape;
+use crate::graph::compiled::procedural::{Goal, Turn};
+use crate::graph::expression::{Formula, Scope, wrap};
+use crate::graph::words;
 use crate::program::ProgramBuilder;
 use crate::{Placement, limits};
 
@@ -23,16 +23,16 @@ pub(super) fn advance(
     weight: f32,
     scope: &Scope,
     own: &mut [u32],
-    passage: Passage,
+    tick: TickContext,
     drawn: Placement,
 ) {
     let goal = if weight > 0.0 { goal(turn, scope, own, drawn) * weight } else { Vec2::ZERO };
     for joint in &turn.joints {
-        let (angles, wanted): (Vec2, _) = (tape::read(own, joint.at), goal * joint.share);
+        let (angles, wanted): (Vec2, _) = (words::read(own, joint.at), goal * joint.share);
         if angles != wanted {
-            let left = (wanted - angles) * (1.0 - passage.damping(joint.half_life));
+            let left = (wanted - angles) * (1.0 - tick.damping(joint.half_life));
             let left = if left.abs().max_element() < ARRIVED { Vec2::ZERO } else { left };
-            tape::write(own, joint.at, wanted - left);
+            words::write(own, joint.at, wanted - left);
         }
     }
 }
@@ -72,11 +72,11 @@ fn angles(degrees: &[Formula; 2], scope: &Scope) -> Vec2 {
 }
 
 pub(super) fn sum(joints: impl Iterator<Item = usize>, own: &[u32]) -> Vec2 {
-    joints.map(|at| tape::read::<Vec2>(own, at)).sum()
+    joints.map(|at| words::read::<Vec2>(own, at)).sum()
 }
 
 pub(super) fn emit(turn: &Turn, own: &[u32], pose: &mut ProgramBuilder) {
-    if turn.joints.iter().all(|joint| tape::read::<Vec2>(own, joint.at) == Vec2::ZERO) {
+    if turn.joints.iter().all(|joint| words::read::<Vec2>(own, joint.at) == Vec2::ZERO) {
         return;
     }
     // Each joint ends pitched and then yawed by the sum so far, so that a head never rolls.
@@ -84,7 +84,7 @@ pub(super) fn emit(turn: &Turn, own: &[u32], pose: &mut ProgramBuilder) {
     let (undo_earlier, mut above) = (rotation(total).conjugate(), Quat::IDENTITY);
     let mut turns = [(JointId(0), Quat::IDENTITY); limits::TURN_JOINTS];
     for (slot, joint) in turns.iter_mut().zip(&turn.joints) {
-        total += tape::read::<Vec2>(own, joint.at);
+        total += words::read::<Vec2>(own, joint.at);
         let whole = rotation(total) * undo_earlier;
         (*slot, above) = ((joint.joint, above.conjugate() * whole), whole);
     }

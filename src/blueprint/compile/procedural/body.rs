@@ -7,11 +7,11 @@ use crate::Transform;
 use crate::asset::{Model, largest_scale};
 use crate::blueprint::compile::meshes;
 use crate::blueprint::compile::nodes::Context;
-use crate::blueprint::compiled::Layer;
-use crate::blueprint::compiled::procedural::{Capsule, Part, Procedural, Socket};
-use crate::blueprint::expression::Expr;
 use crate::blueprint::report::{Report, child, item};
 use crate::blueprint::{self as format, CapsuleEnd, LayerBlend, Names};
+use crate::graph::compiled::procedural::{Capsule, Part, Procedural, Socket};
+use crate::graph::expression::Expr;
+use crate::graph::nodes::Layer;
 use crate::limits;
 
 impl Compiler<'_> {

@@ -3,11 +3,11 @@
 use indexmap::IndexMap;
 
 use super::Compiler;
-use crate::blueprint::compiled::procedural::{
-    Blink, Expression, Face, FaceState, Morphs, Procedural, Talk, VISEMES, Wearing,
-};
 use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, Named};
+use crate::graph::compiled::procedural::{
+    Blink, Expression, ExpressionState, Face, FaceState, Morphs, Procedural, Talk, VISEMES,
+};
 use crate::limits;
 
 /// VRM's names, which a morph target also answers to if its own differs only in case.
@@ -50,7 +50,7 @@ impl Compiler<'_> {
         let table = self.table(written, &curves);
         let at = procedural.add_field("face".into(), size_of::<FaceState>() / 4);
         for name in table.keys() {
-            procedural.add_field(child("face.expressions", name), size_of::<Wearing>() / 4);
+            procedural.add_field(child("face.expressions", name), size_of::<ExpressionState>() / 4);
         }
         let mut rules = Vec::new();
         for (index, rule) in written.rules.iter().enumerate() {

@@ -5,8 +5,8 @@ use glam::Vec3;
 use super::{Compiler, Site};
 use crate::asset::{JointId, Leg, Rig};
 use crate::blueprint as format;
-use crate::blueprint::compiled::procedural::{Action, Footwork, Legs};
-use crate::blueprint::expression::Expr;
+use crate::graph::compiled::procedural::{Action, Legs, LegsState};
+use crate::graph::expression::Expr;
 use crate::import::analysis::{self, Skeleton};
 use crate::limits;
 use crate::program::Plane;
@@ -48,7 +48,7 @@ impl Compiler<'_> {
             lean: lean.unwrap_or(f32::from(legs.len() > 2 && site.procedural.legs().count() == 0)),
             stride: stride.unwrap_or(Expr::TRUE).into(),
             direction: direction.into(),
-            at: site.add_field::<Footwork>("footwork", 1),
+            at: site.add_field::<LegsState>("footwork", 1),
             planes_at: site.add_field::<Plane>("planes", legs.len()),
         }))
     }

@@ -12,9 +12,9 @@ pub(super) use attachments::attach;
 
 use super::Compiler;
 use crate::asset::JointId;
-use crate::blueprint::compiled::procedural::{Action, Overrides, Placed, PoseStep, Procedural};
 use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, Blueprint, Node};
+use crate::graph::compiled::procedural::{Action, OverrideState, Overrides, PoseStep, Procedural};
 use crate::limits;
 
 /// The step being compiled.
@@ -114,7 +114,7 @@ impl Compiler<'_> {
         joints.dedup();
         let rig = self.asset.rig();
         let with_field =
-            |joint| (joint, site.add_field::<Placed>(&child("joints", rig.name(joint)), 1));
+            |joint| (joint, site.add_field::<OverrideState>(&child("joints", rig.name(joint)), 1));
         let joints = joints.into_iter().map(with_field).collect();
         Some(Action::Override(Overrides { space: written.space, joints }))
     }

@@ -5,9 +5,9 @@ use glam::{Vec2, Vec3};
 use super::{Compiler, Site};
 use crate::asset::JointId;
 use crate::blueprint as format;
-use crate::blueprint::compiled::procedural::{Action, Goal, Turn, TurnJoint};
-use crate::blueprint::expression::{Expr, Operator, VariableType};
 use crate::blueprint::report::child;
+use crate::graph::compiled::procedural::{Action, Goal, Turn, TurnJoint};
+use crate::graph::expression::{Expr, Operator, VariableType};
 use crate::import::analysis::{Humanoid, Skeleton};
 use crate::limits;
 

@@ -1,0 +1,206 @@
+//! Active players: the clip nodes, blend spaces and montages that play in the current update.
+
+use std::ops::{Deref, DerefMut};
+
+use super::blend::BlendContext;
+use super::compiled::{ClipVariant, Graph, NONE, Symbol, TimelineId};
+use super::sync::{SyncLeader, same_place};
+use super::time_range::TimeRange;
+
+/// One clip of an [`ActivePlayer`].
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct ActiveSample {
+    /// The time range covered in this update. It is empty until the player advances.
+    pub range: TimeRange,
+    /// The sample's weight within its player.
+    pub weight: f32,
+    pub sound: Symbol,
+    pub timeline: TimelineId,
+    pub looping: bool,
+}
+
+impl ActiveSample {
+    #[inline(always)]
+    pub fn new(variant: &ClipVariant, range: TimeRange, weight: f32) -> Self {
+        let ClipVariant { sound, timeline, looping, .. } = *variant;
+        Self { range, weight, sound, timeline, looping }
+    }
+
+    #[inline(always)]
+    fn follow(&mut self, graph: &Graph, leader: &SyncLeader) {
+        leader.follow(graph.timeline(self.timeline), &mut self.range, self.looping);
+    }
+}
+
+/// A clip node, a blend space or a montage. Its samples play in step.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct ActivePlayer {
+    pub blend: BlendContext,
+    pub samples: [ActiveSample; 3],
+    pub count: usize,
+    /// The index of the lead sample: the heaviest that is not a single pose.
+    pub heaviest: usize,
+    /// The lead sample's rate when this player leads, in seconds of its clip a second.
+    pub rate: f64,
+    pub group: Group,
+    /// Where the samples are in the new node state, or for a montage its index.
+    pub at: usize,
+    /// The index of the player that this one follows, which may be itself.
+    pub leader: usize,
+    pub fading_out: bool,
+    /// Whether the player starts in this update.
+    pub fresh: bool,
+    /// Whether the player starts part-way, at the position of a sync group that was running.
+    pub joins: bool,
+    pub has_open_window: bool,
+}
+
+/// A player's sync group.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Group(u32);
+
+impl Group {
+    /// No group: the player's node advances it.
+    pub const OWN: Self = Self(NONE as u32);
+    /// No group: the player is a montage, which advances before the nodes update.
+    pub const MONTAGE: Self = Self(u32::MAX);
+
+    /// The sync group with this index, or [`Self::OWN`] for `NONE`.
+    pub fn new(index: u16) -> Self {
+        Self(index.into())
+    }
+
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl ActivePlayer {
+    /// The `leader` of a player that has not advanced yet, and of a montage.
+    pub const NO_LEADER: usize = usize::MAX;
+
+    #[inline(always)]
+    pub fn samples(&self) -> &[ActiveSample] {
+        &self.samples[..self.count]
+    }
+
+    #[inline(always)]
+    pub fn lead(&self) -> &ActiveSample {
+        &self.samples[self.heaviest]
+    }
+
+    /// Advances the player at its own rate. `index` is its index among the active players.
+    #[inline(always)]
+    pub fn advance(&mut self, graph: &Graph, dt: f32, index: usize) {
+        let lead = &mut self.samples[self.heaviest];
+        let clip = graph.timeline(lead.timeline);
+        lead.range.go_to(lead.range.from + self.rate * f64::from(dt), clip.duration, lead.looping);
+        self.leader = index;
+        if self.count > 1 {
+            let leader = SyncLeader::new(clip, lead.range);
+            // Skips the lead sample without a branch, which would be unpredictable.
+            for other in 0..self.count - 1 {
+                self.samples[other + usize::from(other >= self.heaviest)].follow(graph, &leader);
+            }
+        }
+    }
+
+    /// Advances the player in step with the player at `index`.
+    #[inline(always)]
+    pub fn follow(&mut self, graph: &Graph, leader: &SyncLeader, index: usize) {
+        self.leader = index;
+        for sample in &mut self.samples[..self.count] {
+            sample.follow(graph, leader);
+        }
+    }
+
+    /// Starts the samples in step with a time in some clip. If `leads`, that clip is the player's
+    /// own lead sample, which stays where it is.
+    #[cold]
+    pub fn align(&mut self, graph: &Graph, (clip, time): (TimelineId, f64), leads: bool) {
+        for (index, sample) in self.samples[..self.count].iter_mut().enumerate() {
+            if !(leads && index == self.heaviest) {
+                let own = graph.timeline(sample.timeline);
+                let time = same_place(graph.timeline(clip), time, own, sample.looping);
+                sample.range = TimeRange::at(time);
+            }
+        }
+    }
+
+    /// Seconds until a sample's clip ends. For a loop, 0 in the update in which it wraps.
+    pub fn time_left(&self, graph: &Graph, sample: &ActiveSample) -> f32 {
+        let duration = graph.timeline(sample.timeline).duration;
+        let ahead = if self.rate < 0.0 { sample.range.to } else { duration - sample.range.to };
+        if ahead <= 0.0 || sample.range.wraps != 0 {
+            return 0.0;
+        }
+        ((ahead / self.rate.abs()) as f32).min(f32::MAX)
+    }
+}
+
+/// One update's players, in the order of the nodes. They are large, so each is filled in place.
+#[derive(Default)]
+pub(super) struct ActivePlayers {
+    all: Vec<ActivePlayer>,
+    used: usize,
+}
+
+impl ActivePlayers {
+    pub fn clear(&mut self) {
+        self.used = 0;
+    }
+
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        self.used
+    }
+
+    /// Adds a player of one sample. The caller sets that sample, the rate, and any more samples.
+    #[inline(always)]
+    pub fn add(
+        &mut self,
+        blend: BlendContext,
+        group: Group,
+        at: usize,
+        fresh: bool,
+        fading_out: bool,
+    ) -> &mut ActivePlayer {
+        if self.used >= self.all.len() {
+            self.grow();
+        }
+        self.used += 1;
+        let player = &mut self.all[self.used - 1];
+        player.blend = blend;
+        player.group = group;
+        player.at = at;
+        player.leader = ActivePlayer::NO_LEADER;
+        player.count = 1;
+        player.heaviest = 0;
+        player.fading_out = fading_out;
+        player.fresh = fresh;
+        player.joins = false;
+        player.has_open_window = false;
+        player
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.all.push(ActivePlayer::default());
+    }
+}
+
+impl Deref for ActivePlayers {
+    type Target = [ActivePlayer];
+
+    #[inline(always)]
+    fn deref(&self) -> &[ActivePlayer] {
+        &self.all[..self.used]
+    }
+}
+
+impl DerefMut for ActivePlayers {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [ActivePlayer] {
+        &mut self.all[..self.used]
+    }
+}

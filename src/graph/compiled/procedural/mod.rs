@@ -1,0 +1,95 @@
+//! Everything compiled that follows a kind's layers: inertialization, steps, a face and a body.
+//!
+//! Their state is the last of a character's words. Each `at` here counts from the first of those,
+//! and a kind that uses none of this has none.
+
+mod capsules;
+mod face;
+mod steps;
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use glam::Affine3A;
+
+pub(crate) use capsules::{Capsule, Capsules};
+pub(crate) use face::{Blink, Expression, ExpressionState, Face, FaceState, Morphs, Talk, VISEMES};
+pub(crate) use steps::{
+    Action, Goal, Legs, LegsState, OverrideState, Overrides, PoseStep, Turn, TurnJoint,
+};
+
+use super::{Graph, Symbol};
+use crate::asset::JointId;
+use crate::graph::expression::Condition;
+
+#[derive(Debug, Default)]
+pub(crate) struct Procedural {
+    /// The state's words, by names that outlive a compilation. All zeros is a valid state.
+    pub fields: Vec<(String, Range<usize>)>,
+    /// The word with the seconds left of the live offsets, if any switch inertializes.
+    pub inertia: Option<usize>,
+    pub steps: Vec<PoseStep>,
+    pub face: Option<Face>,
+    /// The word of each clip curve that moves morph targets, among all of a character's words.
+    pub curve_morphs: Vec<(usize, Morphs)>,
+    pub parts: Vec<Part>,
+    /// Those of the blueprint, then one for each joint with a name of its own.
+    pub sockets: Vec<Socket>,
+    pub given_capsules: Vec<Capsule>,
+    /// Worked out by the first query that needs them.
+    pub capsules: OnceLock<Capsules>,
+}
+
+impl Procedural {
+    /// How many words each character has for it.
+    #[inline]
+    pub fn words(&self) -> usize {
+        self.fields.last().map_or(0, |(_, words)| words.end)
+    }
+
+    /// Makes room in the state, and says where.
+    pub fn add_field(&mut self, name: String, words: usize) -> usize {
+        let start = self.words();
+        self.fields.push((name, start..start + words));
+        start
+    }
+
+    pub fn legs(&self) -> impl Iterator<Item = &Legs> {
+        self.steps.iter().filter_map(|step| match &step.action {
+            Action::Legs(legs) => Some(legs),
+            _ => None,
+        })
+    }
+
+    pub fn overrides(&self) -> impl Iterator<Item = &Overrides> {
+        self.steps.iter().filter_map(|step| match &step.action {
+            Action::Override(overrides) => Some(overrides),
+            _ => None,
+        })
+    }
+}
+
+impl Graph {
+    pub(crate) fn capsules(&self) -> &Capsules {
+        self.procedural.capsules.get_or_init(|| Capsules::new(self))
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Part {
+    pub name: Symbol,
+    /// An index into the graph's mesh sets.
+    pub meshes: usize,
+    pub hidden: Condition,
+    /// Not 0 while the host hides it.
+    pub at: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct Socket {
+    pub name: Symbol,
+    pub joint: JointId,
+    pub offset: Affine3A,
+    /// Its matrix in the palette. A joint that no socket names has none.
+    pub palette_index: Option<usize>,
+}

@@ -1,0 +1,135 @@
+//! Numbers that are worked out at run time.
+//!
+//! Each operation becomes a closure that holds its operands, so nothing is decoded while it runs.
+
+use std::fmt;
+
+use glam::Vec3;
+
+use super::{Condition, Expr, Input, Operator, Scope};
+
+/// Most formulas and operands are a constant or a variable, which take no call.
+#[repr(u8)]
+pub(crate) enum Formula {
+    Constant(f64),
+    /// The word with this index, as a float.
+    Float(u16),
+    Computed(Box<dyn Fn(&Scope) -> f64 + Send + Sync>),
+}
+
+impl Formula {
+    /// Its value. What has no finite answer, such as a division by zero, gives 0.
+    #[inline(always)]
+    pub fn number(&self, scope: &Scope) -> f32 {
+        let value = self.value(scope) as f32;
+        if value.abs() <= f32::MAX { value } else { 0.0 }
+    }
+
+    #[inline]
+    pub fn whole(&self, scope: &Scope) -> i32 {
+        self.value(scope) as i32
+    }
+
+    pub fn constant(&self) -> Option<f32> {
+        if let Self::Constant(value) = *self { Some(value as f32) } else { None }
+    }
+
+    #[inline(always)]
+    pub(super) fn value(&self, scope: &Scope) -> f64 {
+        match self {
+            Self::Constant(value) => *value,
+            Self::Float(word) => scope.float(*word).into(),
+            Self::Computed(compute) => compute(scope),
+        }
+    }
+
+    fn new(expr: &Expr) -> Self {
+        match expr {
+            &Expr::Constant(value) => Self::Constant(value),
+            &Expr::Float(word) => Self::Float(word),
+            &Expr::Whole(word) => computed(move |scope| scope.whole(word)),
+            &Expr::Input(input) => read(input),
+            &Expr::Random(salt) => computed(move |scope| scope.rng().unit(salt)),
+            Expr::Is(..)
+            | Expr::Tag(_)
+            | Expr::Trigger(_)
+            | Expr::Ending(_)
+            | Expr::Binary(Operator::And | Operator::Or, _) => {
+                let condition = Condition::from(expr);
+                computed(move |scope| condition.holds(scope))
+            }
+            Expr::Binary(operator, sides) => binary(*operator, &sides[..]),
+            Expr::Choice(parts) => {
+                let condition = Condition::from(&parts[0]);
+                let (then, otherwise) = (Self::new(&parts[1]), Self::new(&parts[2]));
+                computed(move |scope| {
+                    if condition.holds(scope) { &then } else { &otherwise }.value(scope)
+                })
+            }
+            Expr::Call(function, arguments) => function(arguments),
+        }
+    }
+}
+
+impl From<&Expr> for Formula {
+    fn from(expr: &Expr) -> Self {
+        Self::new(expr)
+    }
+}
+
+impl From<Expr> for Formula {
+    fn from(expr: Expr) -> Self {
+        Self::new(&expr)
+    }
+}
+
+impl fmt::Debug for Formula {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Constant(value) => write!(f, "{value}"),
+            Self::Float(word) => write!(f, "word {word}"),
+            Self::Computed(_) => f.write_str("computed"),
+        }
+    }
+}
+
+/// Applies `function` to the values of `arguments`, of which there are `N`.
+pub(super) fn call<const N: usize, T: Into<f64>>(
+    arguments: &[Expr],
+    function: impl Fn([f64; N], &Scope) -> T + Send + Sync + 'static,
+) -> Formula {
+    let arguments: [Formula; N] = std::array::from_fn(|index| Formula::new(&arguments[index]));
+    computed(move |scope| {
+        let mut values = [0.0; N];
+        for (value, argument) in values.iter_mut().zip(&arguments) {
+            *value = argument.value(scope);
+        }
+        function(values, scope)
+    })
+}
+
+fn computed<T: Into<f64>>(compute: impl Fn(&Scope) -> T + Send + Sync + 'static) -> Formula {
+    Formula::Computed(Box::new(move |scope| compute(scope).into()))
+}
+
+fn read(input: Input) -> Formula {
+    match input {
+        Input::Dt => computed(|scope| scope.dt),
+        Input::StateTime => computed(|scope| scope.state_time),
+        Input::TimeLeft => computed(|scope| scope.time_left),
+        Input::Position(axis) => computed(move |scope| scope.placement.position[axis]),
+        Input::Facing(axis) => computed(move |scope| (scope.placement.rotation * Vec3::Z)[axis]),
+    }
+}
+
+fn binary(operator: Operator, sides: &[Expr]) -> Formula {
+    // A closure for each operator, in which it is a constant.
+    macro_rules! one_of {
+        ($($name:ident)*) => {
+            match operator {
+                $(Operator::$name => call(sides, |[a, b], _| Operator::$name.apply(a, b)),)*
+            }
+        };
+    }
+    one_of!(Or And Equal NotEqual Less AtMost Greater AtLeast Add Subtract Multiply Divide Remainder)
+}

@@ -1,0 +1,19 @@
+//! Expressions over a character's variables, as they run.
+//!
+//! The blueprint compiler checks text into an [`Expr`]. A number then runs as a [`Formula`], and a
+//! truth as a [`Condition`].
+
+mod condition;
+mod formula;
+pub(crate) mod functions;
+mod scope;
+mod tree;
+mod vocabulary;
+
+pub(crate) use condition::Condition;
+pub(crate) use formula::Formula;
+pub(crate) use functions::{damping, wrap};
+pub(crate) use scope::{Rng, Scope};
+pub(crate) use tree::{Expr, Input, Operator};
+pub(crate) use vocabulary::{Declared, Vocabulary, bit};
+pub use vocabulary::{VariableInfo, VariableType};

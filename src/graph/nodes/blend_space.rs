@@ -1,0 +1,332 @@
+//! The node that mixes up to three clips by a position on one or two axes, and plays them in step.
+//!
+//! Its state is a [`Point`], then a [`SampleState`] for each sample that has weight.
+
+use std::hint::select_unpredictable;
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec2;
+
+use super::NodeType;
+use super::sample::{Playback, SampleState, emit_samples};
+use super::simplices::{Mix, Simplices};
+use crate::graph::active::{ActiveSample, Group};
+use crate::graph::blend::{BlendContext, Occlusion};
+use crate::graph::compiled::{ClipVariants, Graph, Timeline};
+use crate::graph::context::UpdateContext;
+use crate::graph::cursor::Cursor;
+use crate::graph::emit::{Below, Emitter, Opacity, PoseStack};
+use crate::graph::expression::{Formula, Scope, damping, wrap};
+use crate::graph::snapshot::{Restorer, Resume, Saver, saved};
+use crate::graph::sync::same_place;
+use crate::graph::time_range::TimeRange;
+use crate::graph::visit::{Seen, Site, Visitor};
+use crate::graph::words::{self, words_in};
+use crate::graph::{GraphEvent, marks};
+
+#[derive(Debug)]
+pub(crate) struct BlendSpaceNode {
+    /// One for each sample.
+    pub clip_variants: ClipVariants,
+    pub playback: Playback,
+    pub axes: Vec<Axis>,
+    pub simplices: Simplices,
+    /// One for each sample.
+    pub timings: Vec<SampleTiming>,
+}
+
+/// What a sample contributes to the playback rate of its blend space.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SampleTiming {
+    /// The clip's duration, and the mean length of its sync intervals, which is 0 with no markers.
+    pub seconds: [f64; 2],
+    /// The inverse of the sample's speed, or 0 if the clip is a single pose.
+    pub slowness: f64,
+}
+
+#[derive(Debug)]
+pub(crate) struct Axis {
+    pub input: Formula,
+    pub half_life: f32,
+    /// The value that becomes 0 on the normalised axis.
+    pub least: f32,
+    /// The span that becomes 1, and the period if the axis wraps.
+    pub span: f32,
+    pub wraps: bool,
+}
+
+impl Axis {
+    #[inline]
+    pub fn normalised(&self, value: f32) -> f32 {
+        let along = (value - self.least) / self.span;
+        match along {
+            _ if !self.wraps => along,
+            // The common case, within one period of the range, needs no call to `floor`.
+            -1.0..1.0 => along + f32::from(along < 0.0),
+            _ => along - along.floor(),
+        }
+    }
+
+    /// The axis's input, smoothed from the position `before`.
+    #[inline(always)]
+    fn smoothed(&self, before: Option<f32>, scope: &Scope) -> f32 {
+        let input = self.input.number(scope).clamp(-1e30, 1e30);
+        let Some(before) = before.filter(|&before| self.half_life > 0.0 && before != input) else {
+            return input;
+        };
+        let gap = if self.wraps { wrap(input - before, self.span) } else { input - before };
+        let left = gap * (1.0 - damping(scope.dt, self.half_life));
+        if left.abs() < self.span * 1e-6 { input } else { input - left }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+struct Point {
+    /// The position in the blend space, in the axes' own units.
+    at: [f32; 2],
+    samples: u32,
+}
+
+impl BlendSpaceNode {
+    #[inline(always)]
+    fn read<'a>(&self, state: &mut Cursor<'a>) -> Option<(Point, &'a [SampleState])> {
+        let point: Point = state.read()?;
+        Some((point, state.read_slice(point.samples as usize)))
+    }
+
+    /// The samples that play at a position, which is in the axes' own units.
+    #[inline(always)]
+    fn mix_at(&self, at: [f32; 2]) -> Mix {
+        let along =
+            |index: usize| self.axes.get(index).map_or(0.0, |axis| axis.normalised(at[index]));
+        self.simplices.mix_at(Vec2::new(along(0), along(1)))
+    }
+
+    fn timeline<'g>(&self, graph: &'g Graph, variant: u8) -> &'g Timeline {
+        graph.timeline(self.clip_variants.all[usize::from(variant)].timeline)
+    }
+
+    #[inline(always)]
+    fn position(&self, context: &UpdateContext, before: Option<Point>) -> [f32; 2] {
+        let [x, y] = before.map_or([None; 2], |point| [Some(point.at[0]), Some(point.at[1])]);
+        let scope = &context.scope;
+        match &self.axes[..] {
+            _ if !context.decides
+                && let Some(point) = before =>
+            {
+                point.at
+            }
+            [] => [0.0; 2],
+            [only] => [only.smoothed(x, scope), y.unwrap_or(0.0)],
+            [first, second, ..] => [first.smoothed(x, scope), second.smoothed(y, scope)],
+        }
+    }
+
+    /// A sample that gains weight starts in step with the heaviest of those that `played`.
+    #[cold]
+    fn joining(
+        &self,
+        graph: &Graph,
+        scope: &Scope,
+        variant: u8,
+        played: &[SampleState],
+        speed: f32,
+    ) -> SampleState {
+        let timeline = |variant| self.timeline(graph, variant);
+        let rank =
+            |own: &&SampleState| (timeline(own.variant).duration > 0.0, own.weight.to_bits());
+        let own = &self.clip_variants.all[usize::from(variant)];
+        let time = match played.iter().max_by_key(rank) {
+            Some(leader) => {
+                same_place(timeline(leader.variant), leader.time, timeline(variant), own.looping)
+            }
+            None => self.playback.start_time(graph, scope, own, speed),
+        };
+        SampleState::new(variant.into(), time, 0.0)
+    }
+
+    /// Ends the windows of the samples that `played` and are not in `mix`.
+    #[cold]
+    fn end_dropped(
+        &self,
+        graph: &Graph,
+        played: &[SampleState],
+        mix: &Mix,
+        events: &mut Vec<GraphEvent>,
+    ) {
+        let is_dropped = |own: &&SampleState| mix.shares().iter().all(|kept| kept.0 != own.variant);
+        for sample in played.iter().filter(is_dropped) {
+            let timeline = self.timeline(graph, sample.variant);
+            marks::end_windows(timeline, sample.windows, GraphEvent::GONE, events);
+        }
+    }
+}
+
+impl NodeType for BlendSpaceNode {
+    #[inline(never)]
+    fn update(
+        &self,
+        context: &mut UpdateContext,
+        old: &mut Cursor,
+        blend: BlendContext,
+    ) -> Occlusion {
+        let (before, played) = self.read(old).unzip();
+        let played = played.unwrap_or_default();
+        let speed = self.playback.speed.number(&context.scope);
+        let at = self.position(context, before);
+        let UpdateContext { graph, scope, nodes, work, fading_out, .. } = context;
+        let start = nodes.len() + words_in::<Point>();
+        let (point, samples) = words::grow::<Point, SampleState, 3>(nodes);
+        let mut count = played.len();
+        if before.is_some_and(|point| point.at == at) {
+            samples.iter_mut().zip(played).for_each(|(sample, played)| *sample = *played);
+        } else {
+            let mix = self.mix_at(at);
+            count = mix.shares().len();
+            for (sample, &(variant, weight)) in samples.iter_mut().zip(mix.shares()) {
+                let same = played.iter().find(|own| own.variant == variant).copied();
+                let joining = || self.joining(graph, scope, variant, played, speed);
+                *sample = SampleState { weight, ..same.unwrap_or_else(joining) };
+            }
+            if played.iter().any(|sample| sample.windows != 0) {
+                self.end_dropped(graph, played, &mix, &mut work.events);
+            }
+        }
+        *point = Point { at, samples: count as u32 };
+
+        let index = work.players.count();
+        let group = Group::new(self.playback.sync);
+        let player = work.players.add(blend, group, start, before.is_none(), *fading_out);
+        let mut blended = BlendedRate::default();
+        let mut windows = 0;
+        for (index, (active, sample)) in
+            player.samples.iter_mut().zip(&samples[..count]).enumerate()
+        {
+            let variant = sample.variant(&self.clip_variants);
+            *active = ActiveSample::new(variant, TimeRange::at(sample.time), sample.weight);
+            blended.add(index, &self.timings[usize::from(sample.variant)], sample.weight);
+            windows |= sample.windows;
+        }
+        player.count = count;
+        player.heaviest = blended.heaviest;
+        player.has_open_window = windows != 0;
+        let lead = usize::from(samples[blended.heaviest].variant);
+        player.rate = blended.rate(&self.timings[lead], speed);
+        nodes.truncate(start + count * words_in::<SampleState>());
+        // Outside a sync group the leader is already known, so the samples can advance at once.
+        if group == Group::OWN {
+            if player.fresh {
+                player.align(graph, (player.lead().timeline, player.lead().range.from), true);
+            }
+            player.advance(graph, scope.dt, index);
+        }
+        Occlusion::FULL
+    }
+
+    #[inline(always)]
+    fn emit<S: PoseStack>(
+        &self,
+        emitter: &mut Emitter<S>,
+        state: &mut Cursor,
+        _: Below,
+    ) -> Opacity {
+        emit_samples(emitter.stack, &self.clip_variants, self.read(state)?.1)
+    }
+
+    fn visit<'a>(&'a self, visitor: &mut Visitor<'a, '_>, site: Site, state: &mut Cursor) {
+        let Some((point, samples)) = self.read(state) else { return };
+        (visitor.see)(site, Seen::Point(point.at));
+        samples.iter().for_each(|sample| sample.visit(visitor, site, &self.clip_variants));
+    }
+
+    fn save<'a>(&self, saver: &Saver<'a>, state: &mut Cursor) -> Option<saved::Node<'a>> {
+        let (point, samples) = self.read(state)?;
+        let players = samples.iter().map(|sample| sample.save(saver, &self.clip_variants));
+        Some(saved::Node::Space(saved::Space { at: point.at, players: players.collect() }))
+    }
+
+    /// The blueprint's samples may have moved, so the weights are computed again.
+    fn restore(&self, restorer: &mut Restorer, saved: &saved::Node) -> Resume {
+        let saved::Node::Space(saved) = saved else { return Resume::WrongType };
+        let (graph, variants) = (restorer.graph, &self.clip_variants);
+        let mut found = [None; 3];
+        for (variant, player) in found.iter_mut().zip(&saved.players) {
+            *variant = restorer.required_variant(variants, player.clip);
+        }
+        let mut known = found.iter().zip(&saved.players);
+        let Some((leader, time)) = known.find_map(|(variant, own)| Some(((*variant)?, own.time)))
+        else {
+            return Resume::Restart;
+        };
+        let leader = self.timeline(graph, leader as u8);
+        let mix = self.mix_at(saved.at);
+        let point = Point { at: saved.at, samples: mix.shares().len() as u32 };
+        words::push(&mut restorer.new.nodes, point);
+        let mut is_kept = [false; 3];
+        for &(variant, weight) in mix.shares() {
+            let own = usize::from(variant);
+            let sample = match found.iter().position(|&found| found == Some(own)) {
+                Some(index) => {
+                    is_kept[index] = true;
+                    SampleState::restore(restorer, variants, own, weight, &saved.players[index])
+                }
+                None => {
+                    let (timeline, looping) =
+                        (self.timeline(graph, variant), variants.all[own].looping);
+                    let time = same_place(leader, time.min(leader.duration), timeline, looping);
+                    restorer.has_changed = true;
+                    SampleState { visible: 0, ..SampleState::new(own, time, weight) }
+                }
+            };
+            words::push(&mut restorer.new.nodes, sample);
+        }
+        for (player, _) in saved.players.iter().zip(is_kept).filter(|(_, is_kept)| !is_kept) {
+            restorer.end_windows(player, GraphEvent::GONE);
+        }
+        Resume::Done
+    }
+}
+
+/// The playback rate of a mix. One stride takes the weighted mean of the samples' stride times, so
+/// the rate changes smoothly with the weights, whichever sample leads.
+#[derive(Default)]
+struct BlendedRate {
+    /// The total weight of the samples that are not single poses.
+    moving: f64,
+    /// Their weighted stride times, measured by whole clips and by sync intervals.
+    times: [f64; 2],
+    any_unmarked: bool,
+    /// The index of the heaviest of them.
+    heaviest: usize,
+    heaviest_weight: f64,
+}
+
+impl BlendedRate {
+    #[inline(always)]
+    fn add(
+        &mut self,
+        index: usize,
+        &SampleTiming { seconds, slowness }: &SampleTiming,
+        weight: f32,
+    ) {
+        let weight = if slowness > 0.0 { f64::from(weight) } else { 0.0 };
+        let is_heaviest = weight > self.heaviest_weight;
+        self.heaviest = select_unpredictable(is_heaviest, index, self.heaviest);
+        self.heaviest_weight = if is_heaviest { weight } else { self.heaviest_weight };
+        self.moving += weight;
+        self.times[0] += weight * slowness * seconds[0];
+        self.times[1] += weight * slowness * seconds[1];
+        self.any_unmarked |= seconds[1] == 0.0;
+    }
+
+    /// The rate of the sample with this `timing`, in seconds of its clip a second.
+    #[inline(always)]
+    fn rate(&self, timing: &SampleTiming, speed: f32) -> f64 {
+        let (time, seconds) = match self.any_unmarked {
+            true => (self.times[0], timing.seconds[0]),
+            false => (self.times[1], timing.seconds[1]),
+        };
+        f64::from(speed) * seconds * if time > 0.0 { self.moving / time } else { 0.0 }
+    }
+}

@@ -1,0 +1,145 @@
+//! The rules of a state machine, and the search for the transitions that it takes in one update.
+//!
+//! A machine drives a [`Switch`](super::Switch), which holds its states and does its crossfades.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::graph::expression::{Condition, Scope};
+use crate::graph::options::Curve;
+
+/// States and conduits are numbered together, the states first.
+#[derive(Debug)]
+pub(crate) struct Machine {
+    pub entry: u16,
+    pub transitions: Vec<Transition>,
+    /// The transitions out of each state and conduit, highest priority first.
+    pub exits: Vec<Vec<u16>>,
+    /// The rule of each conduit, and the triggers that the rule reads.
+    pub conduits: Vec<(Condition, u64)>,
+    pub max_transitions: u32,
+    /// For each state, whether a rule out of it reads `time_left`.
+    pub reads_time_left: Vec<bool>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Transition {
+    pub to: u16,
+    pub rule: Condition,
+    /// The triggers that the transition consumes, for the rest of its machine's update.
+    pub triggers: u64,
+    pub change: TransitionBlend,
+}
+
+/// How one pose gives way to another.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct TransitionBlend {
+    /// Seconds. `None` uses the fade of the incoming clip.
+    pub crossfade: Option<f32>,
+    pub curve: Curve,
+    pub inertialize: f32,
+    pub restart: bool,
+}
+
+/// A switch's decision to show a branch.
+#[derive(Clone, Copy)]
+pub(super) struct Decision {
+    pub to: u16,
+    pub change: TransitionBlend,
+    /// The triggers that the decision consumed.
+    pub triggers: u64,
+}
+
+/// What a machine's rules can read of its current state.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, packed(4))]
+pub(crate) struct Clock {
+    pub state_time: f64,
+    pub time_left: f32,
+}
+
+impl Clock {
+    /// `time_left` is unknown until the state has played for one update.
+    pub const ENTERED: Self = Self { state_time: 0.0, time_left: f32::MAX };
+
+    #[inline(always)]
+    pub(super) fn after(self, dt: f32) -> Self {
+        Self { state_time: self.state_time + f64::from(dt), ..self }
+    }
+}
+
+impl Machine {
+    /// Whether no rule out of `state` holds, as is so in nearly every update.
+    #[inline(always)]
+    pub(super) fn stays(&self, scope: &mut Scope, state: u16, clock: Clock) -> bool {
+        // Only rules read these two, so they need not be put back.
+        scope.state_time = clock.state_time as f32;
+        scope.time_left = clock.time_left;
+        let exits = &self.exits[usize::from(state)];
+        !exits.iter().any(|&exit| self.transitions[usize::from(exit)].rule.holds(scope))
+    }
+
+    /// Follows transitions up to the cap, and calls `pass` with the state left and the state
+    /// entered by each. States in between never show, so the last transition's blend is used.
+    #[inline]
+    pub(super) fn decide(
+        &self,
+        scope: &Scope,
+        mut state: u16,
+        clock: Clock,
+        mut pass: impl FnMut(u16, u16),
+    ) -> Option<Decision> {
+        let mut scope =
+            Scope { state_time: clock.state_time as f32, time_left: clock.time_left, ..*scope };
+        let mut last: Option<Decision> = None;
+        for _ in 0..self.max_transitions {
+            let Some(mut decision) = self.way_out(state, &scope, &mut 0) else { break };
+            pass(state, decision.to);
+            let repeats = decision.to == state;
+            decision.change.restart |= repeats;
+            decision.triggers |= last.map_or(0, |earlier| earlier.triggers);
+            state = decision.to;
+            last = Some(decision);
+            let triggers = scope.triggers & !decision.triggers;
+            scope = Scope { triggers, state_time: 0.0, time_left: f32::MAX, ..scope };
+            if repeats {
+                break;
+            }
+        }
+        last
+    }
+
+    /// The first open path from a state or conduit to a state. `tried` has a bit for each conduit
+    /// that has already been searched.
+    fn way_out(&self, from: u16, scope: &Scope, tried: &mut u64) -> Option<Decision> {
+        let states = self.exits.len() - self.conduits.len();
+        self.exits[usize::from(from)].iter().find_map(|&exit| {
+            let &Transition { to, ref rule, triggers, change } =
+                &self.transitions[usize::from(exit)];
+            if !rule.holds(scope) {
+                return None;
+            }
+            let Some(conduit) = usize::from(to).checked_sub(states) else {
+                return Some(Decision { to, change, triggers });
+            };
+            let (rule, conduit_triggers) = &self.conduits[conduit];
+            let was_tried = *tried >> conduit & 1 != 0;
+            *tried |= 1 << conduit;
+            if was_tried || !rule.holds(scope) {
+                return None;
+            }
+            let onward = self.way_out(to, scope, tried)?;
+            let restart = change.restart || onward.change.restart;
+            // A conduit that leads back to the current state means "stay".
+            if onward.to == from && !restart {
+                return None;
+            }
+            let change = if onward.change.crossfade.is_some() { onward.change } else { change };
+            let triggers = triggers | conduit_triggers | onward.triggers;
+            Some(Decision {
+                to: onward.to,
+                change: TransitionBlend { restart, ..change },
+                triggers,
+            })
+        })
+    }
+}

@@ -1,0 +1,128 @@
+//! Carries inertial offsets, steps, hidden parts and the face over. What is not saved is 0, at rest.
+
+use glam::Vec3;
+
+use super::restore::Restorer;
+use super::saved::{self, Nth};
+use crate::asset::JointId;
+use crate::graph::compiled::procedural::{
+    Action, ExpressionState, FaceState, Legs, LegsState, OverrideState,
+};
+use crate::graph::{procedural, words};
+use crate::program::{InertialOffsets, Plane};
+
+impl Restorer<'_> {
+    pub(super) fn procedural(&mut self, saved: &saved::Procedural) {
+        let parts = &self.graph.procedural.parts;
+        for name in &saved.hidden {
+            if let Some(part) = self.require("part", parts.iter().map(|part| part.name), (name, 0))
+            {
+                self.keep(parts[part].at, 1_u32);
+            }
+        }
+        saved.steps.iter().for_each(|step| self.step(step));
+        saved.face.iter().for_each(|face| self.face(face));
+        saved.inertia.iter().for_each(|inertia| self.inertia(inertia));
+    }
+
+    fn keep(&mut self, at: usize, record: impl bytemuck::Pod) {
+        words::write(procedural::own_mut(self.graph, &mut self.new.words), at, record);
+    }
+
+    fn joint(&mut self, name: Nth) -> Option<JointId> {
+        let rig = self.graph.asset.rig();
+        let found = saved::position(rig.joints().map(|joint| rig.name(joint)), name);
+        if found.is_none() {
+            self.mismatch("joint", name.0);
+        }
+        rig.joints().nth(found?)
+    }
+
+    fn inertia(&mut self, saved: &saved::Inertia) {
+        let Some(at) = self.graph.procedural.inertia else { return };
+        let asset = &self.graph.asset;
+        let mut joints = vec![[Vec3::ZERO; 6]; asset.rig().len()];
+        for own in &saved.joints {
+            let Some(joint) = self.joint(own.joint) else { continue };
+            joints[joint.index()] = [
+                own.translation,
+                own.rotation,
+                own.scale,
+                own.translation_rate,
+                own.rotation_rate,
+                own.scale_rate,
+            ];
+        }
+        let mut offsets = InertialOffsets::default();
+        offsets.set(asset, saved.duration, joints.into_iter());
+        for own in &saved.strides {
+            let ankle = self.joint(own.ankle);
+            if let Some(leg) = asset.strides.iter().position(|leg| Some(leg.ankle) == ankle) {
+                offsets.strides[leg] = [own.offset, own.rate].map(Into::into);
+            }
+        }
+        self.new.offsets = Some(offsets.into());
+        self.keep(at, saved.left);
+    }
+
+    fn step(&mut self, saved: &saved::Step) {
+        let steps = &self.graph.procedural.steps;
+        let names = steps.iter().map(|step| step.name);
+        let Some(index) = self.require("step", names, (saved.name, 0)) else { return };
+        let action = &steps[index].action;
+        self.keep(steps[index].at, saved.weight);
+        if let Action::Legs(legs) = action {
+            self.legs(legs, saved);
+        }
+        for &(joint, angles) in &saved.turns {
+            let turned = if let Action::Turn(turn) = action { &turn.joints[..] } else { &[] };
+            self.keep_for(joint, turned.iter().map(|own| (own.joint, own.at)), angles);
+        }
+        for &saved::Override { joint, weight, translation, rotation, scale } in &saved.overrides {
+            let listed = if let Action::Override(step) = action { &step.joints[..] } else { &[] };
+            self.keep_for(
+                joint,
+                listed.iter().copied(),
+                OverrideState { weight, translation, rotation, scale },
+            );
+        }
+    }
+
+    /// Keeps a joint's record, if a step has a place for that joint among `places`.
+    fn keep_for(
+        &mut self,
+        name: Nth,
+        mut places: impl Iterator<Item = (JointId, usize)>,
+        record: impl bytemuck::Pod,
+    ) {
+        match self.joint(name).and_then(|joint| places.find(|place| place.0 == joint)) {
+            Some((_, at)) => self.keep(at, record),
+            None => self.mismatch("such step for the joint", name.0),
+        }
+    }
+
+    fn legs(&mut self, legs: &Legs, saved: &saved::Step) {
+        let saved::Step { stretch, direction, slope, .. } = *saved;
+        self.keep(legs.at, LegsState { stretch, direction, slope: slope.into() });
+        if ![0, legs.feet.len()].contains(&saved.planes.len()) {
+            return self.mismatch("such number of legs in the step", saved.name);
+        }
+        for (foot, &(point, normal)) in saved.planes.iter().enumerate() {
+            self.keep(legs.planes_at + foot * words::words_in::<Plane>(), Plane { point, normal });
+        }
+    }
+
+    fn face(&mut self, saved: &saved::Face) {
+        let Some(face) = &self.graph.procedural.face else { return self.mismatch("table", "face") };
+        let saved::Face { clock, blink_left, mood, mood_left, talking, visemes, .. } = *saved;
+        self.keep(face.at, FaceState { clock, blink_left, mood, mood_left, talking, visemes });
+        for &saved::ExpressionState { name, weight, scripted } in &saved.worn {
+            let names = face.expressions.iter().map(|expression| expression.name);
+            if let Some(index) = self.require("expression", names, (name, 0)) {
+                let own = procedural::own_mut(self.graph, &mut self.new.words);
+                procedural::expression_states_mut(face, own)[index] =
+                    ExpressionState { weight, scripted };
+            }
+        }
+    }
+}
