@@ -4,7 +4,7 @@
 
 const VIEWS = 4u;
 const PLANES = 10u;
-const LEVELS = 8u;
+const LEVELS = 7u;
 
 struct Volume {
     // Relative to the eye, facing inwards.

@@ -1,19 +1,15 @@
 //! Builds a mesh's detail levels (LODs), which are index lists over the full mesh's vertices.
 
-use super::morph_locks;
 use super::simplify::RestShape;
+use super::{morph_locks, proxy};
 use crate::asset::Asset;
 
-pub(super) const LEVELS: usize = 8;
+pub(super) const LEVELS: usize = 7;
 /// The error of each level after the first, as a share of the model's diagonal.
 pub(super) const ERRORS: [f32; LEVELS - 1] =
-    [1.0 / 400.0, 1.0 / 160.0, 1.0 / 70.0, 1.0 / 30.0, 1.0 / 15.0, 1.0 / 8.0, 1.0 / 4.0];
+    [1.0 / 400.0, 1.0 / 160.0, 1.0 / 70.0, 1.0 / 30.0, 1.0 / 8.0, 1.0 / 4.0];
 /// From this level on a character is a few pixels tall, and the error is more than a limb is thick.
 const FIRST_FAR_LEVEL: usize = 5;
-/// The share of its surface area that a far level keeps, so that a far crowd does not thin out.
-const KEPT_AREA: f32 = 0.75;
-/// The share of the whole model's area that one submesh may lose besides, so that eyes can go.
-const NEGLIGIBLE_AREA: f32 = 0.02;
 
 /// The triangles of each level, starting with all of `indices`, in vertex cache order.
 pub(super) fn build(asset: &Asset, shape: &RestShape, indices: &[u32]) -> [Vec<u32>; LEVELS] {
@@ -27,29 +23,19 @@ pub(super) fn build(asset: &Asset, shape: &RestShape, indices: &[u32]) -> [Vec<u
     let locks = morph_locks::find(shape, indices, errors);
     let mut levels = vec![indices.to_vec()];
     for (error, locked) in errors.into_iter().zip(&locks) {
-        levels.push(match levels.get(FIRST_FAR_LEVEL - 1) {
-            None => shape.simplify(indices, error, locked),
-            Some(near) => far_level(shape, near, &levels[levels.len() - 1], error, locked),
+        let previous = &levels[levels.len() - 1];
+        levels.push(if levels.len() < FIRST_FAR_LEVEL {
+            shape.simplify(indices, error, locked)
+        } else if locked.is_empty() {
+            // The first simplified level has the same shape, and far fewer triangles to go through.
+            let proxy = proxy::build(shape, &levels[1], error);
+            if proxy.len() < previous.len() { proxy } else { previous.clone() }
+        } else {
+            // A proxy knows only the rest shape, and a morph target changes that by too much.
+            previous.clone()
         });
     }
     std::array::from_fn(|level| in_cache_order(asset, &levels[level]))
-}
-
-/// Simplifies the last `near` level as far as both `error` and the area allow. The result is never
-/// larger than the `previous` level.
-fn far_level(
-    shape: &RestShape,
-    near: &[u32],
-    previous: &[u32],
-    error: f32,
-    locked: &[u32],
-) -> Vec<u32> {
-    let least_area = shape.area(near) * KEPT_AREA - shape.total_area * NEGLIGIBLE_AREA;
-    (0..6)
-        .map(|step| shape.simplify(near, error * 0.89_f32.powi(step), locked))
-        .take_while(|level| level.len() < previous.len())
-        .find(|level| shape.area(level) >= least_area)
-        .unwrap_or_else(|| previous.to_vec())
 }
 
 /// Orders each mesh's triangles for the vertex cache. The meshes keep their own order, so that a

@@ -41,6 +41,7 @@ mod morph_locks;
 mod noise;
 mod patches;
 mod pipeline;
+mod proxy;
 mod renderer;
 mod simplify;
 mod sky;

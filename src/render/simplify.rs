@@ -22,8 +22,6 @@ pub(super) struct RestShape {
     pub positions: Vec<Vec3>,
     /// For each of the asset's morph targets.
     pub morphs: Vec<MorphOffsets>,
-    /// Of all the asset's triangles.
-    pub total_area: f32,
     attributes: Vec<Attributes>,
     /// Of each vertex's matrix: negative where it mirrors, and 0 where it collapses.
     determinants: Vec<f32>,
@@ -42,7 +40,6 @@ impl RestShape {
         let mut shape = Self {
             positions: Vec::new(),
             morphs: vec![Vec::new(); asset.morph_targets().len()],
-            total_area: 0.0,
             attributes: Vec::new(),
             determinants: Vec::new(),
         };
@@ -63,8 +60,6 @@ impl RestShape {
                 let offset = skin(vertex, &|matrix| matrix.transform_vector3(offset));
                 shape.morphs[morph].push((vertex as u32, offset));
             }
-            let indices = mesh.source.indices.iter().map(|index| index + mesh.first_vertex as u32);
-            shape.total_area += shape.area(&indices.collect::<Vec<_>>());
         }
         shape.mix_in_morphs(asset.diagonal());
         shape

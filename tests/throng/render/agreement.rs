@@ -121,3 +121,23 @@ fn a_target_that_does_not_encode_srgb_gets_the_same_bytes() {
     let plain = usual(&mut Studio::on(Gpu::new(), wgpu::TextureFormat::Rgba8Unorm));
     assert!(plain.difference(&usual(&mut Studio::new()), 2) <= EDGES);
 }
+
+#[test]
+fn a_far_crowd_takes_few_triangles_and_does_not_thin_out() {
+    let place = |slot: u32| {
+        let at = Vec3::new((slot % 25) as f32 - 12.0, (slot / 25) as f32 - 8.0, 0.0) * 3.3;
+        let mut instance = Instance::new(slot, 0);
+        instance.placement = Placement::new(at, slot as f32);
+        instance
+    };
+    let frame = studio::at_rest(&ASSETS[0], &(0..400).map(place).collect::<Vec<_>>());
+    // A pixel is half a metre here, so that a character is four pixels tall.
+    let (mut studio, mut view) = (Studio::new(), studio::view(Vec3::Z * 88.0, Vec3::ZERO));
+    view.shadow_distance = 0.0;
+    let [far, near] = [1.0, 0.25].map(|mesh_error| {
+        view.mesh_error = mesh_error;
+        let covered = studio.shoot(&frame, &view).depths.iter().filter(|&&it| it > 0.0).count();
+        (covered as f32, studio.triangles())
+    });
+    assert!(far.1 * 2 < near.1 && (0.85..1.5).contains(&(far.0 / near.0)), "{far:?} {near:?}");
+}

@@ -7,7 +7,8 @@ use super::studio::{Studio, at_rest, build, ground, squares, standing_at, view};
 
 #[test]
 fn a_character_is_drawn_only_into_the_shadow_maps_that_its_shadow_falls_in() {
-    let instances = [0, 1, 2].map(|slot| standing_at(slot, Vec3::new(1.0 + slot as f32 * 2.0, 1.0, 4.0)));
+    let instances =
+        [0, 1, 2].map(|slot| standing_at(slot, Vec3::new(1.0 + slot as f32 * 2.0, 1.0, 4.0)));
     let mut frame = at_rest(&build(squares(&[Vec3::ZERO])), &instances);
     frame.set_ground(Some(ground(|_, _| 0.0)));
     // The sun is behind the camera, so the squares lie between it and every cascade.
