@@ -1,4 +1,4 @@
-// What the kernel is given. `gpu/library.rs` and `gpu/upload.rs` describe how each buffer is filled.
+// The kernel's buffers. `gpu/library` and `gpu/upload.rs` describe how each is filled.
 
 struct ChunkHeader {
     // Matrices from a palette to last frame's.
@@ -12,33 +12,45 @@ struct ChunkHeader {
     ground_spacing: f32,
 }
 
-// Legs, masks and clips.
-@group(0) @binding(0) var<storage> words: array<u32>;
-// Each asset's header, then rest poses, palette entries, vertices and morph targets.
+// A ThrongVertex with no padding.
+struct PackedVertex {
+    x: f32,
+    y: f32,
+    z: f32,
+    normal_x: f32,
+    normal_y: f32,
+    normal_z: f32,
+}
+
+// The keys of every clip, as four 16-bit numbers each.
+@group(0) @binding(0) var<storage> keys: array<vec2<u32>>;
+// Each asset's header, then its rig, masks, clip channels, vertices and morph targets.
 @group(0) @binding(1) var<storage> throng_geometry: array<vec4<u32>>;
 // The chunk's header, instances, groups and programs.
 @group(0) @binding(2) var<storage> throng_programs: array<u32>;
 // The ground's heights, then inertial offsets.
-@group(0) @binding(3) var<storage> lasting: array<f32>;
-@group(0) @binding(4) var<storage, read_write> throng_palettes: array<mat3x4<f32>>;
+@group(0) @binding(3) var<storage> resident: array<f32>;
+/* coherent */ @group(0) @binding(4) var<storage, read_write> throng_palettes: array<mat3x4<f32>>;
 @group(0) @binding(5) var<storage, read_write> records: array<ThrongBounds>;
-@group(0) @binding(6) var<storage, read_write> skinned: array<f32>;
-@group(0) @binding(7) var<storage, read_write> scratch: array<Parked>;
+@group(0) @binding(6) var<storage, read_write> skinned: array<PackedVertex>;
+/* coherent */ @group(0) @binding(7) var<storage, read_write> scratch: array<ScratchJoint>;
 @group(0) @binding(8) var<uniform> chunk: ChunkHeader;
 
 const FIRST_INSTANCE = 64u;
 const INSTANCE_WORDS = 20u;
+const GROUP_WORDS = 3u;
 const DETAIL = 3u;
 // The character was posed, where it is now, in the evaluator's last frame.
 const CONTINUES = 8u;
 const ROUNDS_SHIFT = 8u;
 const NO_JOINT = 0xffffffffu;
 
-// The first three quads of an asset's header. The fourth is for skinning.
+// Where an asset's tables start in the geometry, and how large they are.
 struct AssetHeader {
-    words: u32,
+    legs: u32,
     masks: u32,
-    blocks: u32,
+    // The joints, rounded up to whole blocks.
+    padded_joints: u32,
     palette_len: u32,
     // At each level of detail.
     posed_joints: vec3<u32>,
@@ -46,10 +58,31 @@ struct AssetHeader {
     rest: u32,
     bindings: u32,
     hulls: u32,
+    channels: u32,
+    vertices: u32,
+    vertex_count: u32,
+    meshes: u32,
+    // In any one set of legs.
+    most_legs: u32,
 }
 
-// The character that this thread helps to pose.
-var<private> instance: ThrongInstance;
+// The characters of one workgroup, which share an asset and a level of detail.
+struct Group {
+    first_instance: u32,
+    members: u32,
+    // Threads to a character.
+    lanes: u32,
+    // Hops up the hierarchy before the last one.
+    hops: u32,
+    // Its first cell in `scratch`, or NO_JOINT if its rig fits the workgroup.
+    scratch: u32,
+    detail: u32,
+    // How many joints are posed.
+    joints: u32,
+}
+
+// These two are the same for every thread, so a GPU keeps them in scalar registers.
+var<private> group: Group;
 var<private> asset: AssetHeader;
 
 fn program_quad(at: u32) -> vec4<u32> {
@@ -64,16 +97,28 @@ fn program_vector(at: u32) -> vec3<f32> {
     return vec3(program_float(at), program_float(at + 1u), program_float(at + 2u));
 }
 
-fn word_vector(at: u32) -> vec3<f32> {
-    return bitcast<vec3<f32>>(vec3(words[at], words[at + 1u], words[at + 2u]));
-}
-
 fn geometry_floats(at: u32) -> vec4<f32> {
     return bitcast<vec4<f32>>(throng_geometry[at]);
 }
 
-fn load_instance(index: u32) -> ThrongInstance {
-    let at = FIRST_INSTANCE + index * INSTANCE_WORDS;
+// One of the floats that are packed four to a quad from the quad `first` on.
+fn geometry_float(first: u32, index: u32) -> f32 {
+    return bitcast<f32>(throng_geometry[first + index / 4u][index % 4u]);
+}
+
+// The product of two numbers under 2^24. The masks let a GPU use its fast, 24-bit multiplier.
+fn small_product(a: u32, b: u32) -> u32 {
+    return (a & 0xffffffu) * (b & 0xffffffu);
+}
+
+// The quotient of a thread's index. GPUs divide floats far faster than integers.
+fn small_quotient(thread: u32, divisor: u32) -> u32 {
+    return u32((f32(thread) + 0.5) / f32(divisor));
+}
+
+// One of the workgroup's characters.
+fn load_member(member: u32) -> ThrongInstance {
+    let at = FIRST_INSTANCE + group.first_instance * INSTANCE_WORDS + small_product(member, INSTANCE_WORDS);
     let look = program_quad(at + 8u);
     let places = program_quad(at + 12u);
     let program = program_quad(at + 16u);
@@ -85,18 +130,21 @@ fn load_instance(index: u32) -> ThrongInstance {
     );
 }
 
-fn load_asset(index: u32) -> AssetHeader {
-    let at = index * THRONG_PRIVATE_ASSET_QUADS;
-    let sizes = throng_geometry[at];
-    let joints = throng_geometry[at + 1u];
-    let tables = throng_geometry[at + 2u];
-    return AssetHeader(sizes.x, sizes.y, sizes.z, sizes.w, joints.xyz, joints.w, tables.x, tables.y, tables.z);
-}
+// Sets `group` and `asset`.
+fn load_group(index: u32) {
+    let at = chunk.groups + index * GROUP_WORDS;
+    let sizes = throng_programs[at + 1u];
+    group = Group(throng_programs[at], sizes & 0x1fu, (sizes >> 5u) & 0x7ffu, sizes >> 16u, throng_programs[at + 2u], 0u, 0u);
 
-// One of three numbers, by the character's level of detail.
-fn at_detail(choices: vec3<u32>) -> u32 {
-    let detail = instance.private_flags & DETAIL;
-    return select(select(choices.z, choices.y, detail == 1u), choices.x, detail == 0u);
+    let first = load_member(0u);
+    let header = first.asset * THRONG_PRIVATE_ASSET_QUADS;
+    let a = throng_geometry[header];
+    let b = throng_geometry[header + 1u];
+    let c = throng_geometry[header + 2u];
+    let d = throng_geometry[header + 3u];
+    asset = AssetHeader(a.x, a.y, a.z, a.w, b.xyz, b.w, c.x, c.y, c.z, c.w, d.x, d.y, d.z, d.w);
+    group.detail = first.private_flags & DETAIL;
+    group.joints = select(select(b.z, b.y, group.detail == 1u), b.x, group.detail == 0u);
 }
 
 fn parent_of(joint: u32) -> u32 {

@@ -1,116 +1,90 @@
-// How the threads of a character see each other's joints.
+// Cells: how the threads of a character read each other's joints.
 //
-// Each joint has one cell, which only its own thread writes, and only between two barriers. A rig
-// with more joints than the workgroup has threads keeps its cells in `scratch`, along with the
-// state of each joint while its thread works on another.
+// Each joint has one cell, and a barrier separates every write of it from other threads' reads.
+// A rig with more joints than the workgroup has threads is posed in several passes. It keeps its
+// cells in `scratch`, along with the state of each joint while its thread works on another.
 
-// Between rounds of a program: rows of translation, rotation and scale, or for a mesh-space layer
-// that layer's rotation in place of the translation. In the hierarchy: a matrix, up to `link`.
+// At a step, the rows are the joint's translation, rotation and scale. At a mesh-space layer, they
+// are the layer's rotation, the joint's own, and its mask weight. In the hierarchy, they are a
+// matrix from the joint's space to that of `link`.
 struct Cell {
     rows: mat3x4<f32>,
+    // The cell of an ancestor, or NO_JOINT.
     link: u32,
 }
 
-// One joint's share of a running program.
-struct JointState {
-    top: Transform,
-    // Nearest first. Only constants index it, so that it stays in registers.
-    below: array<Transform, BELOW>,
-    // What it will show the others next.
-    cell: Cell,
-    // The instruction that it has reached.
-    at: u32,
-}
-
-struct Parked {
+struct ScratchJoint {
     state: JointState,
-    shown: Cell,
+    cell: Cell,
+    // What the cell becomes once every thread has read it.
+    next_cell: Cell,
 }
 
-var<workgroup> cell_rows: array<mat3x4<f32>, THREADS>;
-var<workgroup> cell_links: array<u32, THREADS>;
+// One for each thread, and then one for the hierarchy's identity matrix.
+var<workgroup> cell_rows: array<mat3x4<f32>, THREADS + 1u>;
+var<workgroup> cell_links: array<u32, THREADS + 1u>;
 
-var<private> state: JointState;
-// The cell of the character's joint 0.
+// The cell of joint 0 of this thread's character.
 var<private> first_cell: u32;
-var<private> in_scratch: bool;
 
-// The next joint of a thread that has done `joint`.
-fn next_joint(joint: u32) -> u32 {
-    return select(NO_JOINT, joint + THREADS, LARGE_RIGS);
+fn in_scratch() -> bool {
+    return LARGE_RIGS && group.scratch != NO_JOINT;
 }
 
-fn park(joint: u32) {
-    if LARGE_RIGS && in_scratch {
+fn first_cell_of(member: u32) -> u32 {
+    return select(small_product(member, group.lanes), group.scratch, in_scratch());
+}
+
+// Whether the pass that starts at joint `first` is the last. Every thread makes every pass, because
+// FXC refuses a barrier after a loop whose count differs between threads.
+fn is_last_pass(first: u32) -> bool {
+    return !LARGE_RIGS || first + THREADS >= group.joints;
+}
+
+fn save_state(joint: u32) {
+    if in_scratch() {
         scratch[first_cell + joint].state = state;
     }
 }
 
-fn resume(joint: u32) {
-    if LARGE_RIGS && in_scratch {
+fn load_state(joint: u32) {
+    if in_scratch() {
         state = scratch[first_cell + joint].state;
     }
 }
 
-fn read_cell(joint: u32) -> Cell {
-    if LARGE_RIGS && in_scratch {
-        return scratch[first_cell + joint].shown;
-    }
-    return Cell(cell_rows[first_cell + joint], cell_links[first_cell + joint]);
+fn parent_cell(joint: u32) -> u32 {
+    let parent = parent_of(joint);
+    return select(first_cell + parent, NO_JOINT, parent == NO_JOINT);
 }
 
-fn wait_for_cells() {
+fn read_cell(index: u32) -> Cell {
+    if in_scratch() {
+        return scratch[index].cell;
+    }
+    return Cell(cell_rows[index], cell_links[index]);
+}
+
+fn write_cell(index: u32, cell: Cell) {
+    if in_scratch() {
+        scratch[index].cell = cell;
+    } else {
+        cell_rows[index] = cell.rows;
+        cell_links[index] = cell.link;
+    }
+}
+
+fn pose_cell(local: Transform, link: u32) -> Cell {
+    return Cell(mat3x4(vec4(local.translation, 0.0), local.rotation, vec4(scale_of(local), 0.0)), link);
+}
+
+fn pose_in(cell: Cell) -> Transform {
+    return Transform(cell.rows[0].xyz, cell.rows[1], select(vec3(1.0), cell.rows[2].xyz, SCALES));
+}
+
+fn cell_barrier() {
     if LARGE_RIGS {
         storageBarrier();
     }
     workgroupBarrier();
-}
-
-// Publishes the cells of this thread's joints, and waits for everyone's.
-fn show_cells(lane: u32, joints: u32) {
-    for (var joint = lane; joint < joints; joint = next_joint(joint)) {
-        if LARGE_RIGS && in_scratch {
-            scratch[first_cell + joint].shown = scratch[first_cell + joint].state.cell;
-        } else {
-            cell_rows[first_cell + joint] = state.cell.rows;
-            cell_links[first_cell + joint] = state.cell.link;
-        }
-    }
-    wait_for_cells();
-}
-
-const LAST_BELOW = BELOW - 1u;
-
-fn push(local: Transform) {
-    if DEPTH > 7u { state.below[min(6u, LAST_BELOW)] = state.below[min(5u, LAST_BELOW)]; }
-    if DEPTH > 6u { state.below[min(5u, LAST_BELOW)] = state.below[min(4u, LAST_BELOW)]; }
-    if DEPTH > 5u { state.below[min(4u, LAST_BELOW)] = state.below[min(3u, LAST_BELOW)]; }
-    if DEPTH > 4u { state.below[min(3u, LAST_BELOW)] = state.below[min(2u, LAST_BELOW)]; }
-    if DEPTH > 3u { state.below[min(2u, LAST_BELOW)] = state.below[min(1u, LAST_BELOW)]; }
-    if DEPTH > 2u { state.below[min(1u, LAST_BELOW)] = state.below[0]; }
-    if DEPTH > 1u { state.below[0] = state.top; }
-    state.top = local;
-}
-
-fn pop() -> Transform {
-    let popped = state.top;
-    if DEPTH > 1u { state.top = state.below[0]; }
-    if DEPTH > 2u { state.below[0] = state.below[min(1u, LAST_BELOW)]; }
-    if DEPTH > 3u { state.below[min(1u, LAST_BELOW)] = state.below[min(2u, LAST_BELOW)]; }
-    if DEPTH > 4u { state.below[min(2u, LAST_BELOW)] = state.below[min(3u, LAST_BELOW)]; }
-    if DEPTH > 5u { state.below[min(3u, LAST_BELOW)] = state.below[min(4u, LAST_BELOW)]; }
-    if DEPTH > 6u { state.below[min(4u, LAST_BELOW)] = state.below[min(5u, LAST_BELOW)]; }
-    if DEPTH > 7u { state.below[min(5u, LAST_BELOW)] = state.below[min(6u, LAST_BELOW)]; }
-    return popped;
-}
-
-fn peek(under: u32) -> Transform {
-    if DEPTH > 1u && under == 1u { return state.below[0]; }
-    if DEPTH > 2u && under == 2u { return state.below[min(1u, LAST_BELOW)]; }
-    if DEPTH > 3u && under == 3u { return state.below[min(2u, LAST_BELOW)]; }
-    if DEPTH > 4u && under == 4u { return state.below[min(3u, LAST_BELOW)]; }
-    if DEPTH > 5u && under == 5u { return state.below[min(4u, LAST_BELOW)]; }
-    if DEPTH > 6u && under == 6u { return state.below[min(5u, LAST_BELOW)]; }
-    if DEPTH > 7u && under == 7u { return state.below[min(6u, LAST_BELOW)]; }
-    return state.top;
 }

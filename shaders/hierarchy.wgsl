@@ -1,67 +1,71 @@
-// From local matrices to the palette and its bounds.
+// From local matrices to the palette.
 //
-// The hierarchy is climbed by pointer jumping: in each hop a joint's cell absorbs its next
-// RADIX - 1 links, so it covers RADIX times as many ancestors, and hops grow with log(depth).
+// The hierarchy is climbed by pointer jumping (Wyllie, "The Complexity of Parallel Computations"):
+// in each hop a joint's cell absorbs its next RADIX - 1 links, so it covers RADIX times as many
+// ancestors, and hops grow with the logarithm of the depth.
 
-// The low corner and then the high of each character in the workgroup, as ordered integers.
-var<workgroup> corners: array<atomic<i32>, 6u * MOST_MEMBERS>;
+// Above every root is the identity matrix, so that a hop needs no branches.
+fn write_identity_cell() {
+    cell_rows[THREADS] = to_rows(IDENTITY);
+    cell_links[THREADS] = NO_JOINT;
+}
 
-fn climb(joint: u32) -> Cell {
-    var cell = read_cell(joint);
-    for (var links = 1u; links < RADIX && cell.link != NO_JOINT; links++) {
-        let above = read_cell(cell.link);
-        cell = Cell(compose(above.rows, cell.rows), above.link);
+fn absorb_link(cell: Cell) -> Cell {
+    var above = Cell(cell_rows[min(cell.link, THREADS)], cell_links[min(cell.link, THREADS)]);
+    if in_scratch() && cell.link != NO_JOINT {
+        above = read_cell(cell.link);
+    }
+    return Cell(compose(above.rows, cell.rows), above.link);
+}
+
+// The usual radices are written out, because compilers do not unroll the loop.
+fn hop(start: Cell) -> Cell {
+    var cell = absorb_link(start);
+    if RADIX > 2u { cell = absorb_link(cell); }
+    if RADIX > 3u { cell = absorb_link(cell); }
+    if RADIX > 4u {
+        for (var links = 4u; links < RADIX && cell.link != NO_JOINT; links++) {
+            cell = absorb_link(cell);
+        }
     }
     return cell;
 }
 
+// Makes every hop but the last.
+fn climb(lane: u32, joints: u32) {
+    for (var hops = 0u; hops < group.hops; hops++) {
+        var cell: Cell;
+        for (var first = 0u; ; first += THREADS) {
+            if first + lane < joints {
+                cell = hop(read_cell(first_cell + first + lane));
+                if in_scratch() {
+                    scratch[first_cell + first + lane].next_cell = cell;
+                }
+            }
+            if is_last_pass(first) { break; }
+        }
+        cell_barrier();
+        for (var first = 0u; ; first += THREADS) {
+            if first + lane < joints {
+                if in_scratch() {
+                    cell = scratch[first_cell + first + lane].next_cell;
+                }
+                write_cell(first_cell + first + lane, cell);
+            }
+            if is_last_pass(first) { break; }
+        }
+        cell_barrier();
+    }
+}
+
 // Each entry makes the last hop for itself, which saves two barriers.
-fn palette_matrix(entry: u32) -> mat3x4<f32> {
+fn palette_matrix(instance: ThrongInstance, entry: u32) -> mat3x4<f32> {
     if GIVEN_PALETTES {
         let at = instance.private_program - 12u * (asset.palette_len - entry);
         return mat3x4(bitcast<vec4<f32>>(program_quad(at)), bitcast<vec4<f32>>(program_quad(at + 4u)), bitcast<vec4<f32>>(program_quad(at + 8u)));
     }
-    let joint = at_detail(throng_geometry[asset.bindings + entry].xyz);
-    let rows = asset.bindings + (1u + 3u * (instance.private_flags & DETAIL)) * asset.palette_len + entry;
-    let offset = mat3x4(geometry_floats(rows), geometry_floats(rows + asset.palette_len), geometry_floats(rows + 2u * asset.palette_len));
-    return compose(climb(joint).rows, offset);
-}
-
-// Maps floats to integers of the same order, and back.
-fn ordered(bits: vec3<i32>) -> vec3<i32> {
-    return bits ^ ((bits >> vec3(31u)) & vec3(0x7fffffff));
-}
-
-fn clear_bounds(member: u32) {
-    for (var axis = 0u; axis < 3u; axis++) {
-        atomicStore(&corners[6u * member + axis], 0x7f7fffff);
-        atomicStore(&corners[6u * member + 3u + axis], -0x7f800000);
-    }
-}
-
-fn grow_bounds(member: u32, entry: u32, rows: mat3x4<f32>) {
-    // The w of the centre is 1 if morph targets move the entry's vertices.
-    let center = geometry_floats(asset.hulls + entry);
-    var half_size = geometry_floats(asset.hulls + asset.palette_len + entry).xyz;
-    if half_size.x < 0.0 {
-        return;
-    }
-    if instance.private_lengths > 0xffffu {
-        half_size += center.w * program_float(instance.private_program + (instance.private_lengths & 0xffffu));
-    }
-    let middle = vec4(center.xyz, 1.0) * rows;
-    let spread = half_size * mat3x3(abs(rows[0].xyz), abs(rows[1].xyz), abs(rows[2].xyz));
-    let low = ordered(bitcast<vec3<i32>>(middle - spread));
-    let high = ordered(bitcast<vec3<i32>>(middle + spread));
-    let at = 6u * member;
-    atomicMin(&corners[at], low.x);
-    atomicMin(&corners[at + 1u], low.y);
-    atomicMin(&corners[at + 2u], low.z);
-    atomicMax(&corners[at + 3u], high.x);
-    atomicMax(&corners[at + 4u], high.y);
-    atomicMax(&corners[at + 5u], high.z);
-}
-
-fn corner(at: u32) -> vec3<f32> {
-    return bitcast<vec3<f32>>(ordered(vec3(atomicLoad(&corners[at]), atomicLoad(&corners[at + 1u]), atomicLoad(&corners[at + 2u]))));
+    let plane = asset.palette_len;
+    let at = asset.bindings + 4u * group.detail * plane + entry;
+    let offset = mat3x4(geometry_floats(at + plane), geometry_floats(at + 2u * plane), geometry_floats(at + 3u * plane));
+    return compose(hop(read_cell(first_cell + throng_geometry[at].x)).rows, offset);
 }

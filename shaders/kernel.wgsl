@@ -1,117 +1,178 @@
 // The one dispatch: samples, blends, climbs the hierarchy and skins.
 //
 // A workgroup takes as many characters of one rig as fit, a thread to a joint. Every barrier is
-// reached from `evaluate` or `pose`, under conditions that are the same for the whole workgroup.
-
-struct Group {
-    first_instance: u32,
-    members: u32,
-    // Threads to a character.
-    lanes: u32,
-    hops: u32,
-    // Its first cell in `scratch`, or NO_JOINT if its rig fits the workgroup.
-    scratch: u32,
-}
-
-const GROUP_WORDS = 3u;
-
-fn load_group(index: u32) -> Group {
-    let at = chunk.groups + index * GROUP_WORDS;
-    let sizes = throng_programs[at + 1u];
-    return Group(throng_programs[at], sizes & 0x1fu, (sizes >> 5u) & 0x7ffu, sizes >> 16u, throng_programs[at + 2u]);
-}
+// reached under conditions that are the same for the whole workgroup.
 
 @compute @workgroup_size(THREADS)
 fn evaluate(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let group = load_group(group_id.x);
-    let member = thread / group.lanes;
-    let lane = thread - member * group.lanes;
+    load_group(group_id.x);
+    let member = small_quotient(thread, group.lanes);
+    let lane = thread - small_product(member, group.lanes);
     let present = member < group.members;
-    instance = load_instance(group.first_instance + min(member, group.members - 1u));
-    asset = load_asset(instance.asset);
-    in_scratch = group.scratch != NO_JOINT;
-    first_cell = select(member * group.lanes, group.scratch, in_scratch);
+    first_cell = first_cell_of(member);
 
     // What the buffers hold is recorded in the buffers, so an encoder that never ran misleads nobody.
-    let held = instance.private_stamp != 0u && records[instance.bounds].private_stamp == instance.private_stamp;
-    let continues = PREVIOUS && (instance.private_flags & CONTINUES) != 0u && records[instance.bounds].private_serial + 1u == chunk.serial;
-    if BOUNDS && present && lane == 0u {
-        clear_bounds(member);
+    var held = false;
+    var program = vec2(0u);
+    if present {
+        let instance = load_member(member);
+        held = instance.private_stamp != 0u && records[instance.bounds].private_stamp == instance.private_stamp;
+        program = instance.private_program + vec2(0u, instance.private_lengths & 0xffffu);
+        if BOUNDS && lane == 0u {
+            clear_bounds(member);
+        }
     }
     if GIVEN_PALETTES {
         workgroupBarrier();
     } else {
-        pose(group, lane, select(0u, at_detail(asset.posed_joints), present && !held));
+        pose(Worker(thread, member, lane, select(0u, group.joints, present && !held)), program.x, program.y);
     }
 
-    for (var entry = select(NO_JOINT, lane, present); entry < asset.palette_len; entry += group.lanes) {
-        write_entry(member, entry, held, continues);
+    var rows: mat3x4<f32>;
+    if present {
+        let instance = load_member(member);
+        let continues = PREVIOUS && (instance.private_flags & CONTINUES) != 0u && records[instance.bounds].private_serial + 1u == chunk.serial;
+        for (var entry = lane; entry < asset.palette_len; entry += group.lanes) {
+            rows = write_entry(instance, member, entry, held, continues);
+        }
     }
-    // Records were read and palettes written above, and are written and read below.
+    // Records and cells were read above, and are written below.
     storageBarrier();
     workgroupBarrier();
     if present && lane == 0u {
-        write_record(member, held);
+        write_record(load_member(member), member, held);
     }
     if VERTICES {
-        skin_group(group, thread);
+        cell_rows[thread] = rows;
+        workgroupBarrier();
+        skin_group(thread);
     }
 }
 
-// Every thread reads every member's count, so that all agree on how many barriers there are.
-fn most_rounds(group: Group) -> u32 {
-    var rounds = 0u;
-    if MESH_SPACE || JOINT_STEPS || FEET {
-        for (var member = 0u; member < group.members; member++) {
-            rounds = max(rounds, load_instance(group.first_instance + member).private_flags >> ROUNDS_SHIFT);
-        }
+// What one thread works on.
+struct Worker {
+    thread: u32,
+    member: u32,
+    // Its place among its character's threads.
+    lane: u32,
+    // How many joints of its character are posed: none if it is held, or if there is no character.
+    joints: u32,
+}
+
+// The most rounds that any member has before its first feet, of feet, and after its first feet.
+// Every thread reads every member's counts, so that all agree on how many barriers there are.
+fn most_rounds() -> vec3<u32> {
+    var rounds = vec3(0u);
+    for (var member = 0u; member < group.members; member++) {
+        let counts = load_member(member).private_flags >> ROUNDS_SHIFT;
+        rounds = max(rounds, (vec3(counts) >> vec3(0u, 8u, 16u)) & vec3(0xffu));
     }
     return rounds;
 }
 
-// Leaves in each joint's cell a matrix that is one hop short of model space.
-fn pose(group: Group, lane: u32, joints: u32) {
-    let rounds = most_rounds(group);
-    for (var round = 0u; round <= rounds; round++) {
-        for (var joint = lane; joint < joints; joint = next_joint(joint)) {
-            resume(joint);
-            run_round(joint, round == 0u, round == rounds);
-            park(joint);
-        }
-        if round > 0u {
-            wait_for_cells();
-        }
-        show_cells(lane, joints);
+// Runs the program from `start` to `end`, and leaves in each joint's cell a matrix that is one hop
+// short of model space. Members wait for each other at feet, so that all legs are solved at once.
+fn pose(worker: Worker, start: u32, end: u32) {
+    var left = vec3(0u);
+    if MESH_SPACE || JOINT_STEPS || FEET {
+        left = most_rounds();
     }
-    for (var hop = 0u; hop < group.hops; hop++) {
-        for (var joint = lane; joint < joints; joint = next_joint(joint)) {
-            state.cell = climb(joint);
-            park(joint);
+    state.at = start;
+    for (var first = 0u; ; first += THREADS) {
+        if first + worker.lane < worker.joints {
+            save_state(first + worker.lane);
         }
-        wait_for_cells();
-        show_cells(lane, joints);
+        if is_last_pass(first) { break; }
+    }
+    loop {
+        let waiting_at = run_joints(worker, end);
+        if !(MESH_SPACE || JOINT_STEPS || FEET) || all(left.xy == vec2(0u)) {
+            break;
+        }
+        let is_feet_round = FEET && left.x == 0u;
+        if is_feet_round {
+            plant_feet(worker, waiting_at);
+            left = vec3(left.z, left.y - 1u, left.z);
+        } else {
+            cell_barrier();
+            left.x--;
+        }
+        finish_joints(worker, end, is_feet_round);
+        cell_barrier();
+    }
+
+    if worker.thread == 0u {
+        write_identity_cell();
+    }
+    for (var first = 0u; ; first += THREADS) {
+        let joint = first + worker.lane;
+        if joint < worker.joints {
+            load_state(joint);
+            write_cell(first_cell + joint, Cell(to_rows(state.top), parent_cell(joint)));
+        }
+        if is_last_pass(first) { break; }
+    }
+    cell_barrier();
+    climb(worker.lane, worker.joints);
+}
+
+// Runs a round for this thread's joints. Returns the instruction that they stopped at, or 0.
+fn run_joints(worker: Worker, end: u32) -> u32 {
+    for (var first = 0u; ; first += THREADS) {
+        let joint = first + worker.lane;
+        if joint < worker.joints {
+            load_state(joint);
+            run_round(joint, end);
+            save_state(joint);
+        }
+        if is_last_pass(first) { break; }
+    }
+    return select(0u, state.at, worker.joints > 0u && state.at < end);
+}
+
+fn finish_joints(worker: Worker, end: u32, is_feet_round: bool) {
+    for (var first = 0u; ; first += THREADS) {
+        let joint = first + worker.lane;
+        if joint < worker.joints {
+            load_state(joint);
+            if state.at < end {
+                if is_feet_round {
+                    finish_feet(joint);
+                } else {
+                    finish_round(joint);
+                }
+            }
+            save_state(joint);
+        }
+        if is_last_pass(first) { break; }
     }
 }
 
-fn write_entry(member: u32, entry: u32, held: bool, continues: bool) {
+// Returns the entry's matrix.
+fn write_entry(instance: ThrongInstance, member: u32, entry: u32, held: bool, continues: bool) -> mat3x4<f32> {
     let at = instance.palette + entry;
-    if PREVIOUS && (held || continues) {
-        throng_palettes[at + chunk.previous] = throng_palettes[at];
+    var rows: mat3x4<f32>;
+    if (PREVIOUS && continues) || ((PREVIOUS || VERTICES) && held) {
+        rows = throng_palettes[at];
+        if PREVIOUS {
+            throng_palettes[at + chunk.previous] = rows;
+        }
     }
     if held {
-        return;
+        return rows;
     }
-    let rows = palette_matrix(entry);
+    rows = palette_matrix(instance, entry);
     throng_palettes[at] = rows;
     if PREVIOUS && !continues {
         throng_palettes[at + chunk.previous] = rows;
     }
     if BOUNDS {
-        grow_bounds(member, entry, rows);
+        grow_bounds(instance, member, entry, rows);
     }
+    return rows;
 }
 
-fn write_record(member: u32, held: bool) {
+fn write_record(instance: ThrongInstance, member: u32, held: bool) {
     if BOUNDS && !held {
         records[instance.bounds].low = corner(6u * member);
         records[instance.bounds].high = corner(6u * member + 3u);
@@ -120,20 +181,28 @@ fn write_record(member: u32, held: bool) {
     records[instance.bounds].private_serial = chunk.serial;
 }
 
+// Whether each palette entry has a thread, which then leaves its matrix in its cell for skinning.
+fn skins_from_cells() -> bool {
+    return !LARGE_RIGS || asset.palette_len <= group.lanes;
+}
+
+// Where the skinning code finds a matrix.
+fn throng_private_matrix(index: u32) -> mat3x4<f32> {
+    if skins_from_cells() {
+        return cell_rows[index];
+    }
+    return throng_palettes[index];
+}
+
 // Every thread of the workgroup strides over each character's vertices in turn.
-fn skin_group(group: Group, thread: u32) {
-    let count = throng_geometry[instance.asset * THRONG_PRIVATE_ASSET_QUADS + 3u].y;
+fn skin_group(thread: u32) {
     for (var member = 0u; member < group.members; member++) {
-        let character = load_instance(group.first_instance + member);
-        for (var index = thread; index < count; index += THREADS) {
-            let vertex = throng_skin(character, index);
-            let at = 6u * (character.vertices + index);
-            skinned[at] = vertex.position.x;
-            skinned[at + 1u] = vertex.position.y;
-            skinned[at + 2u] = vertex.position.z;
-            skinned[at + 3u] = vertex.normal.x;
-            skinned[at + 4u] = vertex.normal.y;
-            skinned[at + 5u] = vertex.normal.z;
+        let instance = load_member(member);
+        let palette = select(instance.palette, member * group.lanes, skins_from_cells());
+        for (var index = thread; index < asset.vertex_count; index += THREADS) {
+            let vertex = throng_private_skin(instance, index, palette);
+            let p = vertex.position;
+            skinned[instance.vertices + index] = PackedVertex(p.x, p.y, p.z, vertex.normal.x, vertex.normal.y, vertex.normal.z);
         }
     }
 }

@@ -1,146 +1,140 @@
-// Decodes clips, as `asset/clip/packed.rs` does. Neighbouring joints' keys are neighbours in memory.
-
-const CLIP_FRAMES = 0u;
-const CLIP_STRIDE = 1u;
-const CLIP_MOVING = 2u;
-const CLIP_LAST_INTERVAL = 3u;
-const CLIP_TRACKS = 4u;
-const CLIP_FLAGS = 5u;
-const CLIP_WORDS = 6u;
-const CLIP_ADDITIVE = 1u;
-
-const BLOCK_MOVING = 0u;
-const BLOCK_TRACKED = 1u;
-const BLOCK_CONSTANT = 2u;
-const BLOCK_WORDS = 14u;
-
-const TRACK_KEYS = 1u;
-const TRACK_ORIGIN = 2u;
-const TRACK_STEP = 5u;
-const TRACK_WORDS = 8u;
-const CHANNEL_TRANSLATION = 0u;
-const CHANNEL_ROTATION = 1u;
-const CHANNEL_SCALE = 2u;
-const STORED_FRAMED = 0u;
-const STORED_STEP = 2u;
+// Samples clips, as `asset/clip/packed.rs` does, from the layout of `gpu/library/clips.rs`.
 
 const SAMPLE_POSITION = 1u;
 const SAMPLE_WEIGHT = 2u;
 const SAMPLE_WORDS = 3u;
 
-// A moment of a clip. Keys are addressed in halves of words.
-struct Interval {
-    clip: u32,
-    frame: u32,
-    stride: u32,
-    fraction: f32,
-    position: f32,
+const KEY_STRIDE = 0xffffu;
+const ADDITIVE = 0x10000u;
+// Marks the address of a track that keeps its own times.
+const TIMED = 0x80000000u;
+// The stored value of 1, in Rodrigues parameters and in the bulge of slerp.
+const KEY_UNIT = 32767u;
+
+// Where one joint's keys are in one clip.
+struct Channel {
+    // The first rotation key, or a timed track.
+    rotation: u32,
+    // Keys from one frame's rotation to the next, which is 0 if it is constant. Then ADDITIVE.
+    flags: u32,
+    // Tracks, or 0 for a channel that is at rest.
+    translation: u32,
+    scale: u32,
 }
 
-fn key(at: u32) -> f32 {
-    return f32(extractBits(bitcast<i32>(words[at >> 1u]), (at & 1u) * 16u, 16u));
-}
-
-fn three_keys(at: u32, apart: u32) -> vec3<f32> {
-    return vec3(key(at), key(at + apart), key(at + 2u * apart));
+// One sample of one joint. Its translation and scale are offsets from rest.
+struct Sampled {
+    local: Transform,
+    weight: f32,
+    is_additive: bool,
 }
 
 // The weighted mix of the `count` samples at `first` in the program.
 fn mix_samples(first: u32, count: u32, joint: u32) -> Transform {
-    // Translation and scale gather offsets from rest.
-    var sum = Transform(vec3(0.0), vec4(0.0), vec3(0.0));
-    for (var at = first; at < first + count * SAMPLE_WORDS; at += SAMPLE_WORDS) {
-        let local = sample_clip(asset.words + throng_programs[at], program_float(at + SAMPLE_POSITION), joint);
-        let weight = program_float(at + SAMPLE_WEIGHT);
-        sum.translation += local.translation * weight;
-        sum.rotation += local.rotation * select(weight, -weight, dot(sum.rotation, local.rotation) < 0.0);
-        sum.scale += local.scale * weight;
+    let channels = asset.channels + joint;
+    let one = sample_clip(first, channels);
+    var base = IDENTITY;
+    if !one.is_additive {
+        base = rest_of(joint);
     }
-    var rest = IDENTITY;
-    if (words[asset.words + throng_programs[first] + CLIP_FLAGS] & CLIP_ADDITIVE) == 0u {
-        rest = rest_of(joint);
+    var sum = Transform(
+        base.translation + one.local.translation * one.weight,
+        one.local.rotation * one.weight,
+        base.scale + one.local.scale * one.weight,
+    );
+    for (var at = first + SAMPLE_WORDS; at < first + count * SAMPLE_WORDS; at += SAMPLE_WORDS) {
+        let next = sample_clip(at, channels);
+        sum.translation += next.local.translation * next.weight;
+        sum.rotation += next.local.rotation * select(next.weight, -next.weight, dot(sum.rotation, next.local.rotation) < 0.0);
+        sum.scale += next.local.scale * next.weight;
     }
-    return Transform(rest.translation + sum.translation, normalize(sum.rotation), rest.scale + sum.scale);
+    return Transform(sum.translation, normalize(sum.rotation), sum.scale);
 }
 
-// A joint's rotation, and the offsets of its translation and scale.
-fn sample_clip(clip: u32, position: f32, joint: u32) -> Transform {
-    let frame = min(u32(position), words[clip + CLIP_LAST_INTERVAL]);
-    let stride = words[clip + CLIP_STRIDE];
-    let at = Interval(clip, 2u * (clip + words[clip + CLIP_FRAMES]) + frame * stride, stride, position - f32(frame), position);
-    let block = clip + CLIP_WORDS + joint / 8u * BLOCK_WORDS;
-    let bit = 1u << (joint % 8u);
-
-    // A constant rotation takes the same path with both keys alike, so that lanes do not diverge.
-    let moving = words[block + BLOCK_MOVING];
-    let moves = (moving & bit) != 0u;
-    let first = select(2u * (block + BLOCK_CONSTANT) + joint % 8u, at.frame + (moving >> 16u) + countOneBits(moving & (bit - 1u)), moves);
-    let apart = select(8u, words[clip + CLIP_MOVING], moves);
-    let earlier = from_rodrigues(three_keys(first, apart) * (1.0 / 32767.0));
-    let later = from_rodrigues(three_keys(first + select(0u, stride, moves), apart) * (1.0 / 32767.0));
-    var local = Transform(vec3(0.0), interpolate_keys(earlier, later, at.fraction), vec3(0.0));
-
-    let tracked = words[block + BLOCK_TRACKED];
-    if (tracked & bit) != 0u {
-        // Each tracked joint before this one has at least one track.
-        local = read_tracks(at, (tracked >> 16u) + countOneBits(tracked & (bit - 1u)), joint, local);
+// The sample at `at` in the program. `channels` is the joint's channel in the asset's first clip.
+fn sample_clip(at: u32, channels: u32) -> Sampled {
+    let quad = throng_geometry[channels + small_product(throng_programs[at], asset.joints)];
+    let channel = Channel(quad.x, quad.y, quad.z, quad.w);
+    let position = program_float(at + SAMPLE_POSITION);
+    var local = Transform(vec3(0.0), sample_rotation(channel, position), vec3(0.0));
+    if channel.translation != 0u {
+        local.translation = sample_vector(channel.translation, position);
     }
-    return local;
+    if SCALES && channel.scale != 0u {
+        local.scale = sample_vector(channel.scale, position);
+    }
+    return Sampled(local, program_float(at + SAMPLE_WEIGHT), (channel.flags & ADDITIVE) != 0u);
 }
 
-fn read_tracks(at: Interval, first: u32, joint: u32, sampled: Transform) -> Transform {
-    var local = sampled;
-    let tracks = at.clip + CLIP_WORDS + asset.blocks * BLOCK_WORDS;
-    for (var index = first; index < words[at.clip + CLIP_TRACKS]; index++) {
-        let track = tracks + index * TRACK_WORDS;
-        let head = words[track];
-        if (head & 0xffffu) > joint {
-            break;
-        }
-        if (head & 0xffffu) < joint {
-            continue;
-        }
-        let channel = (head >> 16u) & 0xffu;
-        let value = track_value(at, track, channel, head >> 24u);
-        switch channel {
-            case CHANNEL_TRANSLATION: { local.translation = value.xyz; }
-            case CHANNEL_SCALE: { local.scale = value.xyz; }
-            default: { local.rotation = value; }
-        }
-    }
-    return local;
+fn unpack_key(index: u32) -> vec4<f32> {
+    let key = bitcast<vec2<i32>>(keys[index]);
+    return vec4<f32>(vec4(extractBits(key.x, 0u, 16u), key.x >> 16u, extractBits(key.y, 0u, 16u), key.y >> 16u));
 }
 
-fn track_value(at: Interval, track: u32, channel: u32, stored: u32) -> vec4<f32> {
-    let keys = words[track + TRACK_KEYS];
-    if stored == STORED_FRAMED {
-        let steps = mix(three_keys(at.frame + keys, 1u), three_keys(at.frame + at.stride + keys, 1u), at.fraction);
-        return vec4(word_vector(track + TRACK_ORIGIN) + steps * word_vector(track + TRACK_STEP), 0.0);
+// The keys before and after `position`, of a track that starts at the key `first`.
+fn keys_around(first: u32, stride: u32, position: f32) -> mat2x4<f32> {
+    let earlier = first + small_product(u32(position), stride);
+    return mat2x4(unpack_key(earlier), unpack_key(earlier + stride));
+}
+
+fn sample_rotation(channel: Channel, position: f32) -> vec4<f32> {
+    if TIMED_KEYS && channel.rotation >= TIMED {
+        let pair = timed_keys_around(channel.rotation, position);
+        return interpolate_keys(pair.earlier, pair.later, pair.fraction);
     }
-    let count = words[at.clip + keys];
-    let first_time = at.clip + keys + 1u;
+    // A key is three Rodrigues parameters, then the bulge of slerp toward the next key, negated if
+    // the next key is on the far side. This is `from_rodrigues` and `interpolate_keys` in one.
+    let pair = keys_around(channel.rotation, channel.flags & KEY_STRIDE, position);
+    let unit = f32(KEY_UNIT);
+    var weights = slerp_weights(fract(position), abs(pair[0].w) / unit);
+    weights.y = select(weights.y, -weights.y, pair[0].w < 0.0);
+    let factors = weights * (2.0 * unit) / vec2(plus_squares(unit * unit, pair[0].xyz), plus_squares(unit * unit, pair[1].xyz));
+    return vec4(pair[0].xyz * factors.x + pair[1].xyz * factors.y, unit * (factors.x + factors.y) - (weights.x + weights.y));
+}
+
+fn plus_squares(start: f32, v: vec3<f32>) -> f32 {
+    return start + v.x * v.x + v.y * v.y + v.z * v.z;
+}
+
+// A translation's or a scale's offset from rest.
+fn sample_vector(track: u32, position: f32) -> vec3<f32> {
+    if TIMED_KEYS && track >= TIMED {
+        let pair = timed_keys_around(track, position);
+        return mix(pair.earlier.xyz, pair.later.xyz, pair.fraction);
+    }
+    let origin_and_first = throng_geometry[track];
+    let step_and_stride = throng_geometry[track + 1u];
+    let pair = keys_around(origin_and_first.w, step_and_stride.w, position);
+    let steps = mix(pair[0].xyz, pair[1].xyz, fract(position));
+    return bitcast<vec3<f32>>(origin_and_first.xyz) + steps * bitcast<vec3<f32>>(step_and_stride.xyz);
+}
+
+struct TimedKeys {
+    earlier: vec4<f32>,
+    later: vec4<f32>,
+    fraction: f32,
+}
+
+// A timed track is its count of keys and whether they are steps, then their values, then their times.
+fn timed_keys_around(track: u32, position: f32) -> TimedKeys {
+    let header = throng_geometry[track - TIMED];
+    let values = track - TIMED + 1u;
+    let times = values + header.x;
     var next = 0u;
-    for (var end = count; next < end;) {
+    for (var end = header.x; next < end;) {
         let middle = (next + end) / 2u;
-        if bitcast<f32>(words[first_time + middle]) <= at.position {
+        if geometry_float(times, middle) <= position {
             next = middle + 1u;
         } else {
             end = middle;
         }
     }
-    let earlier = own_key(first_time + count, max(next, 1u) - 1u);
-    if next == 0u || next == count || stored == STORED_STEP {
-        return earlier;
+    let earlier = max(next, 1u) - 1u;
+    let later = min(next, header.x - 1u);
+    var fraction = 0.0;
+    if earlier != later && header.y == 0u {
+        let start = geometry_float(times, earlier);
+        fraction = (position - start) / (geometry_float(times, later) - start);
     }
-    let later = own_key(first_time + count, next);
-    let start = bitcast<f32>(words[first_time + next - 1u]);
-    let fraction = (at.position - start) / (bitcast<f32>(words[first_time + next]) - start);
-    if channel == CHANNEL_ROTATION {
-        return interpolate_keys(earlier, later, fraction);
-    }
-    return mix(earlier, later, fraction);
-}
-
-fn own_key(values: u32, index: u32) -> vec4<f32> {
-    return vec4(word_vector(values + 4u * index), bitcast<f32>(words[values + 4u * index + 3u]));
+    return TimedKeys(geometry_floats(values + earlier), geometry_floats(values + later), fraction);
 }

@@ -68,45 +68,61 @@ fn throng_private_skin(instance: ThrongInstance, vertex: u32, palette: u32) -> T
     let position_and_mesh = throng_geometry[table.x + vertex];
     let normal_and_more = throng_geometry[table.x + table.y + vertex];
     var bound = ThrongVertex(bitcast<vec3<f32>>(position_and_mesh.xyz), bitcast<vec3<f32>>(normal_and_more.xyz));
-    if instance.private_lengths > 0xffffu {
-        bound = throng_private_morph(instance, throng_geometry[table.z + position_and_mesh.w], vertex, bound);
+    // The mesh is counted from 1, and is 0 for a vertex that no morph target moves.
+    if instance.private_lengths > 0xffffu && position_and_mesh.w != 0u {
+        bound = throng_private_morph(instance, throng_geometry[table.z + position_and_mesh.w - 1u], vertex, bound);
     }
 
     var rows = throng_private_blend(throng_geometry[table.x + 2u * table.y + vertex], palette);
     if normal_and_more.w != 0u {
         rows += throng_private_blend(throng_geometry[normal_and_more.w], palette);
     }
-    var turn = mat3x3(rows[0].xyz, rows[1].xyz, rows[2].xyz);
+    let turn = mat3x3(rows[0].xyz, rows[1].xyz, rows[2].xyz);
+    var normal: vec3<f32>;
     if (instance.private_flags & THRONG_PRIVATE_SHEARS) != 0u {
         let cofactors = mat3x3(cross(turn[1], turn[2]), cross(turn[2], turn[0]), cross(turn[0], turn[1]));
-        turn = cofactors * select(1.0, -1.0, dot(turn[0], cofactors[0]) < 0.0);
+        normal = bound.normal * cofactors * select(1.0, -1.0, dot(turn[0], cofactors[0]) < 0.0);
+    } else {
+        normal = bound.normal * turn;
     }
-    let normal = bound.normal * turn;
     let squared = dot(normal, normal);
     let unit = select(vec3(0.0, 1.0, 0.0), normal * inverseSqrt(max(squared, 1e-30)), squared > 1e-30);
     return ThrongVertex(vec4(bound.position, 1.0) * rows, unit);
 }
 
-// Each influence is a palette entry in the low half and a weight in the high.
+// Each influence is a palette entry in the low half and a weight in the high. The heaviest are first.
 fn throng_private_blend(influences: vec4<u32>, palette: u32) -> mat3x4<f32> {
     let entries = palette + (influences & vec4(0xffffu));
     let weights = vec4<f32>(influences >> vec4(16u)) / 65535.0;
-    return throng_palettes[entries.x] * weights.x + throng_palettes[entries.y] * weights.y
-        + throng_palettes[entries.z] * weights.z + throng_palettes[entries.w] * weights.w;
+    var rows = throng_private_matrix(entries.x) * weights.x;
+    if influences.y > 0xffffu {
+        rows += throng_private_matrix(entries.y) * weights.y;
+        if influences.z > 0xffffu {
+            rows = rows + throng_private_matrix(entries.z) * weights.z + throng_private_matrix(entries.w) * weights.w;
+        }
+    }
+    return rows;
 }
 
-// `mesh` is its first morph target, their count, where vertex 0's offsets would be, and its vertex count.
+// `mesh` is its first morph target, their count, the address of its index, and its first vertex.
+// `gpu/library/morphs.rs` describes the index and the offsets.
 fn throng_private_morph(instance: ThrongInstance, mesh: vec4<u32>, vertex: u32, bound: ThrongVertex) -> ThrongVertex {
     var morphed = bound;
+    let block = mesh.z + (vertex - mesh.w) / 32u * mesh.y;
+    let bit = 1u << ((vertex - mesh.w) % 32u);
     let list = instance.private_program + (instance.private_lengths & 0xffffu);
-    let end = list + select(0u, instance.private_lengths >> 16u, mesh.y > 0u);
-    for (var at = list + 1u; at < end; at += 2u) {
+    for (var at = list + 1u; at < list + (instance.private_lengths >> 16u); at += 2u) {
         let own = throng_programs[at] - mesh.x;
-        if own < mesh.y {
-            let offsets = mesh.z + 2u * (own * mesh.w + vertex);
+        if own >= mesh.y {
+            continue;
+        }
+        let index = throng_geometry[block + own];
+        if (index.x & bit) != 0u {
+            let offset = throng_geometry[index.y + countOneBits(index.x & (bit - 1u))];
+            let normal = vec3<f32>(bitcast<vec3<i32>>(vec3(offset.w) << vec3(22u, 12u, 2u)) >> vec3(22u));
             let weight = bitcast<f32>(throng_programs[at + 1u]);
-            morphed.position += bitcast<vec3<f32>>(throng_geometry[offsets].xyz) * weight;
-            morphed.normal += bitcast<vec3<f32>>(throng_geometry[offsets + 1u].xyz) * weight;
+            morphed.position += bitcast<vec3<f32>>(offset.xyz) * weight;
+            morphed.normal += normal * (bitcast<f32>(index.z) * weight);
         }
     }
     return morphed;

@@ -9,34 +9,30 @@ const OVERRIDE_ROTATION = 4u;
 const OVERRIDE_SCALE = 8u;
 const OVERRIDE_WORDS = 11u;
 
-const LAYER_ROW = 0u;
-const POSE_ROW = 1u;
-
-// The product of the rotations in one row of a joint's cell and its ancestors'.
-fn mesh_rotation(joint: u32, row: u32) -> vec4<f32> {
+// The product of the rotations in the cell `first` and in its ancestors'.
+fn mesh_rotation(first: u32) -> vec4<f32> {
     var product = NO_TURN;
-    for (var above = joint; above != NO_JOINT;) {
+    for (var above = first; above != NO_JOINT;) {
         let cell = read_cell(above);
-        product = times(select(cell.rows[1], cell.rows[0], row == LAYER_ROW), product);
+        product = times(cell.rows[1], product);
         above = cell.link;
     }
     return product;
 }
 
-fn model_matrix(joint: u32) -> mat3x4<f32> {
+fn model_matrix(first: u32) -> mat3x4<f32> {
     var product = to_rows(IDENTITY);
-    for (var above = joint; above != NO_JOINT;) {
+    for (var above = first; above != NO_JOINT;) {
         let cell = read_cell(above);
-        product = compose(to_rows(Transform(cell.rows[0].xyz, cell.rows[1], cell.rows[2].xyz)), product);
+        product = compose(to_rows(pose_in(cell)), product);
         above = cell.link;
     }
     return product;
 }
 
-// Turns this thread's joint by `turn` about the model's axes.
-fn turn_own(joint: u32, turn: vec4<f32>) {
-    let parent = mesh_rotation(parent_of(joint), POSE_ROW);
-    state.top.rotation = normalize(times(times(times(conjugate(parent), turn), parent), state.top.rotation));
+// A local rotation after `turn` about the model's axes, given its parent's mesh rotation.
+fn turned(local: vec4<f32>, parent: vec4<f32>, turn: vec4<f32>) -> vec4<f32> {
+    return normalize(times(vec4(throng_rotate(conjugate(parent), turn.xyz), turn.w), local));
 }
 
 // A model-space vector in the axes of `space`, or zero if those have collapsed.
@@ -51,60 +47,105 @@ fn into_space(space: mat3x4<f32>, v: vec3<f32>) -> vec3<f32> {
     return v * cofactors / volume;
 }
 
-// Each step returns where the next instruction starts.
-fn turn_joint(turns: u32, count: u32, joint: u32) -> u32 {
-    let end = turns + count * TURN_WORDS;
-    for (var at = turns; at < end; at += TURN_WORDS) {
+fn turn_joint(turns: u32, count: u32, joint: u32) {
+    var turn = NO_TURN;
+    var is_named = false;
+    for (var at = turns; at < turns + count * TURN_WORDS; at += TURN_WORDS) {
         if throng_programs[at] == joint {
-            turn_own(joint, bitcast<vec4<f32>>(program_quad(at + TURN_ROTATION)));
+            let next = bitcast<vec4<f32>>(program_quad(at + TURN_ROTATION));
+            // A joint is seldom named twice, so this product is seldom worked out.
+            if is_named {
+                turn = times(next, turn);
+            } else {
+                turn = next;
+            }
+            is_named = true;
         }
     }
-    return end;
+    if is_named {
+        state.top.rotation = turned(state.top.rotation, mesh_rotation(parent_cell(joint)), turn);
+    }
 }
 
-fn override_joint(head: u32, at: u32, joint: u32) -> u32 {
-    if joint == target_of(head) {
-        var goal = Transform(
-            program_vector(at + OVERRIDE_TRANSLATION),
-            bitcast<vec4<f32>>(program_quad(at + OVERRIDE_ROTATION)),
-            program_vector(at + OVERRIDE_SCALE),
-        );
-        if (head & IN_MESH_SPACE) != 0u {
-            let parent = model_matrix(parent_of(joint));
-            goal = Transform(
-                into_space(parent, goal.translation - vec3(parent[0].w, parent[1].w, parent[2].w)),
-                times(conjugate(mesh_rotation(parent_of(joint), POSE_ROW)), goal.rotation),
-                state.top.scale,
-            );
-        }
-        state.top = cover(state.top, goal, program_float(at));
+fn override_joint(head: u32, at: u32, joint: u32) {
+    if joint != target_of(head) {
+        return;
     }
-    return at + OVERRIDE_WORDS;
+    var goal = Transform(
+        program_vector(at + OVERRIDE_TRANSLATION),
+        bitcast<vec4<f32>>(program_quad(at + OVERRIDE_ROTATION)),
+        program_vector(at + OVERRIDE_SCALE),
+    );
+    if (head & IN_MESH_SPACE) != 0u {
+        let parent = model_matrix(parent_cell(joint));
+        goal = Transform(
+            into_space(parent, goal.translation - vec3(parent[0].w, parent[1].w, parent[2].w)),
+            times(conjugate(mesh_rotation(parent_cell(joint))), goal.rotation),
+            state.top.scale,
+        );
+    }
+    state.top = cover(state.top, goal, program_float(at));
+}
+
+// A joint's rotations in the pose and in a mesh-space layer.
+struct RotationPair {
+    pose: vec4<f32>,
+    // An additive layer's are in mesh space already, so they are never multiplied.
+    layer: vec4<f32>,
+}
+
+fn pair_in(cell: Cell) -> RotationPair {
+    return RotationPair(cell.rows[1], cell.rows[0]);
+}
+
+fn blend_pair(pair: RotationPair, covers: bool, weight: f32) -> vec4<f32> {
+    if covers {
+        return nlerp(pair.pose, pair.layer, weight);
+    }
+    return times(nlerp(NO_TURN, pair.layer, weight), pair.pose);
 }
 
 fn blend_in_mesh_space(head: u32, weight: f32, joint: u32) {
-    if mask_weight(head, joint) == 0.0 {
+    let own = read_cell(first_cell + joint);
+    state.top.rotation = own.rows[1];
+    if own.rows[2].x == 0.0 {
         return;
     }
-    // Joints outside the mask keep their local rotations, under the nearest one inside it.
-    var parent = NO_TURN;
-    var above = parent_of(joint);
-    while above != NO_JOINT && mask_weight(head, above) == 0.0 {
-        let cell = read_cell(above);
-        parent = times(cell.rows[POSE_ROW], parent);
-        above = cell.link;
-    }
-    if above != NO_JOINT {
-        parent = times(blended_mesh_rotation(head, weight, above), parent);
-    }
-    state.top.rotation = normalize(times(conjugate(parent), blended_mesh_rotation(head, weight, joint)));
-}
+    let covers = (head & COMBINE) == COMBINE_COVER;
 
-fn blended_mesh_rotation(head: u32, weight: f32, joint: u32) -> vec4<f32> {
-    let before = mesh_rotation(joint, POSE_ROW);
-    let masked = weight * mask_weight(head, joint);
-    if (head & COMBINE) == COMBINE_COVER {
-        return nlerp(before, mesh_rotation(joint, LAYER_ROW), masked);
+    // Ancestors outside the mask keep their local rotations, up to the nearest one inside it.
+    var kept = NO_TURN;
+    var layer = own.rows[0];
+    var nearest = Cell(mat3x4(NO_TURN, NO_TURN, vec4(0.0)), own.link);
+    while nearest.link != NO_JOINT {
+        let cell = read_cell(nearest.link);
+        if cell.rows[2].x != 0.0 {
+            nearest = cell;
+            break;
+        }
+        kept = times(cell.rows[1], kept);
+        if covers {
+            layer = times(cell.rows[0], layer);
+        }
+        nearest.link = cell.link;
     }
-    return times(nlerp(NO_TURN, read_cell(joint).rows[LAYER_ROW], masked), before);
+
+    // The mesh rotations of that nearest ancestor, or none if there is no such ancestor.
+    var above = pair_in(nearest);
+    for (var link = nearest.link; link != NO_JOINT;) {
+        let cell = read_cell(link);
+        above.pose = times(cell.rows[1], above.pose);
+        if covers {
+            above.layer = times(cell.rows[0], above.layer);
+        }
+        link = cell.link;
+    }
+
+    if covers {
+        layer = times(above.layer, layer);
+    }
+    let before = times(times(above.pose, kept), own.rows[1]);
+    let after = blend_pair(RotationPair(before, layer), covers, weight * own.rows[2].x);
+    let parent_after = times(blend_pair(above, covers, weight * nearest.rows[2].x), kept);
+    state.top.rotation = normalize(times(conjugate(parent_after), after));
 }

@@ -3,19 +3,20 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 
 use super::check::within_limit;
 use super::clip::{Baked, Baker};
 use super::geometry::{Geometry, MeshBinding};
 use super::legs::{self, Legs};
+use super::packed::{ClipTrack, PackedClip};
 use super::palette::{Binding, Hull, PaletteBuilder};
 use super::rig::largest_scale;
 use super::strides;
 use super::{
     Asset, AssetMorph, ClipId, ClipOptions, JointId, Key, Leg, LegsId, MaskId, Model, Reference,
-    Rig,
+    Rig, UNIT_SCALE_TOLERANCE,
 };
 use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
@@ -232,7 +233,13 @@ impl AssetBuilder {
             palette.bindings.iter().map(|binding| rig.rest_matrix(binding.joint) * binding.offset);
         let mut rest_matrices =
             rest_matrices.chain(rig.joints().map(|joint| rig.rest_matrix(joint)));
+        let tracks =
+            || clips.iter().flat_map(|it| PackedClip::new(&words, it.address, &rig).tracks);
+        let is_unit = |scale: Vec3| scale.abs_diff_eq(Vec3::ONE, UNIT_SCALE_TOLERANCE);
         Ok(Arc::new(Asset {
+            scales: tracks().any(|track| track.channel == ClipTrack::SCALE)
+                || !rig.rest.iter().all(|local| is_unit(local.scale)),
+            timed_keys: tracks().any(|track| track.storage != ClipTrack::FRAMED),
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             shears: clips.iter().any(|clip| clip.shears)
                 || rest_matrices.any(|matrix| shears(&matrix)),

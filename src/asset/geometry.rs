@@ -26,8 +26,17 @@ pub struct AssetMesh {
     pub part: u8,
     /// Its morph targets, among the asset's.
     pub(crate) morphs: Range<usize>,
-    /// Offsets of position and normal: every vertex's for the first target, then for the next.
-    pub(crate) morph_offsets: Vec<[Vec3; 2]>,
+    /// For each of its morph targets, the vertices that the target moves, in order.
+    pub(crate) morph_offsets: Vec<Vec<MorphOffset>>,
+}
+
+/// What a morph target adds to one vertex at weight 1.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct MorphOffset {
+    /// An index into its mesh's vertices.
+    pub vertex: u32,
+    pub position: Vec3,
+    pub normal: Vec3,
 }
 
 /// A morph target of an [`Asset`](super::Asset), shared by the primitives of one node.
@@ -151,10 +160,14 @@ impl Geometry {
         for (target, morph) in targets.iter().zip(&mut self.morphs[morphs.clone()]) {
             let extents = target.positions.iter().map(|offset| offset.abs().max_element());
             morph.extent = extents.fold(morph.extent, f32::max);
-            morph_offsets.extend((0..mesh.positions.len()).map(|vertex| {
-                [&target.positions, &target.normals]
-                    .map(|offsets| offsets.get(vertex).copied().unwrap_or_default())
-            }));
+            let offset = |vertex: usize| MorphOffset {
+                vertex: vertex as u32,
+                position: target.positions.get(vertex).copied().unwrap_or_default(),
+                normal: target.normals.get(vertex).copied().unwrap_or_default(),
+            };
+            let given = target.positions.len().max(target.normals.len()).min(mesh.positions.len());
+            let moves = |it: &MorphOffset| it.position != Vec3::ZERO || it.normal != Vec3::ZERO;
+            morph_offsets.push((0..given).map(offset).filter(moves).collect());
         }
         self.meshes.push(AssetMesh { source: mesh, first_vertex, part, morphs, morph_offsets });
     }

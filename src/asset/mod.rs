@@ -23,7 +23,7 @@ pub(crate) use check::within_limit;
 pub(crate) use clip::packed;
 pub use clip::{Additive, Clip, ClipId, ClipOptions, Reference, RootPose, Space};
 pub use geometry::{AssetMesh, AssetMorph};
-pub(crate) use geometry::{Geometry, Influences};
+pub(crate) use geometry::{Geometry, Influences, MorphOffset};
 pub use legs::{Leg, LegsId};
 pub(crate) use legs::{Legs, PackedLeg};
 pub use model::{Expression, Material, Mesh, Model, MorphTarget, Node, Skin, Texture};
@@ -34,6 +34,9 @@ pub(crate) use strides::{GAIT_STEPS, LOW, LegStrides, Stride, body_velocity};
 
 use crate::error::{Diagnostic, Error, Result};
 use crate::math::BLOCK;
+
+/// A scale this near to 1 differs from it only by rounding.
+pub(crate) const UNIT_SCALE_TOLERANCE: f32 = 5e-7;
 
 /// A mask of one [`Asset`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -63,6 +66,10 @@ pub struct Asset {
     pub(crate) geometry: Geometry,
     /// Whether its scales can bend normals, so that skinning must use cofactors.
     pub(crate) shears: bool,
+    /// Whether any joint has a scale other than 1, at rest or in a clip.
+    pub(crate) scales: bool,
+    /// Whether any clip has a track that keeps its own times.
+    pub(crate) timed_keys: bool,
     /// Whether any clip keys a morph weight.
     pub(crate) keys_morphs: bool,
     radius: f32,
@@ -86,6 +93,12 @@ impl Asset {
     #[inline]
     pub(crate) fn own_clip(&self, clip: ClipId) -> &Clip {
         &self.clips[clip.index()]
+    }
+
+    /// The stored keys of the clip with this index.
+    #[inline(always)]
+    pub(crate) fn packed_clip(&self, index: u32) -> packed::PackedClip<'_> {
+        packed::PackedClip::new(&self.words, self.clips[index as usize].address, &self.rig)
     }
 
     /// Every clip, in the order they were added.

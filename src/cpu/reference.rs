@@ -5,7 +5,6 @@ use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A, Vec4};
 use super::poses::{Place, Results};
 use super::steps::{self, MeshRotations};
 use super::{PaletteMatrix, SkinnedVertex};
-use crate::asset::packed::PackedClip;
 use crate::asset::{Asset, AssetMesh, JointId, Space};
 use crate::math::{Bounds, Transform};
 use crate::program::encoding::{ActiveMorphs, Combine, Instruction, Layer, PackedSample, Source};
@@ -124,7 +123,7 @@ fn mix(asset: &Asset, samples: &[PackedSample], joint: JointId) -> Transform {
     let (mut translation, mut rotation, mut scale) =
         (Vec3::ZERO, Quat::from_vec4(Vec4::ZERO), Vec3::ZERO);
     for sample in samples {
-        let clip = PackedClip::new(&asset.words, sample.clip, asset.rig());
+        let clip = asset.packed_clip(sample.clip);
         let local = clip.sample(asset.rig(), joint, clip.interval(sample.position));
         let side = if rotation.dot(local.rotation) < 0.0 { -1.0 } else { 1.0 };
         translation += local.translation * sample.weight;
@@ -176,10 +175,11 @@ fn morphed(mesh: &AssetMesh, morphs: ActiveMorphs, vertex: usize) -> [Vec3; 2] {
     for active in
         morphs.targets.iter().filter(|active| mesh.morphs.contains(&(active.morph as usize)))
     {
-        let target = active.morph as usize - mesh.morphs.start;
-        let offsets = mesh.morph_offsets[target * mesh.source.positions.len() + vertex];
-        position += offsets[0] * active.weight;
-        normal += offsets[1] * active.weight;
+        let offsets = &mesh.morph_offsets[active.morph as usize - mesh.morphs.start];
+        if let Ok(found) = offsets.binary_search_by_key(&vertex, |offset| offset.vertex as usize) {
+            position += offsets[found].position * active.weight;
+            normal += offsets[found].normal * active.weight;
+        }
     }
     [position, normal]
 }

@@ -1,9 +1,8 @@
 //! Records a plan: each chunk's upload, then one compute pass with a dispatch for each.
 
-use wgpu::{BindGroup, Buffer, BufferUsages, CommandEncoder};
+use wgpu::{BindGroup, BindGroupLayout, Buffer, BufferUsages, CommandEncoder, ComputePipeline};
 
 use super::inputs::Inputs;
-use super::kernel::Pipelines;
 use super::library::Library;
 use super::memory::Memory;
 use super::output::ChunkBuffers;
@@ -34,7 +33,7 @@ impl Dispatches {
         plan: &Plan,
         pages: &Pages,
     ) -> Result<()> {
-        let (plans, surveys) = (plan.chunks(), &plan.surveys);
+        let (plans, layouts) = (plan.chunks(), &plan.layouts);
         // One spare lets a crowd hover about a limit without reallocating.
         self.owned
             .resize_with(self.owned.len().clamp(plans.len(), plans.len() + 1), Default::default);
@@ -60,48 +59,57 @@ impl Dispatches {
             };
             let header = header(inputs, plan, &buffers);
             let staging =
-                memory.stage(encoder, size, |out| plan.write(inputs, surveys, header, out))?;
+                memory.stage(encoder, size, |out| plan.write(inputs, layouts, header, out))?;
             encoder.copy_buffer_to_buffer(&staging, 0, &buffers.upload, 0, size);
             self.buffers.push(buffers);
         }
         Ok(())
     }
 
-    pub fn run(
+    /// Makes a bind group for each chunk whose buffers have changed.
+    pub fn bind(
         &mut self,
         memory: &Memory,
-        encoder: &mut CommandEncoder,
         inputs: &Inputs,
         plans: &[ChunkPlan],
         library: &Library,
-        pipelines: &mut Pipelines,
+        layout: &BindGroupLayout,
     ) -> Result<()> {
         let cells = plans.iter().map(|plan| plan.usage.cells).max().unwrap_or(0);
         let scratch = memory.reserve(
             &mut self.scratch,
             "throng scratch",
-            cells * inputs.variant.parked_bytes(),
+            cells * inputs.variant.scratch_joint_bytes(),
             BufferUsages::empty(),
         )?;
         self.bound.truncate(plans.len());
         for (index, chunk) in self.buffers.iter().enumerate() {
-            let lasting = &inputs.lasting.buffer;
+            let resident = &inputs.resident.buffer;
             let storage = [
-                &library.words,
+                &library.keys,
                 &library.geometry,
                 &chunk.upload,
-                lasting,
+                resident,
                 &chunk.palettes,
                 &chunk.records,
                 &chunk.vertices,
                 scratch,
             ];
             if self.bound.get(index).is_none_or(|(bound, _)| bound.each_ref() != storage) {
-                let bound = (storage.map(Buffer::clone), bind(&memory.device, pipelines, storage));
+                let bound = (storage.map(Buffer::clone), bind(&memory.device, layout, storage));
                 self.bound.splice(index..self.bound.len().min(index + 1), [bound]);
             }
         }
+        Ok(())
+    }
 
+    /// Records the compute pass. A frame of nobody has no `kernel`.
+    pub fn run(
+        &mut self,
+        encoder: &mut CommandEncoder,
+        plans: &[ChunkPlan],
+        kernel: Option<ComputePipeline>,
+    ) {
         let timestamps = self.timestamps.take();
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
             label: Some("throng evaluate"),
@@ -113,14 +121,12 @@ impl Dispatches {
                 }
             }),
         });
-        if !plans.is_empty() {
-            pass.set_pipeline(&pipelines.get(&memory.device, inputs.variant));
-        }
+        let Some(kernel) = kernel else { return };
+        pass.set_pipeline(&kernel);
         for (plan, (_, bind_group)) in plans.iter().zip(&self.bound) {
             pass.set_bind_group(0, bind_group, &[]);
             pass.dispatch_workgroups(plan.usage.groups as u32, 1, 1);
         }
-        Ok(())
     }
 }
 
@@ -141,7 +147,7 @@ fn header(inputs: &Inputs, plan: &ChunkPlan, buffers: &ChunkBuffers) -> ChunkHea
 }
 
 /// Binds the storage buffers in the order of `shaders/bindings.wgsl`, and then the chunk's header.
-fn bind(device: &wgpu::Device, pipelines: &Pipelines, storage: [&Buffer; 8]) -> BindGroup {
+fn bind(device: &wgpu::Device, layout: &BindGroupLayout, storage: [&Buffer; 8]) -> BindGroup {
     let header = wgpu::BufferBinding {
         buffer: storage[2],
         offset: 0,
@@ -157,7 +163,7 @@ fn bind(device: &wgpu::Device, pipelines: &Pipelines, storage: [&Buffer; 8]) -> 
         .collect();
     device.create_bind_group(&wgpu::BindGroupDescriptor {
         label: Some("throng kernel"),
-        layout: &pipelines.layout,
+        layout,
         entries: &entries,
     })
 }

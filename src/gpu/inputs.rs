@@ -1,8 +1,8 @@
 //! What one frame's plan and upload are both made from.
 
-use super::class::Class;
+use super::group::GroupShape;
 use super::kernel::Variant;
-use super::lasting::Lasting;
+use super::resident::ResidentCache;
 use crate::asset::JointDetail;
 use crate::asset::packed::words_in;
 use crate::cpu::{PaletteMatrix, Poses};
@@ -16,8 +16,8 @@ pub(super) struct Inputs<'a> {
     /// The palettes, if the CPU has made them.
     pub poses: Option<&'a Poses>,
     /// For each asset, one for each detail.
-    pub classes: &'a [Class],
-    pub lasting: &'a Lasting,
+    pub shapes: &'a [GroupShape],
+    pub resident: &'a ResidentCache,
     pub variant: Variant,
     pub serial: u32,
     pub binding_bytes: u64,
@@ -26,12 +26,12 @@ pub(super) struct Inputs<'a> {
 
 impl Inputs<'_> {
     #[inline]
-    pub fn class_of(instance: &PackedInstance) -> usize {
+    pub fn shape_of(instance: &PackedInstance) -> usize {
         instance.asset as usize * JointDetail::ALL.len() + instance.detail() as usize
     }
 
     /// The inertial offsets that the kernel will read for `instance`, and their address if they
-    /// found lasting room.
+    /// found room in the resident cache.
     #[inline]
     pub fn offsets<'a>(
         &self,
@@ -40,17 +40,17 @@ impl Inputs<'_> {
     ) -> Option<(&'a UsedOffsets, Option<u32>)> {
         let index = batch.offsets_in(instance.words()).filter(|_| self.poses.is_none())?;
         let used = &batch.offsets[index];
-        Some((used, self.lasting.address(&used.offsets)))
+        Some((used, self.resident.address(&used.offsets)))
     }
 
-    /// The words that go before its program: its palette, or offsets that found no lasting room.
+    /// The words that go before its program: its palette, or offsets that found no room in the resident cache.
     #[inline]
     pub fn words_before(&self, batch: &Batch, instance: &PackedInstance) -> usize {
         match self.offsets(batch, instance) {
             Some((used, None)) => used.offsets.planes.len(),
             None if self.poses.is_some() => {
                 words_in::<PaletteMatrix>()
-                    * self.classes[Self::class_of(instance)].matrices as usize
+                    * self.shapes[Self::shape_of(instance)].matrices as usize
             }
             _ => 0,
         }

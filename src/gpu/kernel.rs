@@ -1,23 +1,29 @@
 //! The compute kernel, specialised so that it holds only what the frames use.
 
-use std::collections::HashMap;
-
+use crate::limits;
 use crate::program::{Needs, Outputs};
 
 /// WGSL that skins a vertex from an evaluator's [`Output`](super::Output), and declares the layouts
 /// of instances and bounds. Its first lines name the three bindings that it needs.
-pub const SKINNING_WGSL: &str = include_str!("../../shaders/skinning.wgsl");
+pub const SKINNING_WGSL: &str = concat!(
+    include_str!("../../shaders/skinning.wgsl"),
+    include_str!("../../shaders/skinning_host.wgsl")
+);
 
-const STAGES: [&str; 10] = [
-    SKINNING_WGSL,
+const STAGES: [&str; 14] = [
+    include_str!("../../shaders/skinning.wgsl"),
     include_str!("../../shaders/math.wgsl"),
     include_str!("../../shaders/bindings.wgsl"),
+    include_str!("../../shaders/stack.wgsl"),
     include_str!("../../shaders/cells.wgsl"),
     include_str!("../../shaders/sample.wgsl"),
+    include_str!("../../shaders/inertia.wgsl"),
     include_str!("../../shaders/program.wgsl"),
     include_str!("../../shaders/steps.wgsl"),
+    include_str!("../../shaders/ground.wgsl"),
     include_str!("../../shaders/feet.wgsl"),
     include_str!("../../shaders/hierarchy.wgsl"),
+    include_str!("../../shaders/bounds.wgsl"),
     include_str!("../../shaders/kernel.wgsl"),
 ];
 
@@ -49,18 +55,31 @@ pub(super) struct Variant {
     pub tuning: Tuning,
     pub needs: Needs,
     pub outputs: Outputs,
+    /// Some rig has more joints than a workgroup has threads, or some skinned palette more entries.
     pub large_rigs: bool,
     pub given_palettes: bool,
 }
 
 impl Variant {
+    /// The variant that can pose any frame.
+    pub fn general(tuning: Tuning, outputs: Outputs) -> Self {
+        let needs = Needs { depth: limits::POSE_STACK as u8, features: u8::MAX };
+        Self { tuning, needs, outputs, large_rigs: true, given_palettes: false }
+    }
+
+    /// Whether it can do all that `other` can.
+    pub fn covers(self, other: Self) -> bool {
+        let large_rigs = self.large_rigs || other.large_rigs;
+        self == Self { needs: self.needs.union(other.needs), large_rigs, ..other }
+    }
+
     /// Poses under the top one. WGSL has no empty arrays.
     fn below(&self) -> u32 {
         u32::from(self.needs.depth).max(2) - 1
     }
 
-    /// The size of the shader's `Parked`: the stack, two cells and a counter.
-    pub fn parked_bytes(&self) -> u64 {
+    /// The size of the shader's `ScratchJoint`: the stack, two cells and a counter.
+    pub fn scratch_joint_bytes(&self) -> u64 {
         48 * u64::from(1 + self.below()) + 2 * 64 + 16
     }
 
@@ -75,7 +94,8 @@ impl Variant {
         .map(|(name, feature)| (name, self.needs.features & feature != 0))
     }
 
-    pub fn source(&self) -> String {
+    /// The kernel's WGSL. `coherent` says whether the device has the attribute of that name.
+    pub fn source(&self, coherent: bool) -> String {
         let numbers = [
             ("THREADS", self.tuning.threads),
             ("RADIX", self.tuning.radix),
@@ -84,6 +104,8 @@ impl Variant {
             ("BELOW", self.below()),
         ];
         let switches = [
+            ("SCALES", self.needs.features & Needs::SCALES != 0),
+            ("TIMED_KEYS", self.needs.features & Needs::TIMED_KEYS != 0),
             ("BOUNDS", self.outputs.bounds),
             ("VERTICES", self.outputs.vertices),
             ("PREVIOUS", self.outputs.previous_palettes),
@@ -94,61 +116,8 @@ impl Variant {
         let switches = self.instructions().into_iter().chain(switches);
         let switches: String =
             switches.map(|(name, value)| format!("const {name} = {value};\n")).collect();
-        numbers.concat() + &switches + &STAGES.join("\n")
-    }
-}
-
-/// The pipelines made so far, which share one layout.
-#[derive(Debug)]
-pub(super) struct Pipelines {
-    pub layout: wgpu::BindGroupLayout,
-    made: HashMap<Variant, wgpu::ComputePipeline>,
-}
-
-impl Pipelines {
-    pub fn new(device: &wgpu::Device) -> Self {
-        let entry = |binding: u32| wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility: wgpu::ShaderStages::COMPUTE,
-            ty: wgpu::BindingType::Buffer {
-                ty: match binding {
-                    0..8 => wgpu::BufferBindingType::Storage { read_only: binding < 4 },
-                    _ => wgpu::BufferBindingType::Uniform,
-                },
-                has_dynamic_offset: false,
-                min_binding_size: None,
-            },
-            count: None,
-        };
-        let entries: Vec<_> = (0..9).map(entry).collect();
-        let descriptor =
-            wgpu::BindGroupLayoutDescriptor { label: Some("throng kernel"), entries: &entries };
-        Self { layout: device.create_bind_group_layout(&descriptor), made: HashMap::new() }
-    }
-
-    pub fn get(&mut self, device: &wgpu::Device, variant: Variant) -> wgpu::ComputePipeline {
-        let label = Some("throng kernel");
-        let make = || {
-            let source = wgpu::ShaderSource::Wgsl(variant.source().into());
-            let layout = wgpu::PipelineLayoutDescriptor {
-                label,
-                bind_group_layouts: &[Some(&self.layout)],
-                immediate_size: 0,
-            };
-            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label,
-                layout: Some(&device.create_pipeline_layout(&layout)),
-                module: &device
-                    .create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
-                entry_point: Some("evaluate"),
-                // The kernel reads no workgroup memory that it has not written.
-                compilation_options: wgpu::PipelineCompilationOptions {
-                    zero_initialize_workgroup_memory: false,
-                    ..Default::default()
-                },
-                cache: None,
-            })
-        };
-        self.made.entry(variant).or_insert_with(make).clone()
+        // Only for a large rig does one thread read storage that another has written.
+        let attribute = if coherent && self.large_rigs { "@coherent" } else { "" };
+        numbers.concat() + &switches + &STAGES.join("\n").replace("/* coherent */", attribute)
     }
 }

@@ -8,18 +8,18 @@ use wgpu::naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use wgpu::naga::{self, Expression, Literal, Module, TypeInner};
 
 use super::kernel::{Tuning, Variant};
-use super::library::AssetHeader;
+use super::library::{AssetHeader, clips};
 use super::plan;
 use super::upload::{self, ChunkHeader};
 use crate::asset::PackedLeg;
-use crate::asset::packed::{ClipBlock, ClipHeader, ClipTrack, words_in};
+use crate::asset::packed::{ROTATION_UNIT, words_in};
 use crate::program::encoding::{
     Head, PackedDecay, PackedFooting, PackedOverride, PackedSample, PackedTurn,
 };
 use crate::program::{Needs, Outputs, PackedInstance, Plane};
 
 fn validated(variant: Variant) -> Module {
-    validated_source(variant.source())
+    validated_source(variant.source(false))
 }
 
 pub(crate) fn validated_source(source: String) -> Module {
@@ -86,8 +86,20 @@ fn every_shape_of_the_kernel_is_valid_and_sizes_its_scratch_as_rust_does() {
         ..Variant::default()
     };
     for variant in (1..=8).map(everything).chain([Variant::default(), narrow]) {
-        assert_eq!(layout(&validated(variant), "Parked").0 as u64, variant.parked_bytes());
+        assert_eq!(
+            layout(&validated(variant), "ScratchJoint").0 as u64,
+            variant.scratch_joint_bytes()
+        );
     }
+}
+
+#[test]
+fn storage_that_threads_share_is_coherent_where_the_device_allows() {
+    let module = naga::front::wgsl::parse_str(&everything(2).source(true)).unwrap();
+    let variables = module.global_variables.iter().map(|(_, variable)| variable);
+    let coherent = variables.filter(|variable| !variable.memory_decorations.is_empty());
+    let names: Vec<_> = coherent.filter_map(|variable| variable.name.as_deref()).collect();
+    assert_eq!(names, ["throng_palettes", "scratch"]);
 }
 
 #[test]
@@ -97,7 +109,7 @@ fn shared_structs_have_the_same_offsets() {
     assert_eq!(layout(&module, "ThrongInstance"), (size_of::<PackedInstance>(), instance));
     let chunk = offsets!(ChunkHeader: previous serial groups has_ground ground_origin ground_size ground_spacing);
     assert_eq!(layout(&module, "ChunkHeader").1, chunk);
-    let asset = offsets!(AssetHeader: words masks blocks palette_len posed_joints joints rest bindings hulls);
+    let asset = offsets!(AssetHeader: legs masks padded_joints palette_len posed_joints joints rest bindings hulls channels vertices vertex_count meshes most_legs);
     assert_eq!(layout(&module, "AssetHeader").1, asset);
     assert_eq!(layout(&module, "ThrongBounds").0 as u64, super::pages::RECORD_BYTES);
 }
@@ -145,33 +157,12 @@ fn opcodes_and_word_offsets_are_the_same() {
         ("PLANE_NORMAL", word!(Plane, normal)),
         ("PLANE_WORDS", size(words_in::<Plane>())),
         ("SHIFT_WORDS", size(words_in::<glam::Vec2>())),
-        ("LEG_MOUNT", word!(PackedLeg, ankle_mount)),
-        ("LEG_POLE", word!(PackedLeg, pole)),
-        ("LEG_FOOT_HEIGHT", word!(PackedLeg, foot_height)),
-        ("LEG_WORDS", size(words_in::<PackedLeg>())),
+        ("LEG_QUADS", size(words_in::<PackedLeg>() / 4)),
         ("ANKLE_ON_KNEE", PackedLeg::ANKLE_ON_KNEE),
         ("ANKLE_ON_PELVIS", PackedLeg::ANKLE_ON_PELVIS),
-        ("CLIP_FRAMES", word!(ClipHeader, frames)),
-        ("CLIP_STRIDE", word!(ClipHeader, stride)),
-        ("CLIP_MOVING", word!(ClipHeader, moving)),
-        ("CLIP_LAST_INTERVAL", word!(ClipHeader, last_interval)),
-        ("CLIP_TRACKS", word!(ClipHeader, tracks)),
-        ("CLIP_FLAGS", word!(ClipHeader, flags)),
-        ("CLIP_WORDS", size(words_in::<ClipHeader>())),
-        ("CLIP_ADDITIVE", ClipHeader::ADDITIVE),
-        ("BLOCK_MOVING", word!(ClipBlock, moving)),
-        ("BLOCK_TRACKED", word!(ClipBlock, tracked)),
-        ("BLOCK_CONSTANT", word!(ClipBlock, constant)),
-        ("BLOCK_WORDS", size(words_in::<ClipBlock>())),
-        ("TRACK_KEYS", word!(ClipTrack, keys)),
-        ("TRACK_ORIGIN", word!(ClipTrack, origin)),
-        ("TRACK_STEP", word!(ClipTrack, step)),
-        ("TRACK_WORDS", size(words_in::<ClipTrack>())),
-        ("CHANNEL_TRANSLATION", ClipTrack::TRANSLATION.into()),
-        ("CHANNEL_ROTATION", ClipTrack::ROTATION.into()),
-        ("CHANNEL_SCALE", ClipTrack::SCALE.into()),
-        ("STORED_FRAMED", ClipTrack::FRAMED.into()),
-        ("STORED_STEP", ClipTrack::STEP.into()),
+        ("ADDITIVE", clips::ADDITIVE),
+        ("TIMED", clips::TIMED),
+        ("KEY_UNIT", ROTATION_UNIT as u32),
         ("FIRST_INSTANCE", size(plan::FIRST_INSTANCE)),
         ("INSTANCE_WORDS", size(words_in::<PackedInstance>())),
         ("GROUP_WORDS", size(plan::GROUP_WORDS)),

@@ -3,39 +3,44 @@
 //! The evaluator records into the host's encoder, and never submits or waits. Whatever it keeps is a
 //! cache of what frames carry, so a new one on a new device carries on with the same poses.
 
-mod class;
+mod batch_layout;
 mod dispatch;
+mod group;
 mod inputs;
 mod kernel;
-mod lasting;
 #[cfg(test)]
 pub(crate) mod layout_tests;
 mod library;
 mod memory;
 mod output;
 mod pages;
+mod pipelines;
 mod plan;
 mod read_back;
-mod survey;
+mod resident;
 mod upload;
 
-use class::Class;
+use std::sync::Arc;
+
 use dispatch::Dispatches;
+use group::GroupShape;
 use inputs::Inputs;
-use kernel::{Pipelines, Variant};
+use kernel::Variant;
 pub use kernel::{SKINNING_WGSL, Tuning};
-use lasting::Lasting;
 use library::Library;
 pub(crate) use memory::Memory;
 #[cfg(feature = "render")]
 pub(crate) use memory::caught;
 pub use output::{Chunk, Output};
 use pages::Pages;
+pub use pipelines::Compilation;
+use pipelines::Pipelines;
 use plan::Plan;
 pub use read_back::ReadBack;
+use resident::ResidentCache;
 use wgpu::CommandEncoder;
 
-use crate::asset::JointDetail;
+use crate::asset::{Asset, JointDetail};
 use crate::cpu::Poses;
 use crate::error::{Error, Result};
 use crate::program::{Frame, Needs, Outputs};
@@ -70,9 +75,9 @@ pub struct Evaluator {
     needs: Needs,
     serial: u32,
     library: Option<Library>,
-    lasting: Option<Lasting>,
+    resident: Option<ResidentCache>,
     pages: Pages,
-    classes: Vec<Class>,
+    shapes: Vec<GroupShape>,
     plan: Plan,
     dispatches: Dispatches,
 }
@@ -110,7 +115,7 @@ impl Evaluator {
             (
                 "bytes of workgroup memory",
                 limits.max_compute_workgroup_storage_size.into(),
-                52 * tuning.threads + 512,
+                52 * (tuning.threads + 1) + 512,
             ),
             ("bytes a binding", memory.binding_bytes, 4096),
         ];
@@ -129,14 +134,35 @@ impl Evaluator {
             needs: Needs::default(),
             serial: 0,
             library: None,
-            lasting: None,
-            classes: Vec::new(),
+            resident: None,
+            shapes: Vec::new(),
             plan: Plan::default(),
             dispatches: Dispatches::default(),
         })
     }
 
+    /// Returns the work of compiling a general kernel for `outputs`, to be run on another thread.
+    ///
+    /// Once that has run, [`encode`](Self::encode) never waits for the driver's compiler, whatever
+    /// kinds are added and whatever they do. It uses the general kernel while a thread of the
+    /// evaluator's own compiles a faster one, which holds only what the frames have used.
+    ///
+    /// ```no_run
+    /// # fn start(evaluator: &mut throng::gpu::Evaluator) -> throng::Result<()> {
+    /// let compilation = evaluator.compile_ahead(Default::default());
+    /// let compiling = std::thread::spawn(|| compilation.run());
+    /// // Load the level meanwhile.
+    /// compiling.join().expect("compiling does not panic")
+    /// # }
+    /// ```
+    pub fn compile_ahead(&mut self, outputs: Outputs) -> Compilation {
+        self.pipelines.compile_ahead(Variant::general(self.tuning, outputs))
+    }
+
     /// Records the upload and the evaluation of `frame`.
+    ///
+    /// A frame that needs more than any before it compiles a kernel first, unless
+    /// [`compile_ahead`](Self::compile_ahead) has.
     pub fn encode<'a>(
         &'a mut self,
         encoder: &mut CommandEncoder,
@@ -176,29 +202,33 @@ impl Evaluator {
         outputs: Outputs,
     ) -> Result<Output<'a>> {
         self.serial = self.serial.checked_add(1).unwrap_or(1);
-        let variant = self.variant(frame, poses.is_some(), outputs);
+        let wanted = self.variant(frame, poses.is_some(), outputs);
+        let kernel = (!frame.is_empty()).then(|| self.pipelines.get(wanted)).transpose()?;
+        let variant = kernel.as_ref().map_or(wanted, |kernel| kernel.variant);
         let (memory, assets) = (&self.memory, frame.assets());
         let library = self.library.take().filter(|library| library.holds(assets));
         let library =
             self.library.insert(library.map_or_else(|| Library::new(memory, assets), Ok)?);
-        let lasting = self.lasting.take().filter(|lasting| lasting.suits(memory, frame));
-        let lasting = self.lasting.insert(lasting.map_or_else(|| Lasting::new(memory, frame), Ok)?);
+        let resident = self.resident.take().filter(|resident| resident.suits(memory, frame));
+        let resident =
+            self.resident.insert(resident.map_or_else(|| ResidentCache::new(memory, frame), Ok)?);
         let offset_bytes =
-            if poses.is_some() { 0 } else { lasting.update(memory, encoder, frame)? };
+            if poses.is_some() { 0 } else { resident.update(memory, encoder, frame)? };
         if self.pages.keeps_previous != outputs.previous_palettes {
             self.pages = Pages::new(memory, outputs.previous_palettes);
         }
 
-        self.classes.clear();
+        self.shapes.clear();
         for (asset, &depth) in assets.iter().zip(&library.depths) {
-            self.classes
-                .extend(JointDetail::ALL.map(|detail| Class::new(asset, detail, depth, &variant)));
+            self.shapes.extend(
+                JointDetail::ALL.map(|detail| GroupShape::new(asset, detail, depth, &variant)),
+            );
         }
         let inputs = Inputs {
             frame,
             poses,
-            classes: &self.classes,
-            lasting,
+            shapes: &self.shapes,
+            resident,
             variant,
             serial: self.serial,
             binding_bytes: memory.binding_bytes,
@@ -213,14 +243,15 @@ impl Evaluator {
 
         let plans = self.plan.chunks();
         self.dispatches.upload(memory, encoder, &inputs, &self.plan, &self.pages)?;
-        self.dispatches.run(memory, encoder, &inputs, plans, library, &mut self.pipelines)?;
+        self.dispatches.bind(memory, &inputs, plans, library, self.pipelines.layout())?;
+        self.dispatches.run(encoder, plans, kernel.map(|kernel| kernel.pipeline));
         Ok(Output {
             memory,
             frame,
             variant,
             geometry: &library.geometry,
             plans,
-            surveys: &self.plan.surveys,
+            layouts: &self.plan.layouts,
             buffers: &self.dispatches.buffers,
             upload_bytes: offset_bytes
                 + plans.iter().map(|plan| plan.usage.upload_bytes()).sum::<u64>(),
@@ -228,13 +259,17 @@ impl Evaluator {
     }
 
     fn variant(&mut self, frame: &Frame, given_palettes: bool, outputs: Outputs) -> Variant {
-        if given_palettes {
-            return Variant { tuning: self.tuning, outputs, given_palettes, ..Variant::default() };
+        let is_large = |asset: &Arc<Asset>| {
+            let joints = if given_palettes { 0 } else { asset.rig().len() };
+            let entries = if outputs.vertices { asset.palette_len() } else { 0 };
+            joints.max(entries) > self.tuning.threads as usize
+        };
+        let large_rigs = frame.assets().iter().any(is_large);
+        let mut needs = Needs::default();
+        if !given_palettes {
+            needs = frame.batches().iter().fold(self.needs, |all, batch| all.union(batch.needs));
+            self.needs = needs;
         }
-        self.needs =
-            frame.batches().iter().fold(self.needs, |needs, batch| needs.union(batch.needs));
-        let large_rigs =
-            frame.assets().iter().any(|asset| asset.rig().len() > self.tuning.threads as usize);
-        Variant { tuning: self.tuning, needs: self.needs, outputs, large_rigs, given_palettes }
+        Variant { tuning: self.tuning, needs, outputs, large_rigs, given_palettes }
     }
 }

@@ -4,11 +4,11 @@ use std::num::NonZeroU64;
 
 use wgpu::{Buffer, BufferBinding};
 
+use super::batch_layout::{BatchLayout, Member};
 use super::kernel::Variant;
 use super::memory::Memory;
 use super::pages::MATRIX_BYTES;
 use super::plan::{ChunkPlan, FIRST_INSTANCE};
-use super::survey::{Member, Survey};
 use crate::asset::JointDetail;
 use crate::program::{Frame, Outputs, PackedInstance};
 
@@ -33,7 +33,7 @@ pub struct Output<'a> {
     pub(super) variant: Variant,
     pub(super) geometry: &'a Buffer,
     pub(super) plans: &'a [ChunkPlan],
-    pub(super) surveys: &'a [Survey],
+    pub(super) layouts: &'a [BatchLayout],
     pub(super) buffers: &'a [ChunkBuffers],
     pub(super) upload_bytes: u64,
 }
@@ -41,10 +41,10 @@ pub struct Output<'a> {
 impl<'a> Output<'a> {
     /// One for each dispatch. There is more than one only past a limit of the device.
     pub fn chunks(&self) -> impl ExactSizeIterator<Item = Chunk<'a>> + use<'a> {
-        let (surveys, outputs) = (self.surveys, self.variant.outputs);
+        let (layouts, outputs) = (self.layouts, self.variant.outputs);
         self.plans.iter().zip(self.buffers).map(move |(plan, buffers)| Chunk {
             plan,
-            surveys,
+            layouts,
             buffers,
             outputs,
         })
@@ -78,7 +78,7 @@ impl<'a> Output<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct Chunk<'a> {
     plan: &'a ChunkPlan,
-    surveys: &'a [Survey],
+    layouts: &'a [BatchLayout],
     pub(super) buffers: &'a ChunkBuffers,
     outputs: Outputs,
 }
@@ -106,8 +106,8 @@ impl<'a> Chunk<'a> {
 
     /// Its characters in order, each with its first skinned vertex.
     pub(super) fn members(&self) -> impl Iterator<Item = (&'a Member, u32)> + use<'a> {
-        let surveys = self.surveys;
-        self.plan.runs.iter().flat_map(|run| run.members(surveys))
+        let layouts = self.layouts;
+        self.plan.runs.iter().flat_map(|run| run.members(layouts))
     }
 
     /// `array<ThrongInstance>`, sorted by asset. Each says where its results are in the other buffers.

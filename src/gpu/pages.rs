@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use wgpu::{Buffer, BufferUsages, CommandEncoder};
 
-use super::class::Class;
+use super::group::GroupShape;
 use super::memory::Memory;
 use crate::error::{Error, Result};
 
@@ -18,7 +18,7 @@ pub(super) const RECORD_BYTES: u64 = 32;
 const ALIGNED_MATRICES: u64 = 16;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Home {
+pub(super) struct Allocation {
     pub page: u32,
     pub palette: u32,
     pub record: u32,
@@ -26,16 +26,16 @@ pub(super) struct Home {
 
 /// Who last used a slot.
 #[derive(Debug, Default)]
-pub(super) struct Tenant {
-    pub home: Home,
-    /// 0 if the slot has no home yet.
+pub(super) struct SlotOwner {
+    pub allocation: Allocation,
+    /// 0 if the slot has no allocation yet.
     matrices: u32,
     asset: u64,
     /// The frame that it was last posed in, over its epoch then.
     seen: AtomicU64,
 }
 
-impl Tenant {
+impl SlotOwner {
     /// Notes that it is in frame `serial`. Returns whether it was in the one before, in this epoch.
     #[inline]
     pub fn visit(&self, slot: u32, epoch: u32, serial: u32) -> Result<bool> {
@@ -51,10 +51,10 @@ impl Tenant {
 #[derive(Debug, Default)]
 struct Page {
     matrices: u64,
-    homes: u64,
+    allocations: u64,
     /// The palettes, then last frame's if they are kept.
     palettes: Option<Buffer>,
-    /// Each home's bounds, and what the kernel last wrote there.
+    /// Each allocation's bounds, and what the kernel last wrote there.
     records: Option<Buffer>,
 }
 
@@ -63,9 +63,9 @@ pub(super) struct Pages {
     pub keeps_previous: bool,
     page_matrices: u64,
     pages: Vec<Page>,
-    tenants: Vec<Tenant>,
-    /// Homes that were left, by their size.
-    vacant: HashMap<u32, Vec<Home>>,
+    owners: Vec<SlotOwner>,
+    /// Allocations that were left, by their size.
+    free: HashMap<u32, Vec<Allocation>>,
 }
 
 impl Pages {
@@ -74,47 +74,50 @@ impl Pages {
         Self { keeps_previous, page_matrices, ..Self::default() }
     }
 
-    /// The slot's tenant, if it is of this class's asset.
+    /// The slot's owner, if it is of this shape's asset.
     #[inline]
-    pub fn tenant(&self, slot: u32, class: &Class) -> Option<&Tenant> {
-        self.tenants.get(slot as usize).filter(|tenant| tenant.asset == class.asset)
+    pub fn owner(&self, slot: u32, shape: &GroupShape) -> Option<&SlotOwner> {
+        self.owners.get(slot as usize).filter(|owner| owner.asset == shape.asset)
     }
 
-    /// Gives the slot to this class's asset, with a home of its size.
-    pub fn move_in(&mut self, slot: u32, class: &Class) -> Result<&Tenant> {
-        let (slot, matrices) = (slot as usize, class.matrices);
+    /// Gives the slot to this shape's asset, with a allocation of its size.
+    pub fn assign(&mut self, slot: u32, shape: &GroupShape) -> Result<&SlotOwner> {
+        let (slot, matrices) = (slot as usize, shape.matrices);
         if u64::from(matrices) > self.page_matrices {
             return Err(Error::Gpu(format!(
                 "one palette of {matrices} matrices is over the device's limit for a binding"
             )));
         }
-        self.tenants.resize_with(self.tenants.len().max(slot + 1), Tenant::default);
-        let Tenant { mut home, matrices: had, .. } = self.tenants[slot];
+        self.owners.resize_with(self.owners.len().max(slot + 1), SlotOwner::default);
+        let SlotOwner { mut allocation, matrices: had, .. } = self.owners[slot];
         if had != matrices {
             if had > 0 {
-                self.vacant.entry(had).or_default().push(home);
+                self.free.entry(had).or_default().push(allocation);
             }
-            let vacant = self.vacant.get_mut(&matrices).and_then(Vec::pop);
-            home = vacant.unwrap_or_else(|| self.build(matrices.into()));
+            let free = self.free.get_mut(&matrices).and_then(Vec::pop);
+            allocation = free.unwrap_or_else(|| self.build(matrices.into()));
         }
-        let tenant = &mut self.tenants[slot];
-        (tenant.home, tenant.matrices, tenant.asset) = (home, matrices, class.asset);
-        Ok(tenant)
+        let owner = &mut self.owners[slot];
+        (owner.allocation, owner.matrices, owner.asset) = (allocation, matrices, shape.asset);
+        Ok(owner)
     }
 
-    fn build(&mut self, matrices: u64) -> Home {
+    fn build(&mut self, matrices: u64) -> Allocation {
         if self.pages.last().is_none_or(|page| page.matrices + matrices > self.page_matrices) {
             self.pages.push(Page::default());
         }
         let index = self.pages.len() - 1;
         let page = &mut self.pages[index];
-        let home =
-            Home { page: index as u32, palette: page.matrices as u32, record: page.homes as u32 };
-        (page.matrices, page.homes) = (page.matrices + matrices, page.homes + 1);
-        home
+        let allocation = Allocation {
+            page: index as u32,
+            palette: page.matrices as u32,
+            record: page.allocations as u32,
+        };
+        (page.matrices, page.allocations) = (page.matrices + matrices, page.allocations + 1);
+        allocation
     }
 
-    /// Grows each page's buffers to hold its homes, keeping what they hold.
+    /// Grows each page's buffers to hold its allocations, keeping what they hold.
     pub fn reserve(&mut self, memory: &Memory, encoder: &mut CommandEncoder) -> Result<()> {
         let copies = 1 + u64::from(self.keeps_previous);
         for page in &mut self.pages {
@@ -130,7 +133,7 @@ impl Pages {
                 memory.reserve(
                     &mut page.records,
                     "throng bounds",
-                    page.homes * RECORD_BYTES,
+                    page.allocations * RECORD_BYTES,
                     BufferUsages::empty(),
                 )?,
             ];

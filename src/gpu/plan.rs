@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::class::Class;
+use super::batch_layout::{BatchLayout, Member, Run};
+use super::group::GroupShape;
 use super::inputs::{Inputs, is_worth_sharing};
 use super::pages::Pages;
-use super::survey::{Member, Run, Survey};
 use crate::asset::packed::words_in;
 use crate::cpu::SkinnedVertex;
 use crate::error::{Error, Result};
@@ -43,21 +43,21 @@ impl Usage {
         self.vertices * size_of::<SkinnedVertex>() as u64
     }
 
-    /// With a run added to the `alike` characters that it already has of that class.
-    fn with(&self, run: &Run, class: &Class, alike: usize) -> Self {
+    /// With a run added to the `alike` characters that it already has of that shape.
+    fn with(&self, run: &Run, shape: &GroupShape, alike: usize) -> Self {
         let count = run.members.len();
-        let groups = (alike + count).div_ceil(class.members) - alike.div_ceil(class.members);
+        let groups = (alike + count).div_ceil(shape.members) - alike.div_ceil(shape.members);
         Self {
             characters: self.characters + count as u64,
             groups: self.groups + groups as u64,
             program_words: self.program_words + run.words,
-            vertices: self.vertices + count as u64 * class.vertices,
-            cells: self.cells + count as u64 * class.cells,
+            vertices: self.vertices + count as u64 * shape.vertices,
+            cells: self.cells + count as u64 * shape.cells,
         }
     }
 
     fn fits(&self, inputs: &Inputs) -> bool {
-        let scratch_bytes = self.cells * inputs.variant.parked_bytes();
+        let scratch_bytes = self.cells * inputs.variant.scratch_joint_bytes();
         self.upload_bytes().max(self.vertex_bytes()).max(scratch_bytes) <= inputs.binding_bytes
             && self.groups <= inputs.most_groups
     }
@@ -77,10 +77,10 @@ impl PlacedRun {
     /// Its characters, each with its first skinned vertex.
     pub fn members<'a>(
         &self,
-        surveys: &'a [Survey],
+        layouts: &'a [BatchLayout],
     ) -> impl Iterator<Item = (&'a Member, u32)> + use<'a> {
         let (first, each) = (self.before.vertices, self.vertices);
-        let members = surveys[self.run.batch].members[self.run.members.clone()].iter();
+        let members = layouts[self.run.batch].members[self.run.members.clone()].iter();
         members.zip((0..).map(move |index| (first + index * each) as u32))
     }
 }
@@ -90,21 +90,21 @@ impl PlacedRun {
 pub(super) struct ChunkPlan {
     pub page: usize,
     pub usage: Usage,
-    /// How many it has of each class.
+    /// How many it has of each shape.
     pub counts: Vec<usize>,
-    /// By class, and then in the frame's order.
+    /// By shape, and then in the frame's order.
     pub runs: Vec<PlacedRun>,
 }
 
 impl ChunkPlan {
-    fn sort(&mut self, classes: &[Class]) {
+    fn sort(&mut self, shapes: &[GroupShape]) {
         self.runs.sort_unstable_by_key(|PlacedRun { run, .. }| {
-            (run.class, run.batch, run.members.start)
+            (run.shape, run.batch, run.members.start)
         });
         let mut before = Usage::default();
         for placed in &mut self.runs {
             placed.before = before;
-            before = Usage { groups: 0, ..before.with(&placed.run, &classes[placed.run.class], 0) };
+            before = Usage { groups: 0, ..before.with(&placed.run, &shapes[placed.run.shape], 0) };
         }
     }
 }
@@ -112,7 +112,7 @@ impl ChunkPlan {
 #[derive(Debug, Default)]
 pub(super) struct Plan {
     /// One for each batch, and then spare ones.
-    pub surveys: Vec<Survey>,
+    pub layouts: Vec<BatchLayout>,
     chunks: Chunks,
 }
 
@@ -123,23 +123,23 @@ impl Plan {
 
     pub fn make(&mut self, inputs: &Inputs, pages: &mut Pages) -> Result<()> {
         let batches = inputs.frame.batches().len();
-        self.surveys.resize_with(self.surveys.len().max(batches), Survey::default);
-        let surveys = &mut self.surveys[..batches];
-        let take = |(batch, survey): (usize, &mut Survey)| survey.take(inputs, pages, batch);
+        self.layouts.resize_with(self.layouts.len().max(batches), BatchLayout::default);
+        let layouts = &mut self.layouts[..batches];
+        let take = |(batch, layout): (usize, &mut BatchLayout)| layout.take(inputs, pages, batch);
         match is_worth_sharing(inputs.frame.len() as u64) {
-            true => surveys.par_iter_mut().enumerate().try_for_each(take)?,
-            false => surveys.iter_mut().enumerate().try_for_each(take)?,
+            true => layouts.par_iter_mut().enumerate().try_for_each(take)?,
+            false => layouts.iter_mut().enumerate().try_for_each(take)?,
         }
 
         let (chunks, mut first) = (&mut self.chunks, 0);
         chunks.used = 0;
         chunks.filling.clear();
-        for survey in surveys {
-            survey.settle(inputs, pages)?;
-            (survey.first, first) = (first, first + survey.members.len());
-            survey.runs.iter().try_for_each(|run| chunks.admit(inputs, survey, run.clone()))?;
+        for layout in layouts {
+            layout.allocate(inputs, pages)?;
+            (layout.first, first) = (first, first + layout.members.len());
+            layout.runs.iter().try_for_each(|run| chunks.admit(inputs, layout, run.clone()))?;
         }
-        chunks.plans[..chunks.used].iter_mut().for_each(|chunk| chunk.sort(inputs.classes));
+        chunks.plans[..chunks.used].iter_mut().for_each(|chunk| chunk.sort(inputs.shapes));
         Ok(())
     }
 }
@@ -155,25 +155,25 @@ struct Chunks {
 
 impl Chunks {
     /// Adds as much of a run as fits to its page's chunk, and the rest to new ones.
-    fn admit(&mut self, inputs: &Inputs, survey: &Survey, run: Run) -> Result<()> {
+    fn admit(&mut self, inputs: &Inputs, layout: &BatchLayout, run: Run) -> Result<()> {
         let filling = self.filling.get(run.page).copied().flatten();
         let index = filling.unwrap_or_else(|| self.open(inputs, run.page));
-        let (chunk, class) = (&mut self.plans[index], &inputs.classes[run.class]);
-        let usage = chunk.usage.with(&run, class, chunk.counts[run.class]);
+        let (chunk, shape) = (&mut self.plans[index], &inputs.shapes[run.shape]);
+        let usage = chunk.usage.with(&run, shape, chunk.counts[run.shape]);
         if usage.fits(inputs) {
             chunk.usage = usage;
-            chunk.counts[run.class] += run.members.len();
-            chunk.runs.push(PlacedRun { run, before: Usage::default(), vertices: class.vertices });
+            chunk.counts[run.shape] += run.members.len();
+            chunk.runs.push(PlacedRun { run, before: Usage::default(), vertices: shape.vertices });
             Ok(())
         } else if run.members.len() > 1 {
             let middle = run.members.start.midpoint(run.members.end);
-            self.admit(inputs, survey, survey.run(run.members.start..middle))?;
-            self.admit(inputs, survey, survey.run(middle..run.members.end))
+            self.admit(inputs, layout, layout.run(run.members.start..middle))?;
+            self.admit(inputs, layout, layout.run(middle..run.members.end))
         } else if chunk.runs.is_empty() {
             Err(Error::Gpu("one character alone is over the device's limit for a binding".into()))
         } else {
             self.open(inputs, run.page);
-            self.admit(inputs, survey, run)
+            self.admit(inputs, layout, run)
         }
     }
 
@@ -184,7 +184,7 @@ impl Chunks {
         let chunk = &mut self.plans[index];
         (chunk.page, chunk.usage) = (page, Usage::default());
         chunk.counts.clear();
-        chunk.counts.resize(inputs.classes.len(), 0);
+        chunk.counts.resize(inputs.shapes.len(), 0);
         chunk.runs.clear();
         self.filling.resize(self.filling.len().max(page + 1), None);
         self.filling[page] = Some(index);

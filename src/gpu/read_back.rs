@@ -7,8 +7,8 @@ use glam::Vec3;
 use wgpu::{Buffer, BufferUsages, CommandEncoder};
 
 use super::Output;
+use super::batch_layout::Member;
 use super::pages::{MATRIX_BYTES, RECORD_BYTES};
-use super::survey::Member;
 use crate::cpu::{Poses, SkinnedVertex};
 use crate::error::{Error, Result};
 use crate::math::Bounds;
@@ -40,7 +40,10 @@ impl Output<'_> {
                     })
                 });
             let place = |(member, vertices): (&Member, u32)| {
-                (member.slot, ([member.home.palette, member.home.record, vertices], copies))
+                (
+                    member.slot,
+                    ([member.allocation.palette, member.allocation.record, vertices], copies),
+                )
             };
             places.extend(chunk.members().map(place));
         }

@@ -9,10 +9,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::batch_layout::BatchLayout;
 use super::inputs::{Inputs, is_worth_sharing};
 use super::memory::Staged;
 use super::plan::{ChunkPlan, FIRST_INSTANCE, GROUP_WORDS, PlacedRun};
-use super::survey::Survey;
 use crate::asset::packed::words_in;
 use crate::program::PackedInstance;
 
@@ -35,24 +35,30 @@ pub(super) struct ChunkHeader {
 
 impl ChunkPlan {
     /// Writes the upload, which is `usage.upload_bytes()` long.
-    pub fn write(&self, inputs: &Inputs, surveys: &[Survey], header: ChunkHeader, mut out: Staged) {
+    pub fn write(
+        &self,
+        inputs: &Inputs,
+        layouts: &[BatchLayout],
+        header: ChunkHeader,
+        mut out: Staged,
+    ) {
         out.split_off(FIRST_INSTANCE).put(&[header]);
         let instances = out.split_off(self.usage.first_group() as usize - FIRST_INSTANCE);
         self.write_groups(inputs, out.split_off(self.usage.groups as usize * GROUP_WORDS));
-        let writer = Writer { inputs, surveys, first_program: self.usage.first_program() as u32 };
+        let writer = Writer { inputs, layouts, first_program: self.usage.first_program() as u32 };
         writer.share_out(&self.runs, instances, out);
     }
 
     fn write_groups(&self, inputs: &Inputs, mut out: Staged) {
         let (mut first, mut cells) = (0, 0);
-        for (&count, class) in self.counts.iter().zip(inputs.classes) {
+        for (&count, shape) in self.counts.iter().zip(inputs.shapes) {
             let end = first + count;
             while first < end {
-                let members = class.members.min(end - first);
-                let sizes = members as u32 | class.lanes << 5 | class.hops << 16;
-                let scratch = if class.cells > 0 { cells as u32 } else { u32::MAX };
+                let members = shape.members.min(end - first);
+                let sizes = members as u32 | shape.lanes << 5 | shape.hops << 16;
+                let scratch = if shape.cells > 0 { cells as u32 } else { u32::MAX };
                 out.put(&[first as u32, sizes, scratch]);
-                (first, cells) = (first + members, cells + class.cells);
+                (first, cells) = (first + members, cells + shape.cells);
             }
         }
     }
@@ -61,7 +67,7 @@ impl ChunkPlan {
 /// Copies characters from their batches straight into a chunk's upload.
 struct Writer<'a> {
     inputs: &'a Inputs<'a>,
-    surveys: &'a [Survey],
+    layouts: &'a [BatchLayout],
     first_program: u32,
 }
 
@@ -83,10 +89,10 @@ impl Writer<'_> {
     }
 
     fn write(&self, placed: &PlacedRun, instances: &mut Staged, programs: &mut Staged) {
-        let (inputs, survey) = (self.inputs, &self.surveys[placed.run.batch]);
+        let (inputs, layout) = (self.inputs, &self.layouts[placed.run.batch]);
         let batch = &inputs.frame.batches()[placed.run.batch];
         let mut at = self.first_program + placed.before.program_words as u32;
-        for (member, vertices) in placed.members(self.surveys) {
+        for (member, vertices) in placed.members(self.layouts) {
             let instance = &batch.instances[member.index as usize];
             let words = &batch.words[instance.words()];
             if let Some((used, address)) = inputs.offsets(batch, instance) {
@@ -100,15 +106,15 @@ impl Writer<'_> {
                     programs.put(part);
                 }
             } else {
-                let number = survey.first + member.index as usize;
+                let number = layout.first + member.index as usize;
                 if let Some(pose) = inputs.poses.and_then(|poses| poses.get(number)) {
                     at += programs.put(pose.palette());
                 }
                 programs.put(words);
             }
             instances.put(&[PackedInstance {
-                palette: member.home.palette,
-                bounds: member.home.record,
+                palette: member.allocation.palette,
+                bounds: member.allocation.record,
                 vertices,
                 program: at,
                 flags: instance.flags | (u32::from(member.continues) * CONTINUES),

@@ -8,8 +8,11 @@ mod rotation;
 mod transform;
 
 pub(crate) use block::{BLOCK, PoseBlock};
+#[cfg(feature = "gpu")]
+pub(crate) use rotation::slerp_bulge;
 pub(crate) use rotation::{
-    FURTHEST_KEYS, from_rodrigues, interpolate_keys, is_rotation, nlerp, slerp_series, to_rodrigues,
+    BULGE_SERIES, FURTHEST_KEYS, NEAR_KEYS, from_rodrigues, interpolate_keys, is_rotation, nlerp,
+    to_rodrigues,
 };
 pub(crate) use transform::to_rows;
 pub use transform::{Bounds, Placement, Transform};

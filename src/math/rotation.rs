@@ -17,23 +17,28 @@ pub(crate) fn nlerp(from: Quat, to: Quat, weight: f32) -> Quat {
 /// The least dot product of two keys that [`interpolate_keys`] is for: about a quarter turn.
 pub(crate) const FURTHEST_KEYS: f32 = 0.7;
 
-/// The weight of slerp's far end, `sin(t * angle) / sin(angle)`, as the first terms of its series in
-/// `1 - cos(angle)`. After Eberly, "A Fast and Accurate Algorithm for Computing SLERP".
-#[inline(always)]
-pub(crate) fn slerp_series(t: f32) -> [f32; 5] {
-    let mut terms = [t; 5];
-    for (index, n) in [1.0, 2.0, 3.0, 4.0].into_iter().enumerate() {
-        terms[index + 1] = terms[index] * ((n * n - t * t) * (1.0 / (n * (2.0 * n + 1.0))));
-    }
-    terms
+/// Between keys with a dot product over this, [`interpolate_keys`] needs no normalising.
+pub(crate) const NEAR_KEYS: f32 = 0.95;
+
+/// The coefficients of `gap`, `gap²` and `gap³` in [`slerp_bulge`].
+pub(crate) const BULGE_SERIES: [f32; 3] = [1.0 / 3.0, 1.0 / 8.0, 5.0 / 96.0];
+
+/// How much slerp's weights exceed lerp's, for keys whose dot product is `1 - gap` in size.
+///
+/// Slerp weighs its far end by about `t + t (1 - t) (1 + t) * bulge`. That is the first term of the
+/// series in Eberly, "A Fast and Accurate Algorithm for Computing SLERP", with `bulge` chosen to
+/// make it exact halfway.
+pub(crate) fn slerp_bulge(gap: f32) -> f32 {
+    let [first, second, third] = BULGE_SERIES;
+    gap * (first + gap * (second + gap * third))
 }
 
-/// Slerps between neighbouring keys, with neither a square root nor a sine.
+/// Slerps between neighbouring keys, with neither a square root nor a sine. The result's length is
+/// within 3e-4 of 1 for the furthest keys, and within 1e-5 for near ones.
 pub(crate) fn interpolate_keys(from: Quat, to: Quat, fraction: f32) -> Quat {
     let cosine = from.dot(to);
-    let weight = |t| {
-        slerp_series(t).into_iter().rev().fold(0.0, |sum, term| sum * (1.0 - cosine.abs()) + term)
-    };
+    let excess = fraction * (1.0 - fraction) * slerp_bulge(1.0 - cosine.abs());
+    let weight = |t: f32| excess + t * (1.0 + excess);
     from * weight(1.0 - fraction) + to * weight(fraction).copysign(cosine)
 }
 

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::encoding::{Head, PackedSample};
-use super::{Needs, Program};
+use super::{Needs, Program, Rounds};
 use crate::asset::{Asset, ClipId, JointDetail, MaskId, Space};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -110,10 +110,12 @@ impl<'a> ProgramBuilder<'a> {
         program.words.clear();
         program.morph_stack.begin(asset);
         program.offsets = None;
-        (program.asset, program.length, program.rounds, program.least_detail) =
-            (0, 0, 0, JointDetail::Low);
-        (program.needs, program.reads_ground, program.shears) =
-            (Needs::default(), false, asset.shears);
+        (program.asset, program.length) = (0, 0);
+        program.rounds = Rounds::default();
+        program.least_detail = JointDetail::Low;
+        program.needs = Needs::of(asset);
+        program.reads_ground = false;
+        program.shears = asset.shears;
         Self { program, asset, depth: 0, open_push: None, mistake: None }
     }
 
@@ -215,7 +217,7 @@ impl<'a> ProgramBuilder<'a> {
         if blend.space == Space::Mesh {
             bits |= Head::MESH_SPACE;
             self.program.needs.features |= Needs::MESH_SPACE;
-            self.program.rounds += 1;
+            self.program.rounds.add(Needs::MESH_SPACE);
         }
         self.program.words[start] |=
             Head::word(bits, 0, blend.mask.map_or(0, |mask| usize::from(mask.0) + 1));
@@ -238,7 +240,7 @@ impl<'a> ProgramBuilder<'a> {
             "it is over the limit of 256 KiB",
         );
         self.require(
-            self.program.rounds as usize <= limits::PROGRAM_STEPS,
+            self.program.rounds.total() <= limits::PROGRAM_STEPS,
             "it is over the limit of 255 mesh-space blends and steps",
         );
         if let Some(mistake) = self.mistake {
@@ -299,5 +301,9 @@ fn pack(asset: &Asset, sample: &Sample, share: f32) -> PackedSample {
     // Unlike `clamp`, these are one instruction each.
     let time = if sample.time > 0.0 { sample.time } else { 0.0 };
     let time = if time < clip.duration() { time } else { clip.duration() };
-    PackedSample { clip: clip.address, position: time * clip.rate, weight: sample.weight * share }
+    PackedSample {
+        clip: sample.clip.0.into(),
+        position: time * clip.rate,
+        weight: sample.weight * share,
+    }
 }

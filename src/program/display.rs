@@ -55,7 +55,7 @@ fn write_layer(f: &mut Formatter, asset: &Asset, layer: Layer) -> fmt::Result {
 
 fn write_samples(f: &mut Formatter, asset: &Asset, samples: &[PackedSample]) -> fmt::Result {
     for (index, sample) in samples.iter().enumerate() {
-        let clip = &asset.clips[asset.clips.partition_point(|clip| clip.address < sample.clip)];
+        let clip = &asset.clips[sample.clip as usize];
         let lead = if index == 0 { "sample" } else { "," };
         write!(f, "{lead} {} {:.2}", Printable(clip.name()), sample.position / clip.rate)?;
         if samples.len() > 1 {

@@ -70,7 +70,7 @@ impl Head {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct PackedSample {
-    /// The clip's address among its asset's words.
+    /// An index into its asset's clips.
     pub clip: u32,
     /// In frames.
     pub position: f32,

@@ -60,7 +60,7 @@ impl Batch {
             lengths: (program.length | (program.words.len() - program.length) << 16) as u32,
             flags: detail as u32
                 | (u32::from(program.shears) * PackedInstance::SHEARS)
-                | program.rounds << PackedInstance::ROUNDS_SHIFT,
+                | program.rounds.packed() << PackedInstance::ROUNDS_SHIFT,
             stamp: if held { stamp() } else { 0 },
             ..Zeroable::zeroed()
         });

@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec4};
 
 use super::encoding::{PackedDecay, digest};
-use crate::asset::{Asset, JointId};
+use crate::asset::{Asset, JointId, UNIT_SCALE_TOLERANCE};
 use crate::math::{BLOCK, Transform, from_rodrigues};
 
 /// The x, y and z of translation, rotation and scale. As many planes of rates follow.
@@ -19,6 +19,8 @@ pub struct InertialOffsets {
     /// Of the contents, so that an evaluator knows which offsets it holds.
     pub(crate) digest: u64,
     duration: f32,
+    /// Whether they change any joint's scale by more than rounding does.
+    pub(crate) scales: bool,
     /// Planes of one number for each joint, padded to whole blocks. Rotations are Rodrigues parameters.
     pub(crate) planes: Vec<f32>,
     /// The offset and rate of each of the asset's strides, which only the CPU reads.
@@ -50,6 +52,12 @@ impl InertialOffsets {
         self.strides.clear();
         self.strides.resize(asset.strides.len(), [Vec4::ZERO; 2]);
         (self.asset, self.duration) = (asset.id, duration);
+        let scale_planes = |first: usize| &self.planes[first * stride..][..3 * stride];
+        let exceed = |planes: &[f32], most: f32| {
+            planes.iter().fold(false, |any, part| any | (part.abs() > most))
+        };
+        self.scales = exceed(scale_planes(6), UNIT_SCALE_TOLERANCE)
+            || exceed(scale_planes(OFFSET_PLANES + 6), UNIT_SCALE_TOLERANCE / duration);
         self.digest = digest(bytemuck::cast_slice(&self.planes));
     }
 

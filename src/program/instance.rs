@@ -104,7 +104,7 @@ impl PackedInstance {
     pub const DETAIL: u32 = 3;
     /// Its normals need cofactors.
     pub const SHEARS: u32 = 4;
-    /// Rounds of its program, in the bits from here up.
+    /// The packed [`Rounds`](super::Rounds) of its program are in the bits from here up.
     pub const ROUNDS_SHIFT: u32 = 8;
 
     pub fn detail(&self) -> JointDetail {

@@ -53,8 +53,7 @@ pub struct Program {
     /// How many of `words` are instructions.
     pub(crate) length: usize,
     pub(crate) needs: Needs,
-    /// How many instructions read other joints' transforms, each of which costs a GPU two barriers.
-    pub(crate) rounds: u32,
+    pub(crate) rounds: Rounds,
     /// The lowest detail that still poses every joint that its steps name.
     pub(crate) least_detail: JointDetail,
     /// Its inertial offsets, and the word that says where an evaluator keeps them.
@@ -99,8 +98,48 @@ impl Needs {
     /// Turns and overrides of single joints.
     pub const JOINT_STEPS: u8 = 4;
     pub const FEET: u8 = 8;
+    /// Some joint can have a scale other than 1.
+    pub const SCALES: u8 = 16;
+    /// Some track keeps its own times.
+    pub const TIMED_KEYS: u8 = 32;
+
+    /// What any program of `asset` needs.
+    fn of(asset: &Asset) -> Self {
+        let scales = u8::from(asset.scales) * Self::SCALES;
+        Self { depth: 0, features: scales | (u8::from(asset.timed_keys) * Self::TIMED_KEYS) }
+    }
 
     pub fn union(self, other: Self) -> Self {
         Self { depth: self.depth.max(other.depth), features: self.features | other.features }
+    }
+}
+
+/// How many of a program's instructions read other joints. Each costs a GPU workgroup barriers.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Rounds {
+    /// Mesh-space layers, turns and overrides before the first feet instruction.
+    before_feet: u32,
+    feet: u32,
+    /// Mesh-space layers, turns and overrides after it.
+    after_feet: u32,
+}
+
+impl Rounds {
+    /// Counts an instruction that needs `feature`.
+    fn add(&mut self, feature: u8) {
+        match (feature, self.feet) {
+            (Needs::FEET, _) => self.feet += 1,
+            (_, 0) => self.before_feet += 1,
+            _ => self.after_feet += 1,
+        }
+    }
+
+    fn total(self) -> usize {
+        (self.before_feet + self.feet + self.after_feet) as usize
+    }
+
+    /// A byte for each count, which the limit on steps makes enough.
+    fn packed(self) -> u32 {
+        self.before_feet | self.feet << 8 | self.after_feet << 16
     }
 }

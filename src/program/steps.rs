@@ -57,6 +57,9 @@ impl ProgramBuilder<'_> {
             && elapsed < offsets.duration()
             && self.begin_step(Head::INERTIALIZE, Needs::INERTIA, None)
         {
+            if offsets.scales {
+                self.program.needs.features |= Needs::SCALES;
+            }
             // The Hermite basis, for an end where offset and rate are both 0.
             let done = elapsed / offsets.duration();
             let left = (1.0 - done) * (1.0 - done);
@@ -114,6 +117,9 @@ impl ProgramBuilder<'_> {
             let Transform { translation, rotation, scale } = target;
             self.program.shears |=
                 space == Space::Local && (scale != Vec3::splat(scale.x) || scale.x <= 0.0);
+            if space == Space::Local && scale != Vec3::ONE {
+                self.program.needs.features |= Needs::SCALES;
+            }
             let (weight, rotation) = (weight.clamp(0.0, 1.0), rotation.normalize().to_array());
             self.operands(&[PackedOverride { weight, translation, rotation, scale }]);
         }
@@ -193,7 +199,7 @@ impl ProgramBuilder<'_> {
             self.program.words.push(head);
             self.program.needs.features |= feature;
             if let Some(joint) = last_joint {
-                self.program.rounds += 1;
+                self.program.rounds.add(feature);
                 self.program.least_detail =
                     self.program.least_detail.min(self.asset.rig().least_detail(joint));
             }

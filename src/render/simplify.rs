@@ -132,10 +132,10 @@ pub(super) fn adapter(positions: &[Vec3]) -> VertexDataAdapter<'_> {
 
 /// Each offset of a position that is not zero: its morph target, its vertex and its value.
 fn position_offsets(mesh: &crate::asset::AssetMesh) -> impl Iterator<Item = (usize, usize, Vec3)> {
-    let count = mesh.source.positions.len();
-    let offsets =
-        mesh.morph_offsets.iter().enumerate().filter(|(_, [offset, _])| *offset != Vec3::ZERO);
-    offsets.map(move |(at, &[offset, _])| (mesh.morphs.start + at / count, at % count, offset))
+    mesh.morphs.clone().zip(&mesh.morph_offsets).flat_map(|(morph, offsets)| {
+        let moved = offsets.iter().filter(|offset| offset.position != Vec3::ZERO);
+        moved.map(move |offset| (morph, offset.vertex as usize, offset.position))
+    })
 }
 
 /// Two numbers that differ between vertices that follow different joints, so that a limb that is

@@ -59,7 +59,7 @@ impl Fit for Quat {
     }
 
     fn decode_between(self, to: Self, fraction: f32) -> Self {
-        interpolate_keys(self, to, fraction)
+        interpolate_keys(self, to, fraction).normalize()
     }
 
     fn can_precede(self, next: Self) -> bool {

@@ -36,7 +36,11 @@ pub(super) fn worst_error(baker: &Baker, source: &Channels, stored: PackedClip, 
         let time = ((moment / 2) as f32 + fraction) / intervals as f32 * source.duration;
         let at = stored.interval(time * rate);
         pose(&mut source.pose(time), &mut exact);
-        pose(&mut rig.joints().map(|joint| stored.sample(rig, joint, at)), &mut decoded);
+        let sample = |joint| {
+            let local = stored.sample(rig, joint, at);
+            Transform { rotation: local.rotation.normalize(), ..local }
+        };
+        pose(&mut rig.joints().map(sample), &mut decoded);
         for (binding, hull) in
             baker.bindings.iter().zip(baker.hulls).filter(|(_, hull)| !hull.is_empty())
         {

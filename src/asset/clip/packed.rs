@@ -1,4 +1,4 @@
-//! The stored form of a clip, and its plain decoder. `shaders/sample.wgsl` reads the same words.
+//! The stored form of a clip, and its plain decoder. `gpu/library/clips.rs` lays it out for a GPU.
 //!
 //! ```text
 //! ClipHeader
@@ -40,6 +40,8 @@ impl ClipHeader {
     pub const ADDITIVE: u32 = 1;
     /// Some rotation is in a [`ClipTrack`].
     pub const ROTATION_TRACKS: u32 = 2;
+    /// Some neighbouring rotation keys are so far apart that what lies between needs normalising.
+    pub const FAR_KEYS: u32 = 4;
 }
 
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -96,7 +98,7 @@ pub(super) fn encode_rotation(rotation: Quat) -> [i16; 3] {
     (to_rodrigues(rotation) * ROTATION_UNIT).round().to_array().map(|part| part as i16)
 }
 
-pub(super) fn decode_rotation(key: [i16; 3]) -> Quat {
+pub(crate) fn decode_rotation(key: [i16; 3]) -> Quat {
     from_rodrigues(Vec3::from_array(key.map(f32::from)) / ROTATION_UNIT)
 }
 
@@ -117,6 +119,12 @@ pub(crate) struct Interval<'a> {
     pub fraction: f32,
     /// The moment itself, in frames.
     pub position: f32,
+}
+
+/// The stored keys of one joint's rotation around a moment.
+pub(crate) enum RotationKeys {
+    Constant([i16; 3]),
+    Moving([[i16; 3]; 2]),
 }
 
 impl<'a> PackedClip<'a> {
@@ -147,20 +155,28 @@ impl<'a> PackedClip<'a> {
         self.header.flags & ClipHeader::ADDITIVE != 0
     }
 
-    /// One joint's local transform, or its difference if the clip is additive.
+    /// A joint's rotation key in each of two frames, if it moves, and otherwise its constant key.
+    pub fn rotation_keys(&self, joint: JointId, at: Interval) -> RotationKeys {
+        let (block, lane) = (&self.blocks[joint.index() / BLOCK], joint.index() % BLOCK);
+        if block.moving >> lane & 1 == 0 {
+            return RotationKeys::Constant(block.constant.map(|plane| plane[lane]));
+        }
+        let key =
+            usize::from(block.first_key) + (block.moving & ((1 << lane) - 1)).count_ones() as usize;
+        let plane = self.header.moving as usize;
+        RotationKeys::Moving(at.frames.map(|frame| [0, 1, 2].map(|axis| frame[key + axis * plane])))
+    }
+
+    /// One joint's local transform, or its difference if the clip is additive. The rotation is as
+    /// near to unit length as [`interpolate_keys`] leaves it.
     pub fn sample(&self, rig: &Rig, joint: JointId, at: Interval) -> Transform {
         let (block, lane) = (&self.blocks[joint.index() / BLOCK], joint.index() % BLOCK);
         let mut local = if self.is_additive() { Transform::IDENTITY } else { rig.rest(joint) };
-        local.rotation = if block.moving >> lane & 1 == 0 {
-            decode_rotation(block.constant.map(|plane| plane[lane]))
-        } else {
-            let key = usize::from(block.first_key)
-                + (block.moving & ((1 << lane) - 1)).count_ones() as usize;
-            let plane = self.header.moving as usize;
-            let [from, to] = at
-                .frames
-                .map(|frame| decode_rotation([0, 1, 2].map(|axis| frame[key + axis * plane])));
-            interpolate_keys(from, to, at.fraction)
+        local.rotation = match self.rotation_keys(joint, at) {
+            RotationKeys::Constant(key) => decode_rotation(key),
+            RotationKeys::Moving([from, to]) => {
+                interpolate_keys(decode_rotation(from), decode_rotation(to), at.fraction)
+            }
         };
         if block.tracked >> lane & 1 == 0 {
             return local;
@@ -196,14 +212,18 @@ impl<'a> PackedClip<'a> {
         track.origin.extend(0.0) + (from + (to - from) * at.fraction) * track.step.extend(0.0)
     }
 
+    /// The times, in frames, and the values of a track that keeps its own times.
+    pub fn own_keys(&self, track: &ClipTrack) -> (&'a [f32], &'a [[f32; 4]]) {
+        let count = self.words[track.keys as usize] as usize;
+        let keys = &self.words[track.keys as usize + 1..];
+        (read_slice(keys, count), read_slice(&keys[count..], count))
+    }
+
     fn own_key_value(&self, track: &ClipTrack, position: f32) -> Vec4 {
-        let (count, keys) =
-            (self.words[track.keys as usize] as usize, &self.words[track.keys as usize + 1..]);
-        let (times, values) =
-            (read_slice::<f32>(keys, count), read_slice::<[f32; 4]>(&keys[count..], count));
+        let (times, values) = self.own_keys(track);
         let next = times.partition_point(|&time| time <= position);
         let from = Vec4::from_array(values[next.saturating_sub(1)]);
-        if next == 0 || next == count || track.storage == ClipTrack::STEP {
+        if next == 0 || next == times.len() || track.storage == ClipTrack::STEP {
             return from;
         }
         let to = Vec4::from_array(values[next]);

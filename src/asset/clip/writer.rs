@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3, Vec4};
 
 use super::packed::{ClipBlock, ClipHeader, ClipTrack, encode_rotation, words_in};
-use crate::math::{BLOCK, Bounds};
+use crate::math::{BLOCK, Bounds, NEAR_KEYS};
 
 /// Spreads 16 bits over the values that a vector channel takes.
 pub(super) struct KeyRange {
@@ -42,6 +42,7 @@ pub(super) struct Writer {
     rotations: Vec<Vec<[i16; 3]>>,
     vectors: Vec<Vec<[i16; 3]>>,
     own_keys: Vec<u32>,
+    far_keys: bool,
 }
 
 impl Writer {
@@ -74,6 +75,8 @@ impl Writer {
             }
             Stored::Framed(frames) => {
                 block.moving |= 1 << lane;
+                self.far_keys |=
+                    frames.windows(2).any(|pair| pair[0].dot(pair[1]).abs() < NEAR_KEYS);
                 self.rotations.push(frames.into_iter().map(encode_rotation).collect());
             }
             Stored::Own(keys, steps) => {
@@ -156,7 +159,8 @@ impl Writer {
             last_interval: intervals as u32 - 1,
             tracks: self.tracks.len() as u32,
             flags: (u32::from(additive) * ClipHeader::ADDITIVE)
-                | (u32::from(rotation_tracks) * ClipHeader::ROTATION_TRACKS),
+                | (u32::from(rotation_tracks) * ClipHeader::ROTATION_TRACKS)
+                | (u32::from(self.far_keys || rotation_tracks) * ClipHeader::FAR_KEYS),
         };
         let parts: [&[u8]; 5] = [
             bytemuck::bytes_of(&header),

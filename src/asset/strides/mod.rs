@@ -51,41 +51,38 @@ pub(crate) struct LegStrides {
     pub ankle: JointId,
     /// The joint whose weight in a mask says whose stride the foot takes.
     pub driver: JointId,
-    /// In order of address. Clips that do not step have none.
-    curves: Vec<Curve>,
+    /// One for each of the asset's clips. That of a clip that does not step has no keys.
+    pub curves: Vec<StrideCurve>,
 }
 
-#[derive(Clone, Debug)]
-struct Curve {
-    /// Its clip's address.
-    clip: u32,
-    steps_a_frame: f32,
+#[derive(Clone, Debug, Default)]
+pub(crate) struct StrideCurve {
+    pub steps_a_frame: f32,
     /// At even steps, from the clip's start to its end.
-    keys: Vec<Stride>,
+    pub keys: Vec<Stride>,
 }
 
-/// A place among a leg's curves. It is the same for every leg of a set.
+/// A place on one clip's curve. It is the same for every leg of a set.
 #[derive(Clone, Copy)]
 pub(crate) struct Moment {
-    curve: usize,
+    clip: usize,
     step: usize,
     fraction: f32,
 }
 
 impl LegStrides {
-    /// Where `position`, in frames, of the clip that has this address is. None if it does not step.
+    /// Where `position`, in frames, of the clip with this index is. None if the clip does not step.
     #[inline]
     pub fn find(&self, clip: u32, position: f32) -> Option<Moment> {
-        let curve = self.curves.binary_search_by_key(&clip, |curve| curve.clip).ok()?;
-        let Curve { steps_a_frame, keys, .. } = &self.curves[curve];
+        let StrideCurve { steps_a_frame, keys } = &self.curves[clip as usize];
         let place = position * steps_a_frame;
-        let step = (place as u32).min(keys.len() as u32 - 2);
-        Some(Moment { curve, step: step as usize, fraction: place - step as f32 })
+        let step = (place as u32).min((keys.len() as u32).checked_sub(2)?);
+        Some(Moment { clip: clip as usize, step: step as usize, fraction: place - step as f32 })
     }
 
     #[inline]
-    pub fn at(&self, Moment { curve, step, fraction }: Moment) -> Stride {
-        let keys = &self.curves[curve].keys;
+    pub fn at(&self, Moment { clip, step, fraction }: Moment) -> Stride {
+        let keys = &self.curves[clip].keys;
         Stride(keys[step].0.lerp(keys[step + 1].0, fraction))
     }
 }
@@ -112,22 +109,26 @@ pub(super) fn measure(
 
 fn of_set(rig: &Rig, legs: &[PackedLeg], clips: &[Clip], words: &[u32]) -> Vec<LegStrides> {
     let feet: Vec<Foot> = legs.iter().map(|leg| Foot::new(rig, leg.joints())).collect();
-    let plain = clips.par_iter().filter(|clip| clip.additive().is_none() && clip.duration() > 0.0);
-    let by_clip: Vec<Vec<Curve>> = plain.map(|clip| curves(rig, &feet, clip, words)).collect();
+    let of_clip = |clip: &Clip| match clip.additive().is_none() && clip.duration() > 0.0 {
+        true => curves(rig, &feet, clip, words),
+        false => Vec::new(),
+    };
+    let by_clip: Vec<Vec<StrideCurve>> = clips.par_iter().map(of_clip).collect();
     let of_leg = |leg: &PackedLeg| {
         let [hip, _, ankle] = leg.joints();
         let driver = if leg.ankle_mount == PackedLeg::ANKLE_ON_KNEE { hip } else { ankle };
         LegStrides { ankle, driver, curves: Vec::new() }
     };
     let mut strides: Vec<_> = legs.iter().map(of_leg).collect();
-    for curves in by_clip {
+    for mut curves in by_clip {
+        curves.resize_with(legs.len(), StrideCurve::default);
         strides.iter_mut().zip(curves).for_each(|(leg, curve)| leg.curves.push(curve));
     }
     strides
 }
 
 /// A curve for each foot, or none if the clip does not step.
-fn curves(rig: &Rig, feet: &[Foot], clip: &Clip, words: &[u32]) -> Vec<Curve> {
+fn curves(rig: &Rig, feet: &[Foot], clip: &Clip, words: &[u32]) -> Vec<StrideCurve> {
     let packed = PackedClip::new(words, clip.address, rig);
     let frames = packed.header.last_interval as usize + 1;
     let steps = frames.next_multiple_of(GAIT_STEPS).min(MOST_STEPS);
@@ -143,10 +144,9 @@ fn curves(rig: &Rig, feet: &[Foot], clip: &Clip, words: &[u32]) -> Vec<Curve> {
     }
     let is_steady = Trail::are_steady(&trails, pace);
     let keys = |trail: &Trail| if is_steady { steady(trail, pace) } else { scaled(trail) };
-    let curves: Vec<_> = (trails.iter())
-        .map(|trail| Curve { clip: clip.address, steps_a_frame, keys: keys(trail) })
-        .collect();
-    let is_finite = |curve: &Curve| {
+    let curves: Vec<_> =
+        (trails.iter()).map(|trail| StrideCurve { steps_a_frame, keys: keys(trail) }).collect();
+    let is_finite = |curve: &StrideCurve| {
         curve.steps_a_frame.is_finite() && curve.keys.iter().all(|key| key.0.is_finite())
     };
     if curves.iter().all(is_finite) { curves } else { Vec::new() }

@@ -11,7 +11,7 @@ use fearless_simd::{f32x8, i16x8, u8x16};
 use super::lanes::{Plane, Quats, Vectors, is_masked_out, load, toward};
 use crate::asset::Asset;
 use crate::asset::packed::{ClipBlock, ClipHeader, ClipTrack, Interval, PackedClip, ROTATION_UNIT};
-use crate::math::{BLOCK, PoseBlock, slerp_series};
+use crate::math::{BLOCK, BULGE_SERIES, PoseBlock};
 use crate::program::encoding::PackedSample;
 
 /// For each set of moving joints, the byte shuffle that spreads their keys to their lanes.
@@ -51,8 +51,9 @@ pub(super) fn mix<S: Simd>(
     pose: &mut [PoseBlock],
 ) {
     let Range { start, end } = masked_span(simd, mask, pose.len());
+    let mut is_unit = samples.len() == 1;
     for (index, sample) in samples.iter().enumerate() {
-        let clip = PackedClip::new(&asset.words, sample.clip, asset.rig());
+        let clip = asset.packed_clip(sample.clip);
         let at = clip.interval(sample.position);
         if index == 0 {
             for (block, rest) in pose[start..end].iter_mut().zip(&asset.rig().rest_blocks[start..])
@@ -67,16 +68,20 @@ pub(super) fn mix<S: Simd>(
             patch_rotation_tracks(&clip, at, pairs);
         }
 
-        let (early, late) = (slerp_series(1.0 - at.fraction), slerp_series(at.fraction));
+        is_unit &= clip.header.flags & ClipHeader::FAR_KEYS == 0;
+        let (early, late) = (1.0 - at.fraction, at.fraction);
+        let [first, second, third] = BULGE_SERIES;
+        let series = [first * early * late, second * early * late, third * early * late];
         for (block, pair) in pose[start..end].iter_mut().zip(&pairs[start..end]) {
             let (cosine, [from, to]) = (load(simd, &pair.cosine), &pair.rotations);
+            // The weights of `interpolate_keys`, times the factors that make the keys unit.
             let gap = 1.0 - cosine.abs();
-            let from =
-                Quats::load(simd, from).scaled(polynomial(early, gap) * load(simd, &pair.units[0]));
-            let rotations = from.add_scaled(
-                Quats::load(simd, to),
-                polynomial(late, gap) * toward(load(simd, &pair.units[1]), cosine),
-            );
+            let excess = gap.mul_add(series[2], series[1]).mul_add(gap, series[0]) * gap;
+            let from_weight = excess.mul_add(1.0 + early, early) * load(simd, &pair.units[0]);
+            let to_weight = excess.mul_add(1.0 + late, late) * load(simd, &pair.units[1]);
+            let rotations = Quats::load(simd, from)
+                .scaled(from_weight)
+                .add_scaled(Quats::load(simd, to), toward(to_weight, cosine));
             let weight = f32x8::splat(simd, sample.weight);
             let sum = if index == 0 {
                 rotations.scaled(weight)
@@ -87,7 +92,7 @@ pub(super) fn mix<S: Simd>(
             sum.store(&mut block.rotation);
         }
     }
-    if samples.len() > 1 {
+    if !is_unit {
         for block in &mut pose[start..end] {
             Quats::load(simd, &block.rotation).normalized().store(&mut block.rotation);
         }
@@ -105,11 +110,6 @@ fn masked_span<S: Simd>(simd: S, mask: Option<&[Plane]>, blocks: usize) -> Range
         span.end -= 1;
     }
     span
-}
-
-#[inline(always)]
-fn polynomial<S: Simd>([a, b, c, d, e]: [f32; 5], x: f32x8<S>) -> f32x8<S> {
-    x.mul_add(e, d).mul_add(x, c).mul_add(x, b).mul_add(x, a)
 }
 
 /// `pose` starts at `first_block`.

@@ -10,7 +10,7 @@ use glam::Vec3;
 use super::interleave::VertexBlock;
 use super::lanes::{Plane, Vectors, inverse_sqrt, load, toward};
 use super::stream::Stream;
-use crate::asset::{Asset, AssetMesh, Influences};
+use crate::asset::{Asset, AssetMesh, Influences, MorphOffset};
 use crate::cpu::reference::LEAST_NORMAL;
 use crate::cpu::{PaletteMatrix, SkinnedVertex};
 use crate::math::BLOCK;
@@ -120,12 +120,17 @@ impl MeshPlan {
         for block in influences[mesh.first_vertex..][..vertices.len()].chunks(BLOCK) {
             plan.add_uses(block);
         }
-        for offsets in mesh.morph_offsets.chunks(vertices.len().max(1)) {
-            let moved = (0..)
-                .zip(offsets.chunks(BLOCK))
-                .filter(|(_, block)| block.iter().any(|&offset| offset != [Vec3::ZERO; 2]));
-            plan.morphs
-                .push(moved.map(|(number, block)| (number, VertexBlock::new(block))).collect());
+        let block_of = |offset: &MorphOffset| offset.vertex / BLOCK as u32;
+        let gather = |moved: &[MorphOffset]| {
+            let mut block = [[Vec3::ZERO; 2]; BLOCK];
+            for offset in moved {
+                block[offset.vertex as usize % BLOCK] = [offset.position, offset.normal];
+            }
+            (block_of(&moved[0]), VertexBlock::new(&block))
+        };
+        for offsets in &mesh.morph_offsets {
+            let blocks = offsets.chunk_by(|a, b| block_of(a) == block_of(b));
+            plan.morphs.push(blocks.map(gather).collect());
         }
         plan
     }

@@ -8,7 +8,7 @@ const GROUP_VERTICES: usize = 8_192;
 
 /// How the characters of one asset at one detail fill workgroups.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Class {
+pub(super) struct GroupShape {
     pub lanes: u32,
     pub members: usize,
     pub hops: u32,
@@ -19,11 +19,13 @@ pub(super) struct Class {
     pub asset: u64,
 }
 
-impl Class {
+impl GroupShape {
     pub fn new(asset: &Asset, detail: JointDetail, depth: u32, variant: &Variant) -> Self {
         let (joints, threads) = (asset.rig().posed_joints(detail) as u32, variant.tuning.threads);
         let vertices = if variant.outputs.vertices { asset.vertex_count() } else { 0 };
-        let lanes = joints.clamp(threads.div_ceil(MOST_MEMBERS), threads);
+        // Skinning reads the palette from workgroup memory, where each thread leaves one matrix.
+        let entries = if variant.outputs.vertices { asset.palette_len() as u32 } else { 0 };
+        let lanes = joints.max(entries).clamp(threads.div_ceil(MOST_MEMBERS), threads);
         Self {
             lanes,
             members: ((threads / lanes) as usize).min((GROUP_VERTICES / vertices.max(1)).max(1)),

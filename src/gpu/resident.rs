@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::program::{Frame, InertialOffsets};
 
 #[derive(Debug)]
-struct Resident {
+struct Entry {
     address: usize,
     words: usize,
     /// The updates that first and last needed it.
@@ -22,23 +22,23 @@ struct Resident {
 }
 
 #[derive(Debug)]
-pub(super) struct Lasting {
+pub(super) struct ResidentCache {
     pub buffer: Buffer,
     ground: Option<u64>,
     updates: u64,
     /// The latest update whose uploads have run. Any later one may yet be discarded.
     arrived: Arc<AtomicU64>,
-    /// Words in use from the start, counting vacant ones.
+    /// Words in use from the start, counting free ones.
     end: usize,
     /// By the digest of their contents.
-    residents: HashMap<u64, Resident>,
+    entries: HashMap<u64, Entry>,
     /// Addresses that were left, by their size.
-    vacant: HashMap<usize, Vec<usize>>,
+    free: HashMap<usize, Vec<usize>>,
     missing: Vec<Arc<InertialOffsets>>,
     uploads: Vec<(usize, Arc<InertialOffsets>)>,
 }
 
-impl Lasting {
+impl ResidentCache {
     /// Holds the frame's ground, and has room for twice its offsets if the device does.
     pub fn new(memory: &Memory, frame: &Frame) -> Result<Self> {
         let heights: &[u8] =
@@ -52,8 +52,8 @@ impl Lasting {
             updates: 0,
             arrived: Arc::default(),
             end: heights.len() / 4,
-            residents: HashMap::new(),
-            vacant: HashMap::new(),
+            entries: HashMap::new(),
+            free: HashMap::new(),
             missing: Vec::new(),
             uploads: Vec::new(),
         })
@@ -81,27 +81,26 @@ impl Lasting {
         let (now, arrived) = (self.updates, self.arrived.load(Ordering::Relaxed));
         self.uploads.clear();
         for offsets in used_offsets(frame) {
-            match self.residents.get_mut(&offsets.digest) {
-                Some(resident) => {
-                    if std::mem::replace(&mut resident.last, now) < now && resident.first > arrived
-                    {
-                        self.uploads.push((resident.address, Arc::clone(offsets)));
+            match self.entries.get_mut(&offsets.digest) {
+                Some(entry) => {
+                    if std::mem::replace(&mut entry.last, now) < now && entry.first > arrived {
+                        self.uploads.push((entry.address, Arc::clone(offsets)));
                     }
                 }
                 None => self.missing.push(Arc::clone(offsets)),
             }
         }
-        for (_, left) in self.residents.extract_if(|_, resident| resident.last < now) {
-            self.vacant.entry(left.words).or_default().push(left.address);
+        for (_, left) in self.entries.extract_if(|_, entry| entry.last < now) {
+            self.free.entry(left.words).or_default().push(left.address);
         }
         let mut missing = std::mem::take(&mut self.missing);
         for offsets in missing.drain(..) {
             let words = offsets.planes.len();
-            if !self.residents.contains_key(&offsets.digest)
+            if !self.entries.contains_key(&offsets.digest)
                 && let Some(address) = self.allocate(words)
             {
-                let resident = Resident { address, words, first: now, last: now };
-                self.residents.insert(offsets.digest, resident);
+                let entry = Entry { address, words, first: now, last: now };
+                self.entries.insert(offsets.digest, entry);
                 self.uploads.push((address, offsets));
             }
         }
@@ -116,11 +115,11 @@ impl Lasting {
 
     /// Where the offsets are, if they fitted.
     pub fn address(&self, offsets: &InertialOffsets) -> Option<u32> {
-        self.residents.get(&offsets.digest).map(|resident| resident.address as u32)
+        self.entries.get(&offsets.digest).map(|entry| entry.address as u32)
     }
 
     fn allocate(&mut self, words: usize) -> Option<usize> {
-        self.vacant.get_mut(&words).and_then(Vec::pop).or_else(|| {
+        self.free.get_mut(&words).and_then(Vec::pop).or_else(|| {
             let (start, end) = (self.end, self.end + words);
             (4 * end as u64 <= self.buffer.size()).then(|| {
                 self.end = end;

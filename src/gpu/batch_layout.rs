@@ -1,4 +1,4 @@
-//! What a plan needs to know of one batch: each character's home, class and size.
+//! What a plan needs to know of one batch: each character's allocation, shape and size.
 //!
 //! Batches are surveyed in parallel. That leaves the plan a few runs of each to place, so no step
 //! on one thread visits every character.
@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::inputs::Inputs;
-use super::pages::{Home, Pages};
+use super::pages::{Allocation, Pages};
 use crate::error::Result;
 
 /// One thread writes a run, so even a frame of one batch is shared out.
@@ -18,85 +18,86 @@ pub(super) struct Member {
     /// Among the batch's instances.
     pub index: u32,
     pub slot: u32,
-    class: u32,
-    pub home: Home,
+    shape: u32,
+    pub allocation: Allocation,
     /// Of its program and whatever comes with that.
     words: u32,
     /// It was posed, where it is now, in the evaluator's last frame.
     pub continues: bool,
 }
 
-/// Characters of one batch, class and page.
+/// Characters of one batch, shape and page.
 #[derive(Clone, Debug)]
 pub(super) struct Run {
     pub batch: usize,
-    /// Among the survey's members.
+    /// Among the layout's members.
     pub members: Range<usize>,
-    pub class: usize,
+    pub shape: usize,
     pub page: usize,
     pub words: u64,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Survey {
+pub(super) struct BatchLayout {
     batch: usize,
     /// How many characters the frame has before this batch.
     pub first: usize,
     pub members: Vec<Member>,
-    /// Members whose slots have no home for their asset yet.
-    newcomers: Vec<usize>,
+    /// Members whose slots have no allocation for their asset yet.
+    unallocated: Vec<usize>,
     pub runs: Vec<Run>,
 }
 
-impl Survey {
-    /// Finds every home but the newcomers', which [`settle`](Self::settle) builds.
+impl BatchLayout {
+    /// Finds every allocation but the unallocated', which [`allocate`](Self::allocate) builds.
     pub fn take(&mut self, inputs: &Inputs, pages: &Pages, index: usize) -> Result<()> {
         let batch = &inputs.frame.batches()[index];
         self.batch = index;
         self.members.clear();
         self.members.reserve(batch.instances.len());
-        self.newcomers.clear();
+        self.unallocated.clear();
         for (index, (instance, &epoch)) in batch.instances.iter().zip(&batch.epochs).enumerate() {
-            let (class, slot) = (Inputs::class_of(instance), instance.slot);
+            let (shape, slot) = (Inputs::shape_of(instance), instance.slot);
             let words = instance.words().len() + inputs.words_before(batch, instance);
             let mut member = Member {
                 index: index as u32,
                 slot,
-                class: class as u32,
+                shape: shape as u32,
                 words: words as u32,
                 ..Member::default()
             };
-            if let Some(tenant) = pages.tenant(slot, &inputs.classes[class]) {
-                member.home = tenant.home;
-                member.continues = tenant.visit(slot, epoch, inputs.serial)?;
+            if let Some(owner) = pages.owner(slot, &inputs.shapes[shape]) {
+                member.allocation = owner.allocation;
+                member.continues = owner.visit(slot, epoch, inputs.serial)?;
             } else {
-                self.newcomers.push(index);
+                self.unallocated.push(index);
             }
             self.members.push(member);
         }
-        if self.newcomers.is_empty() {
+        if self.unallocated.is_empty() {
             self.sort_into_runs();
         }
         Ok(())
     }
 
-    /// Houses the newcomers, which only one thread at a time can do.
-    pub fn settle(&mut self, inputs: &Inputs, pages: &mut Pages) -> Result<()> {
+    /// Houses the unallocated, which only one thread at a time can do.
+    pub fn allocate(&mut self, inputs: &Inputs, pages: &mut Pages) -> Result<()> {
         let epochs = &inputs.frame.batches()[self.batch].epochs;
-        for &index in &self.newcomers {
+        for &index in &self.unallocated {
             let member = &mut self.members[index];
-            let tenant = pages.move_in(member.slot, &inputs.classes[member.class as usize])?;
-            member.home = tenant.home;
-            tenant.visit(member.slot, epochs[index], inputs.serial)?;
+            let owner = pages.assign(member.slot, &inputs.shapes[member.shape as usize])?;
+            member.allocation = owner.allocation;
+            owner.visit(member.slot, epochs[index], inputs.serial)?;
         }
-        if !self.newcomers.is_empty() {
+        if !self.unallocated.is_empty() {
             self.sort_into_runs();
         }
         Ok(())
     }
 
     fn sort_into_runs(&mut self) {
-        let key = |member: &Member| u64::from(member.home.page) << 32 | u64::from(member.class);
+        let key =
+            |member: &Member| u64::from(member.allocation.page) << 32 | u64::from(member.shape);
         self.members.sort_unstable_by_key(|member| (key(member), member.index));
         self.runs.clear();
         let mut start = 0;
@@ -114,8 +115,8 @@ impl Survey {
         Run {
             batch: self.batch,
             members: range,
-            class: members[0].class as usize,
-            page: members[0].home.page as usize,
+            shape: members[0].shape as usize,
+            page: members[0].allocation.page as usize,
             words: members.iter().map(|member| u64::from(member.words)).sum(),
         }
     }

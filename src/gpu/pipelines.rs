@@ -1,0 +1,210 @@
+//! Compiles the kernel's variants, ahead of time if the host asks, and keeps them.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+
+use wgpu::{BindGroupLayout, ComputePipeline, Device, ErrorFilter};
+
+use super::kernel::Variant;
+use super::memory::caught;
+use crate::error::{Error, Result};
+
+const LABEL: Option<&str> = Some("throng kernel");
+
+/// The work of compiling a kernel that can pose any frame of any kinds. It can run on any thread.
+///
+/// [`Evaluator::compile_ahead`](super::Evaluator::compile_ahead) makes one.
+#[derive(Debug)]
+#[must_use = "nothing is compiled until it is run"]
+pub struct Compilation {
+    cache: Arc<Cache>,
+    variant: Variant,
+}
+
+impl Compilation {
+    /// Compiles the kernel and hands it to the evaluator. This can take seconds.
+    ///
+    /// It fails with [`Error::Gpu`], which gives the driver's reason, if the kernel does not compile.
+    pub fn run(self) -> Result<()> {
+        if self.cache.find(|made| made == self.variant).is_none() {
+            self.cache.compile(self.variant)?;
+        }
+        Ok(())
+    }
+}
+
+/// A compiled variant.
+#[derive(Clone, Debug)]
+pub(super) struct Kernel {
+    pub variant: Variant,
+    pub pipeline: ComputePipeline,
+}
+
+/// The kernels compiled so far, which share one layout.
+#[derive(Debug)]
+struct Cache {
+    device: Device,
+    layout: BindGroupLayout,
+    kernels: Mutex<Vec<Kernel>>,
+}
+
+impl Cache {
+    fn kernels(&self) -> MutexGuard<'_, Vec<Kernel>> {
+        self.kernels.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn find(&self, suits: impl Fn(Variant) -> bool) -> Option<Kernel> {
+        self.kernels().iter().find(|kernel| suits(kernel.variant)).cloned()
+    }
+
+    fn compile(&self, variant: Variant) -> Result<Kernel> {
+        let coherent = self.device.features().contains(wgpu::Features::MEMORY_DECORATION_COHERENT);
+        let pipeline = compile(&self.device, &self.layout, variant.source(coherent))?;
+        let kernel = Kernel { variant, pipeline };
+        self.kernels().push(kernel.clone());
+        Ok(kernel)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Pipelines {
+    cache: Arc<Cache>,
+    /// Whether the host has asked that `encode` not wait for the compiler.
+    compiles_ahead: bool,
+    /// The latest variant that was compiled in the background, and the thread that does so.
+    background: Option<(Variant, JoinHandle<()>)>,
+}
+
+impl Pipelines {
+    pub fn new(device: &Device) -> Self {
+        let layout = storage_layout(device, 4, 4);
+        let cache = Cache { device: device.clone(), layout, kernels: Mutex::default() };
+        Self { cache: Arc::new(cache), compiles_ahead: false, background: None }
+    }
+
+    pub fn layout(&self) -> &BindGroupLayout {
+        &self.cache.layout
+    }
+
+    pub fn compile_ahead(&mut self, variant: Variant) -> Compilation {
+        self.compiles_ahead = true;
+        Compilation { cache: Arc::clone(&self.cache), variant }
+    }
+
+    /// The kernel of `wanted`, or a more general one while that compiles in the background.
+    pub fn get(&mut self, wanted: Variant) -> Result<Kernel> {
+        if let Some(kernel) = self.cache.find(|made| made == wanted) {
+            return Ok(kernel);
+        }
+        match self.cache.find(|made| self.compiles_ahead && made.covers(wanted)) {
+            Some(general) => {
+                self.compile_in_background(wanted);
+                Ok(general)
+            }
+            None => self.cache.compile(wanted),
+        }
+    }
+
+    /// If no thread starts or the variant does not compile, the general kernel stays in use.
+    fn compile_in_background(&mut self, variant: Variant) {
+        let background = self.background.as_ref();
+        if background.is_some_and(|(tried, thread)| *tried == variant || !thread.is_finished()) {
+            return;
+        }
+        let cache = Arc::clone(&self.cache);
+        let builder = thread::Builder::new().name("throng compiler".into());
+        let thread = builder.spawn(move || _ = cache.compile(variant));
+        self.background = thread.ok().map(|thread| (variant, thread));
+    }
+}
+
+impl Drop for Pipelines {
+    /// A driver can crash if the process exits while it is compiling.
+    fn drop(&mut self) {
+        if let Some((_, thread)) = self.background.take() {
+            _ = thread.join();
+        }
+    }
+}
+
+/// A layout of storage buffers that are read, then some that are written, then one uniform buffer.
+pub(super) fn storage_layout(device: &Device, read: u32, written: u32) -> BindGroupLayout {
+    let entry = |binding: u32| wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty: wgpu::BindingType::Buffer {
+            ty: match binding < read + written {
+                true => wgpu::BufferBindingType::Storage { read_only: binding < read },
+                false => wgpu::BufferBindingType::Uniform,
+            },
+            has_dynamic_offset: false,
+            min_binding_size: None,
+        },
+        count: None,
+    };
+    let entries: Vec<_> = (0..=read + written).map(entry).collect();
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+        label: LABEL,
+        entries: &entries,
+    })
+}
+
+/// Compiles WGSL that has one entry point. Outside an error scope, wgpu would panic on a failure.
+pub(super) fn compile(
+    device: &Device,
+    layout: &BindGroupLayout,
+    source: String,
+) -> Result<ComputePipeline> {
+    let scopes = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory]
+        .map(|filter| device.push_error_scope(filter));
+    let source = wgpu::ShaderSource::Wgsl(source.into());
+    let layout = wgpu::PipelineLayoutDescriptor {
+        label: LABEL,
+        bind_group_layouts: &[Some(layout)],
+        immediate_size: 0,
+    };
+    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: LABEL,
+        layout: Some(&device.create_pipeline_layout(&layout)),
+        module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: LABEL, source }),
+        entry_point: None,
+        // The kernel reads no workgroup memory that it has not written.
+        compilation_options: wgpu::PipelineCompilationOptions {
+            zero_initialize_workgroup_memory: false,
+            ..Default::default()
+        },
+        cache: None,
+    });
+    // Scopes pop in reverse. A validation error may only be the effect of one of the others.
+    let [validation, internal, memory] = scopes;
+    match (caught(memory), caught(internal).or(caught(validation))) {
+        (Some(_), _) => Err(Error::OutOfMemory("the kernel's code on the GPU".into())),
+        (_, Some(error)) => Err(Error::Gpu(format!("the kernel does not compile: {error}"))),
+        (None, None) => Ok(pipeline),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kernel_that_does_not_compile_is_an_error_that_says_why() {
+        let instance =
+            wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle().with_env());
+        let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
+        let (device, _queue) =
+            pollster::block_on(adapter.request_device(&Default::default())).unwrap();
+        let layout = storage_layout(&device, 1, 1);
+        for (source, reason) in [
+            ("@compute @workgroup_size(1) fn main() { missing(); }", "missing"),
+            ("@compute @workgroup_size(4096) fn main() {}", "4096"),
+        ] {
+            let failure = compile(&device, &layout, source.into());
+            assert!(
+                matches!(&failure, Err(Error::Gpu(why)) if why.contains(reason)),
+                "{failure:?}"
+            );
+        }
+    }
+}
