@@ -8,10 +8,11 @@ use rayon::prelude::*;
 
 use super::check::within_limit;
 use super::clip::{Baked, Baker};
+use super::extents::{self, Extents, JointRange, OffsetUnits};
 use super::geometry::{Geometry, MeshBinding};
 use super::legs::{self, Legs};
 use super::packed::{ClipTrack, PackedClip};
-use super::palette::{Binding, Hull, PaletteBuilder};
+use super::palette::PaletteBuilder;
 use super::rig::largest_scale;
 use super::strides;
 use super::{
@@ -199,8 +200,14 @@ impl AssetBuilder {
             .map(|&(animation, options)| baker.bake(animation, options))
             .collect();
 
-        let morph_reach = geometry.morphs.iter().map(|morph| morph.extent).sum();
-        let radius = bounding_radius(&rig, &baked, &palette.bindings, &hulls, morph_reach);
+        let ranges = JointRange::of_all(&rig, &baked);
+        let morph_reach = extents::morph_reach(&geometry.morphs, &baked);
+        let full_morphs: f32 = geometry.morphs.iter().map(|morph| morph.extent).sum();
+        let radius = Extents::new(&rig, &ranges, 1).of_meshes(
+            &palette.bindings,
+            &hulls,
+            full_morphs.max(morph_reach[0] + morph_reach[1]),
+        );
         if !radius.is_finite() {
             return Err(Diagnostic::new(
                 "",
@@ -227,6 +234,7 @@ impl AssetBuilder {
         }
         // The SIMD evaluator loads a whole block of keys wherever one starts.
         words.extend([0; BLOCK]);
+        legs::aim_knees(&rig, &self.legs, &clips, &mut words);
         let strides = strides::measure(&rig, &mut self.legs, &clips, &words);
 
         let rest_matrices =
@@ -250,6 +258,9 @@ impl AssetBuilder {
             strides,
             materials: model.materials,
             textures: model.textures,
+            offset_units: OffsetUnits::of_all(&rig, &ranges),
+            ranges,
+            morph_reach,
             rig,
             clips,
             words,
@@ -291,42 +302,4 @@ impl AssetBuilder {
 /// Whether `matrix` does more to directions than turn them and stretch them all alike.
 fn shears(matrix: &Affine3A) -> bool {
     matrix.matrix3.determinant() <= 0.998 * largest_scale(matrix).powi(3)
-}
-
-/// How far from the origin any vertex can get: every bone at its longest, laid end to end.
-fn bounding_radius(
-    rig: &Rig,
-    clips: &[Baked],
-    bindings: &[Binding],
-    hulls: &[Hull],
-    morph_reach: f32,
-) -> f32 {
-    let mut reaches: Vec<(f32, f32)> = Vec::with_capacity(rig.len());
-    for joint in rig.joints() {
-        let rest = rig.rest(joint);
-        let mut extremes =
-            [(rest.translation.length(), rest.scale.abs().max_element()), (0.0, 1.0)];
-        for baked in clips {
-            let (length, scale) = baked.extremes[joint.index()];
-            let most = &mut extremes[usize::from(baked.clip.additive().is_some())];
-            *most = (most.0.max(length), most.1.max(scale));
-        }
-        let [posed, added] = extremes;
-        let (distance, scale) =
-            rig.parent(joint).map_or((0.0, 1.0), |parent| reaches[parent.index()]);
-        reaches.push((distance + scale * (posed.0 + added.0), scale * posed.1 * added.1));
-    }
-    // On bones of no length such a scale gives only NaNs, which the maximum below can pass over.
-    if reaches.iter().any(|(_, scale)| !scale.is_finite()) {
-        return f32::INFINITY;
-    }
-    let entries =
-        bindings.iter().zip(hulls).filter(|(_, hull)| !hull.is_empty()).map(|(binding, hull)| {
-            let (distance, scale) = reaches[binding.joint.index()];
-            distance + scale * hull.grown(morph_reach).furthest(&binding.offset)
-        });
-    entries
-        .chain(reaches.iter().map(|(distance, _)| *distance))
-        .max_by(f32::total_cmp)
-        .unwrap_or(0.0)
 }

@@ -1,11 +1,23 @@
-//! The legs that an IK step plants, and what is known of them at rest.
+//! The legs that an IK step plants, and the way that their knees bend.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3};
 
-use super::{JointId, Rig};
+use super::packed::{PackedClip, read_slice, words_in};
+use super::{Clip, JointId, Rig};
 use crate::error::{Error, Result};
 use crate::limits;
+use crate::math::Transform;
+
+/// The pelvis sinks by no more than this share of a leg's length.
+pub(crate) const DEEPEST_SINK: f32 = 0.6;
+/// A knee nearer than this share of the thigh to the line from hip to ankle, about 15 degrees of
+/// bend, may be locked past straight. So it does not tell which way the knee bends.
+const LOCKED_KNEE: f32 = 0.13;
+/// Nearer than this share, about 3 degrees, a knee is straight.
+const STRAIGHT_KNEE: f32 = 0.03;
+/// Each clip's knees are measured at this many moments.
+const MOMENTS: u16 = 12;
 
 /// The three joints of a two-bone leg.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,13 +79,6 @@ impl PackedLeg {
     }
 
     fn new(rig: &Rig, pelvis: JointId, leg: Leg) -> Self {
-        let [hip, knee, ankle] = [leg.hip, leg.knee, leg.ankle]
-            .map(|joint| Vec3::from(rig.rest_matrix(joint).translation));
-        let bend = (knee - hip).reject_from_normalized((ankle - hip).normalize_or(Vec3::NEG_Y));
-        let bent = bend.length() > 0.03 * knee.distance(hip);
-        let hip_rotation = rig
-            .lineage(Some(leg.hip))
-            .fold(Quat::IDENTITY, |below, joint| rig.rest(joint).rotation * below);
         Self {
             hip: leg.hip.0.into(),
             knee: leg.knee.0.into(),
@@ -84,8 +89,56 @@ impl PackedLeg {
                 (false, true) => Self::ANKLE_ON_PELVIS,
                 (false, false) => Self::ANKLE_FREE,
             },
-            pole: hip_rotation.inverse() * if bent { bend.normalize() } else { Vec3::Z },
-            foot_height: ankle.y,
+            pole: Vec3::Z,
+            foot_height: rig.rest_matrix(leg.ankle).translation.y,
+        }
+    }
+
+    /// The hip's rotation in model space, and in the hip's space the knee's offset from the line
+    /// from hip to ankle, as a share of the thigh.
+    fn bend(&self, rig: &Rig, local: impl Fn(JointId) -> Transform) -> (Quat, Vec3) {
+        let lineage = |joint| rig.lineage(Some(joint)).map(&local);
+        let [hip, knee, ankle] = self.joints().map(|joint| {
+            let matrix =
+                lineage(joint).fold(Affine3A::IDENTITY, |below, own| own.to_affine() * below);
+            Vec3::from(matrix.translation)
+        });
+        let rotation =
+            lineage(self.joints()[0]).fold(Quat::IDENTITY, |below, own| own.rotation * below);
+        let (thigh, axis) = ((knee - hip).normalize_or_zero(), (ankle - hip).normalize_or_zero());
+        let rotation = rotation.normalize();
+        (rotation, rotation.conjugate() * (thigh - axis * thigh.dot(axis)))
+    }
+
+    /// The way that the clips bend the knee. If they hardly do, that is the way it is bent at rest,
+    /// unless it is straight or locked backwards there, and then it is forwards.
+    fn find_pole(&self, rig: &Rig, clips: &[Clip], words: &[u32]) -> Vec3 {
+        let (rest_rotation, at_rest) = self.bend(rig, |joint| rig.rest(joint));
+        let mut sum = Vec3::ZERO;
+        for clip in clips.iter().filter(|clip| clip.additive().is_none()) {
+            let packed = PackedClip::new(words, clip.address, rig);
+            for moment in 0..=MOMENTS {
+                let time = clip.duration() * f32::from(moment) / f32::from(MOMENTS);
+                let at = packed.interval(time * clip.rate);
+                let (_, bend) = self.bend(rig, |joint| packed.sample(rig, joint, at));
+                sum += bend * (bend.length() - LOCKED_KNEE).max(0.0);
+            }
+        }
+        let forwards = rest_rotation.conjugate() * Vec3::Z;
+        let is_backwards = at_rest.dot(forwards) < -0.7 * at_rest.length();
+        let is_bent = at_rest.length() > if is_backwards { LOCKED_KNEE } else { STRAIGHT_KNEE };
+        sum.normalize_or(if is_bent { at_rest.normalize() } else { forwards })
+    }
+}
+
+/// Gives each leg of `sets`, which are packed in `words` as the clips are, its pole.
+pub(super) fn aim_knees(rig: &Rig, sets: &[Legs], clips: &[Clip], words: &mut [u32]) {
+    for set in sets {
+        for leg in 0..set.count {
+            let start = set.address as usize + leg * words_in::<PackedLeg>();
+            let mut leg: PackedLeg = read_slice(&words[start..], 1)[0];
+            leg.pole = leg.find_pole(rig, clips, words);
+            words[start..][..words_in::<PackedLeg>()].copy_from_slice(bytemuck::cast_slice(&[leg]));
         }
     }
 }

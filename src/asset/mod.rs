@@ -7,6 +7,7 @@ mod animation;
 mod builder;
 mod check;
 mod clip;
+mod extents;
 mod geometry;
 mod legs;
 mod model;
@@ -22,10 +23,11 @@ pub use builder::AssetBuilder;
 pub(crate) use check::within_limit;
 pub(crate) use clip::packed;
 pub use clip::{Additive, Clip, ClipId, ClipOptions, Reference, RootPose, Space};
+pub(crate) use extents::{Extent, Extents, JointRange, OffsetUnits, most};
 pub use geometry::{AssetMesh, AssetMorph};
 pub(crate) use geometry::{Geometry, Influences, MorphOffset};
+pub(crate) use legs::{DEEPEST_SINK, Legs, PackedLeg};
 pub use legs::{Leg, LegsId};
-pub(crate) use legs::{Legs, PackedLeg};
 pub use model::{Expression, Material, Mesh, Model, MorphTarget, Node, Skin, Texture};
 pub(crate) use palette::{Binding, Hull};
 pub(crate) use rig::largest_scale;
@@ -72,6 +74,13 @@ pub struct Asset {
     pub(crate) timed_keys: bool,
     /// Whether any clip keys a morph weight.
     pub(crate) keys_morphs: bool,
+    /// For each joint.
+    pub(crate) ranges: Vec<JointRange>,
+    /// For each block of joints.
+    pub(crate) offset_units: Vec<OffsetUnits>,
+    /// The most that morph targets move a vertex along any axis: at rest or in a plain clip, and
+    /// then in an additive one.
+    pub(crate) morph_reach: [f32; 2],
     radius: f32,
     materials: Vec<Material>,
     textures: Vec<Texture>,
@@ -160,7 +169,8 @@ impl Asset {
         self.rig.diagonal
     }
 
-    /// The radius of a sphere about the model's origin that holds it in any blend of its clips.
+    /// The radius of a sphere about the model's origin that holds it in any blend of its clips,
+    /// with one additive clip on top.
     pub fn radius(&self) -> f32 {
         self.radius
     }

@@ -225,8 +225,10 @@ impl Rig {
     }
 }
 
+#[inline]
 pub(crate) fn largest_scale(matrix: &Affine3A) -> f32 {
-    matrix.x_axis.length().max(matrix.y_axis.length()).max(matrix.z_axis.length())
+    let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis];
+    x.length_squared().max(y.length_squared()).max(z.length_squared()).sqrt()
 }
 
 fn choose_joints(model: &Model, order: &[usize]) -> Vec<bool> {

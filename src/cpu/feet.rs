@@ -4,7 +4,7 @@ use glam::{Quat, Vec3, Vec3Swizzles};
 
 use super::steps::{Locals, into_space, mesh_rotation, model_matrix, turned};
 use crate::asset::packed::read_slice;
-use crate::asset::{JointId, PackedLeg, Rig};
+use crate::asset::{DEEPEST_SINK, JointId, PackedLeg, Rig};
 use crate::limits;
 use crate::math::nlerp;
 use crate::program::Character;
@@ -13,8 +13,6 @@ use crate::program::encoding::{Feet, PackedFooting};
 /// IK straightens a leg no further than this share of its length, unless the clip does. The knee's
 /// speed is unbounded at full reach, which is the snap that this avoids.
 const STRAIGHTEST: f32 = 0.985;
-/// The pelvis sinks by no more than this share of a leg's length.
-const DEEPEST_SINK: f32 = 0.6;
 /// A knee nearer than this share of the thigh to the line from hip to ankle leans toward its pole.
 const NEARLY_STRAIGHT: f32 = 0.05;
 /// Keeps the knee's square root away from zero, where rounding would shake it. A share of the thigh.
@@ -105,7 +103,13 @@ pub(super) fn plant(feet: Feet, character: &Character, pose: &mut (impl Locals +
         |joint: JointId, by: Vec3| into_space(&model_matrix(rig, pose, rig.parent(joint)), by);
     let pelvis_shift = shift(feet.pelvis, Vec3::NEG_Y * sink);
     let mut changes = [([Quat::IDENTITY; 3], Vec3::ZERO); limits::LEGS];
+    let is_wanted = |leg: &PackedLeg| {
+        character.wanted.is_none_or(|wanted| leg.joints().iter().any(|joint| wanted[joint.index()]))
+    };
     for ((change, stance), leg) in changes.iter_mut().zip(&stances).zip(legs) {
+        if !is_wanted(leg) {
+            continue;
+        }
         let [hip, knee, ankle] = leg.joints();
         let (hip_turn, knee_turn) =
             stance.solve(sink, mesh_rotation(rig, pose, Some(hip)) * leg.pole);
@@ -124,7 +128,8 @@ pub(super) fn plant(feet: Feet, character: &Character, pose: &mut (impl Locals +
         *change = (turns.map(|(joint, turn)| turned(rig, pose, joint, turn)), ankle_shift);
     }
     translate(pose, feet.pelvis, pelvis_shift);
-    for ((rotations, ankle_shift), leg) in changes.into_iter().zip(legs) {
+    for (&(rotations, ankle_shift), leg) in changes.iter().zip(legs).filter(|own| is_wanted(own.1))
+    {
         let joints = leg.joints();
         joints
             .into_iter()

@@ -1,20 +1,14 @@
 //! Poses single characters, or just a few of their joints.
 
-use glam::{Affine3A, Quat, Vec3, Vec4};
+use glam::{Affine3A, Vec4};
 
-use super::reference::Machine;
-use super::simd;
-use super::steps::Locals;
+use super::simd::{self, FASTEST_RATE};
 use crate::asset::packed::read_slice;
-use crate::asset::{Asset, JointId, PackedLeg, Rig};
+use crate::asset::{Asset, JointId, PackedLeg};
 use crate::error::{Error, Result};
-use crate::math::{Placement, PoseBlock, Transform};
+use crate::math::{Placement, PoseBlock};
 use crate::program::encoding::{Instruction, Step};
 use crate::program::{Character, HeightField, InertialOffsets, Program, mixed_strides};
-
-/// An offset that changes faster than this has met a step key, not a motion. In Rodrigues units (a
-/// quarter of a radian), diagonals, or multiples of the rest scale, each a second.
-const FASTEST_RATE: f32 = 40.0;
 
 /// One source of poses, at a switch and a moment later.
 #[derive(Clone, Copy, Debug)]
@@ -46,12 +40,11 @@ impl Moments<'_> {
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Poser {
-    machine: Machine,
+    machine: simd::Machine,
+    /// Whether each of the rig's first joints is asked for, or is above one that is.
     wanted: Vec<bool>,
-    joints: Vec<JointId>,
     matrices: Vec<Affine3A>,
     found: Vec<Affine3A>,
-    whole_poses: simd::Machine,
     captured: [Vec<PoseBlock>; 4],
 }
 
@@ -61,7 +54,7 @@ impl Poser {
         Self::default()
     }
 
-    /// The model-space matrix of each of `joints`, evaluating only the joints that they depend on.
+    /// The model-space matrix of each of `joints`, leaving out the work that only other joints need.
     ///
     /// `placement` and `ground` matter only to a program that plants its feet.
     pub fn joints(
@@ -77,17 +70,25 @@ impl Poser {
             return Err(Error::WrongKind);
         }
         placement.check()?;
-        self.choose_joints(&character, joints);
-        let locals = self.machine.run(&character, &self.joints);
-        self.matrices.resize(rig.len(), Affine3A::IDENTITY);
-        for &joint in &self.joints {
-            let local = locals[joint.index()].to_affine();
-            self.matrices[joint.index()] =
-                rig.parent(joint).map_or(local, |parent| self.matrices[parent.index()] * local);
-        }
+        self.wanted.clear();
+        joints.iter().for_each(|&joint| self.want(asset, joint));
+        self.pose(character, &Affine3A::IDENTITY);
         self.found.clear();
         self.found.extend(joints.iter().map(|joint| self.matrices[joint.index()]));
         Ok(&self.found)
+    }
+
+    /// The matrices of at least the rig's first `count` joints, in the space that `root` leads to.
+    pub(crate) fn first_joints(
+        &mut self,
+        character: Character,
+        count: usize,
+        root: &Affine3A,
+    ) -> &[Affine3A] {
+        self.wanted.clear();
+        self.wanted.resize(count, true);
+        self.pose(character, root);
+        &self.matrices
     }
 
     /// Measures into `offsets` how the `displayed` pose differs from the `incoming` one, to decay
@@ -106,73 +107,70 @@ impl Poser {
         if !(duration.is_finite() && duration >= 0.0) {
             return Err(Error::Argument(format!("inertialization cannot last {duration} seconds")));
         }
-        let rig = asset.rig();
         let programs = [displayed.now, incoming.now, displayed.ahead, incoming.ahead];
         for (pose, program) in self.captured.iter_mut().zip(programs) {
             let character = program.character(asset, Placement::IDENTITY, None)?;
-            pose.clear();
-            pose.extend_from_slice(&self.whole_poses.run_exactly(&character)[..rig.blocks()]);
+            std::mem::swap(pose, self.machine.run_exactly(&character));
         }
-        let of_joint = |joint| {
-            offset_and_rate(rig, joint, self.captured.each_ref().map(|pose| pose.local(joint)))
-        };
-        offsets.set(asset, duration, rig.joints().map(of_joint));
+        let poses = self.captured.each_ref().map(Vec::as_slice);
+        offsets.fill(asset, duration, |planes| simd::measure_offsets(asset, poses, planes));
         for (leg, stride) in offsets.strides.iter_mut().enumerate() {
             *stride = stride_offset_and_rate(asset, leg, programs);
         }
         Ok(())
     }
 
-    /// Lists `asked`, the joints that the program's steps read, and all their ancestors.
-    fn choose_joints(&mut self, character: &Character, asked: &[JointId]) {
-        let rig = character.asset.rig();
-        self.wanted.clear();
-        self.wanted.resize(rig.len(), false);
-        let mut want = |joint: JointId| {
-            for above in rig.lineage(Some(joint)) {
-                if std::mem::replace(&mut self.wanted[above.index()], true) {
-                    break;
-                }
-            }
-        };
-        asked.iter().copied().for_each(&mut want);
-        for instruction in character.instructions.clone() {
-            // Other steps change a joint from its ancestors alone, which is harmless if it is unwanted.
-            if let Instruction::Step(Step::Feet(feet)) = instruction {
-                let legs =
-                    read_slice(&character.asset.words[feet.footing.legs as usize..], feet.legs);
-                legs.iter().flat_map(PackedLeg::joints).for_each(&mut want);
+    /// Wants a joint and its ancestors.
+    fn want(&mut self, asset: &Asset, joint: JointId) {
+        self.include(joint);
+        for above in asset.rig().lineage(Some(joint)) {
+            if std::mem::replace(&mut self.wanted[above.index()], true) {
+                break;
             }
         }
-        self.joints.clear();
-        self.joints.extend(rig.joints().filter(|joint| self.wanted[joint.index()]));
+    }
+
+    /// Has the program run on a joint, wanted or not.
+    fn include(&mut self, joint: JointId) {
+        if self.wanted.len() <= joint.index() {
+            self.wanted.resize(joint.index() + 1, false);
+        }
+    }
+
+    /// Finds the matrices of the wanted joints.
+    fn pose(&mut self, character: Character, root: &Affine3A) {
+        let asset = character.asset;
+        self.include_step_joints(&character);
+        let character = Character { wanted: Some(&self.wanted), ..character };
+        let pose = self.machine.run_exactly(&character);
+        self.matrices.resize(self.matrices.len().max(self.wanted.len()), Affine3A::IDENTITY);
+        simd::joint_matrices(asset.rig(), pose, &self.wanted, root, &mut self.matrices);
+    }
+
+    fn include_step_joints(&mut self, character: &Character) {
+        let (asset, mut has_planted) = (character.asset, false);
+        self.include(JointId(0));
+        for instruction in character.instructions.clone() {
+            match instruction {
+                Instruction::Step(Step::Turn(turns)) => {
+                    turns.iter().for_each(|turn| self.include(JointId(turn.joint as u16)));
+                }
+                Instruction::Step(Step::Override(joint, ..)) => self.include(joint),
+                Instruction::Step(Step::Feet(feet)) => {
+                    let legs = read_slice(&asset.words[feet.footing.legs as usize..], feet.legs);
+                    for joint in legs.iter().flat_map(PackedLeg::joints) {
+                        // Only wanted legs are solved, and these may hang from an earlier step's.
+                        if has_planted { self.want(asset, joint) } else { self.include(joint) }
+                    }
+                    has_planted = true;
+                }
+                _ => {}
+            }
+        }
     }
 }
 
-/// From the displayed and incoming transforms now, then from both ahead.
-fn offset_and_rate(
-    rig: &Rig,
-    joint: JointId,
-    [shown, incoming, shown_ahead, incoming_ahead]: [Transform; 4],
-) -> [Vec3; 6] {
-    let offset = |shown: Transform, incoming: Transform, side: Quat| {
-        let turn = shown.rotation * incoming.rotation.conjugate();
-        let turn = if turn.dot(side) < 0.0 { -turn } else { turn };
-        let rodrigues = turn.xyz() / (1.0 + turn.w).max(0.25);
-        (turn, [shown.translation - incoming.translation, rodrigues, shown.scale - incoming.scale])
-    };
-    let (turn, now) = offset(shown, incoming, Quat::IDENTITY);
-    let (_, ahead) = offset(shown_ahead, incoming_ahead, turn);
-    let units =
-        [rig.diagonal / rig.parent_scale(joint), 1.0, rig.rest(joint).scale.abs().max_element()];
-    let rates = [0, 1, 2].map(|channel| {
-        let rate = (ahead[channel] - now[channel]) / Moments::AHEAD;
-        if rate.length() <= FASTEST_RATE * units[channel] { rate } else { Vec3::ZERO }
-    });
-    [now[0], now[1], now[2], rates[0], rates[1], rates[2]]
-}
-
-/// The same for a leg's stride, from the programs in that order.
+/// A leg's stride offset and its rate, from the displayed and incoming programs now and then ahead.
 fn stride_offset_and_rate(asset: &Asset, leg: usize, programs: [&Program; 4]) -> [Vec4; 2] {
     let [shown, incoming, shown_ahead, incoming_ahead] = programs.map(|program| {
         let offsets = program.offsets.as_ref().map(|(_, offsets)| &**offsets);

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 use super::held::Held;
-use super::spheres::SphereCache;
 use super::step::Report;
 use super::{Character, CharacterId, CharacterMut, Library};
 use crate::Placement;
@@ -31,7 +30,6 @@ pub(super) struct Block {
     pub commands: Vec<(u8, Command)>,
     pub inertia: Inertia,
     pub held: Held,
-    pub spheres: SphereCache,
 }
 
 #[derive(Debug)]
@@ -81,7 +79,6 @@ impl Block {
             commands: Vec::with_capacity(BLOCK_SIZE),
             inertia: Inertia::default(),
             held: Held::default(),
-            spheres: SphereCache::default(),
         }
     }
 
@@ -109,7 +106,6 @@ impl Block {
 
     #[inline]
     pub fn character_mut<'a>(&'a mut self, library: &'a Library, index: usize) -> CharacterMut<'a> {
-        self.spheres.forget();
         let words = self.words_of(index);
         let record = &mut self.records[index];
         let (words, nodes, commands) =

@@ -13,6 +13,7 @@ impl Crowd {
     /// Sets the terrain that feet are planted on. Each frame that the crowd writes carries it.
     pub fn set_ground(&mut self, ground: Option<Arc<HeightField>>) {
         self.library.ground = ground;
+        self.blocks.discard_index();
     }
 
     /// The terrain that feet are planted on.

@@ -58,7 +58,8 @@ impl Block {
         let (mut held, diagonal) = (self.held.lock(), library.assets[self.kind].diagonal());
         for place in (0..self.records.len()).filter(|&place| self.records[place].is_taken()) {
             let character = self.character(library, place);
-            if !culler.sees(character.record.placement.position, character.radius(0.0)) {
+            let position = character.record.placement.position;
+            if !character.subject().may_be_seen(|radius| culler.sees(position, radius)) {
                 continue;
             }
             let mut instance = character.instance();

@@ -7,13 +7,12 @@ mod detail;
 mod frame;
 mod handles;
 mod held;
+mod hit;
 mod library;
 mod query;
-mod ray;
 mod request;
 mod snapshot;
 mod spawn;
-mod spheres;
 mod step;
 mod targets;
 mod trace;
@@ -30,9 +29,10 @@ pub use handles::{
     CharacterId, Curve, Expression, Kind, Mask, Montage, Part, Profile, RequestId, Slot, Socket,
     Tag, Trigger, Value, Variable, VariableValue, Variant,
 };
+use hit::Blocks;
+pub use hit::{Hit, Ray};
 pub use library::Library;
 pub use query::{HitCapsule, Velocity};
-pub use ray::{Hit, Ray};
 pub use request::Request;
 pub use spawn::Spawn;
 pub use step::{Event, Step};
@@ -75,7 +75,7 @@ use crate::{Error, Result};
 #[doc(alias("AnimationPlayer", "Animator"))]
 pub struct Crowd {
     library: Library,
-    blocks: Vec<Block>,
+    blocks: Blocks,
     /// Where each character is, by the index in its id.
     addresses: Vec<Address>,
     free_indices: Vec<u32>,
@@ -106,7 +106,7 @@ impl Crowd {
     pub fn new() -> Self {
         Self {
             library: Library::new(),
-            blocks: Vec::new(),
+            blocks: Blocks::default(),
             addresses: Vec::new(),
             free_indices: Vec::new(),
             free_places: Vec::new(),
@@ -166,7 +166,7 @@ impl Crowd {
     #[inline]
     pub fn character_mut(&mut self, id: CharacterId) -> Result<CharacterMut<'_>> {
         let (block, place) = self.address(id)?;
-        Ok(self.blocks[block].character_mut(&self.library, place))
+        Ok(self.blocks.one_mut(block, place).character_mut(&self.library, place))
     }
 
     /// Every character, in the order of events and of a frame's instances.

@@ -4,12 +4,13 @@ use std::cell::RefCell;
 
 use glam::{Affine3A, Vec3};
 
+use super::hit::Capsule;
 use super::library::KindEntry;
 use super::{Character, Part, Socket};
 use crate::asset::{JointId, largest_scale};
 use crate::cpu::{Moments, Poser};
 use crate::graph::Updater;
-use crate::graph::procedural::{self, StateCopy, TickContext};
+use crate::graph::procedural::{ProceduralLod, StateCopy, TickContext};
 use crate::program::Program;
 use crate::{Placement, Result};
 
@@ -49,13 +50,14 @@ struct Workspace {
 thread_local! {
     static WORKSPACE: RefCell<Workspace> = RefCell::default();
     static AHEAD: RefCell<(StateCopy, Updater)> = RefCell::default();
+    static CAPSULES: RefCell<Vec<Capsule>> = RefCell::default();
     static JOINTS: RefCell<Vec<JointId>> = RefCell::default();
 }
 
 impl Character<'_> {
     /// Where a socket or joint is drawn: the matrix from its space to the world's.
     ///
-    /// It is exact at full detail, needs no frame, and evaluates only the joints that it depends on.
+    /// It is exact at full detail, needs no frame, and leaves out work that only other joints need.
     ///
     /// ```
     /// # fn fire(crowd: &throng::Crowd, id: throng::CharacterId) -> throng::Result<()> {
@@ -120,52 +122,43 @@ impl Character<'_> {
 
     /// Replaces `capsules` with those that rays can hit now. Hidden meshes have none.
     pub fn capsules(&self, capsules: &mut Vec<HitCapsule>) -> Result<()> {
-        capsules.clear();
-        self.each_capsule(self.drawn_placement().to_affine(), |capsule| capsules.push(capsule))
-    }
-
-    /// Calls `see` with each capsule, in the space that `from_model` leads to.
-    pub(super) fn each_capsule(
-        &self,
-        from_model: Affine3A,
-        mut see: impl FnMut(HitCapsule),
-    ) -> Result<()> {
-        let (capsules, hidden) = (self.entry.graph.capsules(), self.hidden_parts());
-        self.pose(&capsules.joints, |matrices| {
-            for (capsule, &matrix) in capsules.all.iter().zip(matrices) {
-                let matrix = from_model * matrix;
-                let [from, to] = capsule.ends.map(|end| matrix.transform_point3(end));
-                let radius = capsule.radius * largest_scale(&matrix);
-                if !capsule.is_hidden(hidden) && radius > 0.0 {
-                    let part = capsule.part.map(|index| self.entry.part(index));
-                    see(HitCapsule { joint: capsule.joint, part, from, to, radius });
-                }
-            }
+        let position = self.record.placement.position;
+        CAPSULES.with_borrow_mut(|posed| {
+            self.pose_capsules(posed)?;
+            let shown = posed.iter().enumerate().filter(|(_, capsule)| capsule.radius > 0.0);
+            capsules.clear();
+            capsules.extend(shown.map(|(index, &Capsule { from, to, radius, .. })| {
+                let (joint, part) = self.entry.joint_and_part(index);
+                HitCapsule { joint, part, from: position + from, to: position + to, radius }
+            }));
+            Ok(())
         })
     }
 
-    /// The radius of a sphere about its position that holds it, and `margin` model units more.
-    #[inline]
-    pub(super) fn radius(&self, margin: f32) -> f32 {
-        let graph = &self.entry.graph;
-        let scale = procedural::sized(graph, self.state.header, &self.record.placement).scale;
-        let mut radius = graph.asset.radius() + margin;
-        if graph.procedural.overrides().next().is_some() {
-            let own = procedural::own(graph, self.state.words);
-            radius = procedural::stray(graph, own, self.drawn_placement(), radius);
-        }
-        radius * scale
-    }
-
-    /// From model space to the world's axes. Leaving its position out keeps the precision of a
-    /// character far from the origin.
-    pub(super) fn about_position(&self) -> Affine3A {
-        Placement { position: Vec3::ZERO, ..self.drawn_placement() }.to_affine()
+    /// Replaces `posed` with each of its kind's capsules, relative to its position.
+    pub(super) fn pose_capsules(&self, posed: &mut Vec<Capsule>) -> Result<()> {
+        let (capsules, hidden) = (self.entry.graph.capsules(), self.hidden_parts());
+        self.with_program(|program, poser| {
+            let (drawn, ground) = (self.drawn_placement(), self.library.ground.as_deref());
+            let character = program.character(&self.entry.graph.asset, drawn, ground)?;
+            let matrices = poser.first_joints(character, capsules.joints, &about_position(drawn));
+            posed.clear();
+            posed.extend(capsules.all.iter().map(|capsule| {
+                let matrix = &matrices[capsule.joint.index()];
+                let [from, to] = capsule.ends;
+                let scale = if capsule.is_hidden(hidden) { 0.0 } else { largest_scale(matrix) };
+                let [from, to] = [matrix.transform_point3(from), matrix.transform_point3(to)];
+                let radius = capsule.radius * scale;
+                Capsule { from, to, radius, reach: from.distance(to) * 0.5 + radius }
+            }));
+            Ok(())
+        })
     }
 
     fn socket_from_position(&self, socket: Socket) -> Result<Affine3A> {
         let socket = self.entry.socket(socket)?;
-        self.pose(&[socket.joint], |found| self.about_position() * found[0] * socket.offset)
+        let from_model = about_position(self.drawn_placement());
+        self.pose(&[socket.joint], |found| from_model * found[0] * socket.offset)
     }
 
     /// Calls `read` with the model-space matrix of each of `joints`.
@@ -174,22 +167,33 @@ impl Character<'_> {
         joints: &[JointId],
         read: impl FnOnce(&[Affine3A]) -> T,
     ) -> Result<T> {
-        WORKSPACE.with_borrow_mut(|Workspace { program, poser }| {
-            self.write(
-                procedural::ProceduralLod { face: false, ..procedural::ProceduralLod::ALL },
-                program,
-            )?;
+        self.with_program(|program, poser| {
             let (asset, ground) = (&self.entry.graph.asset, self.library.ground.as_deref());
             poser.joints(asset, program, self.drawn_placement(), ground, joints).map(read)
         })
     }
+
+    /// Calls `run` with the program of its pose now. Every query gets its program here.
+    #[inline]
+    fn with_program<T>(&self, run: impl FnOnce(&Program, &mut Poser) -> Result<T>) -> Result<T> {
+        WORKSPACE.with_borrow_mut(|Workspace { program, poser }| {
+            self.write(ProceduralLod { face: false, ..ProceduralLod::ALL }, program)?;
+            run(program, poser)
+        })
+    }
+}
+
+/// From model space to the world's axes. Leaving the position out keeps the precision of a
+/// character far from the origin.
+fn about_position(drawn: Placement) -> Affine3A {
+    Placement { position: Vec3::ZERO, ..drawn }.to_affine()
 }
 
 impl KindEntry {
-    fn part(&self, index: usize) -> Part {
-        Part(super::handles::Handle {
-            kind: self.kind,
-            name: self.graph.procedural.parts[index].name,
-        })
+    /// What the capsule with this index follows, and what it belongs to.
+    pub(super) fn joint_and_part(&self, capsule: usize) -> (JointId, Option<Part>) {
+        let capsule = &self.graph.capsules().all[capsule];
+        let name = capsule.part.map(|index| self.graph.procedural.parts[index].name);
+        (capsule.joint, name.map(|name| Part(super::handles::Handle { kind: self.kind, name })))
     }
 }

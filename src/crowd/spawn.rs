@@ -78,7 +78,7 @@ impl Crowd {
         let header = Header::new(spawn.seed, variant, profile);
         let new =
             CharacterRecord { placement: spawn.placement, header, id, nodes: 0..0, epoch, tint };
-        self.blocks[block as usize].insert(&self.library, place.into(), new);
+        self.blocks.one_mut(block as usize, place.into()).insert(&self.library, place.into(), new);
         Ok(id)
     }
 
@@ -107,7 +107,7 @@ impl Crowd {
     /// ended, under its old id.
     pub fn despawn(&mut self, id: CharacterId) -> Result<()> {
         let (block_index, index) = self.address(id)?;
-        let block = &mut self.blocks[block_index];
+        let block = self.blocks.one_mut(block_index, index);
         let graph = &self.library.entries[block.kind].graph;
         WORKSPACE.with_borrow_mut(|work| {
             let events = work.updater.events();
@@ -148,7 +148,6 @@ impl Block {
         let tick = TickContext { dt: 0.0, fresh: true, placement, ground };
         procedural::advance(graph, &record.header, words, tick);
         self.inertia.set(index, None);
-        self.spheres.forget();
         match self.records.get_mut(index) {
             Some(free) => *free = record,
             None => self.records.push(record),

@@ -18,6 +18,7 @@
 mod active;
 mod advance;
 mod blend;
+mod bounds;
 pub(crate) mod compiled;
 mod context;
 mod cursor;

@@ -207,6 +207,7 @@ impl Frame {
             ground: self.ground.as_deref(),
             detail: instance.detail(),
             shears: instance.flags & PackedInstance::SHEARS != 0,
+            wanted: None,
         }
     }
 }

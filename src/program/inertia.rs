@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec4};
 
 use super::encoding::{PackedDecay, digest};
-use crate::asset::{Asset, JointId, UNIT_SCALE_TOLERANCE};
+use crate::asset::{Asset, Extent, JointId, UNIT_SCALE_TOLERANCE};
 use crate::math::{BLOCK, Transform, from_rodrigues};
 
 /// The x, y and z of translation, rotation and scale. As many planes of rates follow.
@@ -25,6 +25,8 @@ pub struct InertialOffsets {
     pub(crate) planes: Vec<f32>,
     /// The offset and rate of each of the asset's strides, which only the CPU reads.
     pub(crate) strides: Vec<[Vec4; 2]>,
+    /// How far they can take a pose beyond its clips: a distance to add, then a factor.
+    pub(crate) overshoot: Extent,
 }
 
 impl InertialOffsets {
@@ -41,17 +43,26 @@ impl InertialOffsets {
         duration: f32,
         joints: impl Iterator<Item = [Vec3; 6]>,
     ) {
-        let stride = asset.rig().blocks() * BLOCK;
-        self.planes.clear();
-        self.planes.resize(2 * OFFSET_PLANES * stride, 0.0);
-        for (joint, vectors) in joints.take(stride).enumerate() {
-            for (plane, &number) in bytemuck::cast_slice::<_, f32>(&vectors).iter().enumerate() {
-                self.planes[plane * stride + joint] = number;
+        self.fill(asset, duration, |planes| {
+            let stride = planes.len() / (2 * OFFSET_PLANES);
+            planes.fill(0.0);
+            for (joint, vectors) in joints.take(stride).enumerate() {
+                for (plane, &number) in bytemuck::cast_slice::<_, f32>(&vectors).iter().enumerate()
+                {
+                    planes[plane * stride + joint] = number;
+                }
             }
-        }
+        });
+    }
+
+    /// The same with what `write` leaves in every one of the planes.
+    pub(crate) fn fill(&mut self, asset: &Asset, duration: f32, write: impl FnOnce(&mut [f32])) {
+        self.planes.resize(2 * OFFSET_PLANES * asset.rig().blocks() * BLOCK, 0.0);
+        write(&mut self.planes);
         self.strides.clear();
         self.strides.resize(asset.strides.len(), [Vec4::ZERO; 2]);
         (self.asset, self.duration) = (asset.id, duration);
+        let stride = self.planes.len() / (2 * OFFSET_PLANES);
         let scale_planes = |first: usize| &self.planes[first * stride..][..3 * stride];
         let exceed = |planes: &[f32], most: f32| {
             planes.iter().fold(false, |any, part| any | (part.abs() > most))
@@ -59,6 +70,25 @@ impl InertialOffsets {
         self.scales = exceed(scale_planes(6), UNIT_SCALE_TOLERANCE)
             || exceed(scale_planes(OFFSET_PLANES + 6), UNIT_SCALE_TOLERANCE / duration);
         self.digest = digest(bytemuck::cast_slice(&self.planes));
+        self.overshoot = self.measure_overshoot(asset);
+    }
+
+    fn measure_overshoot(&self, asset: &Asset) -> Extent {
+        let planes: &[[f32; 4]] = self.planes.as_chunks().0;
+        let stride = planes.len() / (2 * OFFSET_PLANES);
+        // The Hermite curve weighs an offset by at most 1, and a rate by 4/27 of the duration.
+        let rate_weight = self.duration * (4.0 / 27.0);
+        let (mut distance, mut scale) = (Vec4::ZERO, Vec4::ONE);
+        for quad in 0..stride {
+            let part = |plane: usize| Vec4::from(planes[plane * stride + quad]).abs();
+            let most = |plane: usize| part(plane) + part(OFFSET_PLANES + plane) * rate_weight;
+            let (units, lanes) = (&asset.offset_units[4 * quad / BLOCK], 4 * quad % BLOCK..);
+            let parent_scale = Vec4::from_slice(&units.parent_scale[lanes.clone()]);
+            distance += (most(0) + most(1) + most(2)) * parent_scale;
+            scale *= 1.0
+                + most(6).max(most(7)).max(most(8)) * Vec4::from_slice(&units.inverse_scale[lanes]);
+        }
+        Extent { distance: distance.element_sum(), scale: scale.element_product() }
     }
 
     /// One joint's six vectors, as [`set`](Self::set) took them.

@@ -154,6 +154,17 @@ pub(crate) struct Character<'a> {
     pub ground: Option<&'a HeightField>,
     pub detail: JointDetail,
     pub shears: bool,
+    /// For a query, whether it reads each joint. This ends after the last joint that it or a step
+    /// reads, and takes the place of `detail`.
+    pub wanted: Option<&'a [bool]>,
+}
+
+impl Character<'_> {
+    /// How many of the rig's first joints are posed.
+    #[inline(always)]
+    pub fn posed_joints(&self) -> usize {
+        self.wanted.map_or(self.asset.rig().posed_joints(self.detail), <[bool]>::len)
+    }
 }
 
 impl Program {
@@ -176,6 +187,7 @@ impl Program {
             ground,
             detail: JointDetail::Full,
             shears: self.shears,
+            wanted: None,
         })
     }
 }

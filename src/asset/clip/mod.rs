@@ -161,6 +161,19 @@ impl Clip {
         self.root.steady_velocity(self.duration)
     }
 
+    /// Each morph target that it keys, with the size of its heaviest weight.
+    pub(crate) fn heaviest_morph_weights(&self) -> impl Iterator<Item = (usize, f32)> {
+        self.morph_tracks.iter().filter_map(|(morph, track)| {
+            let Values::Morph(_, keys) = &track.values else { return None };
+            // A spline can overshoot between its keys.
+            let between = track.times.windows(2).flat_map(|pair| {
+                [0.25, 0.5, 0.75].map(|share| pair[0] + (pair[1] - pair[0]) * share)
+            });
+            let times = track.times.iter().copied().chain(between);
+            Some((*morph, times.map(|time| track.sample(keys, time).abs()).fold(0.0, f32::max)))
+        })
+    }
+
     /// Each morph target that it keys, with the weight at `time`.
     pub(crate) fn morph_weights(&self, time: f32) -> impl Iterator<Item = (usize, f32)> {
         self.morph_tracks.iter().filter_map(move |(morph, track)| match &track.values {

@@ -7,6 +7,11 @@ use glam::{Affine3A, Quat, Vec2, Vec3, Vec4, Vec4Swizzles};
 use super::channels::{Channels, Curve, merge_times};
 use crate::asset::{JointId, Rig};
 
+/// Squared cosines of half the root's tilt from how it began. Past 120 degrees it is upside down,
+/// where its twist about +Y swings wildly. Within 60 degrees it is upright.
+const UPSIDE_DOWN: f32 = 0.25;
+const UPRIGHT: f32 = 0.75;
+
 /// How far a clip has carried the model's origin since time 0, in model space.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -74,12 +79,14 @@ impl RootTrack {
         let (start, start_rotation) = in_model_space(rig, channels, Some(joint), 0.0);
         let start = Vec3::from(start.translation).with_y(0.0);
         let (mut travels, mut translations, mut rotations) = (Vec::new(), Vec::new(), Vec::new());
-        let mut yaw = 0.0;
-        for &time in &times {
+        let turn_at = |&time: &f32| {
+            in_model_space(rig, channels, Some(joint), time).1 * start_rotation.conjugate()
+        };
+        let yaws = headings(&times, &times.iter().map(turn_at).collect::<Vec<_>>());
+        for (&time, yaw) in times.iter().zip(yaws) {
             let (parent, parent_rotation) = in_model_space(rig, channels, rig.parent(joint), time);
             let local = channels.joints[joint.index()].at(time);
             let position = parent.transform_point3(local.translation);
-            yaw = follow_yaw(yaw, parent_rotation * local.rotation * start_rotation.conjugate());
             let turn = Quat::from_rotation_y(yaw);
             let travel = position - turn * start;
             travels.push(Vec3::new(travel.x, travel.z, yaw));
@@ -118,12 +125,30 @@ fn in_model_space(
     })
 }
 
-/// The twist of `turn` about +Y that is nearest to `previous`.
-fn follow_yaw(previous: f32, turn: Quat) -> f32 {
-    let upside_down = turn.y * turn.y + turn.w * turn.w < 0.1;
-    if upside_down {
-        return previous;
+/// The yaw at each of `times`, from how the root has turned by then: its twist about +Y. Through a
+/// roll it goes evenly from the last upright key to the next, and after a roll that never ends it
+/// stays.
+fn headings(times: &[f32], turns: &[Quat]) -> Vec<f32> {
+    let uprightness = |key: usize| turns[key].y * turns[key].y + turns[key].w * turns[key].w;
+    let nearest_twist = |key: usize, previous: f32| {
+        let change = 2.0 * libm::atan2f(turns[key].y, turns[key].w) - previous;
+        previous + (change + PI).rem_euclid(TAU) - PI
+    };
+    let mut yaws = vec![0.0];
+    while yaws.len() < times.len() {
+        let (from, start) = (yaws.len() - 1, yaws[yaws.len() - 1]);
+        let to = (from + 1..times.len()).find(|&key| uprightness(key) >= UPRIGHT);
+        let to = to.unwrap_or(times.len() - 1);
+        let rolls = (from + 1..=to).any(|key| uprightness(key) < UPSIDE_DOWN);
+        let end = if uprightness(to) < UPSIDE_DOWN { start } else { nearest_twist(to, start) };
+        for key in from + 1..=to {
+            let share = (times[key] - times[from]) / (times[to] - times[from]);
+            yaws.push(if rolls {
+                start + (end - start) * share
+            } else {
+                nearest_twist(key, yaws[key - 1])
+            });
+        }
     }
-    let change = 2.0 * turn.y.atan2(turn.w) - previous;
-    previous + (change + PI).rem_euclid(TAU) - PI
+    yaws
 }

@@ -7,6 +7,8 @@ mod blend;
 mod hierarchy;
 mod interleave;
 mod lanes;
+mod matrices;
+mod offsets;
 mod sample;
 mod skin;
 mod stream;
@@ -16,6 +18,8 @@ use std::sync::Arc;
 
 use fearless_simd::{Level, Simd, dispatch};
 use hierarchy::Hierarchy;
+pub(super) use matrices::joint_matrices;
+pub(super) use offsets::{FASTEST_RATE, measure_offsets};
 pub(super) use skin::SkinPlan;
 
 use super::poses::{Place, Results};
@@ -25,6 +29,31 @@ use crate::asset::Space;
 use crate::math::{BLOCK, PoseBlock};
 use crate::program::encoding::{Combine, Instruction, Layer, Source};
 use crate::program::{Character, Frame};
+
+/// Like `dispatch!`, but with the same bits on every CPU. That means doing without the fused and the
+/// estimating instructions, which not all have or agree on.
+macro_rules! exactly {
+    ($simd:ident => $body:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        match fearless_simd::Level::new().as_sse4_2() {
+            Some($simd) => $simd.vectorize(
+                #[inline(always)]
+                || $body,
+            ),
+            None => {
+                // SSE2 is part of x86-64, and rounds as SSE4.2 does.
+                let $simd = fearless_simd::Level::new().as_sse2().expect("x86-64 has SSE2");
+                $body
+            }
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        {
+            let $simd = fearless_simd::Fallback::new();
+            $body
+        }
+    }};
+}
+use exactly;
 
 #[derive(Default)]
 struct Scratch {
@@ -75,19 +104,10 @@ pub(super) struct Machine {
 }
 
 impl Machine {
-    /// The local pose, with the same bits on every CPU of this architecture. On x86 that means
-    /// doing without the fused and the estimating instructions, which not all have or agree on.
-    pub fn run_exactly(&mut self, character: &Character) -> &[PoseBlock] {
-        match Level::new() {
-            #[cfg(target_arch = "x86_64")]
-            level if let Some(simd) = level.as_sse4_2() => simd.vectorize(
-                #[inline(always)]
-                || self.run(simd, character),
-            ),
-            // What is left on x86 is SSE2, which rounds as SSE4.2 does.
-            level => self.run_with(level, character),
-        }
-        &self.stack[0]
+    /// The local pose, with the same bits on every CPU.
+    pub fn run_exactly(&mut self, character: &Character) -> &mut Vec<PoseBlock> {
+        exactly!(simd => self.run(simd, character));
+        &mut self.stack[0]
     }
 
     fn run_with(&mut self, level: Level, character: &Character) {
@@ -97,7 +117,7 @@ impl Machine {
     /// Leaves the local pose at the bottom of the stack.
     #[inline(always)]
     fn run<S: Simd>(&mut self, simd: S, character: &Character) {
-        let blocks = character.asset.rig().posed_joints(character.detail).div_ceil(BLOCK);
+        let blocks = character.posed_joints().div_ceil(BLOCK);
         let mut depth = 0;
         for instruction in character.instructions.clone() {
             match instruction {
@@ -156,7 +176,7 @@ impl Machine {
         let base = &mut below[top - 1][..blocks];
         blend::combine(simd, layer, mask, base, upper);
         if layer.space == Space::Mesh {
-            let joints = rig.joints().take(rig.posed_joints(character.detail));
+            let joints = rig.joints().take(character.posed_joints());
             self.mesh_rotations.blend(asset, layer, joints, base, upper);
         }
         top

@@ -240,7 +240,6 @@ impl Block {
         let Restored { placement, tint, header, .. } = restored;
         let (words, start) = (self.words_of(index), self.node_states.len() as u32);
         self.words[words].copy_from_slice(&restored.words);
-        self.spheres.forget();
         self.node_states.extend(restored.nodes);
         let nodes = start..self.node_states.len() as u32;
         self.records[index] = CharacterRecord { placement, header, id, nodes, epoch, tint };

@@ -65,7 +65,7 @@ impl Crowd {
     /// jump with [`teleport`](super::CharacterMut::teleport). It fails as [`restore`](Self::restore) does.
     pub fn restore_character(&mut self, id: CharacterId, snapshot: &[u8]) -> Result<()> {
         let (block, place) = self.address(id)?;
-        let block = &mut self.blocks[block];
+        let block = self.blocks.one_mut(block, place);
         let (kind, saved): (&str, _) = envelope::open(Subject::Character, snapshot)?;
         let own = &self.library.entries[block.kind].info.name;
         if kind != own {

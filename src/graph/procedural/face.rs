@@ -140,6 +140,29 @@ pub(super) fn show(morphs: &Morphs, weight: f32, pose: &mut ProgramBuilder) {
     }
 }
 
+/// The most that a character's face and curves move any vertex along any axis now.
+pub(crate) fn morph_reach(subject: &super::Subject) -> f32 {
+    let super::Subject { graph, state, placement, .. } = *subject;
+    let (targets, mut reach) = (graph.asset.morph_targets(), 0.0);
+    let mut add = |morphs: &Morphs, weight: f32| {
+        for &(target, full) in morphs {
+            reach += (weight * full).abs().min(HEAVIEST) * targets[target].extent;
+        }
+    };
+    for (word, morphs) in &graph.procedural.curve_morphs {
+        add(morphs, f32::from_bits(state.words[*word]));
+    }
+    if let Some(face) = &graph.procedural.face {
+        let (scope, own) =
+            (state.header.scope(state.words, placement), super::own(graph, state.words));
+        each_expression(face, &scope, own, |expression, weight| {
+            add(&expression.morphs, weight);
+            add(&expression.pulse, weight);
+        });
+    }
+    reach
+}
+
 /// From 0 to 1 and back, `rate` times a second.
 fn wave(clock: f64, rate: f32) -> f32 {
     0.5 - 0.5 * ((clock * f64::from(rate)).fract() * TAU).cos() as f32

@@ -14,11 +14,11 @@ use std::sync::Arc;
 use glam::Quat;
 
 pub(crate) use face::{
-    each_expression, expression_states, expression_states_mut, script, set_visemes,
+    each_expression, expression_states, expression_states_mut, morph_reach, script, set_visemes,
 };
 pub(crate) use inertia::{Inertia, InertiaCapture, StateCopy, Updated, time_left};
 pub(crate) use legs::{planes, set_planes};
-pub(crate) use overrides::{place, stray};
+pub(crate) use overrides::{override_overshoot, place};
 pub(crate) use turn::aim;
 
 use super::state::{Header, State};

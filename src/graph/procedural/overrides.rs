@@ -2,7 +2,8 @@
 
 use glam::Quat;
 
-use crate::asset::{JointId, Space};
+use super::Subject;
+use crate::asset::{Extent, Extents, JointId, Space};
 use crate::graph::compiled::Graph;
 use crate::graph::compiled::procedural::{OverrideState, Overrides};
 use crate::graph::options::OverrideSpace;
@@ -57,20 +58,26 @@ pub(super) fn emit(
     }
 }
 
-/// The radius that holds a character, given the `radius` that holds it in its clips.
-pub(crate) fn stray(graph: &Graph, own: &[u32], drawn: Placement, mut radius: f32) -> f32 {
+/// Adds to `so_far` how far overridden joints can take a character beyond its `extents`.
+pub(crate) fn override_overshoot(
+    subject: &Subject,
+    extents: &Extents,
+    mut so_far: Option<Extent>,
+) -> Option<Extent> {
+    let Subject { graph, state, placement, .. } = *subject;
+    let (own, drawn) = (super::own(graph, state.words), super::drawn(graph, state, placement));
     for step in graph.procedural.overrides() {
-        let mut furthest = 0.0_f32;
+        let before = so_far.unwrap_or_default().distance;
         for (joint, target, _) in targets(step, own, drawn) {
-            let (rig, distance) = (graph.asset.rig(), target.translation.length());
+            let (sum, distance) = (so_far.get_or_insert_default(), target.translation.length());
             if step.space == OverrideSpace::Local {
-                let growth = (target.scale / rig.rest(joint).scale).abs().max_element().max(1.0);
-                radius = radius * growth + distance * rig.parent_scale(joint);
+                let usual = graph.asset.ranges[joint.index()].scale();
+                sum.scale *= (target.scale.abs().max_element() / usual).max(1.0);
+                sum.distance += distance * extents.above(graph.asset.rig(), joint).scale;
             } else {
-                furthest = furthest.max(distance);
+                sum.distance = sum.distance.max(before + distance);
             }
         }
-        radius += furthest;
     }
-    radius
+    so_far
 }

@@ -1,7 +1,9 @@
 //! Root motion.
 
-use throng::asset::Values;
-use throng::glam::Vec3;
+use std::f32::consts::TAU;
+
+use throng::asset::{Animation, AssetBuilder, ClipOptions, Values};
+use throng::glam::{Quat, Vec3};
 use throng::{Crowd, Placement, Spawn};
 
 use super::*;
@@ -130,4 +132,32 @@ fn the_animation_does_not_care_how_much_of_it_the_host_applies() {
         assert!(blocked.step(0.03).step.root_motions().eq(free.step.root_motions()));
     }
     assert_eq!(free.program(), blocked.program());
+}
+
+#[test]
+fn a_roll_over_the_shoulder_keeps_its_heading() {
+    let times: Vec<f32> = (0..=30).map(|frame| frame as f32 / 30.0).collect();
+    // A whole turn about an axis this far from level, or three fifths of one.
+    for (slant, turns) in [(0.0, 1.0), (10.0, 1.0), (-25.0, 1.0), (15.0, 0.6)] {
+        let axis = Quat::from_rotation_z(f32::to_radians(slant)) * Vec3::X;
+        let roll = times.iter().map(|time| Quat::from_axis_angle(axis, time * turns * TAU));
+        let mut model = model::model();
+        let tracks = vec![
+            model::track(0, &times, Values::Rotation(roll.collect())),
+            model::track(0, &[0.0, 1.0], Values::Translation(vec![Vec3::ZERO, Vec3::Z * 3.0])),
+        ];
+        model.animations.push(Animation::new("Roll", tracks));
+        let mut builder = AssetBuilder::new(model).unwrap();
+        let mut options = ClipOptions::default();
+        options.root_motion = builder.rig().find("root");
+        let roll = builder.add_clip(builder.model().animations.len() - 1, options).unwrap();
+        let asset = builder.build().unwrap();
+        let yaw =
+            |step: u8| asset.clip(roll).unwrap().root_at(f32::from(step) / 60.0).yaw.to_degrees();
+        for step in 0..60 {
+            let turn = yaw(step + 1) - yaw(step);
+            assert!(turn.abs() < 4.0, "{turn} degrees in step {step} at a slant of {slant}");
+        }
+        assert!(turns < 1.0 || yaw(60).abs() < 0.01, "it ends {} degrees off", yaw(60));
+    }
 }

@@ -3,11 +3,13 @@
 
 mod actor;
 mod body;
+mod bounds;
 mod detail;
 #[cfg(feature = "gpu")]
 mod device;
 mod faces;
 pub mod feet;
+mod hits;
 mod inertia;
 mod mistakes;
 mod models;

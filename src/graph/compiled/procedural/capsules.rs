@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::{Mat3, Vec3};
 
-use crate::asset::{Asset, JointDetail, JointId, largest_scale};
+use crate::asset::{Asset, JointDetail, JointId, largest_scale, most};
 use crate::graph::compiled::Graph;
 
 /// The share of a joint's surface that lies within its capsule's radius of the axis. The rest is
@@ -32,15 +32,15 @@ impl Capsule {
 #[derive(Debug)]
 pub(crate) struct Capsules {
     pub all: Vec<Capsule>,
-    /// Each one's joint, as a poser wants them.
-    pub joints: Vec<JointId>,
-    /// How far they can reach beyond the asset's radius.
-    pub margin: f32,
+    /// How many of the rig's first joints hold all that they follow.
+    pub joints: usize,
+    /// How far from the model's origin they can get, within the kind's bounds.
+    pub radius: f32,
 }
 
 impl Capsules {
     pub(super) fn new(graph: &Graph) -> Self {
-        let (given, rig) = (&graph.procedural.given_capsules, graph.asset.rig());
+        let given = &graph.procedural.given_capsules;
         let parts = || graph.procedural.parts.iter().map(|part| graph.mesh_sets[part.meshes]);
         let mut all = if given.is_empty() { fit_all(&graph.asset) } else { given.clone() };
         for capsule in &mut all {
@@ -49,15 +49,13 @@ impl Capsules {
                 None => capsule.part = parts().position(|meshes| meshes & capsule.meshes != 0),
             }
         }
-        // A fitted capsule's ends are inside the mesh, and a given one's may be anywhere.
-        let beyond = |capsule: &Capsule| {
-            let [from, to] = capsule.ends.map(Vec3::length);
-            let ends = if given.is_empty() { 0.0 } else { from.max(to) };
-            (ends + capsule.radius) * largest_scale(&rig.rest_matrix(capsule.joint))
+        let furthest = |capsule: &Capsule| {
+            let ball = |end| graph.bounds().extents.of_ball(capsule.joint, end, capsule.radius);
+            capsule.ends.map(ball)
         };
         Self {
-            joints: all.iter().map(|capsule| capsule.joint).collect(),
-            margin: all.iter().map(beyond).fold(0.0, f32::max),
+            joints: all.iter().map(|capsule| capsule.joint.index() + 1).max().unwrap_or(0),
+            radius: all.iter().flat_map(furthest).fold(0.0, most),
             all,
         }
     }

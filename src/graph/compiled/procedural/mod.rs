@@ -20,6 +20,7 @@ pub(crate) use steps::{
 
 use super::{Graph, Symbol};
 use crate::asset::JointId;
+use crate::graph::bounds::KindBounds;
 use crate::graph::expression::Condition;
 
 #[derive(Debug, Default)]
@@ -38,6 +39,8 @@ pub(crate) struct Procedural {
     pub given_capsules: Vec<Capsule>,
     /// Worked out by the first query that needs them.
     pub capsules: OnceLock<Capsules>,
+    /// Worked out by the first query or culled frame.
+    pub bounds: OnceLock<KindBounds>,
 }
 
 impl Procedural {
