@@ -4,7 +4,7 @@ use glam::{Quat, Vec3};
 
 use super::controls::{Channel, Controls};
 use super::gait::Path;
-use super::motif::{Motif, Repertoire};
+use super::motif::{Motif, MotionSet};
 use super::skeleton::{ROOT, Skeleton};
 use super::solve;
 use crate::asset::{Animation, Interpolation, Track, Values};
@@ -14,12 +14,12 @@ const FRAMES_A_SECOND: f32 = 30.0;
 /// Metres, or parts of a quaternion, below which a channel counts as not moving.
 const STILL: f32 = 1e-4;
 
-pub(super) fn animate(skeleton: &Skeleton, repertoire: &Repertoire, clip: &Motif) -> Animation {
+pub(super) fn animate(skeleton: &Skeleton, motions: &MotionSet, clip: &Motif) -> Animation {
     let last = (clip.seconds * FRAMES_A_SECOND).round() as usize;
     let time = |frame: usize| frame as f32 / last.max(1) as f32;
     let controls = |frame| {
         let mut controls = Controls::at_rest(skeleton);
-        repertoire.apply(clip, time(frame), 1.0, false, &mut controls);
+        motions.apply(clip, time(frame), 1.0, false, &mut controls);
         controls
     };
     let frames: Vec<Controls> = (0..=last).map(controls).collect();

@@ -11,12 +11,12 @@ use super::controls::{Channel, Controls, Gait};
 
 /// A place on the ground and a facing, in radians.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Spot {
+pub(super) struct GroundPose {
     pub position: Vec3,
     pub yaw: f32,
 }
 
-impl Spot {
+impl GroundPose {
     pub fn rotation(self) -> Quat {
         Quat::from_rotation_y(self.yaw)
     }
@@ -38,7 +38,7 @@ impl Spot {
 #[derive(Default)]
 pub(super) struct Footfall {
     /// Where the root would be if the foot stood at rest under it, seen from where the root is.
-    pub spot: Spot,
+    pub spot: GroundPose,
     pub height: f32,
     /// Degrees, heel up.
     pub pitch: f32,
@@ -49,29 +49,29 @@ pub(super) struct Footfall {
 /// The root's path through a clip, and a clip's length before and after it.
 pub(super) struct Path<'a> {
     frames: &'a [Controls],
-    spots: Vec<Spot>,
+    spots: Vec<GroundPose>,
 }
 
 impl<'a> Path<'a> {
     pub fn new(frames: &'a [Controls], frame_seconds: f32) -> Self {
         let last = frames.len() - 1;
-        let mut spots = vec![Spot::default()];
+        let mut spots = vec![GroundPose::default()];
         for step in 0..3 * last {
             let ends = [step, step + 1].map(|at| &frames[at.saturating_sub(last).min(last)]);
             let mean = |number| 0.5 * (ends[0].gait(number) + ends[1].gait(number));
-            let Spot { position, yaw } = spots[step];
+            let GroundPose { position, yaw } = spots[step];
             let turn = mean(Gait::Spin).to_radians() * frame_seconds;
             let bearing =
                 Quat::from_rotation_y(yaw + 0.5 * turn + mean(Gait::Heading).to_radians());
             let travel = bearing * Vec3::Z * mean(Gait::Speed) * frame_seconds;
-            spots.push(Spot { position: position + travel, yaw: yaw + turn });
+            spots.push(GroundPose { position: position + travel, yaw: yaw + turn });
         }
         let origin = spots[last];
         Self { frames, spots: spots.into_iter().map(|spot| spot.seen_from(origin)).collect() }
     }
 
     /// The root at `time`, where the clip runs from 0 to 1.
-    pub fn at(&self, time: f32) -> Spot {
+    pub fn at(&self, time: f32) -> GroundPose {
         let last = self.spots.len() - 1;
         let place = ((time + 1.0) / 3.0).clamp(0.0, 1.0) * last as f32;
         self.spots[place as usize].lerp(self.spots[last.min(place as usize + 1)], place.fract())
@@ -88,7 +88,7 @@ impl<'a> Path<'a> {
         let [before, planted, next] = [-1.0, 0.0, 1.0]
             .map(|step| self.footprint((landed + step) / cycles, (landed + step + duty) / cycles));
         // A foot that has nowhere to go stays down, and only a forward step rolls from heel to toe.
-        let effort = |from: Spot, to: Spot| {
+        let effort = |from: GroundPose, to: GroundPose| {
             (4.0 * from.position.distance(to.position) + 2.0 * (to.yaw - from.yaw).abs()).min(1.0)
         };
         let forward = controls.gait(Gait::Heading).to_radians().cos().max(0.0);
@@ -113,7 +113,7 @@ impl<'a> Path<'a> {
 
     /// The footprint of a foot that is down between two times. A clip that starts or ends at a
     /// standstill does so with its feet under it.
-    fn footprint(&self, lands: f32, leaves: f32) -> Spot {
+    fn footprint(&self, lands: f32, leaves: f32) -> GroundPose {
         let still =
             |frame: &Controls| frame.gait(Gait::Speed) == 0.0 && frame.gait(Gait::Spin) == 0.0;
         if lands <= 1e-3 && still(&self.frames[0]) {

@@ -90,10 +90,10 @@ pub fn blueprint(name: &str) -> Result<&'static str> {
 pub fn glb(name: &str) -> Result<Vec<u8>> {
     let monster = find(name)?;
     let body = sculpt::Body::read(monster.body)?;
-    let repertoire = motif::Repertoire::read(monster.moves, &body.skeleton)?;
-    let animate = |clip| animate::animate(&body.skeleton, &repertoire, clip);
+    let motions = motif::MotionSet::read(monster.moves, &body.skeleton)?;
+    let animate = |clip| animate::animate(&body.skeleton, &motions, clip);
     let (mut model, animations) =
-        rayon::join(|| meshes::model(&body), || repertoire.clips.par_iter().map(animate).collect());
+        rayon::join(|| meshes::model(&body), || motions.clips.par_iter().map(animate).collect());
     model.animations = animations;
     Ok(glb::write(&model))
 }

@@ -23,12 +23,12 @@ pub(super) struct Motif {
 
 #[derive(Clone, Copy, PartialEq)]
 struct Target {
-    drives: Drives,
+    drives: CurveTarget,
     mirrored: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Drives {
+enum CurveTarget {
     Control(Control),
     /// The curve's x is the motif's weight, and its y a delay within the loop.
     Motif(usize),
@@ -52,7 +52,7 @@ impl Curve {
     }
 }
 
-/// A monotone cubic: it flows through a key on the way somewhere, and eases into an extreme.
+/// A monotone cubic, which keeps its speed through a middle key and eases into an extreme one.
 fn through_keys(keys: &[(f32, Vec3)], time: f32) -> Vec3 {
     let next = keys.partition_point(|key| key.0 <= time);
     if next == 0 || next == keys.len() {
@@ -76,23 +76,23 @@ fn through_keys(keys: &[(f32, Vec3)], time: f32) -> Vec3 {
 
 /// A monster's motifs and clips.
 #[derive(Default)]
-pub(super) struct Repertoire {
+pub(super) struct MotionSet {
     motifs: Vec<Motif>,
     pub clips: Vec<Motif>,
 }
 
-impl Repertoire {
+impl MotionSet {
     pub fn read(files: &[File], skeleton: &Skeleton) -> Result<Self> {
-        let mut repertoire = Self::default();
+        let mut motions = Self::default();
         recipe::read(files, |head, terms| {
             if head.word == "clips" {
-                return terms.iter().try_for_each(|term| repertoire.add_clips(term.word));
+                return terms.iter().try_for_each(|term| motions.add_clips(term.word));
             }
-            let motif = repertoire.motif(head, terms, skeleton)?;
-            repertoire.motifs.push(motif);
+            let motif = motions.motif(head, terms, skeleton)?;
+            motions.motifs.push(motif);
             Ok(())
         })?;
-        Ok(repertoire)
+        Ok(motions)
     }
 
     /// Adds `weight` of `motif`, as it is at `time`, to `controls`.
@@ -107,9 +107,9 @@ impl Repertoire {
         for (Target { drives, mirrored }, curve) in &motif.curves {
             let (value, flip) = (curve.at(time), flip != *mirrored);
             match *drives {
-                Drives::Control(control) => controls.add(control, value * weight, flip),
-                Drives::Motif(_) if value.x == 0.0 => {}
-                Drives::Motif(inner) => {
+                CurveTarget::Control(control) => controls.add(control, value * weight, flip),
+                CurveTarget::Motif(_) if value.x == 0.0 => {}
+                CurveTarget::Motif(inner) => {
                     let time = if value.y == 0.0 { time } else { (time - value.y).rem_euclid(1.0) };
                     self.apply(&self.motifs[inner], time, weight * value.x, flip, controls);
                 }
@@ -129,7 +129,7 @@ impl Repertoire {
             let named: Vec<&str> = sum.split('+').filter(|word| !word.starts_with('(')).collect();
             let mut clip = Motif { name: named.join("_"), ..Motif::default() };
             for word in sum.split('+') {
-                let drives = Drives::Motif(self.find(word.trim_matches(['(', ')']))?);
+                let drives = CurveTarget::Motif(self.find(word.trim_matches(['(', ')']))?);
                 clip.curves.push((Target { drives, mirrored: false }, Curve::Constant(Vec3::X)));
             }
             self.clips.push(self.timed(clip));
@@ -140,8 +140,8 @@ impl Repertoire {
     /// Gives a motif with no length of its own that of the last motif in it that has one.
     fn timed(&self, motif: Motif) -> Motif {
         let mut inner = motif.curves.iter().rev().filter_map(|(target, _)| match target.drives {
-            Drives::Motif(index) => Some(&self.motifs[index]),
-            Drives::Control(_) => None,
+            CurveTarget::Motif(index) => Some(&self.motifs[index]),
+            CurveTarget::Control(_) => None,
         });
         match inner.find(|inner| inner.seconds > 0.0 && motif.seconds == 0.0) {
             Some(&Motif { seconds, loops, .. }) => Motif { seconds, loops, ..motif },
@@ -177,8 +177,8 @@ impl Repertoire {
     fn targets(&self, word: &str, skeleton: &Skeleton) -> Parsed<Vec<Target>> {
         let name = word.trim_start_matches('~').replace("_lr", "_l");
         let drives = match Control::find(skeleton, &name) {
-            Some(control) => Drives::Control(control),
-            None => Drives::Motif(self.find(&name)?),
+            Some(control) => CurveTarget::Control(control),
+            None => CurveTarget::Motif(self.find(&name)?),
         };
         let sides =
             if word.contains("_lr") { vec![false, true] } else { vec![word.starts_with('~')] };

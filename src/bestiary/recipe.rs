@@ -1,7 +1,7 @@
 //! The text that monsters are described in: statements made of words, each followed by numbers.
 //!
 //! A statement starts at the left margin and runs on over indented lines. `#` starts a comment,
-//! and a comma after a word or number is only for the eye.
+//! and a comma after a word or number is ignored.
 
 use std::path::Path;
 
@@ -32,14 +32,14 @@ impl Term<'_> {
     }
 }
 
-/// Hands each statement of `files` to `obey`, as its first term and the rest.
+/// Hands each statement of `files` to `execute`, as its first term and the rest.
 pub(super) fn read<'a>(
     files: &[File<'a>],
-    mut obey: impl FnMut(&Term<'a>, &[Term<'a>]) -> Parsed,
+    mut execute: impl FnMut(&Term<'a>, &[Term<'a>]) -> Parsed,
 ) -> Result<()> {
     for (name, text) in files {
         for (line, terms) in statements(text) {
-            obey(&terms[0], &terms[1..]).map_err(|cause| {
+            execute(&terms[0], &terms[1..]).map_err(|cause| {
                 Diagnostic::new(terms[0].word, cause).at(line, 1).in_file(Path::new(name))
             })?;
         }

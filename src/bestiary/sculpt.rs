@@ -39,20 +39,20 @@ impl Shape {
 impl Body {
     pub fn read(files: &[File]) -> Result<Self> {
         let body = Self { skeleton: Skeleton::new(), shapes: Vec::new() };
-        let mut sculptor = Sculptor { body, paints: HashMap::new(), part: MAIN_PART };
-        recipe::read(files, |verb, terms| sculptor.obey(verb, terms))?;
-        Ok(sculptor.body)
+        let mut builder = BodyBuilder { body, paints: HashMap::new(), part: MAIN_PART };
+        recipe::read(files, |verb, terms| builder.execute(verb, terms))?;
+        Ok(builder.body)
     }
 }
 
-struct Sculptor<'a> {
+struct BodyBuilder<'a> {
     body: Body,
     paints: HashMap<&'a str, Paint>,
     part: &'a str,
 }
 
-impl<'a> Sculptor<'a> {
-    fn obey(&mut self, verb: &Term<'a>, terms: &[Term<'a>]) -> Parsed {
+impl<'a> BodyBuilder<'a> {
+    fn execute(&mut self, verb: &Term<'a>, terms: &[Term<'a>]) -> Parsed {
         let skeleton = &mut self.body.skeleton;
         match (verb.word, terms) {
             ("joint", _) => skeleton.add_joint(terms)?,

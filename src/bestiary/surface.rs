@@ -23,7 +23,7 @@ pub(super) struct Paint {
 impl Paint {
     fn lerp(self, to: Self, fraction: f32) -> Self {
         let top = self.top.lerp(to.top, fraction);
-        // Dye follows the brighter paint, or a pale fringe would show where the two meet.
+        // The tint's share follows the brighter paint, or a pale fringe would show where the two meet.
         let dyed = |paint: Self| paint.dye * paint.top.element_sum();
         Self {
             top,

@@ -4,6 +4,8 @@ mod bench;
 #[cfg(feature = "bestiary")]
 mod bestiary;
 mod corpus;
+#[cfg(feature = "cli")]
+mod doctor;
 mod embedding;
 mod evaluators;
 #[cfg(all(feature = "cli", target_os = "linux"))]

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use clap::ValueEnum;
 
-use crate::failure::{Failure, Outcome, note};
+use crate::failure::{Failure, Outcome, note, warn};
 
 const WHAT_TO_INSTALL: &str = if cfg!(target_os = "linux") {
     "install your GPU's Vulkan driver, or the software one (on Debian and Ubuntu: \
@@ -12,6 +12,10 @@ const WHAT_TO_INSTALL: &str = if cfg!(target_os = "linux") {
 } else {
     "install or update your GPU's driver"
 };
+
+/// Timestamps time the stages, and the kernel marks its shared storage coherent where it can.
+const OPTIONAL_FEATURES: wgpu::Features =
+    wgpu::Features::TIMESTAMP_QUERY.union(wgpu::Features::MEMORY_DECORATION_COHERENT);
 
 /// Which evaluator poses the characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -64,9 +68,14 @@ impl Gpu {
     /// Opens the best adapter that can draw to `surface`. `WGPU_ADAPTER_NAME` chooses another.
     pub fn open_on(instance: &wgpu::Instance, surface: Option<&wgpu::Surface>) -> Outcome<Self> {
         let adapter = choose_adapter(instance, surface)?;
+        if lacks_dxc(adapter.get_info().backend, adapter.features()) {
+            warn(
+                "Direct3D 12 needs DXC: without dxcompiler.dll beside the program, a kernel may take minutes to compile",
+            );
+        }
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("throng"),
-            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            required_features: adapter.features() & OPTIONAL_FEATURES,
             ..Default::default()
         };
         let (device, queue) =
@@ -83,7 +92,7 @@ impl Gpu {
         self.adapter.get_info().name
     }
 
-    /// Whether the adapter is a CPU in disguise, whose timings say nothing about a GPU.
+    /// Whether the adapter runs on the CPU, so that its timings say nothing about a GPU.
     pub fn is_software(&self) -> bool {
         self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
     }
@@ -114,7 +123,23 @@ impl Gpu {
 
     /// Fails if the device has been lost or has reported an error.
     pub fn check(&self) -> Outcome {
-        self.fault.get().map_or(Ok(()), |fault| Err(Failure::Run(fault.clone())))
+        self.fault.get().map_or(Ok(()), |fault| Err(throng::Error::Gpu(fault.clone()).into()))
+    }
+}
+
+/// The result of work on the GPU evaluator. If the device cannot run the kernel and no `--backend`
+/// was `asked` for, this says so and gives `None`, and the caller uses the CPU evaluator.
+///
+/// A lost device counts, because that is how wgpu reports a kernel that a Vulkan driver refuses.
+pub fn unless_unusable<T>(asked: Option<Backend>, result: Outcome<T>) -> Outcome<Option<T>> {
+    match result {
+        Err(Failure::Library(why @ (throng::Error::Gpu(_) | throng::Error::DeviceLost)))
+            if asked.is_none() =>
+        {
+            note(format_args!("using the CPU evaluator: {why}"));
+            Ok(None)
+        }
+        result => result.map(Some),
     }
 }
 
@@ -150,8 +175,26 @@ fn choose_adapter(
         compatible_surface: surface,
         ..Default::default()
     };
-    pollster::block_on(instance.request_adapter(&options))
-        .map_err(|_| Failure::Run(format!("no GPU adapter was found; {WHAT_TO_INSTALL}")))
+    let best = pollster::block_on(instance.request_adapter(&options))
+        .map_err(|_| Failure::Run(format!("no GPU adapter was found; {WHAT_TO_INSTALL}")))?;
+    if !lacks_dxc(best.get_info().backend, best.features()) {
+        return Ok(best);
+    }
+    let others = pollster::block_on(instance.enumerate_adapters(!wgpu::Backends::DX12));
+    let usable = |other: &wgpu::Adapter| surface.is_none_or(|it| other.is_surface_supported(it));
+    let best_type = best.get_info().device_type;
+    let rank = |other: &wgpu::Adapter| {
+        let device_type = other.get_info().device_type;
+        (device_type != best_type, device_type == wgpu::DeviceType::Cpu)
+    };
+    Ok(others.into_iter().filter(usable).min_by_key(rank).unwrap_or(best))
+}
+
+/// Whether an adapter is Direct3D 12 with the old FXC compiler, which takes minutes over a kernel.
+/// wgpu does not name its compiler, but only DXC has the shader model that these features need.
+fn lacks_dxc(backend: wgpu::Backend, features: wgpu::Features) -> bool {
+    let of_shader_model_6 = wgpu::Features::SHADER_INT64 | wgpu::Features::SUBGROUP;
+    backend == wgpu::Backend::Dx12 && !features.intersects(of_shader_model_6)
 }
 
 fn adapter_named(instance: &wgpu::Instance, wanted: &str) -> Outcome<wgpu::Adapter> {
@@ -170,10 +213,32 @@ fn watch_for_faults(device: &wgpu::Device) -> Arc<OnceLock<String>> {
     let fault = Arc::new(OnceLock::new());
     let (on_error, on_loss) = (fault.clone(), fault.clone());
     device.on_uncaptured_error(Arc::new(move |error| {
-        on_error.get_or_init(|| format!("the GPU reported an error: {error}"));
+        on_error.get_or_init(|| format!("the device reported an error: {error}"));
     }));
     device.set_device_lost_callback(move |_, why| {
-        on_loss.get_or_init(|| format!("the GPU was lost: {why}"));
+        on_loss.get_or_init(|| format!("the device was lost: {why}"));
     });
     fault
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_direct3d_without_shader_model_6_lacks_dxc() {
+        assert!(lacks_dxc(wgpu::Backend::Dx12, wgpu::Features::TIMESTAMP_QUERY));
+        assert!(!lacks_dxc(wgpu::Backend::Dx12, wgpu::Features::SUBGROUP));
+        assert!(!lacks_dxc(wgpu::Backend::Vulkan, wgpu::Features::empty()));
+    }
+
+    #[test]
+    fn a_kernel_that_does_not_compile_is_an_error_only_if_the_gpu_was_asked_for() {
+        let failed = |error: throng::Error| Err::<(), _>(Failure::from(error));
+        let refused = || failed(throng::Error::Gpu("the kernel does not compile".into()));
+        assert!(matches!(unless_unusable(None, refused()), Ok(None)));
+        assert!(unless_unusable(Some(Backend::Gpu), refused()).is_err());
+        assert!(matches!(unless_unusable(None, failed(throng::Error::DeviceLost)), Ok(None)));
+        assert!(unless_unusable(None, failed(throng::Error::StaleHandle)).is_err());
+    }
 }

@@ -3,8 +3,8 @@
 mod adapter;
 mod battle;
 mod bench;
-mod cast;
 mod cli;
+mod doctor;
 mod draw;
 mod failure;
 mod files;
@@ -16,6 +16,7 @@ mod new;
 mod pose;
 mod render;
 mod scene;
+mod scenes;
 mod schema;
 mod script;
 mod source;

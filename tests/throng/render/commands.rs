@@ -7,7 +7,7 @@ use image::{AnimationDecoder, RgbImage, imageops};
 use tempfile::tempdir;
 use throng::{bestiary, import};
 
-use crate::support::cli::{expect, throng};
+use crate::support::cli::{expect, json_lines, throng};
 
 #[track_caller]
 fn render(line: &str) -> RgbImage {
@@ -91,4 +91,15 @@ fn mistakes_name_their_cause_and_leave_the_old_picture() {
         expect(&mut throng(&folder, &format!("render {line}")), status, wanted);
     }
     assert_eq!(std::fs::read(folder.path().join("a.png")).unwrap(), b"old");
+}
+
+#[test]
+fn json_counts_the_triangles_of_the_picture_and_its_shadows() {
+    let triangles = |flags: &str| {
+        let line = format!("render flyer --count 3 --time 0 --size 40x30 {flags} --out a.png");
+        json_lines(&tempdir().unwrap(), &line)[0]["triangles"].as_u64().unwrap()
+    };
+    // Everyone is then drawn in full, into the picture and three shadow maps.
+    let full = triangles("--no-culling --no-detail-levels");
+    assert!(full.is_multiple_of(4) && (1..full / 4).contains(&triangles("")), "{full}");
 }

@@ -1,4 +1,4 @@
-//! The order of battle.
+//! The armies' squads and formations.
 //!
 //! The field is cut into lanes. In each, both sides queue their squads behind the front. When a
 //! squad is wiped out the rest move up, and it comes back at the rear, so the advance never ends.
@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use throng::glam::Vec3;
 
-use super::unit::{Breed, Orders, Unit};
+use super::unit::{Orders, Unit, UnitType};
 use crate::scene::Random;
 
 const LANE_WIDTH: f32 = 10.0;
@@ -18,8 +18,8 @@ const SQUAD: (usize, f32) = (15, 7.5);
 const FIGHTERS_TO_A_FLYER: usize = 700;
 
 pub struct Squad {
-    /// The breed of most of its members.
-    pub breed: Breed,
+    /// The unit type of most of its members.
+    pub unit_type: UnitType,
     /// Its members' indices among the units.
     pub members: Range<usize>,
     pub survivors: usize,
@@ -36,17 +36,18 @@ pub struct Squad {
 impl Squad {
     /// How many stand abreast, how far apart, and the squad's depth.
     fn formation(&self) -> (usize, f32, f32) {
-        match self.breed {
-            Breed::Titan => (1, 0.0, 14.0),
-            Breed::Charger => (3, 3.0, 6.5),
+        match self.unit_type {
+            UnitType::Titan => (1, 0.0, 14.0),
+            UnitType::Charger => (3, 3.0, 6.5),
             _ => (5, 1.8, SQUAD.1),
         }
     }
 
     /// An officer leads each squad of infantry from the middle of its last row.
-    pub fn breed_of(&self, unit: usize) -> Breed {
-        let leads = self.breed == Breed::Infantry && unit - self.members.start == SQUAD.0 - 3;
-        if leads { Breed::Officer } else { self.breed }
+    pub fn type_of(&self, unit: usize) -> UnitType {
+        let leads =
+            self.unit_type == UnitType::Infantry && unit - self.members.start == SQUAD.0 - 3;
+        if leads { UnitType::Officer } else { self.unit_type }
     }
 }
 
@@ -70,29 +71,29 @@ pub fn radius(count: usize) -> f32 {
 
 impl Armies {
     /// Squads for exactly `count` fighters, filled from the front and the middle outwards.
-    pub fn muster(count: usize, random: &mut Random) -> Self {
+    pub fn deploy(count: usize, random: &mut Random) -> Self {
         let (lanes, flyers) =
             (lanes(count), (count / 2 / SQUAD.0).min(count.div_ceil(FIGHTERS_TO_A_FLYER)));
         let mut armies =
             Self { queues: vec![Default::default(); lanes], flyers: 0..flyers, ..Self::default() };
         for flyer in 0..flyers {
-            armies.raise(Breed::Flyer, 1, (lanes / 2 + flyer * lanes / flyers) % lanes, random);
+            armies.raise(UnitType::Flyer, 1, (lanes / 2 + flyer * lanes / flyers) % lanes, random);
         }
         for place in 0.. {
             let (rank, order, legion) = (place / 2 / lanes, place / 2 % lanes, place % 2 == 0);
             let lane =
                 if order % 2 == 0 { lanes / 2 + order / 2 } else { lanes / 2 - order.div_ceil(2) };
-            let (breed, size) = match legion {
+            let (unit_type, size) = match legion {
                 true if rank % 5 == 1 && (lane + rank / 5 * 2) % 5 == lanes / 2 % 5 => {
-                    (Breed::Titan, 1)
+                    (UnitType::Titan, 1)
                 }
-                true => (Breed::Infantry, SQUAD.0),
-                false if (order + 2 * rank) % 7 == 2 => (Breed::Charger, 3),
-                false => (Breed::Corrupted, SQUAD.0),
+                true => (UnitType::Infantry, SQUAD.0),
+                false if (order + 2 * rank) % 7 == 2 => (UnitType::Charger, 3),
+                false => (UnitType::Corrupted, SQUAD.0),
             };
             match size.min(count - armies.strength()) {
                 0 => break,
-                size => armies.raise(breed, size, lane, random),
+                size => armies.raise(unit_type, size, lane, random),
             }
         }
         armies
@@ -102,10 +103,10 @@ impl Armies {
         self.squads.last().map_or(0, |squad| squad.members.end)
     }
 
-    fn raise(&mut self, breed: Breed, size: usize, lane: usize, random: &mut Random) {
+    fn raise(&mut self, unit_type: UnitType, size: usize, lane: usize, random: &mut Random) {
         let members = self.strength()..self.strength() + size;
         self.squads.push(Squad {
-            breed,
+            unit_type,
             members,
             survivors: 0,
             fallen_for: 0.0,
@@ -119,14 +120,14 @@ impl Armies {
 
     /// Puts a squad at full strength, `slack` metres behind the last of its lane.
     pub fn send_in(&mut self, index: usize, slack: f32) {
-        let Squad { breed, lane, .. } = self.squads[index];
-        let queue = &mut self.queues[lane][usize::from(breed.is_legion())];
+        let Squad { unit_type, lane, .. } = self.squads[index];
+        let queue = &mut self.queues[lane][usize::from(unit_type.is_legion())];
         let last = queue.last().map(|&last| &self.squads[last]);
         let line = slack + last.map_or(FRONT, |last| last.line + last.formation().2);
         let squad = &mut self.squads[index];
         (squad.line, squad.queue) = (line, queue.len());
         (squad.survivors, squad.fallen_for) = (squad.members.len(), 0.0);
-        if breed != Breed::Flyer {
+        if unit_type != UnitType::Flyer {
             queue.push(index);
         }
     }
@@ -145,7 +146,7 @@ impl Armies {
                     ..12.0 => 3.0,
                     _ => 5.0,
                 };
-                squad.speed = if squad.breed == Breed::Titan { pace.min(1.3) } else { pace };
+                squad.speed = if squad.unit_type == UnitType::Titan { pace.min(1.3) } else { pace };
                 squad.line -= squad.speed * dt;
                 squad.queue = place;
                 limit = squad.line + squad.formation().2;
@@ -154,14 +155,14 @@ impl Armies {
     }
 
     /// For each lane, the units of the two squads nearest the front on each side.
-    pub fn presses(&self) -> impl Iterator<Item = impl Iterator<Item = usize>> {
+    pub fn front_units(&self) -> impl Iterator<Item = impl Iterator<Item = usize>> {
         self.queues.iter().map(|sides| {
             let squads = sides.iter().flat_map(|queue| queue.iter().take(2));
             squads.flat_map(|&squad| self.squads[squad].members.clone())
         })
     }
 
-    /// The orders of the unit with this index, leaving its foe to the caller.
+    /// The orders of the unit with this index, leaving its enemy to the caller.
     pub fn orders(&self, squad: usize, unit: usize) -> Orders {
         let squad = &self.squads[squad];
         let (files, spacing, _) = squad.formation();
@@ -169,26 +170,26 @@ impl Armies {
         let (row, file) = (number / files, (number % files) as f32 - (files - 1) as f32 / 2.0);
         let x = (squad.lane as f32 - (self.queues.len() - 1) as f32 / 2.0) * LANE_WIDTH
             + file * spacing;
-        let onward = if squad.breed.is_legion() { Vec3::Z } else { Vec3::NEG_Z };
-        let setback = match squad.breed {
-            Breed::Flyer => -squad.line - FRONT,
-            Breed::Titan => 5.0,
+        let onward = if squad.unit_type.is_legion() { Vec3::Z } else { Vec3::NEG_Z };
+        let setback = match squad.unit_type {
+            UnitType::Flyer => -squad.line - FRONT,
+            UnitType::Titan => 5.0,
             _ => row as f32 * spacing,
         };
-        // The front winds, so that the ranks do not look ruled. The blight rushes the legion's first
+        // The front winds, so that the ranks are not straight lines. The blight rushes the legion's first
         // row, so that is what is put in the middle of the field.
         let middle = Vec3::new(x, 0.0, FRONT + 5.0 * (x / 23.0).sin());
         let post = middle - onward * (squad.line + setback);
-        Orders { post, march: onward * squad.speed, onward, queue: squad.queue, row, foe: None }
+        Orders { post, march: onward * squad.speed, onward, queue: squad.queue, row, enemy: None }
     }
 
     /// Someone for `unit` to fight: mostly of the nearest enemy squads, in its lane or the next.
-    pub fn choose_foe(&self, unit: &Unit, random: &mut Random) -> Option<usize> {
-        let (legion, range) = (unit.breed.is_legion(), unit.weapon.ballistics().range);
+    pub fn choose_enemy(&self, unit: &Unit, random: &mut Random) -> Option<usize> {
+        let (legion, range) = (unit.unit_type.is_legion(), unit.weapon.ballistics().range);
         if legion && range > 45.0 && !self.flyers.is_empty() && random.chance(0.3) {
             return Some(random.below(self.flyers.len()));
         }
-        let ahead = if unit.breed == Breed::Flyer { 20.0 * unit.forward().x } else { 0.0 };
+        let ahead = if unit.unit_type == UnitType::Flyer { 20.0 * unit.forward().x } else { 0.0 };
         let own = (unit.position.x + ahead) / LANE_WIDTH + self.queues.len() as f32 / 2.0;
         let lane = ((own + random.range(-0.6..0.6)) as usize).min(self.queues.len() - 1);
         let queue = &self.queues[lane][usize::from(!legion)];

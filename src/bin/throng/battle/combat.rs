@@ -1,4 +1,4 @@
-//! Turns the animation's events into shots and blows, and those into wounds.
+//! Turns the animation's events into shots and melee hits, and those into damage.
 //!
 //! The clips say when a gun fires or a claw connects. The game decides what comes of it.
 
@@ -8,11 +8,11 @@ use throng::{Crowd, Event, EventKind, Ray, Result};
 
 use super::Battle;
 use super::effects::Shot;
-use super::unit::{Blow, Breed, Spot};
+use super::unit::{BodyPart, Impact, UnitType};
 use super::weapons::Weapon;
 
 impl Battle {
-    pub(super) fn answer(
+    pub(super) fn on_event(
         &mut self,
         crowd: &mut Crowd,
         ground: &HeightField,
@@ -26,9 +26,13 @@ impl Battle {
             _ if !unit.is_alive() => {}
             (EventKind::Notify, "shot") => self.shoot(crowd, ground, index, weapon)?,
             (EventKind::Notify, "release") => self.shoot(crowd, ground, index, Weapon::Grenade)?,
-            (EventKind::Notify, cue) => {
-                let role = &self.roles[unit.breed as usize];
-                role.behaviour.cue(unit, cue, &mut crowd.character_mut(event.character)?)?;
+            (EventKind::Notify, on_notify) => {
+                let unit_kind = &self.unit_kinds[unit.unit_type as usize];
+                unit_kind.behaviour.on_notify(
+                    unit,
+                    on_notify,
+                    &mut crowd.character_mut(event.character)?,
+                )?;
             }
             (EventKind::WindowBegin, "damage") => self.strike(crowd, index)?,
             (EventKind::WindowBegin, "flame") => {
@@ -43,7 +47,8 @@ impl Battle {
     /// Where a unit's weapon ends, and the way that it points.
     pub(super) fn muzzle(&self, crowd: &Crowd, index: usize) -> Result<(Vec3, Vec3)> {
         let unit = &self.units[index];
-        let muzzle = crowd.character(unit.id)?.socket(self.roles[unit.breed as usize].muzzle)?;
+        let muzzle =
+            crowd.character(unit.id)?.socket(self.unit_kinds[unit.unit_type as usize].muzzle)?;
         Ok((muzzle.translation.into(), muzzle.transform_vector3(Vec3::Z).normalize_or_zero()))
     }
 
@@ -55,27 +60,27 @@ impl Battle {
         weapon: Weapon,
     ) -> Result<()> {
         let ballistics = weapon.ballistics();
-        let Some(foe) = self.units[index].foe.filter(|_| ballistics.speed > 0.0) else {
+        let Some(enemy) = self.units[index].enemy.filter(|_| ballistics.speed > 0.0) else {
             return Ok(());
         };
         let (from, _) = self.muzzle(crowd, index)?;
-        let (heart, girth) = (self.units[foe].heart(), self.units[foe].girth());
-        let mark = self.random.chance(ballistics.accuracy).then_some(foe);
+        let (aim_point, radius) = (self.units[enemy].aim_point(), self.units[enemy].radius());
+        let mark = self.random.chance(ballistics.accuracy).then_some(enemy);
         let spread = if mark.is_some() {
-            Vec3::new(0.35, 1.5, 0.35) * girth.min(1.0)
+            Vec3::new(0.35, 1.5, 0.35) * radius.min(1.0)
         } else {
             Vec3::new(2.5, 1.0, 4.0)
         };
-        let mut to = heart - Vec3::Y * 0.2 + self.random.vector(1.0) * spread;
-        if ballistics.blast > 0.0 && self.units[foe].breed != Breed::Flyer {
+        let mut to = aim_point - Vec3::Y * 0.2 + self.random.vector(1.0) * spread;
+        if ballistics.blast > 0.0 && self.units[enemy].unit_type != UnitType::Flyer {
             to.y = ground.height_at(to.x, to.z) + 0.3;
         }
-        let legion = self.units[index].breed.is_legion();
+        let legion = self.units[index].unit_type.is_legion();
         self.effects.shots.push(Shot { weapon, legion, from, to, mark, age: 0.0 });
         Ok(())
     }
 
-    /// Settles the shots that have arrived.
+    /// Resolves the shots that have arrived.
     pub(super) fn land_shots(&mut self, crowd: &mut Crowd) -> Result<()> {
         let mut searched = 0;
         while let Some(shot) = self.effects.land(&mut searched) {
@@ -94,42 +99,53 @@ impl Battle {
         let way = (shot.to - shot.from).normalize_or_zero();
         let ray = Ray::new(shot.to - way * 5.0, way).within(8.0);
         let unit = |id| self.unit_of.get(&id).copied();
-        let is_enemy = |index: usize| self.units[index].breed.is_legion() != shot.legion;
+        let is_enemy = |index: usize| self.units[index].unit_type.is_legion() != shot.legion;
         let hit = crowd.raycast_among(ray, |character| unit(character.id()).is_some_and(is_enemy));
         let Some((index, hit)) = hit.and_then(|hit| Some((unit(hit.character)?, hit))) else {
             return Ok(());
         };
-        // A joint's number does not outlast a reload, so the rig is asked each time.
-        let rig = crowd.library().asset(self.roles[self.units[index].breed as usize].kind)?.rig();
-        let spot = Spot::of_joint(rig.joint(hit.joint)?.name);
+        // A reload may renumber joints, so the name is looked up each time.
+        let rig = crowd
+            .library()
+            .asset(self.unit_kinds[self.units[index].unit_type as usize].kind)?
+            .rig();
+        let body_part = BodyPart::of_joint(rig.joint(hit.joint)?.name);
         let damage = shot.weapon.ballistics().damage;
-        self.hurt(crowd, index, &Blow { damage, spot, point: hit.point, push: way })
+        self.hurt(crowd, index, &Impact { damage, body_part, point: hit.point, push: way })
     }
 
-    /// A blow at close quarters. Those of giants fall on everyone around their foe.
+    /// A melee hit. A giant's also hits everyone around its enemy.
     fn strike(&mut self, crowd: &mut Crowd, index: usize) -> Result<()> {
         let unit = &self.units[index];
-        let Some(foe) = unit.foe else { return Ok(()) };
-        let (girth, forward, heart) = (unit.girth(), unit.forward(), self.units[foe].heart());
-        if unit.breed == Breed::Flyer {
-            return self.blast(crowd, foe, heart, 4.0, 2.0);
+        let Some(enemy) = unit.enemy else { return Ok(()) };
+        let (radius, forward, aim_point) =
+            (unit.radius(), unit.forward(), self.units[enemy].aim_point());
+        if unit.unit_type == UnitType::Flyer {
+            return self.blast(crowd, enemy, aim_point, 4.0, 2.0);
         }
-        if girth > 1.0 {
-            return self.blast(crowd, foe, unit.position + forward * girth, 2.5 + girth * 0.6, 3.0);
+        if radius > 1.0 {
+            return self.blast(
+                crowd,
+                enemy,
+                unit.position + forward * radius,
+                2.5 + radius * 0.6,
+                3.0,
+            );
         }
         let reach =
             if self.flaming.contains(&index) { unit.weapon.ballistics().range } else { 2.2 };
-        if (heart - unit.position).with_y(0.0).length() > reach + self.units[foe].girth() {
+        if (aim_point - unit.position).with_y(0.0).length() > reach + self.units[enemy].radius() {
             return Ok(());
         }
-        let spot = self.units[index].random.pick(&[Spot::Chest, Spot::Head, Spot::Belly]);
+        let body_part =
+            self.units[index].random.pick(&[BodyPart::Chest, BodyPart::Head, BodyPart::Belly]);
         let damage = Weapon::Claws.ballistics().damage;
         // A moment of hit-stop gives the blow its weight.
         crowd.character_mut(self.units[index].id)?.slow(0.1, 0.07)?;
         self.hurt(
             crowd,
-            foe,
-            &Blow { damage, spot, point: heart - forward * girth, push: forward * 2.5 },
+            enemy,
+            &Impact { damage, body_part, point: aim_point - forward * radius, push: forward * 2.5 },
         )
     }
 
@@ -145,32 +161,37 @@ impl Battle {
         for index in self.armies.squads[self.units[mark].squad].members.clone() {
             let unit = &self.units[index];
             let away = (unit.position - centre).with_y(0.0);
-            let force = 1.0 - (away.length() - unit.girth()).max(0.0) / radius;
+            let force = 1.0 - (away.length() - unit.radius()).max(0.0) / radius;
             if force > 0.0 {
                 let push = away.normalize_or(Vec3::X) * force * 2.4 * radius;
                 self.hurt(
                     crowd,
                     index,
-                    &Blow { damage: damage * force, spot: Spot::Chest, point: centre, push },
+                    &Impact {
+                        damage: damage * force,
+                        body_part: BodyPart::Chest,
+                        point: centre,
+                        push,
+                    },
                 )?;
             }
         }
         Ok(())
     }
 
-    fn hurt(&mut self, crowd: &mut Crowd, index: usize, blow: &Blow) -> Result<()> {
+    fn hurt(&mut self, crowd: &mut Crowd, index: usize, impact: &Impact) -> Result<()> {
         let unit = &mut self.units[index];
         if !unit.is_alive() {
             return Ok(());
         }
-        unit.health -= blow.damage * if blow.spot == Spot::Head { 2.0 } else { 1.0 };
+        unit.health -= impact.damage * if impact.body_part == BodyPart::Head { 2.0 } else { 1.0 };
         if !unit.is_alive() {
             unit.steering = 0.0;
             self.armies.squads[unit.squad].survivors -= 1;
         }
-        self.roles[unit.breed as usize].behaviour.suffer(
+        self.unit_kinds[unit.unit_type as usize].behaviour.on_hit(
             unit,
-            blow,
+            impact,
             &mut crowd.character_mut(unit.id)?,
         )
     }

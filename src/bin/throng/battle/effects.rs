@@ -22,7 +22,7 @@ pub struct Shot {
     pub legion: bool,
     pub from: Vec3,
     pub to: Vec3,
-    /// The unit that it flies true at, if it does.
+    /// The unit that it is aimed to hit, unless it is a miss.
     pub mark: Option<usize>,
     pub age: f32,
 }
@@ -57,7 +57,7 @@ pub struct Effects {
 }
 
 impl Effects {
-    /// Ages everything, and draws it afresh.
+    /// Advances every effect, and rebuilds the streaks.
     pub fn advance(&mut self, dt: f32) {
         self.streaks.clear();
         for shot in &mut self.shots {
@@ -119,7 +119,7 @@ impl Burst {
         let life = self.age / BURST_SECONDS;
         let (size, color) = (self.radius * life.sqrt(), self.color * (1.0 - life).powi(2));
         streaks.push(Streak::new(self.at, self.at, 0.7 * size, color * 0.6));
-        // Seeded by its place, so that its sparks keep their ways from frame to frame.
+        // Seeded by its place, so that its sparks keep their directions from frame to frame.
         let mut random = Random::new(self.at.x.to_bits().into());
         for _ in 0..(4.0 * self.radius) as usize {
             let way = random.vector(1.0);

@@ -3,7 +3,7 @@
 use throng::glam::Vec3;
 use throng::{CharacterMut, Kind, Library, Montage, Result, Tag, Trigger, Variable};
 
-use super::unit::{Spot, Unit};
+use super::unit::{BodyPart, Unit};
 
 /// Something that a blueprint has by name.
 pub trait Handle: Sized {
@@ -78,7 +78,7 @@ handles! {
 impl Aim {
     /// Points at `target`, or else straight ahead.
     pub fn at(&self, unit: &Unit, body: &mut CharacterMut, target: Option<Vec3>) -> Result<()> {
-        let line = target.map_or(unit.forward(), |target| target - unit.heart());
+        let line = target.map_or(unit.forward(), |target| target - unit.aim_point());
         body.set(self.aim_yaw, unit.bearing(line))?;
         body.set(self.aim_pitch, line.y.atan2(line.with_y(0.0).length()).to_degrees())
     }
@@ -86,17 +86,17 @@ impl Aim {
 
 handles! {
     /// A biped's death, which depends on where it was hit.
-    Fate {
+    Death {
         dead: Variable<bool>,
         wound: Variable<Tag>,
         chest head belly left_leg right_leg: Tag,
     }
 }
 
-impl Fate {
-    pub fn die(&self, body: &mut CharacterMut, spot: Spot) -> Result<()> {
+impl Death {
+    pub fn die(&self, body: &mut CharacterMut, body_part: BodyPart) -> Result<()> {
         let wounds = [self.chest, self.head, self.belly, self.left_leg, self.right_leg];
-        body.set(self.wound, wounds[spot as usize])?;
+        body.set(self.wound, wounds[body_part as usize])?;
         body.set(self.dead, true)
     }
 }

@@ -22,20 +22,20 @@ use throng::render::Streak;
 use throng::{CharacterId, Crowd, Placement, Result, Spawn, Step};
 
 use crate::failure::Outcome;
-use crate::scene::{Director, Orbit, Random};
+use crate::scene::{Controller, Orbit, Random};
 use army::Armies;
 use effects::Effects;
-use kinds::Role;
-use unit::{Breed, Foe, Orders, Unit};
+use kinds::UnitKind;
+use unit::{Enemy, Orders, Unit, UnitType};
 
-/// Seconds between a unit's thoughts. The graph smooths whatever it is told in between.
-const THOUGHT: f32 = 0.13;
+/// Seconds between a unit's decisions. Its graph smooths the variables in between.
+const THINK_INTERVAL: f32 = 0.13;
 /// Seconds that a wiped-out squad lies still, and then takes to sink out of sight.
-const MOURNING: (f32, f32) = (4.0, 1.5);
+const CORPSE_TIMES: (f32, f32) = (4.0, 1.5);
 
 pub struct Battle {
-    /// One for each [`Breed`].
-    roles: Vec<Role>,
+    /// One for each [`UnitType`].
+    unit_kinds: Vec<UnitKind>,
     armies: Armies,
     units: Vec<Unit>,
     unit_of: HashMap<CharacterId, usize>,
@@ -55,9 +55,9 @@ impl Battle {
         Ok(Self::of(kinds::load(crowd)?, 0))
     }
 
-    fn of(roles: Vec<Role>, seed: u64) -> Self {
+    fn of(unit_kinds: Vec<UnitKind>, seed: u64) -> Self {
         Self {
-            roles,
+            unit_kinds,
             armies: Armies::default(),
             units: Vec::new(),
             unit_of: HashMap::new(),
@@ -69,22 +69,24 @@ impl Battle {
         }
     }
 
-    /// Spawns a squad's members at their posts, in place of any who came before.
+    /// Spawns a squad's members at their posts, replacing its dead ones.
     fn field(&mut self, crowd: &mut Crowd, ground: &HeightField, squad: usize) -> Result<()> {
         for index in self.armies.squads[squad].members.clone() {
-            let (breed, orders) =
-                (self.armies.squads[squad].breed_of(index), self.armies.orders(squad, index));
-            let (role, mut random) = (&self.roles[breed as usize], Random::new(self.random.bits()));
-            let straying = random.vector(1.0).with_y(0.0) * 0.45;
-            let post = orders.post + straying;
+            let (unit_type, orders) =
+                (self.armies.squads[squad].type_of(index), self.armies.orders(squad, index));
+            let (unit_kind, mut random) =
+                (&self.unit_kinds[unit_type as usize], Random::new(self.random.bits()));
+            let post_offset = random.vector(1.0).with_y(0.0) * 0.45;
+            let post = orders.post + post_offset;
             let yaw = orders.onward.x.atan2(orders.onward.z) + random.range(-0.3..0.3);
             let at = Placement::new(post.with_y(ground.height_at(post.x, post.z)), yaw);
-            let (variant, scale) = role.variant(squad, &mut random);
-            let id = crowd.spawn(role.kind, Spawn::at(at).seed(random.bits()).variant(variant))?;
-            let mut unit = Unit::new(id, breed, squad, Placement { scale, ..at }, random);
-            unit.straying = straying;
+            let (variant, scale) = unit_kind.variant(squad, &mut random);
+            let id =
+                crowd.spawn(unit_kind.kind, Spawn::at(at).seed(random.bits()).variant(variant))?;
+            let mut unit = Unit::new(id, unit_type, squad, Placement { scale, ..at }, random);
+            unit.post_offset = post_offset;
             let reinforcing = index < self.units.len();
-            role.behaviour.enlist(&mut unit, reinforcing, &mut crowd.character_mut(id)?)?;
+            unit_kind.behaviour.on_spawn(&mut unit, reinforcing, &mut crowd.character_mut(id)?)?;
             self.unit_of.insert(id, index);
             if reinforcing {
                 let fallen = std::mem::replace(&mut self.units[index], unit).id;
@@ -97,30 +99,33 @@ impl Battle {
         Ok(())
     }
 
-    /// A unit's orders, with a foe if it is near enough to the front to have one.
+    /// A unit's orders, with an enemy if it is near enough to the front to have one.
     fn orders(&mut self, index: usize) -> Orders {
         let mut orders = self.armies.orders(self.units[index].squad, index);
         let unit = &self.units[index];
-        let gap = |foe: &Unit| {
-            (foe.position - unit.position).with_y(0.0).length() - foe.girth() - unit.girth()
+        let gap = |enemy: &Unit| {
+            (enemy.position - unit.position).with_y(0.0).length() - enemy.radius() - unit.radius()
         };
         let sight = unit.weapon.ballistics().range.max(30.0);
-        let foe =
-            unit.foe.map(|foe| &self.units[foe]).filter(|foe| foe.is_alive() && gap(foe) < sight);
-        orders.foe = foe.map(|foe| Foe { heart: foe.heart(), distance: gap(foe) });
+        let enemy = unit
+            .enemy
+            .map(|enemy| &self.units[enemy])
+            .filter(|enemy| enemy.is_alive() && gap(enemy) < sight);
+        orders.enemy =
+            enemy.map(|enemy| Enemy { aim_point: enemy.aim_point(), distance: gap(enemy) });
         // Whoever fights hand to hand keeps looking for someone nearer.
         let brawls = unit.weapon.ballistics().range < 10.0
-            || orders.foe.is_some_and(|foe| foe.distance < 6.0);
+            || orders.enemy.is_some_and(|enemy| enemy.distance < 6.0);
         let mut random = Random::new(self.random.bits());
-        if orders.foe.is_none() || brawls || random.chance(0.01) {
-            let other = self.armies.choose_foe(unit, &mut random);
-            let beats = |foe: Foe| {
+        if orders.enemy.is_none() || brawls || random.chance(0.01) {
+            let other = self.armies.choose_enemy(unit, &mut random);
+            let beats = |enemy: Enemy| {
                 other.is_some_and(|other| {
-                    self.units[other].is_alive() && gap(&self.units[other]) < foe.distance - 1.0
+                    self.units[other].is_alive() && gap(&self.units[other]) < enemy.distance - 1.0
                 })
             };
-            if !brawls || orders.foe.is_none_or(beats) {
-                self.units[index].foe = other;
+            if !brawls || orders.enemy.is_none_or(beats) {
+                self.units[index].enemy = other;
             }
         }
         orders
@@ -140,18 +145,21 @@ impl Battle {
                 unit.yaw += motion.yaw;
             }
         }
-        for press in self.armies.presses() {
+        for front in self.armies.front_units() {
             self.crowded.clear();
-            self.crowded.extend(press);
+            self.crowded.extend(front);
             jostle::jostle(&mut self.units, &mut self.crowded, dt);
         }
         for unit in &mut self.units {
             let mut body = crowd.character_mut(unit.id)?;
             unit.yaw -= unit.steering.to_radians() * dt;
-            self.roles[unit.breed as usize].behaviour.travel(unit, ground, dt, &mut body)?;
+            self.unit_kinds[unit.unit_type as usize]
+                .behaviour
+                .travel(unit, ground, dt, &mut body)?;
             if unit.flight.is_none() {
-                let sinking = (self.armies.squads[unit.squad].fallen_for - MOURNING.0) / MOURNING.1;
-                unit.settle(ground, 1.6 * unit.girth() * sinking.max(0.0), dt);
+                let sinking =
+                    (self.armies.squads[unit.squad].fallen_for - CORPSE_TIMES.0) / CORPSE_TIMES.1;
+                unit.settle(ground, 1.6 * unit.radius() * sinking.max(0.0), dt);
             }
             body.set_placement(unit.placement())?;
         }
@@ -167,7 +175,7 @@ impl Battle {
                 continue;
             }
             squad.fallen_for += dt;
-            if squad.fallen_for > MOURNING.0 + MOURNING.1 {
+            if squad.fallen_for > CORPSE_TIMES.0 + CORPSE_TIMES.1 {
                 self.armies.send_in(index, 8.0);
                 self.field(crowd, ground, index)?;
             }
@@ -176,7 +184,7 @@ impl Battle {
     }
 }
 
-impl Director for Battle {
+impl Controller for Battle {
     fn radius(&self, count: usize) -> f32 {
         army::radius(count)
     }
@@ -188,9 +196,9 @@ impl Director for Battle {
         count: usize,
         seed: u64,
     ) -> Outcome {
-        *self = Self::of(std::mem::take(&mut self.roles), seed);
+        *self = Self::of(std::mem::take(&mut self.unit_kinds), seed);
         self.middle.y = ground.height_at(0.0, 0.0);
-        self.armies = Armies::muster(count, &mut self.random);
+        self.armies = Armies::deploy(count, &mut self.random);
         Ok((0..self.armies.squads.len()).try_for_each(|squad| self.field(crowd, ground, squad))?)
     }
 
@@ -198,14 +206,16 @@ impl Director for Battle {
         self.armies.march(dt);
         for index in 0..self.units.len() {
             let unit = &mut self.units[index];
-            unit.until_deed -= dt;
-            unit.until_thought -= dt;
-            if unit.until_thought <= 0.0 && unit.is_alive() {
-                unit.until_thought = THOUGHT * unit.random.range(0.8..1.2);
+            unit.until_action -= dt;
+            unit.until_think -= dt;
+            if unit.until_think <= 0.0 && unit.is_alive() {
+                unit.until_think = THINK_INTERVAL * unit.random.range(0.8..1.2);
                 let orders = self.orders(index);
                 let unit = &mut self.units[index];
                 let mut body = crowd.character_mut(unit.id)?;
-                self.roles[unit.breed as usize].behaviour.think(unit, &orders, &mut body)?;
+                self.unit_kinds[unit.unit_type as usize]
+                    .behaviour
+                    .think(unit, &orders, &mut body)?;
             }
         }
         Ok(())
@@ -213,13 +223,14 @@ impl Director for Battle {
 
     fn react(&mut self, crowd: &mut Crowd, step: &Step, ground: &HeightField, dt: f32) -> Outcome {
         self.move_bodies(crowd, step, ground, dt)?;
-        step.events().try_for_each(|event| self.answer(crowd, ground, &event))?;
+        step.events().try_for_each(|event| self.on_event(crowd, ground, &event))?;
         self.effects.advance(dt);
         self.land_shots(crowd)?;
         for &index in &self.flaming {
-            let ((from, way), breed) = (self.muzzle(crowd, index)?, self.units[index].breed);
-            let reach = if breed == Breed::Flyer { 16.0 } else { 6.0 };
-            self.effects.flame(from, way * reach, breed.is_legion(), &mut self.random);
+            let ((from, way), unit_type) =
+                (self.muzzle(crowd, index)?, self.units[index].unit_type);
+            let reach = if unit_type == UnitType::Flyer { 16.0 } else { 6.0 };
+            self.effects.flame(from, way * reach, unit_type.is_legion(), &mut self.random);
         }
         Ok(self.reinforce(crowd, ground, dt)?)
     }

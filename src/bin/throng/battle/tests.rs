@@ -7,11 +7,11 @@ use throng::glam::Vec3;
 use throng::{EventKind, Transform, bestiary};
 
 use super::army::{self, Armies};
-use crate::cast;
-use crate::scene::{Random, Scene, Setting};
+use crate::scene::{Random, Scene, SceneLayout};
+use crate::scenes;
 
 fn battle(count: usize) -> Scene {
-    cast::scene(&[], Setting { count, seed: 3, relief: 1.0 }).unwrap()
+    scenes::scene(&[], SceneLayout { count, seed: 3, relief: 1.0 }).unwrap()
 }
 
 fn positions(scene: &Scene) -> Vec<Vec3> {
@@ -21,7 +21,7 @@ fn positions(scene: &Scene) -> Vec<Vec3> {
 #[test]
 fn the_armies_number_exactly_what_was_asked_for() {
     for count in [0, 1, 2, 29, 30, 31, 200, 5_000, 100_001] {
-        let armies = Armies::muster(count, &mut Random::new(0));
+        let armies = Armies::deploy(count, &mut Random::new(0));
         assert_eq!(armies.squads.iter().map(|squad| squad.members.len()).sum::<usize>(), count);
     }
 }

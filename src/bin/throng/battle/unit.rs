@@ -1,4 +1,4 @@
-//! What the game knows of one fighter. How it looks from moment to moment is the graph's business.
+//! The game's state for one fighter. Its animation state is in its graph.
 
 use throng::glam::{Quat, Vec3};
 use throng::program::HeightField;
@@ -9,7 +9,7 @@ use crate::scene::Random;
 
 /// The monsters, in the order of [`throng::bestiary::NAMES`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Breed {
+pub enum UnitType {
     Infantry,
     Officer,
     Charger,
@@ -18,7 +18,7 @@ pub enum Breed {
     Titan,
 }
 
-impl Breed {
+impl UnitType {
     /// Whether it fights for the legion, which marches toward +Z, or for the blight.
     pub fn is_legion(self) -> bool {
         matches!(self, Self::Infantry | Self::Officer | Self::Titan)
@@ -37,9 +37,9 @@ impl Breed {
     }
 }
 
-/// Where on a body a blow lands.
+/// Where on a body a hit lands.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Spot {
+pub enum BodyPart {
     Chest,
     Head,
     Belly,
@@ -47,7 +47,7 @@ pub enum Spot {
     RightLeg,
 }
 
-impl Spot {
+impl BodyPart {
     pub fn of_joint(name: &str) -> Self {
         let is = |stems: &[&str]| stems.iter().any(|stem| name.starts_with(stem));
         match is(&["thigh", "shin", "foot", "toe"]) {
@@ -60,9 +60,9 @@ impl Spot {
     }
 }
 
-pub struct Blow {
+pub struct Impact {
     pub damage: f32,
-    pub spot: Spot,
+    pub body_part: BodyPart,
     /// Where it lands, in the world.
     pub point: Vec3,
     /// The speed that it would give a man-sized body.
@@ -81,19 +81,19 @@ pub struct Orders {
     pub queue: usize,
     /// Its row in the squad, from the front.
     pub row: usize,
-    pub foe: Option<Foe>,
+    pub enemy: Option<Enemy>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Foe {
-    pub heart: Vec3,
-    /// Over the ground, from skin to skin.
+pub struct Enemy {
+    pub aim_point: Vec3,
+    /// The horizontal gap between the two bodies' surfaces.
     pub distance: f32,
 }
 
 pub struct Unit {
     pub id: CharacterId,
-    pub breed: Breed,
+    pub unit_type: UnitType,
     pub squad: usize,
     pub position: Vec3,
     /// In radians about +Y.
@@ -103,16 +103,16 @@ pub struct Unit {
     pub health: f32,
     pub weapon: Weapon,
     /// An index among the units.
-    pub foe: Option<usize>,
+    pub enemy: Option<usize>,
     /// Degrees a second to the right, by which the game turns it.
     pub steering: f32,
     /// Its velocity while it is off the ground.
     pub flight: Option<Vec3>,
     /// How far from its post it has chosen to stand.
-    pub straying: Vec3,
-    /// Seconds until it next thinks, and until it is ready for another deed.
-    pub until_thought: f32,
-    pub until_deed: f32,
+    pub post_offset: Vec3,
+    /// Seconds until it next thinks, and until it is ready for another action.
+    pub until_think: f32,
+    pub until_action: f32,
     pub random: Random,
     tilt: Quat,
     walking: bool,
@@ -122,26 +122,26 @@ pub struct Unit {
 impl Unit {
     pub fn new(
         id: CharacterId,
-        breed: Breed,
+        unit_type: UnitType,
         squad: usize,
         at: Placement,
         mut random: Random,
     ) -> Self {
         Self {
             id,
-            breed,
+            unit_type,
             squad,
             position: at.position,
             yaw: at.rotation.to_euler(throng::glam::EulerRot::YXZ).0,
             scale: at.scale,
-            health: breed.build().0,
+            health: unit_type.build().0,
             weapon: Weapon::Claws,
-            foe: None,
+            enemy: None,
             steering: 0.0,
             flight: None,
-            straying: Vec3::ZERO,
-            until_thought: random.range(0.0..0.9),
-            until_deed: random.range(0.3..2.5),
+            post_offset: Vec3::ZERO,
+            until_think: random.range(0.0..0.9),
+            until_action: random.range(0.3..2.5),
             random,
             tilt: Quat::IDENTITY,
             walking: false,
@@ -154,17 +154,17 @@ impl Unit {
     }
 
     /// The share of its health that it has left.
-    pub fn vigour(&self) -> f32 {
-        self.health / self.breed.build().0
+    pub fn health_share(&self) -> f32 {
+        self.health / self.unit_type.build().0
     }
 
     /// What its enemies aim at.
-    pub fn heart(&self) -> Vec3 {
-        self.position + Vec3::Y * self.breed.build().1 * self.scale
+    pub fn aim_point(&self) -> Vec3 {
+        self.position + Vec3::Y * self.unit_type.build().1 * self.scale
     }
 
-    pub fn girth(&self) -> f32 {
-        self.breed.build().2 * self.scale
+    pub fn radius(&self) -> f32 {
+        self.unit_type.build().2 * self.scale
     }
 
     pub fn rotation(&self) -> Quat {
@@ -185,8 +185,8 @@ impl Unit {
         self.position.y = ground.height_at(x, z) - depth;
         if !self.is_alive()
             && matches!(
-                self.breed,
-                Breed::Infantry | Breed::Officer | Breed::Corrupted | Breed::Flyer
+                self.unit_type,
+                UnitType::Infantry | UnitType::Officer | UnitType::Corrupted | UnitType::Flyer
             )
         {
             let slope = Quat::from_rotation_arc(Vec3::Y, ground.normal_at(x, z));
@@ -199,7 +199,7 @@ impl Unit {
         ((self.yaw - line.x.atan2(line.z)).to_degrees() + 180.0).rem_euclid(360.0) - 180.0
     }
 
-    /// A rate of turn that brings it round to `line`. Once it stands still, it lets small errors be.
+    /// A rate of turn that brings it round to `line`. Once it stands still, it ignores small errors.
     pub fn turn_toward(&mut self, line: Vec3, fastest: f32) -> f32 {
         let error = self.bearing(line);
         self.turning = self.walking || error.abs() > if self.turning { 6.0 } else { 28.0 };
@@ -209,22 +209,22 @@ impl Unit {
     /// The velocity that takes it to `place` and keeps it there, while that moves at `march`.
     pub fn seek(&mut self, place: Vec3, march: Vec3, fastest: f32) -> Vec3 {
         let gap = (place - self.position).with_y(0.0);
-        let slack = if self.walking { 0.35 } else { 0.9 } * self.girth() / 0.4;
+        let slack = if self.walking { 0.35 } else { 0.9 } * self.radius() / 0.4;
         self.walking = gap.length() > slack || (self.walking && march != Vec3::ZERO);
         let velocity = (march + gap * 0.8).try_normalize().filter(|_| self.walking);
         velocity.map_or(Vec3::ZERO, |way| way * (march + gap * 0.8).length().clamp(0.9, fastest))
     }
 
-    /// Whether it is ready for a deed. If so, it rests for about `pause` seconds afterwards.
+    /// Whether it is ready for an action. If so, it rests for about `pause` seconds afterwards.
     pub fn acts(&mut self, pause: f32) -> bool {
-        let ready = self.until_deed <= 0.0;
+        let ready = self.until_action <= 0.0;
         if ready {
-            self.until_deed = pause * self.random.range(0.7..1.5);
+            self.until_action = pause * self.random.range(0.7..1.5);
         }
         ready
     }
 
-    /// Plays one of `montages`. The graph may refuse it, which is as it should be.
+    /// Plays one of `montages`. A refusal by the graph is not an error.
     pub fn play(&mut self, body: &mut CharacterMut, montages: &[throng::Montage]) -> Result<()> {
         body.play(self.random.pick(montages)).map(drop)
     }

@@ -20,7 +20,7 @@ pub struct Ballistics {
     /// Seconds between pulls of the trigger.
     pub pause: f32,
     pub damage: f32,
-    /// The share of shots that fly true.
+    /// The share of shots that are aimed to hit.
     pub accuracy: f32,
     /// In metres a second.
     pub speed: f32,

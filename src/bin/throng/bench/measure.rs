@@ -14,16 +14,16 @@ use crate::failure::{Failure, Outcome};
 use crate::timestamps::Timestamps;
 
 /// Untimed frames, in which pipelines compile and buffers grow.
-const SETTLING_FRAMES: usize = 2;
+const WARM_UP_FRAMES: usize = 2;
 
-pub enum Contender<'a> {
+pub enum Candidate<'a> {
     /// With the default kernel, or another.
     Gpu(&'a Gpu, Option<Tuning>),
     Cpu,
     Reference,
 }
 
-impl Contender<'_> {
+impl Candidate<'_> {
     pub fn backend(&self) -> &'static str {
         match self {
             Self::Gpu(..) => "gpu",
@@ -47,17 +47,21 @@ impl Contender<'_> {
             threads: rayon::current_num_threads(),
             ..Measurement::default()
         };
-        let mut trial = Trial { subject, running, frames, frame: Frame::new(), result: blank };
+        let mut timed_run =
+            TimedRun { subject, running, frames, frame: Frame::new(), result: blank };
         match *self {
-            Self::Gpu(gpu, tuning) => trial.on_gpu(gpu, tuning)?,
-            Self::Cpu => trial.on_cpu(cpu::Evaluator::new())?,
-            Self::Reference => trial.on_cpu(cpu::Evaluator::reference())?,
+            Self::Gpu(gpu, tuning) => timed_run.on_gpu(gpu, tuning)?,
+            Self::Cpu => timed_run.on_cpu(cpu::Evaluator::new())?,
+            Self::Reference => timed_run.on_cpu(cpu::Evaluator::reference())?,
         }
-        Ok(Measurement { written_bytes: written_bytes(&trial.frame, subject.skin), ..trial.result })
+        Ok(Measurement {
+            written_bytes: written_bytes(&timed_run.frame, subject.skin),
+            ..timed_run.result
+        })
     }
 }
 
-struct Trial<'a> {
+struct TimedRun<'a> {
     subject: &'a Subject,
     running: &'a mut Running,
     frames: usize,
@@ -65,14 +69,14 @@ struct Trial<'a> {
     result: Measurement,
 }
 
-impl Trial<'_> {
+impl TimedRun<'_> {
     /// Runs the frames. `evaluate` gives the milliseconds of its upload and of its evaluation.
     fn time(
         &mut self,
         mut evaluate: impl FnMut(&Frame, &mut Measurement) -> Outcome<[f64; 2]>,
     ) -> Outcome {
         let mut timings = Vec::new();
-        for _ in 0..SETTLING_FRAMES.saturating_add(self.frames) {
+        for _ in 0..WARM_UP_FRAMES.saturating_add(self.frames) {
             let update = self.running.advance(&mut self.frame)?.as_secs_f64() * 1e3;
             let start = Instant::now();
             let [upload, evaluate] = evaluate(&self.frame, &mut self.result)?;
@@ -80,7 +84,7 @@ impl Trial<'_> {
         }
         let [update, upload, evaluate, frame] = [0, 1, 2, 3].map(|stage| {
             let mut times: Vec<f64> =
-                timings[SETTLING_FRAMES..].iter().map(|timing| timing[stage]).collect();
+                timings[WARM_UP_FRAMES..].iter().map(|timing| timing[stage]).collect();
             times.sort_by(f64::total_cmp);
             times[times.len() / 2]
         });

@@ -11,12 +11,13 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use measure::Contender;
-use report::{Adapter, Report};
+use measure::Candidate;
+use report::Adapter;
+pub use report::Report;
 use subject::{Name, Subject};
 use throng::gpu::Tuning;
 
-use crate::adapter::{Backend, Gpu};
+use crate::adapter::{Backend, Gpu, unless_unusable};
 use crate::failure::{Failure, Outcome};
 use crate::files::{self, check_destination, has_extension};
 use crate::scene;
@@ -65,6 +66,10 @@ pub struct Args {
 const SWEEP: [usize; 9] = [10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000, 100_000];
 
 impl Args {
+    fn backend(&self) -> Option<Backend> {
+        self.backend.or(self.tune.then_some(Backend::Gpu))
+    }
+
     fn subjects(&self) -> Vec<Subject> {
         let subject = |name| Subject {
             name,
@@ -84,7 +89,7 @@ impl Args {
         }
     }
 
-    fn contenders<'a>(&self, gpu: Option<&'a Gpu>) -> Vec<Contender<'a>> {
+    fn candidates<'a>(&self, gpu: Option<&'a Gpu>) -> Vec<Candidate<'a>> {
         let shapes =
             [64, 128, 256].into_iter().flat_map(|threads| [2, 4, 64].map(|radix| (threads, radix)));
         let tuned = shapes.map(|shape| {
@@ -95,9 +100,9 @@ impl Args {
         let tunings: Vec<_> = if self.tune { tuned.collect() } else { vec![None] };
         let on_gpu = gpu
             .into_iter()
-            .flat_map(|gpu| tunings.iter().map(move |&tuning| Contender::Gpu(gpu, tuning)));
-        let on_cpu = (self.backend != Some(Backend::Gpu)).then_some(Contender::Cpu);
-        on_gpu.chain(on_cpu).chain(self.reference.then_some(Contender::Reference)).collect()
+            .flat_map(|gpu| tunings.iter().map(move |&tuning| Candidate::Gpu(gpu, tuning)));
+        let on_cpu = (self.backend != Some(Backend::Gpu)).then_some(Candidate::Cpu);
+        on_gpu.chain(on_cpu).chain(self.reference.then_some(Candidate::Reference)).collect()
     }
 
     fn check(&self) -> Outcome {
@@ -121,7 +126,7 @@ pub fn run(args: Args) -> Outcome {
         rayon::ThreadPoolBuilder::new().num_threads(args.threads.map_or(0, usize::from)).build();
     let threads =
         threads.map_err(|error| Failure::Run(format!("cannot start the threads: {error}")))?;
-    let gpu = Gpu::for_backend(args.backend.or(args.tune.then_some(Backend::Gpu)))?;
+    let gpu = Gpu::for_backend(args.backend())?;
     let report = threads.install(|| measure_all(&args, gpu.as_ref()))?;
     // Neither result is lost because the other cannot be written.
     let charted = args.out.iter().try_for_each(|out| {
@@ -131,13 +136,27 @@ pub fn run(args: Args) -> Outcome {
     charted.and(report.print(args.json))
 }
 
+/// Times `combat` on both evaluators, for `throng doctor`.
+pub fn short(gpu: &Gpu) -> Outcome<Report> {
+    let count = if gpu.is_software() { 300 } else { 10_000 };
+    let subject = Subject { name: Some(Name::Combat), ..Subject::default() };
+    let (adapter, mut running) = (Adapter::measure(gpu)?, subject.start(count)?);
+    let mut results = Vec::new();
+    for candidate in [Candidate::Gpu(gpu, None), Candidate::Cpu] {
+        let mut result = candidate.measure(&subject, &mut running, count, 5)?;
+        result.compare_with_floor(Some(&adapter));
+        results.push(result);
+    }
+    Ok(Report::new(Some(adapter), results))
+}
+
 fn measure_all(args: &Args, gpu: Option<&Gpu>) -> Outcome<Report> {
-    let (subjects, contenders) = (args.subjects(), args.contenders(gpu));
+    let (subjects, candidates) = (args.subjects(), args.candidates(gpu));
     let sizes = subjects
         .iter()
         .flat_map(|subject| args.counts(subject).into_iter().map(move |count| (subject, count)));
     let progress =
-        ProgressBar::new(sizes.clone().map(|(_, count)| (count * contenders.len()) as u64).sum());
+        ProgressBar::new(sizes.clone().map(|(_, count)| (count * candidates.len()) as u64).sum());
     progress.set_style(
         ProgressStyle::with_template("{bar:30} {msg}")
             .unwrap_or_else(|_| ProgressStyle::default_bar()),
@@ -145,11 +164,20 @@ fn measure_all(args: &Args, gpu: Option<&Gpu>) -> Outcome<Report> {
 
     let adapter = gpu.map(Adapter::measure).transpose()?;
     let mut results = Vec::new();
+    let mut is_gpu_usable = true;
     for (subject, count) in sizes {
         let mut running = subject.start(count)?;
-        for contender in &contenders {
-            progress.set_message(format!("{count} characters on the {}", contender.backend()));
-            let mut result = contender.measure(subject, &mut running, count, args.frames.get())?;
+        for candidate in &candidates {
+            progress.set_message(format!("{count} characters on the {}", candidate.backend()));
+            let on_gpu = matches!(candidate, Candidate::Gpu(..));
+            if on_gpu && !is_gpu_usable {
+                continue;
+            }
+            let measured = candidate.measure(subject, &mut running, count, args.frames.get());
+            let Some(mut result) = unless_unusable(args.backend(), measured)? else {
+                is_gpu_usable = false;
+                continue;
+            };
             result.compare_with_floor(adapter.as_ref());
             results.push(result);
             progress.inc(count as u64);

@@ -199,13 +199,17 @@ fn crossover(results: &[Measurement]) -> Option<Crossover> {
             results.iter().filter(|result| (result.count, result.backend) == (count, backend));
         runs.map(|result| result.ms.frame).min_by(f64::total_cmp)
     };
-    let races = results.iter().map(|result| {
+    let comparisons = results.iter().map(|result| {
         Some((result.count, best(result.count, "gpu")? < best(result.count, "cpu")?))
     });
-    let mut races: Vec<(usize, bool)> = races.collect::<Option<_>>()?;
-    races.sort_unstable();
-    let gpu_faster_from =
-        races.iter().rev().take_while(|(_, gpu_won)| *gpu_won).last().map(|(count, _)| *count);
+    let mut comparisons: Vec<(usize, bool)> = comparisons.collect::<Option<_>>()?;
+    comparisons.sort_unstable();
+    let gpu_faster_from = comparisons
+        .iter()
+        .rev()
+        .take_while(|(_, gpu_won)| *gpu_won)
+        .last()
+        .map(|(count, _)| *count);
     Some(Crossover { workload: results[0].workload.clone(), gpu_faster_from })
 }
 

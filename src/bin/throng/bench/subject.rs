@@ -8,9 +8,9 @@ use throng::Detail;
 use throng::program::{Frame, Outputs};
 use throng::support::workload::Workload;
 
-use crate::cast;
 use crate::failure::Outcome;
-use crate::scene::{STEP, Scene, Setting};
+use crate::scene::{STEP, Scene, SceneLayout};
+use crate::scenes;
 
 /// Seconds played before timing, so that transitions and montages are under way.
 const WARM_UP: f32 = 2.0;
@@ -29,6 +29,7 @@ pub enum Name {
     Battle,
 }
 
+#[derive(Default)]
 pub struct Subject {
     /// None for the sources.
     pub name: Option<Name>,
@@ -55,9 +56,10 @@ impl Subject {
             Some(Name::Single) => Running::Synthetic(Workload::single(count)?),
             Some(Name::Combat | Name::Skin) => Running::Synthetic(Workload::combat(count)?),
             Some(Name::Deep) => Running::Synthetic(Workload::deep(count)?),
-            Some(Name::Battle) | None => {
-                Running::Scene(cast::scene(&self.sources, Setting { count, seed: 0, relief: 1.0 })?)
-            }
+            Some(Name::Battle) | None => Running::Scene(scenes::scene(
+                &self.sources,
+                SceneLayout { count, seed: 0, relief: 1.0 },
+            )?),
         };
         let mut frame = Frame::new();
         match &mut running {

@@ -9,7 +9,7 @@ use throng::program::{Frame, Outputs};
 use throng::render::{Camera, Renderer, Target, TriangleCount, View};
 use throng::{Detail, Library, cpu, gpu};
 
-use crate::adapter::{Backend, Gpu};
+use crate::adapter::{self, Backend, Gpu};
 use crate::failure::{Outcome, printable, warn};
 use crate::scene::Scene;
 use attachments::{Attachments, Shape};
@@ -50,7 +50,7 @@ pub struct Picture<'a> {
     pub camera: Camera,
 }
 
-pub struct Painter {
+pub struct SceneRenderer {
     gpu: Gpu,
     frame: Frame,
     on_cpu: cpu::Evaluator,
@@ -60,7 +60,7 @@ pub struct Painter {
     attachments: Option<Attachments>,
 }
 
-impl Painter {
+impl SceneRenderer {
     pub fn new(gpu: &Gpu) -> Outcome<Self> {
         Ok(Self {
             gpu: gpu.clone(),
@@ -72,31 +72,61 @@ impl Painter {
         })
     }
 
-    /// Records one picture, calling `finished` after each stage.
-    pub fn paint(
+    /// Compiles a kernel for any frame on another thread while `load` runs, so that no picture
+    /// waits for the compiler. If it falls back to the CPU evaluator, it changes `settings` to say so.
+    pub fn compile_during(
+        &mut self,
+        settings: &mut Settings,
+        load: impl FnOnce() -> Outcome,
+    ) -> Outcome {
+        if settings.backend == Some(Backend::Cpu) {
+            return load();
+        }
+        let compilation = self.on_gpu.compile_ahead(settings.skinning.outputs());
+        let (loaded, compiled) = std::thread::scope(|scope| {
+            let compiling = scope.spawn(|| compilation.run());
+            (load(), compiling.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        let compiled = compiled.map_err(Into::into).and(self.gpu.check());
+        if adapter::unless_unusable(settings.backend, compiled)?.is_none() {
+            settings.backend = Some(Backend::Cpu);
+        }
+        loaded
+    }
+
+    /// Records one picture, calling `finished` after each stage. If it falls back to the CPU
+    /// evaluator, it changes `settings` to say so.
+    pub fn draw_scene(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         scene: &mut Scene,
         picture: &Picture,
-        settings: Settings,
+        settings: &mut Settings,
         mut finished: impl FnMut(Stage, &mut wgpu::CommandEncoder),
     ) -> Outcome {
         let Gpu { device, queue, .. } = &self.gpu;
-        let (target, view, scale) = plan(picture, settings);
+        let (target, view, scale) = plan(picture, *settings);
         let renderer = match &mut self.renderer {
             Some((made_for, renderer)) if *made_for == target => renderer,
             stale => &mut stale.insert((target, Renderer::new(device, queue, target)?)).1,
         };
-        scene.write_frame(&detail_for(&view, settings), &mut self.frame)?;
+        scene.write_frame(&detail_for(&view, *settings), &mut self.frame)?;
         finished(Stage::WriteFrame, encoder);
 
-        let outputs = match settings.skinning {
-            Skinning::Vertex => Outputs::default().with_bounds(),
-            Skinning::Compute => Outputs::default().with_bounds().with_vertices(),
+        let outputs = settings.skinning.outputs();
+        let posed = match settings.backend {
+            Some(Backend::Cpu) => None,
+            asked => {
+                let encoded = self.on_gpu.encode(encoder, &self.frame, outputs);
+                let checked =
+                    encoded.map_err(Into::into).and_then(|it| self.gpu.check().map(|()| it));
+                adapter::unless_unusable(asked, checked)?
+            }
         };
-        let output = match settings.backend {
-            Backend::Gpu => self.on_gpu.encode(encoder, &self.frame, outputs)?,
-            Backend::Cpu => {
+        let output = match posed {
+            Some(output) => output,
+            None => {
+                settings.backend = Some(Backend::Cpu);
                 let poses = self.on_cpu.evaluate(&self.frame, Outputs::default())?;
                 self.on_gpu.upload(encoder, &self.frame, poses, outputs)?
             }

@@ -3,7 +3,7 @@
 use image::RgbaImage;
 use throng::glam::Vec2;
 
-use super::{Painter, Picture, Settings, Size, attachments};
+use super::{Picture, SceneRenderer, Settings, Size, attachments};
 use crate::adapter::Gpu;
 use crate::failure::{Failure, Outcome};
 use crate::scene::{Orbit, Scene};
@@ -12,7 +12,7 @@ const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 
 pub struct Offscreen {
     gpu: Gpu,
-    painter: Painter,
+    scene_renderer: SceneRenderer,
     size: Size,
     target: wgpu::TextureView,
     pixels: wgpu::Buffer,
@@ -28,11 +28,11 @@ impl Offscreen {
         let texture = attachments::texture(&gpu.device, FORMAT, extent, 1, usage);
         let bytes = u64::from(padded_row(size)) * u64::from(size.height);
         let pixels = gpu.buffer(bytes, wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
-        let painter = Painter::new(&gpu)?;
+        let scene_renderer = SceneRenderer::new(&gpu)?;
         gpu.check()?;
         Ok(Self {
             gpu,
-            painter,
+            scene_renderer,
             size,
             target: texture.create_view(&Default::default()),
             pixels,
@@ -40,17 +40,34 @@ impl Offscreen {
         })
     }
 
-    pub fn shoot(
+    /// Draws one picture. If compiling the kernel loses the device, and `settings` fall back to the
+    /// CPU evaluator, it draws on a new device.
+    pub fn capture(
         &mut self,
         scene: &mut Scene,
         orbit: Orbit,
-        settings: Settings,
+        settings: &mut Settings,
+    ) -> Outcome<RgbaImage> {
+        let asked = settings.backend;
+        let picture = self.draw(scene, orbit, settings);
+        if settings.backend == asked || self.gpu.check().is_ok() {
+            return picture;
+        }
+        *self = Self { triangles: self.triangles, ..Self::new(Gpu::open()?, self.size)? };
+        self.draw(scene, orbit, settings)
+    }
+
+    fn draw(
+        &mut self,
+        scene: &mut Scene,
+        orbit: Orbit,
+        settings: &mut Settings,
     ) -> Outcome<RgbaImage> {
         let camera = orbit.camera(self.size.to_vec2(), &scene.ground);
         let picture = Picture { target: &self.target, corner: Vec2::ZERO, camera };
         let mut encoder = self.gpu.encoder();
-        self.painter.paint(&mut encoder, scene, &picture, settings, |_, _| ())?;
-        let mut triangles = self.painter.count_triangles(&mut encoder)?;
+        self.scene_renderer.draw_scene(&mut encoder, scene, &picture, settings, |_, _| ())?;
+        let mut triangles = self.scene_renderer.count_triangles(&mut encoder)?;
 
         let bytes_per_row = Some(padded_row(self.size));
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() };

@@ -6,10 +6,10 @@ use std::str::FromStr;
 
 use clap::{ArgAction, Args, ValueEnum};
 use throng::glam::{Vec2, Vec3};
-use throng::program::HeightField;
+use throng::program::{HeightField, Outputs};
 
 use crate::adapter::Backend;
-use crate::scene::{Orbit, Setting};
+use crate::scene::{Orbit, SceneLayout};
 
 /// What is played.
 #[derive(Args, Clone)]
@@ -33,8 +33,8 @@ pub struct SceneOptions {
 
 impl SceneOptions {
     /// What the flags ask for, with these defaults.
-    pub fn setting(&self, count: usize, relief: f32) -> Setting {
-        Setting {
+    pub fn layout(&self, count: usize, relief: f32) -> SceneLayout {
+        SceneLayout {
             count: self.count.unwrap_or(count),
             seed: self.seed,
             relief: self.hills.unwrap_or(relief),
@@ -84,6 +84,16 @@ pub enum Skinning {
     Compute,
 }
 
+impl Skinning {
+    /// What the evaluator must compute for this path.
+    pub fn outputs(self) -> Outputs {
+        match self {
+            Self::Vertex => Outputs::default().with_bounds(),
+            Self::Compute => Outputs::default().with_bounds().with_vertices(),
+        }
+    }
+}
+
 /// How much work a picture gets.
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Quality {
@@ -97,9 +107,9 @@ pub enum Quality {
 #[derive(Args, Clone, Copy, Debug)]
 #[command(next_help_heading = "Drawing")]
 pub struct Settings {
-    /// The evaluator that poses the characters
-    #[arg(long, value_enum, default_value_t = Backend::Gpu)]
-    pub backend: Backend,
+    /// The evaluator that poses the characters [default: gpu, or cpu if the kernel cannot run]
+    #[arg(long, value_enum)]
+    pub backend: Option<Backend>,
     /// Where vertices are skinned
     #[arg(long, value_enum, default_value_t = Skinning::Vertex)]
     pub skinning: Skinning,
@@ -116,7 +126,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        let (backend, skinning) = (Backend::Gpu, Skinning::Vertex);
+        let (backend, skinning) = (None, Skinning::Vertex);
         Self { backend, skinning, quality: None, culling: true, detail_levels: true }
     }
 }

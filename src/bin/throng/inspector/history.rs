@@ -13,7 +13,7 @@ const REACH: f64 = 10.0;
 const MOST_MOMENTS: usize = 4000;
 const MOST_EVENTS: usize = 300;
 
-struct Moment {
+struct HistoryEntry {
     time: f64,
     position: Vec3,
     snapshot: Vec<u8>,
@@ -30,7 +30,7 @@ pub struct PastEvent {
 /// Its times count from when it began.
 #[derive(Default)]
 pub struct History {
-    moments: VecDeque<Moment>,
+    moments: VecDeque<HistoryEntry>,
     events: VecDeque<PastEvent>,
     present: f64,
     /// How many moments before the last the character has been put back.
@@ -42,7 +42,11 @@ impl History {
     pub fn record(&mut self, crowd: &Crowd, id: CharacterId, step: &Step, dt: f32) -> Outcome {
         self.present += f64::from(dt);
         let (time, position) = (self.present, crowd.character(id)?.placement().position);
-        self.moments.push_back(Moment { time, position, snapshot: crowd.snapshot_character(id)? });
+        self.moments.push_back(HistoryEntry {
+            time,
+            position,
+            snapshot: crowd.snapshot_character(id)?,
+        });
         let stale = self.moments.partition_point(|moment| moment.time < time - REACH);
         self.moments.drain(..stale.max(self.moments.len().saturating_sub(MOST_MOMENTS)));
         self.events.extend(step.events().filter(|event| event.character == id).map(|event| {
@@ -64,7 +68,7 @@ impl History {
         self.steps_back = 0;
     }
 
-    fn shown(&self) -> impl DoubleEndedIterator<Item = &Moment> {
+    fn shown(&self) -> impl DoubleEndedIterator<Item = &HistoryEntry> {
         self.moments.range(..self.moments.len() - self.steps_back)
     }
 

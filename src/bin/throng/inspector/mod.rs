@@ -4,10 +4,9 @@
 
 mod document;
 mod editor;
+mod gizmos;
 mod history;
 mod live;
-mod look;
-mod markings;
 mod orders;
 mod panel;
 mod reload;
@@ -15,6 +14,7 @@ mod subject;
 mod tabs;
 #[cfg(test)]
 mod tests;
+mod theme;
 mod watch;
 
 use std::collections::HashMap;
@@ -27,8 +27,8 @@ use crate::failure::Outcome;
 use crate::scene::{Orbit, Scene};
 use crate::viewport::Viewport;
 use editor::Editor;
+use gizmos::Gizmos;
 use live::Live;
-use markings::Markings;
 use reload::Reloader;
 use subject::Subject;
 use tabs::Tab;
@@ -40,7 +40,7 @@ pub struct Inspector {
     /// One for each kind that has been inspected, so that unsaved edits outlast a change of subject.
     editors: HashMap<Kind, Editor>,
     reloader: Reloader,
-    markings: Markings,
+    gizmos: Gizmos,
     tab: Tab,
     /// Whether the camera stays behind when the subject moves.
     lets_go: bool,
@@ -60,7 +60,7 @@ impl Inspector {
         }
     }
 
-    /// Takes up changed files, whether or not the panel shows or the scene is paused.
+    /// Reloads changed files, whether or not the panel shows or the scene is paused.
     pub fn reload(&mut self, scene: &mut Scene, elapsed: f32) -> Outcome {
         for (&kind, editor) in &mut self.editors {
             if let Some(path) = editor.file.written.take() {
@@ -108,7 +108,7 @@ impl Inspector {
         let Some(subject) = &self.subject else { return Ok(()) };
         let live =
             Live::new(scene.crowd.library(), scene.crowd.character(subject.id)?, &subject.history)?;
-        self.markings.draw(
+        self.gizmos.draw(
             ui,
             viewport,
             &live,
@@ -132,7 +132,7 @@ impl Inspector {
         self.subject.insert(subject).frame(scene, orbit)
     }
 
-    /// Gives the subject back to the scene, or if it was alone, brings the crowd back.
+    /// Stops inspecting. If the character was alone, the crowd is respawned.
     fn release(&mut self, scene: &mut Scene) -> Outcome {
         match self.subject.take() {
             Some(subject) if subject.is_alone() => scene.resize(scene.count()),

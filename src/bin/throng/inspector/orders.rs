@@ -10,7 +10,7 @@ use super::live::Live;
 
 /// A value of a variable.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Setting {
+pub enum VariableValue {
     Float(f32),
     Int(i32),
     Bool(bool),
@@ -18,7 +18,7 @@ pub enum Setting {
     Tag(String),
 }
 
-impl Setting {
+impl VariableValue {
     /// A variable's value now. A trigger has none.
     pub fn read(live: &Live, VariableInfo { name, ty, .. }: &VariableInfo) -> Option<Self> {
         fn get<T: Value>(live: &Live, name: &str) -> Option<T> {
@@ -83,7 +83,7 @@ impl Order {
 #[derive(Default)]
 pub struct Orders {
     /// Variables that keep the user's value at every step.
-    pub held: IndexMap<String, Setting>,
+    pub held: IndexMap<String, VariableValue>,
     /// For the next step only.
     pub once: Vec<Order>,
 }

@@ -5,7 +5,7 @@ use throng::{Kind, Library};
 
 use super::editor::Editor;
 use super::live::Live;
-use super::{Inspector, look};
+use super::{Inspector, theme};
 use crate::failure::Outcome;
 use crate::scene::{Orbit, Scene};
 
@@ -15,8 +15,8 @@ const WIDTH: f32 = 0.62;
 const TABS_HEIGHT: f32 = 276.0;
 
 /// What the user asks of the top bar.
-enum Wish {
-    TurnTo { kind: Kind, alone: bool },
+enum PanelAction {
+    Inspect { kind: Kind, alone: bool },
     Close,
 }
 
@@ -35,12 +35,12 @@ impl Inspector {
         }
         let width = ui.available_width();
         let panel = Panel::right("inspector").default_size(width * WIDTH).max_size(width * 0.9);
-        let wish = panel.show(ui, |ui| self.contents(ui, scene, paused)).inner?;
+        let action = panel.show(ui, |ui| self.contents(ui, scene, paused)).inner?;
         let travel = self.subject.as_mut().map(|subject| subject.travel(scene));
         orbit.target += travel.filter(|_| !self.lets_go).unwrap_or_default();
-        match wish {
-            Some(Wish::TurnTo { kind, alone }) => self.turn_to(scene, orbit, kind, alone),
-            Some(Wish::Close) => self.release(scene),
+        match action {
+            Some(PanelAction::Inspect { kind, alone }) => self.turn_to(scene, orbit, kind, alone),
+            Some(PanelAction::Close) => self.release(scene),
             None => Ok(()),
         }
     }
@@ -50,12 +50,11 @@ impl Inspector {
         ui: &mut Ui,
         scene: &mut Scene,
         paused: &mut bool,
-    ) -> Outcome<Option<Wish>> {
-        let Self { subject: Some(subject), editors, reloader, markings, tab, lets_go } = self
-        else {
+    ) -> Outcome<Option<PanelAction>> {
+        let Self { subject: Some(subject), editors, reloader, gizmos, tab, lets_go } = self else {
             return Ok(None);
         };
-        ui.visuals_mut().weak_text_color = Some(look::FAINT);
+        ui.visuals_mut().weak_text_color = Some(theme::FAINT);
         let (kind, alone) = (subject.kind, subject.is_alone());
         let top_bar = |ui: &mut Ui| {
             let turn = whom(ui, scene.crowd.library(), kind, alone);
@@ -65,9 +64,11 @@ impl Inspector {
                 .clicked();
             let closes = ui.button("Close").clicked();
             ui.separator();
-            subject.scrubber(ui, scene, paused).map(|()| closes.then_some(Wish::Close).or(turn))
+            subject
+                .scrubber(ui, scene, paused)
+                .map(|()| closes.then_some(PanelAction::Close).or(turn))
         };
-        let wish = ui.horizontal(top_bar).inner?;
+        let action = ui.horizontal(top_bar).inner?;
         ui.separator();
 
         let library = scene.crowd.library();
@@ -91,16 +92,16 @@ impl Inspector {
                     });
                 });
                 Frame::new().inner_margin(egui::vec2(6.0, 0.0)).show(ui, |ui| {
-                    tab.show(ui, &live, &mut subject.orders, editor, markings);
+                    tab.show(ui, &live, &mut subject.orders, editor, gizmos);
                 });
             },
         );
         editor.page(ui, &live);
-        Ok(wish)
+        Ok(action)
     }
 }
 
-fn whom(ui: &mut Ui, library: &Library, kind: Kind, alone: bool) -> Option<Wish> {
+fn whom(ui: &mut Ui, library: &Library, kind: Kind, alone: bool) -> Option<PanelAction> {
     let mut wanted = (kind, alone);
     let name = |kind| library.info(kind).map_or("", |info| &info.name);
     let list = egui::ComboBox::from_id_salt("kind").selected_text(name(kind)).truncate();
@@ -110,14 +111,14 @@ fn whom(ui: &mut Ui, library: &Library, kind: Kind, alone: bool) -> Option<Wish>
     ui.name_inputs("Kind", |ui| list.show_ui(ui, kinds));
     ui.toggle_value(&mut wanted.1, "Alone")
         .on_hover_text("Previews one with no crowd, and nobody but you to direct it");
-    (wanted != (kind, alone)).then_some(Wish::TurnTo { kind: wanted.0, alone: wanted.1 })
+    (wanted != (kind, alone)).then_some(PanelAction::Inspect { kind: wanted.0, alone: wanted.1 })
 }
 
-/// Whether the kind is being reloaded, and what the compiler found odd about it.
+/// Whether the kind is being reloaded, and the compiler's warnings.
 fn standing(ui: &mut Ui, live: &Live, is_reloading: bool) {
     ui.with_layout(Layout::top_down(Align::Min), |ui| {
         if is_reloading {
-            ui.colored_label(look::LIT, "Reloading…");
+            ui.colored_label(theme::LIT, "Reloading…");
         }
         if !live.info.warnings.is_empty() {
             let header =

@@ -1,11 +1,11 @@
-//! Hot reload: takes changed files into the running crowd, and tells of those that are broken.
+//! Hot reload: loads changed files into the running crowd, and reports those with errors.
 
 use egui::Ui;
 use indexmap::IndexMap;
 use throng::blueprint::{KindInfo, Source};
 use throng::{Kind, Library};
 
-use super::look;
+use super::theme;
 use super::watch::Watch;
 use crate::failure::{Failure, Outcome, note, printable, warn};
 use crate::scene::Scene;
@@ -67,13 +67,13 @@ impl Reloader {
         let area =
             egui::Area::new(ui.make_persistent_id("broken files")).pivot(egui::Align2::LEFT_BOTTOM);
         area.fixed_pos(scene.left_bottom() + egui::vec2(10.0, -10.0)).show(ui.ctx(), |ui| {
-            egui::Frame::popup(ui.style()).stroke((1.0, look::RED)).show(ui, |ui| {
+            egui::Frame::popup(ui.style()).stroke((1.0, theme::RED)).show(ui, |ui| {
                 ui.set_width((scene.width() - 36.0).max(120.0));
                 ui.strong("Not reloaded. The last good version is playing.");
                 egui::ScrollArea::vertical().max_height(scene.height() / 3.0).show(ui, |ui| {
                     problems
                         .into_iter()
-                        .for_each(|problem| drop(ui.colored_label(look::RED, problem)));
+                        .for_each(|problem| drop(ui.colored_label(theme::RED, problem)));
                 });
             });
         });

@@ -7,15 +7,15 @@ use throng::{CharacterId, Kind, Placement, Spawn};
 use super::history::History;
 use super::orders::Orders;
 use crate::failure::Outcome;
-use crate::scene::{Orbit, Scene, Stature};
+use crate::scene::{ModelBounds, Orbit, Scene};
 
 pub struct Subject {
     pub id: CharacterId,
     pub kind: Kind,
     pub history: History,
     pub orders: Orders,
-    /// How it stands, if it is alone and so is moved here and not by the scene.
-    alone: Option<Stature>,
+    /// Set if it is alone, in which case the inspector moves it and the scene does not.
+    alone: Option<ModelBounds>,
     /// Where it was when the camera last followed it.
     position: Vec3,
 }
@@ -34,14 +34,14 @@ impl Subject {
         })
     }
 
-    /// Sends the crowd away, and stands a new character in its place.
+    /// Despawns the crowd, and spawns one new character.
     pub fn alone(scene: &mut Scene, kind: Kind) -> Outcome<Self> {
-        let stature = Stature::of(scene.crowd.library().asset(kind)?)?;
+        let model_bounds = ModelBounds::of(scene.crowd.library().asset(kind)?)?;
         scene.clear()?;
         let id = scene
             .crowd
-            .spawn(kind, Spawn::at(stature.stand(Placement::IDENTITY, &scene.ground)))?;
-        Ok(Self { alone: Some(stature), ..Self::in_crowd(scene, id)? })
+            .spawn(kind, Spawn::at(model_bounds.stand(Placement::IDENTITY, &scene.ground)))?;
+        Ok(Self { alone: Some(model_bounds), ..Self::in_crowd(scene, id)? })
     }
 
     /// The character of a kind that is nearest to a place.
@@ -52,7 +52,7 @@ impl Subject {
         Self::in_crowd(scene, distances.min_by(|a, b| a.0.total_cmp(&b.0))?.1).ok()
     }
 
-    /// Who takes over once it has been despawned.
+    /// The character to inspect once this one has been despawned.
     pub fn successor(&self, scene: &Scene) -> Option<Self> {
         Self::nearest(scene, self.kind, self.position)
     }
@@ -66,9 +66,10 @@ impl Subject {
         self.history.show(&mut scene.crowd, self.id, 0)?;
         scene.advance_with(dt, |crowd| self.orders.give(crowd, self.id))?;
         let Ok(mut character) = scene.crowd.character_mut(self.id) else { return Ok(()) };
-        if let Some((stature, (_, motion))) = self.alone.zip(scene.step.root_motions().next()) {
+        if let Some((model_bounds, (_, motion))) = self.alone.zip(scene.step.root_motions().next())
+        {
             character.set_placement(
-                stature.stand(motion.apply(character.as_ref().placement()), &scene.ground),
+                model_bounds.stand(motion.apply(character.as_ref().placement()), &scene.ground),
             )?;
         }
         self.history.record(&scene.crowd, self.id, &scene.step, dt)
@@ -76,7 +77,7 @@ impl Subject {
 
     /// Points the camera at it, from near enough to fill a tall view.
     pub fn frame(&self, scene: &Scene, orbit: &mut Orbit) -> Outcome {
-        let size = Stature::of(scene.crowd.library().asset(self.kind)?)?.size;
+        let size = ModelBounds::of(scene.crowd.library().asset(self.kind)?)?.size;
         (orbit.target, orbit.distance) =
             (self.position + Vec3::Y * size.y * 0.6, size.length() * 2.0);
         if !self.is_alone() {

@@ -13,7 +13,7 @@ use throng::{Error, Result};
 
 use crate::source;
 
-/// Seconds between looks. A file must hold still for one, so that half of one is not read.
+/// Seconds between checks. A file must stay unchanged this long, so that it is not read half written.
 const INTERVAL: f32 = 0.2;
 
 type Stamp = Option<(SystemTime, u64)>;
@@ -30,7 +30,7 @@ pub struct Watch {
     since_look: f32,
     has_changed: bool,
     reading: Option<JoinHandle<Result<Source>>>,
-    /// Why the files as they are now have not been taken up.
+    /// Why the files as they are now have not been loaded.
     pub problem: Option<String>,
 }
 
@@ -47,8 +47,8 @@ impl Watch {
         self.files = files.iter().map(|path| (path.clone(), known(path))).collect();
     }
 
-    /// Also watches where the mend for an error may turn up: in a file that it names, or as a new
-    /// file beside one.
+    /// Also watches the files that an error names, and their folders, where a missing file may
+    /// appear.
     pub fn await_mend(&mut self, error: &Error) {
         let Error::Input(mistakes) = error else { return };
         for file in mistakes.iter().filter_map(|mistake| mistake.file.clone()) {

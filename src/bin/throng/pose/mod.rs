@@ -12,7 +12,7 @@ use throng::glam::Affine3A;
 use throng::program::{Frame, Instance, Outputs, Program, Sample};
 use throng::{Crowd, Detail, cpu, gpu};
 
-use crate::adapter::{Backend, Gpu};
+use crate::adapter::{Backend, Gpu, unless_unusable};
 use crate::failure::{Failure, Outcome, warn};
 use crate::names::find_clip;
 use crate::script::{self, Script};
@@ -35,7 +35,7 @@ pub struct Args {
     times: Vec<f64>,
     #[command(flatten)]
     script: script::Args,
-    /// The evaluator. By default the GPU, or the CPU if there is no adapter.
+    /// The evaluator. By default the GPU, or the CPU if there is no adapter that runs the kernel.
     #[arg(long)]
     backend: Option<Backend>,
     /// Prints a line of JSON for each time.
@@ -152,35 +152,40 @@ fn frame(asset: &Arc<Asset>, clip: Option<ClipId>, time: f64) -> Outcome<Frame> 
     Ok(frame)
 }
 
-enum Evaluator {
-    Cpu(cpu::Evaluator),
-    Gpu(Gpu, Box<gpu::Evaluator>),
+struct Evaluator {
+    asked: Option<Backend>,
+    /// None if the CPU evaluator is used.
+    on_gpu: Option<(Gpu, gpu::Evaluator)>,
+    on_cpu: cpu::Evaluator,
 }
 
 impl Evaluator {
-    fn new(backend: Option<Backend>) -> Outcome<Self> {
-        let Some(gpu) = Gpu::for_backend(backend)? else {
-            return Ok(Self::Cpu(cpu::Evaluator::new()));
+    fn new(asked: Option<Backend>) -> Outcome<Self> {
+        let open = |gpu: Gpu| {
+            let evaluator = gpu::Evaluator::new(&gpu.device).map_err(Failure::from);
+            unless_unusable(asked, evaluator.map(|evaluator| (gpu, evaluator)))
         };
-        let evaluator = gpu::Evaluator::new(&gpu.device)?;
-        Ok(Self::Gpu(gpu, Box::new(evaluator)))
+        let on_gpu = Gpu::for_backend(asked)?.map_or(Ok(None), open)?;
+        Ok(Self { asked, on_gpu, on_cpu: cpu::Evaluator::new() })
     }
 
     /// Evaluates a frame of one character, and lends its pose to `read`.
     fn pose<T>(&mut self, frame: &Frame, read: impl FnOnce(Backend, cpu::Pose) -> T) -> Outcome<T> {
         let outputs = Outputs::default().with_vertices();
-        let posed = match self {
-            Self::Cpu(evaluator) => {
-                evaluator.evaluate(frame, outputs)?.get(0).map(|pose| read(Backend::Cpu, pose))
-            }
-            Self::Gpu(gpu, evaluator) => {
+        let no_pose = || Failure::Run("the evaluator returned no pose".into());
+        if let Some((gpu, evaluator)) = &mut self.on_gpu {
+            let mut evaluate = || {
                 let mut encoder = gpu.encoder();
                 let mut results =
                     evaluator.encode(&mut encoder, frame, outputs)?.read_back(&mut encoder)?;
                 gpu.run(encoder)?;
-                results.poses()?.and_then(|poses| Some(read(Backend::Gpu, poses.get(0)?)))
+                results.poses()?.ok_or_else(no_pose)
+            };
+            if let Some(poses) = unless_unusable(self.asked, evaluate())? {
+                return Ok(read(Backend::Gpu, poses.get(0).ok_or_else(no_pose)?));
             }
-        };
-        posed.ok_or_else(|| Failure::Run("the evaluator returned no pose".into()))
+            self.on_gpu = None;
+        }
+        Ok(read(Backend::Cpu, self.on_cpu.evaluate(frame, outputs)?.get(0).ok_or_else(no_pose)?))
     }
 }

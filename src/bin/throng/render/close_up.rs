@@ -1,19 +1,19 @@
-//! Sets up a shoot of one character: how long its move lasts, and a camera that holds all of it.
+//! Sets up a close-up of one character: how long its move lasts, and a camera that holds all of it.
 
 use throng::glam::Vec3;
 use throng::program::Frame;
 use throng::{Bounds, Crowd, Detail, Montage};
 
-use super::film::Film;
-use super::solo::{Act, Solo};
-use super::{FILM_LENGTH, Shoot};
+use super::image_file::ImageFile;
+use super::solo::{Playback, Solo};
+use super::{Capture, DEFAULT_SECONDS};
 use crate::draw::Size;
 use crate::failure::{Failure, Outcome};
 use crate::scene::{STEP, Scene, shown_bounds};
 use crate::script::Cues;
 use crate::source;
 
-/// A montage that is still playing after this many seconds is filmed no further.
+/// A montage that is still playing after this many seconds is cut off.
 const LONGEST_MONTAGE: f32 = 8.0;
 
 #[derive(clap::Args, Default)]
@@ -39,34 +39,34 @@ impl Args {
     }
 }
 
-pub fn set_up(args: &super::Args, film: Film, size: Size) -> Outcome<Shoot> {
+pub fn set_up(args: &super::Args, image_file: ImageFile, size: Size) -> Outcome<Capture> {
     let ([source], None | Some(1)) = (&args.scene.sources[..], args.scene.count) else {
         return Err(Failure::Usage("a close-up needs one SOURCE, and no --count".into()));
     };
     let mut crowd = Crowd::new();
     let kind = source::load(&mut crowd, source)?;
     let start = args.scene.time.unwrap_or(0.0);
-    let act = match (&args.close_up.clip, &args.close_up.play) {
-        (Some(clip), _) => Act::clip(crowd.library(), kind, source, clip)?,
-        (_, Some(montage)) => Act::Montage(crowd.library().montage(kind, montage)?, start),
-        _ => Act::Graph,
+    let playback = match (&args.close_up.clip, &args.close_up.play) {
+        (Some(clip), _) => Playback::clip(crowd.library(), kind, source, clip)?,
+        (_, Some(montage)) => Playback::Montage(crowd.library().montage(kind, montage)?, start),
+        _ => Playback::Graph,
     };
-    let solo = Solo::new(&crowd, kind, &args.close_up.cues, act)?;
-    let mut scene = Scene::new(crowd, Box::new(solo), args.scene.setting(1, 0.0))?;
-    let seconds = match (args.seconds, act) {
+    let solo = Solo::new(&crowd, kind, &args.close_up.cues, playback)?;
+    let mut scene = Scene::new(crowd, Box::new(solo), args.scene.layout(1, 0.0))?;
+    let seconds = match (args.seconds, playback) {
         (Some(seconds), _) => seconds,
-        (None, Act::Clip(clip)) => scene.crowd.library().asset(kind)?.clip(clip)?.duration(),
-        (None, Act::Montage(montage, _)) => montage_length(&mut scene, montage, start)?,
-        (None, Act::Graph) => FILM_LENGTH,
+        (None, Playback::Clip(clip)) => scene.crowd.library().asset(kind)?.clip(clip)?.duration(),
+        (None, Playback::Montage(montage, _)) => montage_length(&mut scene, montage, start)?,
+        (None, Playback::Graph) => DEFAULT_SECONDS,
     };
-    let (frames, interval) = film.frames(seconds);
+    let (frames, interval) = image_file.frames(seconds);
     let orbit = args.camera.adjust(scene.viewpoint(), None);
-    let mut shoot = Shoot { scene, orbit, follows: true, frames, interval };
-    if let Some(bounds) = rehearse(&mut shoot, start)? {
-        shoot.orbit = args.camera.adjust(orbit.framing(bounds, size.to_vec2()), None);
+    let mut capture = Capture { scene, orbit, follows: true, frames, interval };
+    if let Some(bounds) = measure_bounds(&mut capture, start)? {
+        capture.orbit = args.camera.adjust(orbit.framing(bounds, size.to_vec2()), None);
     }
-    rewind(&mut shoot.scene, start)?;
-    Ok(shoot)
+    rewind(&mut capture.scene, start)?;
+    Ok(capture)
 }
 
 fn rewind(scene: &mut Scene, time: f32) -> Outcome {
@@ -89,14 +89,15 @@ fn montage_length(scene: &mut Scene, montage: Montage, start: f32) -> Outcome<f3
 }
 
 /// The box around the character in all the frames, relative to where it stands in each.
-fn rehearse(shoot: &mut Shoot, start: f32) -> Outcome<Option<Bounds>> {
-    rewind(&mut shoot.scene, start)?;
+fn measure_bounds(capture: &mut Capture, start: f32) -> Outcome<Option<Bounds>> {
+    rewind(&mut capture.scene, start)?;
     let (mut frame, mut min, mut max) = (Frame::new(), Vec3::MAX, Vec3::MIN);
-    for index in 0..shoot.frames {
-        shoot.reach(index)?;
-        shoot.scene.write_frame(&Detail::default(), &mut frame)?;
+    for index in 0..capture.frames {
+        capture.advance_to(index)?;
+        capture.scene.write_frame(&Detail::default(), &mut frame)?;
         if let Some(shown) = shown_bounds(&frame)? {
-            (min, max) = (min.min(shown.min - shoot.origin()), max.max(shown.max - shoot.origin()));
+            (min, max) =
+                (min.min(shown.min - capture.origin()), max.max(shown.max - capture.origin()));
         }
     }
     Ok(Some(Bounds { min, max }).filter(|bounds| bounds.diagonal().is_normal()))
@@ -114,8 +115,8 @@ mod tests {
         let line = "render titan --solo --hills 4 --target 0,2,0 --out a.png".split(' ');
         let matches = render::Args::augment_args(Command::new("render")).get_matches_from(line);
         let args = render::Args::from_arg_matches(&matches).unwrap();
-        let shoot = set_up(&args, Film::Still, Size::HD).unwrap();
-        assert_ne!(shoot.origin().y, 0.0);
-        assert_eq!(shoot.orbit.target, Vec3::Y * 2.0);
+        let capture = set_up(&args, ImageFile::Still, Size::HD).unwrap();
+        assert_ne!(capture.origin().y, 0.0);
+        assert_eq!(capture.orbit.target, Vec3::Y * 2.0);
     }
 }

@@ -1,7 +1,7 @@
 //! `throng render`: the viewer's picture with no window, as a still, a strip of frames or a GIF.
 
 mod close_up;
-mod film;
+mod image_file;
 mod solo;
 
 use std::io;
@@ -10,19 +10,19 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
 use throng::glam::Vec3;
 
-use crate::adapter::Gpu;
+use crate::adapter::{Backend, Gpu};
 use crate::draw::{self, CameraOptions, Offscreen, SceneOptions, Settings, Size, seconds};
 use crate::failure::Outcome;
 use crate::scene::{Orbit, Scene};
-use crate::{cast, files, json};
-use film::Film;
+use crate::{files, json, scenes};
+use image_file::ImageFile;
 
 /// How many characters there are unless `--count` says.
 pub const CROWD: usize = 1000;
 /// How long a crowd plays before its picture, unless `--time` says.
 const CROWD_TIME: f32 = 5.0;
-/// How long a film is, unless `--seconds` or its subject says.
-const FILM_LENGTH: f32 = 2.0;
+/// The length of a GIF or a strip, unless `--seconds`, a clip or a montage sets it.
+const DEFAULT_SECONDS: f32 = 2.0;
 
 #[derive(clap::Args)]
 #[group(id = "render")]
@@ -75,19 +75,19 @@ impl Args {
         }
     }
 
-    fn frame_size(&self, film: Film) -> Size {
-        let (width, height) = match (film, self.close_up.is_asked_for()) {
-            (Film::Still, _) => return self.size.unwrap_or(Size::HD),
-            (Film::Strip(_), true) => (300, 360),
-            (Film::Gif, true) => (480, 480),
+    fn frame_size(&self, image_file: ImageFile) -> Size {
+        let (width, height) = match (image_file, self.close_up.is_asked_for()) {
+            (ImageFile::Still, _) => return self.size.unwrap_or(Size::HD),
+            (ImageFile::Strip(_), true) => (300, 360),
+            (ImageFile::Gif, true) => (480, 480),
             (_, false) => (640, 360),
         };
         self.size.unwrap_or(Size { width, height })
     }
 }
 
-/// A scene at its first frame, and how it is filmed from there.
-struct Shoot {
+/// A scene at its first frame, and the camera and frames to capture it with.
+struct Capture {
     scene: Scene,
     orbit: Orbit,
     /// Whether the orbit's target is relative to the scene's only character.
@@ -97,17 +97,17 @@ struct Shoot {
     interval: f32,
 }
 
-impl Shoot {
-    fn of_crowd(args: &Args, film: Film) -> Outcome<Self> {
-        let mut scene = cast::scene(&args.scene.sources, args.scene.setting(CROWD, 1.0))?;
+impl Capture {
+    fn of_crowd(args: &Args, image_file: ImageFile) -> Outcome<Self> {
+        let mut scene = scenes::scene(&args.scene.sources, args.scene.layout(CROWD, 1.0))?;
         scene.play(args.scene.time.unwrap_or(CROWD_TIME))?;
-        let (frames, interval) = film.frames(args.seconds.unwrap_or(FILM_LENGTH));
+        let (frames, interval) = image_file.frames(args.seconds.unwrap_or(DEFAULT_SECONDS));
         let orbit = args.camera.adjust(scene.viewpoint(), Some(&scene.ground));
         Ok(Self { scene, orbit, follows: false, frames, interval })
     }
 
     /// Plays on to a frame, from the one before it.
-    fn reach(&mut self, frame: u32) -> Outcome {
+    fn advance_to(&mut self, frame: u32) -> Outcome {
         if frame > 0 { self.scene.play(self.interval) } else { Ok(()) }
     }
 
@@ -119,35 +119,36 @@ impl Shoot {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let film = Film::choose(&args.out, args.strip, args.seconds)?;
+    let image_file = ImageFile::choose(&args.out, args.strip, args.seconds)?;
     files::check_destination(&args.out)?;
-    let size = args.frame_size(film);
-    let mut shoot = if args.close_up.is_asked_for() {
-        close_up::set_up(&args, film, size)?
+    let size = args.frame_size(image_file);
+    let mut capture = if args.close_up.is_asked_for() {
+        close_up::set_up(&args, image_file, size)?
     } else {
-        Shoot::of_crowd(&args, film)?
+        Capture::of_crowd(&args, image_file)?
     };
-    draw::warn_of_the_invisible(shoot.scene.crowd.library());
+    draw::warn_of_the_invisible(capture.scene.crowd.library());
     let mut offscreen = Offscreen::new(Gpu::open()?, size)?;
     // A close-up is for judging a character, so it leaves nothing out.
-    let detail_levels = args.settings.detail_levels && !shoot.follows;
-    let settings = Settings { detail_levels, ..args.settings };
-    let progress = match shoot.frames {
+    let detail_levels = args.settings.detail_levels && !capture.follows;
+    let mut settings = Settings { detail_levels, ..args.settings };
+    let progress = match capture.frames {
         1 => ProgressBar::hidden(),
         frames => ProgressBar::new(frames.into()).with_finish(ProgressFinish::AndClear),
     };
-    let pictures = (0..shoot.frames).progress_with(progress).map(|frame| {
-        shoot.reach(frame)?;
-        let orbit = Orbit { target: shoot.origin() + shoot.orbit.target, ..shoot.orbit };
-        offscreen.shoot(&mut shoot.scene, orbit, settings)
+    let pictures = (0..capture.frames).progress_with(progress).map(|frame| {
+        capture.advance_to(frame)?;
+        let orbit = Orbit { target: capture.origin() + capture.orbit.target, ..capture.orbit };
+        offscreen.capture(&mut capture.scene, orbit, &mut settings)
     });
-    film.write(&args.out, size, pictures)?;
+    image_file.write(&args.out, size, pictures)?;
     if args.json {
         let summary = serde_json::json!({
             "out": args.out.to_string_lossy(),
             "size": [size.width, size.height],
-            "frames": shoot.frames,
-            "characters": shoot.scene.crowd.len(),
+            "backend": settings.backend.unwrap_or(Backend::Gpu).name(),
+            "frames": capture.frames,
+            "characters": capture.scene.crowd.len(),
             "triangles": offscreen.triangles,
         });
         json::write_line(&mut io::stdout().lock(), &summary)?;

@@ -11,13 +11,13 @@ use throng::{CharacterId, Crowd, Kind, Library, Montage, Placement, Spawn, Step}
 
 use crate::failure::{Failure, Outcome, printable};
 use crate::names::find_clip;
-use crate::scene::{Director, Orbit, STEP, Stature};
+use crate::scene::{Controller, ModelBounds, Orbit, STEP};
 use crate::script::{Action, Cues};
 
-/// What a solo is there to show.
+/// What the character plays.
 #[derive(Clone, Copy)]
-pub enum Act {
-    /// The graph, under its cues.
+pub enum Playback {
+    /// The graph, with the actions of `--at`.
     Graph,
     /// The same, with a montage that starts at this time.
     Montage(Montage, f32),
@@ -25,7 +25,7 @@ pub enum Act {
     Clip(ClipId),
 }
 
-impl Act {
+impl Playback {
     /// The clip that `--clip` names in the kind that was read from `source`.
     pub fn clip(library: &Library, kind: Kind, source: &Path, name: &str) -> Outcome<Self> {
         let (KindInfo { animations, blueprint, .. }, asset) =
@@ -51,9 +51,9 @@ impl Act {
 pub struct Solo {
     kind: Kind,
     asset: Arc<Asset>,
-    stature: Stature,
+    model_bounds: ModelBounds,
     spawn: Spawn,
-    act: Act,
+    playback: Playback,
     /// The earliest first.
     actions: Vec<(f64, Action)>,
     /// How many of `actions` have been taken.
@@ -63,10 +63,10 @@ pub struct Solo {
 }
 
 impl Solo {
-    pub fn new(crowd: &Crowd, kind: Kind, cues: &Cues, act: Act) -> Outcome<Self> {
+    pub fn new(crowd: &Crowd, kind: Kind, cues: &Cues, playback: Playback) -> Outcome<Self> {
         let library = crowd.library();
         let mut actions = cues.actions(library, kind)?;
-        if let Act::Montage(montage, time) = act {
+        if let Playback::Montage(montage, time) = playback {
             let place = actions.partition_point(|(other, _)| *other <= time.into());
             actions.insert(
                 place,
@@ -74,8 +74,18 @@ impl Solo {
             );
         }
         let asset = library.asset(kind)?.clone();
-        let (stature, spawn) = (Stature::of(&asset)?, cues.spawn(library, kind)?);
-        Ok(Self { kind, asset, stature, spawn, act, actions, taken: 0, time: 0.0, character: None })
+        let (model_bounds, spawn) = (ModelBounds::of(&asset)?, cues.spawn(library, kind)?);
+        Ok(Self {
+            kind,
+            asset,
+            model_bounds,
+            spawn,
+            playback,
+            actions,
+            taken: 0,
+            time: 0.0,
+            character: None,
+        })
     }
 
     /// Where the clip is, in seconds from its first key. Its very end shows before it loops.
@@ -95,9 +105,9 @@ impl Solo {
     }
 }
 
-impl Director for Solo {
+impl Controller for Solo {
     fn radius(&self, _: usize) -> f32 {
-        self.stature.size.length() * 10.0
+        self.model_bounds.size.length() * 10.0
     }
 
     fn populate(
@@ -108,7 +118,7 @@ impl Director for Solo {
         seed: u64,
     ) -> Outcome {
         let id = crowd.spawn(self.kind, self.spawn.seed(seed))?;
-        crowd.character_mut(id)?.teleport(self.stature.stand(Placement::IDENTITY, ground))?;
+        crowd.character_mut(id)?.teleport(self.model_bounds.stand(Placement::IDENTITY, ground))?;
         (self.character, self.taken, self.time) = (Some(id), 0, 0.0);
         Ok(())
     }
@@ -129,15 +139,15 @@ impl Director for Solo {
         let Some(id) = self.character else { return Ok(()) };
         let mut character = crowd.character_mut(id)?;
         let stood = character.as_ref().placement();
-        let placement = match self.act {
-            Act::Clip(clip) => self.carried_by(self.asset.clip(clip)?, stood.scale),
+        let placement = match self.playback {
+            Playback::Clip(clip) => self.carried_by(self.asset.clip(clip)?, stood.scale),
             _ => step.root_motions().fold(stood, |at, (_, motion)| motion.apply(at)),
         };
-        Ok(character.set_placement(self.stature.stand(placement, ground))?)
+        Ok(character.set_placement(self.model_bounds.stand(placement, ground))?)
     }
 
     fn viewpoint(&self) -> Orbit {
-        let size = self.stature.size;
+        let size = self.model_bounds.size;
         Orbit {
             target: Vec3::Y * size.y * 0.5,
             yaw: -35.0,
@@ -146,8 +156,9 @@ impl Director for Solo {
         }
     }
 
-    fn repose(&self, frame: &mut Frame) -> Outcome {
-        let (Act::Clip(clip), Some(mut instance)) = (self.act, frame.instances().next()) else {
+    fn override_frame(&self, frame: &mut Frame) -> Outcome {
+        let (Playback::Clip(clip), Some(mut instance)) = (self.playback, frame.instances().next())
+        else {
             return Ok(());
         };
         let mut program = Program::new();

@@ -1,11 +1,11 @@
 //! A crowd on its ground, and the game logic that plays it. `view`, `render` and `bench` all run one.
 
 mod driver;
+mod model_bounds;
 mod orbit;
-mod stature;
+mod random_inputs;
 #[cfg(test)]
 pub mod tests;
-mod whims;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -21,15 +21,15 @@ use throng::{Crowd, Detail, Error, Kind, Step, limits};
 use crate::failure::{Failure, Outcome};
 use crate::source;
 pub use driver::Driver;
+pub use model_bounds::{ModelBounds, shown_bounds};
 pub use orbit::Orbit;
-pub use stature::{Stature, shown_bounds};
 pub use throng::support::random::Random;
 
 /// The length of a step when no clock sets it, in seconds.
 pub const STEP: f32 = 1.0 / 60.0;
 
 /// Plays some of a crowd's characters, as a game would.
-pub trait Director: Send {
+pub trait Controller: Send {
     /// The half-width of the field that `count` characters need, in metres.
     fn radius(&self, count: usize) -> f32;
 
@@ -46,7 +46,7 @@ pub trait Director: Send {
     fn direct(&mut self, crowd: &mut Crowd, dt: f32) -> Outcome;
 
     /// After the crowd's update: answers events and moves bodies. `step` also holds the events of
-    /// other directors' characters.
+    /// other controllers' characters.
     fn react(&mut self, crowd: &mut Crowd, step: &Step, ground: &HeightField, dt: f32) -> Outcome;
 
     /// Looks its handles up again, after a kind has been reloaded.
@@ -63,14 +63,14 @@ pub trait Director: Send {
     }
 
     /// Changes the frame that the crowd wrote, to show something that no graph plays.
-    fn repose(&self, _frame: &mut Frame) -> Outcome {
+    fn override_frame(&self, _frame: &mut Frame) -> Outcome {
         Ok(())
     }
 }
 
-/// How a scene is laid out.
+/// The size, seed and terrain of a scene.
 #[derive(Clone, Copy)]
-pub struct Setting {
+pub struct SceneLayout {
     pub count: usize,
     pub seed: u64,
     /// Scales the hills under the characters, so that 0 is flat.
@@ -81,31 +81,31 @@ pub struct Scene {
     pub crowd: Crowd,
     /// The events and root motion of the last [`Self::advance`].
     pub step: Step,
-    /// How much of it the crowd's own update took.
+    /// The time that `Crowd::update` took in the last step.
     pub update_time: Duration,
     pub ground: Arc<HeightField>,
-    setting: Setting,
-    lead: Box<dyn Director>,
+    layout: SceneLayout,
+    main: Box<dyn Controller>,
     /// One for each source that joined later.
-    guests: Vec<Box<dyn Director>>,
-    /// Whether the directors have no characters, until the next [`Self::resize`].
+    added: Vec<Box<dyn Controller>>,
+    /// Whether the controllers have no characters, until the next [`Self::resize`].
     is_cleared: bool,
-    /// Whether a reload may have taken away names that a director uses.
+    /// Whether a reload may have taken away names that a controller uses.
     is_edited: bool,
 }
 
 impl Scene {
-    /// A scene that `lead` populates with the kinds already in `crowd`.
-    pub fn new(crowd: Crowd, lead: Box<dyn Director>, setting: Setting) -> Outcome<Self> {
-        let ground = ground_for(&*lead, setting)?;
+    /// A scene that the `main` controller populates with the kinds already in `crowd`.
+    pub fn new(crowd: Crowd, main: Box<dyn Controller>, layout: SceneLayout) -> Outcome<Self> {
+        let ground = ground_for(&*main, layout)?;
         let mut scene = Self {
             crowd,
             step: Step::new(),
             update_time: Duration::ZERO,
             ground,
-            setting,
-            lead,
-            guests: Vec::new(),
+            layout,
+            main,
+            added: Vec::new(),
             is_cleared: false,
             is_edited: false,
         };
@@ -115,20 +115,20 @@ impl Scene {
 
     /// How many characters were asked for, which leaves out any that joined later.
     pub fn count(&self) -> usize {
-        self.setting.count
+        self.layout.count
     }
 
     /// Starts again with `count` characters, on ground of a size to suit.
     pub fn resize(&mut self, count: usize) -> Outcome {
-        let setting = Setting { count, ..self.setting };
-        self.ground = ground_for(&*self.lead, setting)?;
-        self.setting = setting;
+        let layout = SceneLayout { count, ..self.layout };
+        self.ground = ground_for(&*self.main, layout)?;
+        self.layout = layout;
         self.clear()?;
         self.is_cleared = false;
         self.populate()
     }
 
-    /// Despawns everyone. Whoever is spawned before the next [`Self::resize`] has no director.
+    /// Despawns everyone. Whoever is spawned before the next [`Self::resize`] has no controller.
     pub fn clear(&mut self) -> Outcome {
         self.is_cleared = true;
         let everyone: Vec<_> = self.crowd.characters().map(|character| character.id()).collect();
@@ -139,9 +139,9 @@ impl Scene {
     pub fn reload(&mut self, kind: Kind, source: Source) -> Outcome {
         self.crowd.reload(kind, source)?;
         self.is_edited = true;
-        [&mut self.lead]
+        [&mut self.main]
             .into_iter()
-            .chain(&mut self.guests)
+            .chain(&mut self.added)
             .try_for_each(|it| it.refresh(&self.crowd))
     }
 
@@ -155,10 +155,10 @@ impl Scene {
         driver.populate(
             &mut self.crowd,
             &self.ground,
-            guests_among(self.setting.count),
-            self.setting.seed,
+            added_count(self.layout.count),
+            self.layout.seed,
         )?;
-        self.guests.push(Box::new(driver));
+        self.added.push(Box::new(driver));
         Ok(())
     }
 
@@ -167,23 +167,23 @@ impl Scene {
         self.advance_with(dt, |_| {})
     }
 
-    /// Plays one step, in which `last_word` comes after the directors' orders.
-    pub fn advance_with(&mut self, dt: f32, last_word: impl FnOnce(&mut Crowd)) -> Outcome {
-        let Self { crowd, step, ground, lead, guests, is_cleared, is_edited, .. } = self;
-        let mut each = |act: &mut dyn FnMut(&mut dyn Director) -> Outcome| {
-            let mut directors =
-                [&mut *lead].into_iter().chain(&mut *guests).filter(|_| !*is_cleared);
-            directors.try_for_each(|director| match act(&mut **director) {
+    /// Plays one step, and calls `before_update` after the controllers have given their orders.
+    pub fn advance_with(&mut self, dt: f32, before_update: impl FnOnce(&mut Crowd)) -> Outcome {
+        let Self { crowd, step, ground, main, added, is_cleared, is_edited, .. } = self;
+        let mut each = |act: &mut dyn FnMut(&mut dyn Controller) -> Outcome| {
+            let mut controllers =
+                [&mut *main].into_iter().chain(&mut *added).filter(|_| !*is_cleared);
+            controllers.try_for_each(|controller| match act(&mut **controller) {
                 Err(Failure::Library(Error::StaleHandle)) if *is_edited => Ok(()),
                 outcome => outcome,
             })
         };
-        each(&mut |director| director.direct(crowd, dt))?;
-        last_word(crowd);
+        each(&mut |controller| controller.direct(crowd, dt))?;
+        before_update(crowd);
         let start = Instant::now();
         crowd.update(dt, step)?;
         self.update_time = start.elapsed();
-        each(&mut |director| director.react(crowd, step, ground, dt))
+        each(&mut |controller| controller.react(crowd, step, ground, dt))
     }
 
     /// Plays `seconds` in equal steps of at most [`STEP`].
@@ -196,26 +196,26 @@ impl Scene {
     /// Writes the pose programs of the characters that `detail` asks for.
     pub fn write_frame(&mut self, detail: &Detail, frame: &mut Frame) -> Outcome {
         self.crowd.write_frame(detail, frame)?;
-        self.lead.repose(frame)
+        self.main.override_frame(frame)
     }
 
     /// Where the camera starts.
     pub fn viewpoint(&self) -> Orbit {
-        self.lead.viewpoint()
+        self.main.viewpoint()
     }
 
     /// The tracers and flashes that show just now.
     pub fn streaks(&self) -> &[Streak] {
-        if self.is_cleared { &[] } else { self.lead.streaks() }
+        if self.is_cleared { &[] } else { self.main.streaks() }
     }
 
     fn populate(&mut self) -> Outcome {
-        let Self { crowd, ground, lead, guests, setting: Setting { count, seed, .. }, .. } = self;
+        let Self { crowd, ground, main, added, layout: SceneLayout { count, seed, .. }, .. } = self;
         crowd.set_ground(Some(ground.clone()));
-        lead.populate(crowd, ground, *count, *seed)?;
-        guests
-            .iter_mut()
-            .try_for_each(|guest| guest.populate(crowd, ground, guests_among(*count), *seed))
+        main.populate(crowd, ground, *count, *seed)?;
+        added.iter_mut().try_for_each(|controller| {
+            controller.populate(crowd, ground, added_count(*count), *seed)
+        })
     }
 }
 
@@ -228,12 +228,12 @@ pub fn check_count(count: usize) -> Outcome {
     Ok(())
 }
 
-fn ground_for(lead: &dyn Director, setting: Setting) -> Outcome<Arc<HeightField>> {
-    check_count(setting.count)?;
-    Ok(Arc::new(hills::generate(lead.radius(setting.count), setting.relief)?))
+fn ground_for(main: &dyn Controller, layout: SceneLayout) -> Outcome<Arc<HeightField>> {
+    check_count(layout.count)?;
+    Ok(Arc::new(hills::generate(main.radius(layout.count), layout.relief)?))
 }
 
-/// Enough to be noticed in a crowd of `count`.
-fn guests_among(count: usize) -> usize {
+/// How many characters of an added source to spawn, so that they are noticed among `count`.
+fn added_count(count: usize) -> usize {
     (count / 8).clamp(1, 200)
 }

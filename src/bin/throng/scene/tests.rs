@@ -6,7 +6,7 @@ use tempfile::TempDir;
 use throng::{EventKind, bestiary};
 
 use super::*;
-use crate::cast;
+use crate::scenes;
 
 const BLUEPRINT: &str = r#"
 format = 1
@@ -36,7 +36,7 @@ fn scene_of(text: &str, count: usize, seed: u64) -> (Scene, TempDir) {
     let blueprint = folder.path().join("body.toml");
     std::fs::write(folder.path().join("body.glb"), glb).unwrap();
     std::fs::write(&blueprint, text.replace("CLIP", &model.animations[0].name)).unwrap();
-    (cast::scene(&[blueprint], Setting { count, seed, relief: 1.0 }).unwrap(), folder)
+    (scenes::scene(&[blueprint], SceneLayout { count, seed, relief: 1.0 }).unwrap(), folder)
 }
 
 fn frame_after(seconds: f32, seed: u64) -> Frame {

@@ -10,13 +10,28 @@ pub const STAGES: usize = 3;
 
 pub struct GpuClock {
     marks: Timestamps<{ STAGES + 1 }>,
+    /// Does nothing. Metal writes zero for the timestamps of a pass that has no work in it.
+    idle: wgpu::ComputePipeline,
     /// Tells when the marks have come back. While they are awaited, frames go untimed.
     reading: Option<Receiver<()>>,
 }
 
 impl GpuClock {
     pub fn new(gpu: &Gpu) -> Option<Self> {
-        Some(Self { marks: Timestamps::new(gpu)?, reading: None })
+        let marks = Timestamps::new(gpu)?;
+        let label = Some("timestamp");
+        let source = wgpu::ShaderSource::Wgsl("@compute @workgroup_size(1) fn idle() {}".into());
+        let idle = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: None,
+            module: &gpu
+                .device
+                .create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+            entry_point: None,
+            compilation_options: Default::default(),
+            cache: None,
+        });
+        Some(Self { marks, idle, reading: None })
     }
 
     /// Notes when the GPU gets this far. Mark `STAGES` is the last, and sends them all back.
@@ -24,8 +39,8 @@ impl GpuClock {
         if self.reading.is_some() {
             return;
         }
-        // Only passes can write timestamps on every backend, so this is an empty one.
-        encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+        // Only passes can write timestamps on every backend.
+        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
             label: Some("timestamp"),
             timestamp_writes: Some(wgpu::ComputePassTimestampWrites {
                 query_set: &self.marks.queries,
@@ -33,6 +48,9 @@ impl GpuClock {
                 end_of_pass_write_index: Some(mark as u32),
             }),
         });
+        pass.set_pipeline(&self.idle);
+        pass.dispatch_workgroups(1, 1, 1);
+        drop(pass);
         if mark == STAGES {
             let (sender, receiver) = channel();
             // Nobody listens once the window has closed.

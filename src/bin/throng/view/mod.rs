@@ -20,7 +20,7 @@ use winit::window::WindowId;
 use crate::draw::{self, CameraOptions, Quality, SceneOptions, Settings, Size};
 use crate::failure::{Outcome, note};
 use crate::scene::Scene;
-use crate::{cast, render};
+use crate::{render, scenes};
 pub use viewer::Viewer;
 use window::Window;
 
@@ -59,7 +59,7 @@ pub fn run(args: Args) -> Outcome {
     }
     let count = if args.scene.sources.is_empty() { SOFTWARE_BATTLE } else { SOFTWARE_CROWD };
     // Mistakes in the sources are reported before any window opens.
-    let scene = cast::scene(&args.scene.sources, args.scene.setting(count, 1.0))?;
+    let scene = scenes::scene(&args.scene.sources, args.scene.layout(count, 1.0))?;
     draw::warn_of_the_invisible(scene.crowd.library());
     let mut app = App { args, waiting: Some(scene), running: None, outcome: Ok(()) };
     EventLoop::new().and_then(|events| events.run_app(&mut app)).map_err(window::cannot_open)?;
@@ -83,17 +83,30 @@ struct App {
 impl App {
     fn open(&mut self, event_loop: &ActiveEventLoop, mut scene: Scene) -> Outcome {
         let Args { scene: options, size, inspect, camera, settings } = &self.args;
-        let window = Window::open(event_loop, size.unwrap_or(Size::HD))?;
+        let mut window = Window::open(event_loop, size.unwrap_or(Size::HD))?;
         let mut adapter = window.gpu.name();
         let usual = if window.gpu.is_software() { Quality::Quick } else { Quality::Fine };
-        let settings = Settings { quality: settings.quality.or(Some(usual)), ..*settings };
-        if window.gpu.is_software() {
+        let mut settings = Settings { quality: settings.quality.or(Some(usual)), ..*settings };
+        let is_software = window.gpu.is_software();
+        if is_software {
             adapter += ", a software adapter";
             note(format_args!("drawing on {adapter}: expect a few frames a second"));
-        } else if options.count.is_none() {
-            scene.resize(if options.sources.is_empty() { BATTLE_CROWD } else { render::CROWD })?;
         }
-        scene.play(options.time.unwrap_or(WARM_UP))?;
+        window.scene_renderer.compile_during(&mut settings, || {
+            if !is_software && options.count.is_none() {
+                scene.resize(if options.sources.is_empty() {
+                    BATTLE_CROWD
+                } else {
+                    render::CROWD
+                })?;
+            }
+            scene.play(options.time.unwrap_or(WARM_UP))
+        })?;
+        if window.gpu.check().is_err() {
+            // Compiling the kernel has lost the device, and the CPU evaluator needs one to draw with.
+            drop(window);
+            window = Window::open(event_loop, size.unwrap_or(Size::HD))?;
+        }
         let orbit = camera.adjust(scene.viewpoint(), Some(&scene.ground));
         let mut viewer = Viewer::new(scene, orbit, settings, adapter);
         if *inspect {

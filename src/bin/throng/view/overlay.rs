@@ -106,8 +106,12 @@ fn row(ui: &mut Ui, label: &str, contents: impl FnOnce(&mut Ui)) {
 
 fn settings_rows(ui: &mut Ui, settings: &mut Settings) {
     row(ui, "Evaluator", |ui| {
-        ui.selectable_value(&mut settings.backend, Backend::Gpu, "GPU");
-        ui.selectable_value(&mut settings.backend, Backend::Cpu, "CPU");
+        for (backend, label) in [(Backend::Gpu, "GPU"), (Backend::Cpu, "CPU")] {
+            let is_chosen = settings.backend.unwrap_or(Backend::Gpu) == backend;
+            if ui.selectable_label(is_chosen, label).clicked() {
+                settings.backend = Some(backend);
+            }
+        }
     });
     row(ui, "Skinning", |ui| {
         ui.selectable_value(&mut settings.skinning, Skinning::Vertex, "Vertex shader");

@@ -52,7 +52,7 @@ fn buttons_choose_the_evaluator_and_the_skinning_path() {
     click(&mut harness, "CPU");
     click(&mut harness, "Compute");
     let Settings { backend, skinning, .. } = harness.state().settings;
-    assert_eq!((backend, skinning), (Backend::Cpu, Skinning::Compute));
+    assert_eq!((backend, skinning), (Some(Backend::Cpu), Skinning::Compute));
 }
 
 #[test]

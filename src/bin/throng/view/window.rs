@@ -11,7 +11,7 @@ use super::gpu_clock::GpuClock;
 use super::gui::Gui;
 use super::viewer::Viewer;
 use crate::adapter::{self, Gpu};
-use crate::draw::{Painter, Picture, Size, Skinning, Stage};
+use crate::draw::{Picture, SceneRenderer, Size, Skinning, Stage};
 use crate::failure::{Failure, Outcome};
 use crate::viewport::Viewport;
 
@@ -25,8 +25,9 @@ pub struct Window {
     configuration: wgpu::SurfaceConfiguration,
     /// In pixels, as last told. Asking winit instead panics once the window has been destroyed.
     size: [u32; 2],
+    was_suboptimal: bool,
     gui: Gui,
-    painter: Painter,
+    pub scene_renderer: SceneRenderer,
     clock: Option<GpuClock>,
     last_frame: Instant,
 }
@@ -47,9 +48,10 @@ impl Window {
         let configuration = configuration_for(&surface, &gpu)?;
         Ok(Self {
             gui: Gui::new(&gpu, &window, configuration.format),
-            painter: Painter::new(&gpu)?,
+            scene_renderer: SceneRenderer::new(&gpu)?,
             clock: GpuClock::new(&gpu),
             last_frame: Instant::now(),
+            was_suboptimal: false,
             size: window.inner_size().into(),
             gpu,
             window,
@@ -90,12 +92,12 @@ impl Window {
         let target = texture.texture.create_view(&Default::default());
         let mut encoder = self.gpu.encoder();
         if let Some(viewport) = viewport {
-            let painted = self.paint(&mut encoder, viewer, &viewport, &target);
-            if painted.is_err() {
+            let drawn = self.draw_scene(&mut encoder, viewer, &viewport, &target);
+            if drawn.is_err() {
                 // The likeliest cause is too many skinned vertices. If not, the overlay still shows.
                 viewer.settings.skinning = Skinning::Vertex;
             }
-            viewer.report(painted);
+            viewer.report(drawn);
         }
         self.gui.draw(&self.gpu, &mut encoder, &target);
         self.gpu.queue.submit([encoder.finish()]);
@@ -110,7 +112,7 @@ impl Window {
     }
 
     /// Draws the scene, timing each stage on the CPU and marking its end for the GPU.
-    fn paint(
+    fn draw_scene(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         viewer: &mut Viewer,
@@ -126,7 +128,13 @@ impl Window {
             }
             since = Instant::now();
         };
-        self.painter.paint(encoder, &mut viewer.scene, &picture, viewer.settings, finished)
+        self.scene_renderer.draw_scene(
+            encoder,
+            &mut viewer.scene,
+            &picture,
+            &mut viewer.settings,
+            finished,
+        )
     }
 
     /// The texture to draw this frame into, unless the window cannot show one just now.
@@ -143,7 +151,18 @@ impl Window {
             self.gpu.check()?;
         }
         match self.surface.get_current_texture() {
-            Current::Success(texture) | Current::Suboptimal(texture) => return Ok(Some(texture)),
+            Current::Success(texture) => {
+                self.was_suboptimal = false;
+                return Ok(Some(texture));
+            }
+            Current::Suboptimal(texture) => {
+                // The surface is configured again before the next frame, but only once, because
+                // some stay suboptimal whatever their configuration.
+                if !std::mem::replace(&mut self.was_suboptimal, true) {
+                    self.configuration.width = 0;
+                }
+                return Ok(Some(texture));
+            }
             Current::Timeout | Current::Occluded => return Ok(None),
             Current::Validation => self.gpu.check()?,
             Current::Outdated => {}

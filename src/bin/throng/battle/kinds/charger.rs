@@ -6,7 +6,7 @@ use throng::{CharacterMut, Montage, Result, Trigger, Variable};
 
 use super::Behaviour;
 use crate::battle::handles::handles;
-use crate::battle::unit::{Blow, Orders, Unit};
+use crate::battle::unit::{Impact, Orders, Unit};
 
 handles! {
     #[allow(non_snake_case, reason = "animation sets have capitalised standard names")]
@@ -21,7 +21,7 @@ handles! {
 
 impl Behaviour for Charger {
     fn think(&self, unit: &mut Unit, orders: &Orders, body: &mut CharacterMut) -> Result<()> {
-        let Some(foe) = orders.foe.filter(|_| orders.queue <= 1) else {
+        let Some(enemy) = orders.enemy.filter(|_| orders.queue <= 1) else {
             let velocity = unit.seek(orders.post, orders.march, 3.4);
             let ahead = velocity.dot(orders.onward);
             let turn = unit.turn_toward(
@@ -42,26 +42,26 @@ impl Behaviour for Charger {
                 Ok(())
             };
         };
-        let line = foe.heart - unit.position;
+        let line = enemy.aim_point - unit.position;
         let (faces, charging) =
             (unit.bearing(line).abs() < 30.0, body.as_ref().get(self.charging)?);
-        let walks = faces && !charging && foe.distance > 1.0;
+        let walks = faces && !charging && enemy.distance > 1.0;
         unit.steering = if walks { unit.bearing(line) } else { 0.0 };
         body.set(self.turn, (3.0 * unit.bearing(line)).clamp(-50.0, 50.0))?;
         body.set(self.speed, if walks { 2.5 } else { 0.0 })?;
-        if charging && foe.distance < 1.8 {
+        if charging && enemy.distance < 1.8 {
             body.fire(self.struck)?;
         }
         let in_sight = if charging {
-            unit.bearing(line).abs() < 80.0 && foe.distance >= 1.8
+            unit.bearing(line).abs() < 80.0 && enemy.distance >= 1.8
         } else {
-            faces && foe.distance > 7.0
+            faces && enemy.distance > 7.0
         };
         body.set(self.charging, in_sight)?;
-        if foe.distance < 1.8 && unit.acts(2.0) { unit.play(body, &[self.melee]) } else { Ok(()) }
+        if enemy.distance < 1.8 && unit.acts(2.0) { unit.play(body, &[self.melee]) } else { Ok(()) }
     }
 
-    fn suffer(&self, unit: &mut Unit, _: &Blow, body: &mut CharacterMut) -> Result<()> {
+    fn on_hit(&self, unit: &mut Unit, _: &Impact, body: &mut CharacterMut) -> Result<()> {
         if unit.is_alive() { unit.play(body, &[self.flinch]) } else { body.set(self.dead, true) }
     }
 
@@ -76,7 +76,7 @@ impl Behaviour for Charger {
         body.set(self.normal, ground.normal_at(unit.position.x, unit.position.z))
     }
 
-    fn enlist(&self, unit: &mut Unit, reinforcing: bool, body: &mut CharacterMut) -> Result<()> {
+    fn on_spawn(&self, unit: &mut Unit, reinforcing: bool, body: &mut CharacterMut) -> Result<()> {
         if reinforcing { unit.play(body, &[self.Roar]) } else { Ok(()) }
     }
 }

@@ -4,15 +4,15 @@ use throng::glam::Vec3;
 use throng::{CharacterMut, Montage, Result, Tag, Variable};
 
 use super::Behaviour;
-use crate::battle::handles::{Aim, Fate, Legs, handles};
-use crate::battle::unit::{Blow, Foe, Orders, Unit};
+use crate::battle::handles::{Aim, Death, Legs, handles};
+use crate::battle::unit::{Enemy, Impact, Orders, Unit};
 use crate::battle::weapons::Weapon::*;
 
 handles! {
     Corrupted {
         legs: Legs,
         aim: Aim,
-        fate: Fate,
+        death: Death,
         aiming: Variable<bool>,
         weapon: Variable<Tag>,
         claws rifle pistol flamethrower: Tag,
@@ -25,7 +25,7 @@ impl Corrupted {
     fn attack(
         &self,
         unit: &mut Unit,
-        foe: Foe,
+        enemy: Enemy,
         rushing: bool,
         body: &mut CharacterMut,
     ) -> Result<()> {
@@ -33,25 +33,26 @@ impl Corrupted {
         if !unit.acts(ballistics.pause) {
             return Ok(());
         }
-        let pounces =
-            rushing && matches!(unit.weapon, Claws | Pistol) && (2.0..4.5).contains(&foe.distance);
+        let pounces = rushing
+            && matches!(unit.weapon, Claws | Pistol)
+            && (2.0..4.5).contains(&enemy.distance);
         match unit.random.below(100) {
-            _ if foe.distance < Claws.ballistics().range => unit.play(body, &[self.melee]),
+            _ if enemy.distance < Claws.ballistics().range => unit.play(body, &[self.melee]),
             _ if pounces => unit.play(body, &[self.pounce]),
             0..9 => unit.play(body, &[self.hesitate, self.howl, self.evade]),
             9..15 => unit.play(body, &[self.reload]),
             15..30 => {
-                unit.straying = unit.random.vector(1.0).with_y(0.0) * 1.3;
+                unit.post_offset = unit.random.vector(1.0).with_y(0.0) * 1.3;
                 Ok(())
             }
-            _ if foe.distance < ballistics.range => unit.play(body, &[self.fire]),
+            _ if enemy.distance < ballistics.range => unit.play(body, &[self.fire]),
             _ => Ok(()),
         }
     }
 }
 
 impl Behaviour for Corrupted {
-    fn enlist(&self, unit: &mut Unit, reinforcing: bool, body: &mut CharacterMut) -> Result<()> {
+    fn on_spawn(&self, unit: &mut Unit, reinforcing: bool, body: &mut CharacterMut) -> Result<()> {
         let [claws, rifle] = [(Claws, self.claws), (Rifle, self.rifle)];
         let arsenal = [
             claws,
@@ -64,29 +65,29 @@ impl Behaviour for Corrupted {
         ];
         let (weapon, tag) = unit.random.pick(&arsenal);
         unit.weapon = weapon;
-        unit.straying *= 2.0;
+        unit.post_offset *= 2.0;
         body.set(self.weapon, tag)?;
         if reinforcing { unit.play(body, &[self.arrive]) } else { Ok(()) }
     }
 
     fn think(&self, unit: &mut Unit, orders: &Orders, body: &mut CharacterMut) -> Result<()> {
-        let prey = orders.foe.filter(|_| orders.queue <= 1 && unit.weapon != Rifle);
+        let prey = orders.enemy.filter(|_| orders.queue <= 1 && unit.weapon != Rifle);
         let velocity = match prey {
-            Some(foe) => {
+            Some(enemy) => {
                 let keep = if unit.weapon == Flamethrower { 5.0 } else { 0.3 };
-                let place = unit.position.move_towards(foe.heart, foe.distance - keep);
-                unit.seek(place + unit.straying * 0.3, Vec3::ZERO, 4.0)
+                let place = unit.position.move_towards(enemy.aim_point, enemy.distance - keep);
+                unit.seek(place + unit.post_offset * 0.3, Vec3::ZERO, 4.0)
             }
-            None => unit.seek(orders.post + unit.straying, orders.march, 4.0),
+            None => unit.seek(orders.post + unit.post_offset, orders.march, 4.0),
         };
-        let facing = orders.foe.map_or(orders.onward, |foe| foe.heart - unit.position);
+        let facing = orders.enemy.map_or(orders.onward, |enemy| enemy.aim_point - unit.position);
         self.legs.steer(unit, body, velocity, facing)?;
-        body.set(self.aiming, orders.foe.is_some())?;
-        match orders.foe {
-            Some(foe) => {
-                unit.until_deed = unit.until_deed.min(3.0);
-                self.aim.at(unit, body, Some(foe.heart))?;
-                self.attack(unit, foe, prey.is_some(), body)
+        body.set(self.aiming, orders.enemy.is_some())?;
+        match orders.enemy {
+            Some(enemy) => {
+                unit.until_action = unit.until_action.min(3.0);
+                self.aim.at(unit, body, Some(enemy.aim_point))?;
+                self.attack(unit, enemy, prey.is_some(), body)
             }
             None if unit.acts(6.0) && unit.random.chance(0.5) => {
                 unit.play(body, &[self.howl, self.hesitate])
@@ -95,13 +96,13 @@ impl Behaviour for Corrupted {
         }
     }
 
-    fn suffer(&self, unit: &mut Unit, blow: &Blow, body: &mut CharacterMut) -> Result<()> {
+    fn on_hit(&self, unit: &mut Unit, impact: &Impact, body: &mut CharacterMut) -> Result<()> {
         if !unit.is_alive() {
-            return self.fate.die(body, blow.spot);
+            return self.death.die(body, impact.body_part);
         }
         let staggers =
             [self.hit_chest, self.hit_head, self.hit_belly, self.hit_left_leg, self.hit_right_leg];
-        let reels = blow.push.length() > 2.0 || unit.random.chance(0.4);
-        unit.play(body, &[if reels { staggers[blow.spot as usize] } else { self.flinch }])
+        let reels = impact.push.length() > 2.0 || unit.random.chance(0.4);
+        unit.play(body, &[if reels { staggers[impact.body_part as usize] } else { self.flinch }])
     }
 }

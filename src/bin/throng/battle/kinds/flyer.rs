@@ -6,7 +6,7 @@ use throng::{CharacterMut, Montage, Result, Variable};
 
 use super::{Behaviour, fall};
 use crate::battle::handles::{Aim, handles};
-use crate::battle::unit::{Blow, Orders, Unit};
+use crate::battle::unit::{Impact, Orders, Unit};
 use crate::battle::weapons::Weapon;
 
 handles! {
@@ -25,7 +25,7 @@ const AIRSPEED: f32 = 11.0;
 const ALTITUDE: (f32, f32) = (5.0, 10.0);
 
 impl Behaviour for Flyer {
-    fn enlist(&self, unit: &mut Unit, _: bool, body: &mut CharacterMut) -> Result<()> {
+    fn on_spawn(&self, unit: &mut Unit, _: bool, body: &mut CharacterMut) -> Result<()> {
         unit.weapon = Weapon::Spit;
         unit.position += Vec3::Y * ALTITUDE.1 - unit.forward() * unit.random.range(30.0..70.0);
         unit.flight = Some(unit.forward() * AIRSPEED);
@@ -34,21 +34,22 @@ impl Behaviour for Flyer {
 
     fn think(&self, unit: &mut Unit, orders: &Orders, body: &mut CharacterMut) -> Result<()> {
         let home = (orders.post - unit.position).with_y(0.0);
-        let foe = orders.foe.filter(|foe| unit.bearing(foe.heart - unit.position).abs() < 70.0);
-        let line = foe.map_or(home, |foe| foe.heart - unit.position);
-        let diving = foe.is_some();
-        if orders.foe.is_some() && !diving {
+        let enemy =
+            orders.enemy.filter(|enemy| unit.bearing(enemy.aim_point - unit.position).abs() < 70.0);
+        let line = enemy.map_or(home, |enemy| enemy.aim_point - unit.position);
+        let diving = enemy.is_some();
+        if orders.enemy.is_some() && !diving {
             // It has overflown this one.
-            unit.foe = None;
+            unit.enemy = None;
         }
         // It flies on past the front until it has room to come round again.
         let returning = home.length() > 26.0 || (unit.steering != 0.0 && home.length() > 12.0);
         unit.steering = if returning { (1.5 * unit.bearing(home)).clamp(-35.0, 35.0) } else { 0.0 };
-        unit.straying.y = if diving { ALTITUDE.0 } else { ALTITUDE.1 };
+        unit.post_offset.y = if diving { ALTITUDE.0 } else { ALTITUDE.1 };
         body.set(self.turn, unit.steering)?;
         body.set(self.aiming, diving)?;
         body.set(self.grasping, diving && line.length() < 16.0)?;
-        self.aim.at(unit, body, foe.map(|foe| foe.heart))?;
+        self.aim.at(unit, body, enemy.map(|enemy| enemy.aim_point))?;
         match diving {
             false if unit.random.chance(0.04) => {
                 unit.play(body, &[self.roar, self.roar, self.swipe, self.swipe, self.evade])
@@ -59,10 +60,10 @@ impl Behaviour for Flyer {
         }
     }
 
-    fn suffer(&self, unit: &mut Unit, blow: &Blow, body: &mut CharacterMut) -> Result<()> {
+    fn on_hit(&self, unit: &mut Unit, impact: &Impact, body: &mut CharacterMut) -> Result<()> {
         body.set(self.dead, !unit.is_alive())?;
         body.set(self.wounds, body.as_ref().get(self.wounds)? + 1)?;
-        unit.play(body, &[if blow.push.length() > 3.0 { self.recoil } else { self.flinch }])
+        unit.play(body, &[if impact.push.length() > 3.0 { self.recoil } else { self.flinch }])
     }
 
     fn travel(
@@ -78,8 +79,8 @@ impl Behaviour for Flyer {
             return body.set(self.grounded, fall(unit, ground, dt));
         }
         let ahead = unit.position + unit.forward() * AIRSPEED;
-        let rise =
-            ground.height_at(ahead.x, ahead.z) + unit.straying.y.max(ALTITUDE.0) - unit.position.y;
+        let rise = ground.height_at(ahead.x, ahead.z) + unit.post_offset.y.max(ALTITUDE.0)
+            - unit.position.y;
         let climb = unit
             .flight
             .map_or(0.0, |velocity| velocity.y)

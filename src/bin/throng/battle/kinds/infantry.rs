@@ -7,15 +7,15 @@ use throng::program::HeightField;
 use throng::{CharacterMut, Montage, Result, Tag, Trigger, Variable};
 
 use super::{Behaviour, fall};
-use crate::battle::handles::{Aim, Fate, Legs, handles};
-use crate::battle::unit::{Blow, Foe, Orders, Unit};
+use crate::battle::handles::{Aim, Death, Legs, handles};
+use crate::battle::unit::{Enemy, Impact, Orders, Unit};
 use crate::battle::weapons::Weapon::{self, *};
 
 handles! {
     Infantry {
         legs: Legs,
         aim: Aim,
-        fate: Fate,
+        death: Death,
         aiming sighted braced holstered airborne: Variable<bool>,
         climb shove_direction: Variable<f32>,
         shoved: Variable<Trigger>,
@@ -61,24 +61,24 @@ impl Infantry {
         })
     }
 
-    fn fight(&self, unit: &mut Unit, foe: Foe, body: &mut CharacterMut) -> Result<()> {
+    fn fight(&self, unit: &mut Unit, enemy: Enemy, body: &mut CharacterMut) -> Result<()> {
         let ballistics = unit.weapon.ballistics();
-        if !unit.acts(ballistics.pause.min(0.3 * foe.distance + 0.8)) {
+        if !unit.acts(ballistics.pause.min(0.3 * enemy.distance + 0.8)) {
             return Ok(());
         }
         body.set(self.braced, false)?;
         let [dodge, duck, kick, _] = self.footwork(body)?;
         match unit.random.below(100) {
-            _ if foe.distance < 1.5 => unit.play(body, &[self.melee, self.melee, kick]),
+            _ if enemy.distance < 1.5 => unit.play(body, &[self.melee, self.melee, kick]),
             0..4 => unit.play(body, &[self.stow]),
             4..12 => unit.play(body, &[self.reload]),
-            12..16 if foe.distance < Grenade.ballistics().range => unit.play(body, &[self.throw]),
+            12..16 if enemy.distance < Grenade.ballistics().range => unit.play(body, &[self.throw]),
             16..21 => unit.play(body, &[dodge, duck]),
             21..32 => {
-                unit.straying = unit.random.vector(1.0).with_y(0.0) * 1.2;
+                unit.post_offset = unit.random.vector(1.0).with_y(0.0) * 1.2;
                 Ok(())
             }
-            _ if foe.distance < ballistics.range => unit.play(body, &[self.fire]),
+            _ if enemy.distance < ballistics.range => unit.play(body, &[self.fire]),
             _ => Ok(()),
         }
     }
@@ -89,7 +89,7 @@ impl Infantry {
             return Ok(());
         }
         body.set(self.holstered, orders.queue > 6 && unit.random.chance(0.2))?;
-        let around = unit.heart()
+        let around = unit.aim_point()
             + unit.forward() * 2.0
             + unit.random.vector(1.0) * Vec3::new(3.0, 0.8, 0.0);
         self.aim.at(unit, body, Some(around))?;
@@ -106,7 +106,7 @@ impl Infantry {
 }
 
 impl Behaviour for Infantry {
-    fn enlist(&self, unit: &mut Unit, reinforcing: bool, body: &mut CharacterMut) -> Result<()> {
+    fn on_spawn(&self, unit: &mut Unit, reinforcing: bool, body: &mut CharacterMut) -> Result<()> {
         let weapon = unit.random.pick(&ARSENAL);
         self.arm(unit, weapon, body)?;
         if reinforcing {
@@ -118,7 +118,7 @@ impl Behaviour for Infantry {
     }
 
     fn think(&self, unit: &mut Unit, orders: &Orders, body: &mut CharacterMut) -> Result<()> {
-        let hobbled = unit.vigour() < 0.3;
+        let hobbled = unit.health_share() < 0.3;
         let (posture, fastest) = match (orders.queue, orders.row) {
             _ if hobbled => (self.limp, 1.3),
             (0, 0) => (self.crouch, 3.2),
@@ -126,14 +126,14 @@ impl Behaviour for Infantry {
             _ => (self.stand, 6.2),
         };
         body.set(self.posture, posture)?;
-        let velocity = unit.seek(orders.post + unit.straying, orders.march, fastest);
-        let facing = match orders.foe {
+        let velocity = unit.seek(orders.post + unit.post_offset, orders.march, fastest);
+        let facing = match orders.enemy {
             _ if velocity.length() > 4.0 => velocity,
-            Some(foe) => foe.heart - unit.position,
+            Some(enemy) => enemy.aim_point - unit.position,
             None => orders.onward,
         };
         self.legs.steer(unit, body, velocity, facing)?;
-        let Some(foe) = orders.foe else {
+        let Some(enemy) = orders.enemy else {
             // It keeps its weapon up for a moment, in case another foe shows.
             if unit.random.chance(0.1) {
                 body.set(self.aiming, false)?;
@@ -141,28 +141,28 @@ impl Behaviour for Infantry {
             }
             return self.wait(unit, orders, body);
         };
-        unit.until_deed = unit.until_deed.min(4.0);
+        unit.until_action = unit.until_action.min(4.0);
         body.set(self.holstered, false)?;
         body.set(self.aiming, true)?;
         body.set(
             self.sighted,
             matches!(unit.weapon, Rifle | Sniper | Pistol) || velocity == Vec3::ZERO,
         )?;
-        self.aim.at(unit, body, Some(foe.heart))?;
-        self.fight(unit, foe, body)
+        self.aim.at(unit, body, Some(enemy.aim_point))?;
+        self.fight(unit, enemy, body)
     }
 
-    fn suffer(&self, unit: &mut Unit, blow: &Blow, body: &mut CharacterMut) -> Result<()> {
-        let force = blow.push.length();
+    fn on_hit(&self, unit: &mut Unit, impact: &Impact, body: &mut CharacterMut) -> Result<()> {
+        let force = impact.push.length();
         if force > 4.5 {
-            unit.flight = Some(blow.push * 0.6 + Vec3::Y * force * 0.9);
+            unit.flight = Some(impact.push * 0.6 + Vec3::Y * force * 0.9);
             body.set(self.airborne, true)?;
         }
         if !unit.is_alive() {
-            return self.fate.die(body, blow.spot);
+            return self.death.die(body, impact.body_part);
         }
         if force > 2.0 {
-            body.set(self.shove_direction, unit.bearing(blow.push))?;
+            body.set(self.shove_direction, unit.bearing(impact.push))?;
             return body.fire(self.shoved);
         }
         body.set(self.braced, unit.random.chance(0.25))?;
@@ -176,7 +176,7 @@ impl Behaviour for Infantry {
     }
 
     /// With its hand over its shoulder, it changes the weapon in it.
-    fn cue(&self, unit: &mut Unit, name: &str, body: &mut CharacterMut) -> Result<()> {
+    fn on_notify(&self, unit: &mut Unit, name: &str, body: &mut CharacterMut) -> Result<()> {
         if name != "stowed" {
             return Ok(());
         }

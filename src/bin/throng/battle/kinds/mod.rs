@@ -11,7 +11,7 @@ use throng::program::HeightField;
 use throng::{CharacterMut, Crowd, Kind, Result, Socket, Variant, bestiary};
 
 use super::handles::Handle;
-use super::unit::{Blow, Orders, Unit};
+use super::unit::{Impact, Orders, Unit};
 use crate::scene::Random;
 
 /// In metres a second, each second.
@@ -19,18 +19,18 @@ const GRAVITY: f32 = 14.0;
 
 pub trait Behaviour: Send {
     /// Arms a new unit. One that is `reinforcing` joins a battle under way, and makes an entrance.
-    fn enlist(&self, _: &mut Unit, _reinforcing: bool, _: &mut CharacterMut) -> Result<()> {
+    fn on_spawn(&self, _: &mut Unit, _reinforcing: bool, _: &mut CharacterMut) -> Result<()> {
         Ok(())
     }
 
     /// Decides what a living unit does next. Called several times a second.
     fn think(&self, unit: &mut Unit, orders: &Orders, body: &mut CharacterMut) -> Result<()>;
 
-    /// Answers a blow, whose damage the unit has already taken.
-    fn suffer(&self, unit: &mut Unit, blow: &Blow, body: &mut CharacterMut) -> Result<()>;
+    /// Reacts to a hit, whose damage the unit has already taken.
+    fn on_hit(&self, unit: &mut Unit, impact: &Impact, body: &mut CharacterMut) -> Result<()>;
 
-    /// Answers one of its clips' notifies.
-    fn cue(&self, _: &mut Unit, _name: &str, _: &mut CharacterMut) -> Result<()> {
+    /// Reacts to one of its clips' notifies.
+    fn on_notify(&self, _: &mut Unit, _name: &str, _: &mut CharacterMut) -> Result<()> {
         Ok(())
     }
 
@@ -41,7 +41,7 @@ pub trait Behaviour: Send {
 }
 
 /// One kind of monster, ready to spawn.
-pub struct Role {
+pub struct UnitKind {
     pub kind: Kind,
     pub behaviour: Box<dyn Behaviour>,
     pub muzzle: Socket,
@@ -49,19 +49,19 @@ pub struct Role {
     variants: Vec<(Variant, f32)>,
 }
 
-/// The roles, in the order of [`Breed`](super::unit::Breed).
-pub fn load(crowd: &mut Crowd) -> Result<Vec<Role>> {
+/// The roles, in the order of [`UnitType`](super::unit::Breed).
+pub fn load(crowd: &mut Crowd) -> Result<Vec<UnitKind>> {
     Ok(vec![
-        Role::load::<infantry::Infantry>(crowd, "infantry")?,
-        Role::load::<officer::Officer>(crowd, "officer")?,
-        Role::load::<charger::Charger>(crowd, "charger")?,
-        Role::load::<flyer::Flyer>(crowd, "flyer")?,
-        Role::load::<corrupted::Corrupted>(crowd, "corrupted")?,
-        Role::load::<titan::Titan>(crowd, "titan")?,
+        UnitKind::load::<infantry::Infantry>(crowd, "infantry")?,
+        UnitKind::load::<officer::Officer>(crowd, "officer")?,
+        UnitKind::load::<charger::Charger>(crowd, "charger")?,
+        UnitKind::load::<flyer::Flyer>(crowd, "flyer")?,
+        UnitKind::load::<corrupted::Corrupted>(crowd, "corrupted")?,
+        UnitKind::load::<titan::Titan>(crowd, "titan")?,
     ])
 }
 
-impl Role {
+impl UnitKind {
     fn load<B: Behaviour + Handle + 'static>(crowd: &mut Crowd, name: &str) -> Result<Self> {
         let kind = crowd.add(bestiary::source(name)?)?;
         let library = crowd.library();

@@ -5,14 +5,14 @@ use throng::program::HeightField;
 use throng::{CharacterMut, Montage, Result, Tag, Variable};
 
 use super::Behaviour;
-use crate::battle::handles::{Fate, Legs, handles};
-use crate::battle::unit::{Blow, Orders, Unit};
+use crate::battle::handles::{Death, Legs, handles};
+use crate::battle::unit::{Impact, Orders, Unit};
 use crate::battle::weapons::Weapon;
 
 handles! {
     Officer {
         legs: Legs,
-        fate: Fate,
+        death: Death,
         pace course aim_yaw: Variable<f32>,
         holstered watching: Variable<bool>,
         gaze: Variable<Vec3>,
@@ -23,7 +23,7 @@ handles! {
 }
 
 impl Behaviour for Officer {
-    fn enlist(&self, unit: &mut Unit, _: bool, body: &mut CharacterMut) -> Result<()> {
+    fn on_spawn(&self, unit: &mut Unit, _: bool, body: &mut CharacterMut) -> Result<()> {
         if unit.random.chance(0.5) {
             unit.weapon = Weapon::Staff;
             body.set(self.weapon, self.staff)?;
@@ -32,21 +32,23 @@ impl Behaviour for Officer {
     }
 
     fn think(&self, unit: &mut Unit, orders: &Orders, body: &mut CharacterMut) -> Result<()> {
-        let duel = orders.foe.filter(|foe| foe.distance < 6.0 && unit.weapon != Weapon::Staff);
-        let post = duel.map_or(orders.post, |foe| foe.heart.move_towards(unit.heart(), 1.6));
+        let duel =
+            orders.enemy.filter(|enemy| enemy.distance < 6.0 && unit.weapon != Weapon::Staff);
+        let post =
+            duel.map_or(orders.post, |enemy| enemy.aim_point.move_towards(unit.aim_point(), 1.6));
         let velocity = unit.seek(post, orders.march, 5.2);
-        let facing = duel.map_or(orders.onward, |foe| foe.heart - unit.position);
+        let facing = duel.map_or(orders.onward, |enemy| enemy.aim_point - unit.position);
         self.legs.steer(unit, body, velocity, facing)?;
         unit.steering = body.as_ref().get(self.legs.turn)?;
         body.set(self.holstered, orders.queue > 6)?;
-        body.set(self.watching, orders.foe.is_some())?;
-        body.set(self.gaze, orders.foe.map_or(Vec3::ZERO, |foe| foe.heart))?;
+        body.set(self.watching, orders.enemy.is_some())?;
+        body.set(self.gaze, orders.enemy.map_or(Vec3::ZERO, |enemy| enemy.aim_point))?;
         body.set(
             self.aim_yaw,
-            orders.foe.map_or(0.0, |foe| 0.6 * unit.bearing(foe.heart - unit.position)),
+            orders.enemy.map_or(0.0, |enemy| 0.6 * unit.bearing(enemy.aim_point - unit.position)),
         )?;
-        match orders.foe {
-            Some(foe) if foe.distance < 1.8 && unit.acts(1.2) => unit.play(body, &[self.melee]),
+        match orders.enemy {
+            Some(enemy) if enemy.distance < 1.8 && unit.acts(1.2) => unit.play(body, &[self.melee]),
             Some(_) if unit.weapon == Weapon::Staff && unit.acts(3.5) => {
                 unit.play(body, &[self.fire])
             }
@@ -74,9 +76,9 @@ impl Behaviour for Officer {
         Ok(())
     }
 
-    fn suffer(&self, unit: &mut Unit, blow: &Blow, body: &mut CharacterMut) -> Result<()> {
-        match blow.push.length() {
-            _ if !unit.is_alive() => self.fate.die(body, blow.spot),
+    fn on_hit(&self, unit: &mut Unit, impact: &Impact, body: &mut CharacterMut) -> Result<()> {
+        match impact.push.length() {
+            _ if !unit.is_alive() => self.death.die(body, impact.body_part),
             3.0.. => unit.play(body, &[self.recoil]),
             2.0.. => unit.play(body, &[self.guard, self.evade]),
             _ => unit.play(body, &[self.flinch]),

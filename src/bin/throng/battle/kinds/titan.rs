@@ -5,7 +5,7 @@ use throng::{CharacterMut, Montage, Result, Variable};
 
 use super::Behaviour;
 use crate::battle::handles::{Aim, handles};
-use crate::battle::unit::{Blow, Orders, Unit};
+use crate::battle::unit::{Impact, Orders, Unit};
 use crate::battle::weapons::Weapon;
 
 handles! {
@@ -24,8 +24,8 @@ const TOUGHNESS: (f32, f32) = (9.0, 70.0);
 
 impl Titan {
     /// Wears down the part nearest to the blow that is still there: on each side, plates go first.
-    fn wear(&self, unit: &Unit, blow: &Blow, body: &mut CharacterMut) -> Result<()> {
-        let (plates, legs) = match unit.bearing(blow.point - unit.position) < 0.0 {
+    fn wear(&self, unit: &Unit, impact: &Impact, body: &mut CharacterMut) -> Result<()> {
+        let (plates, legs) = match unit.bearing(impact.point - unit.position) < 0.0 {
             true => (
                 [self.fore_armour_l, self.aft_armour_l],
                 [self.fore_leg_l, self.mid_leg_l, self.aft_leg_l],
@@ -35,14 +35,14 @@ impl Titan {
                 [self.fore_leg_r, self.mid_leg_r, self.aft_leg_r],
             ),
         };
-        // It can spare one leg on each side, and which one is a matter of its make.
+        // It can spare one leg on each side, and its seed decides which.
         let leg = legs[unit.squad % legs.len()];
         for (part, toughness) in
             [(plates[0], TOUGHNESS.0), (plates[1], TOUGHNESS.0), (leg, TOUGHNESS.1)]
         {
             let damage = body.as_ref().get(part)?;
             if damage < 1.0 {
-                return body.set(part, (damage + blow.damage / toughness).min(1.0));
+                return body.set(part, (damage + impact.damage / toughness).min(1.0));
             }
         }
         Ok(())
@@ -50,7 +50,7 @@ impl Titan {
 }
 
 impl Behaviour for Titan {
-    fn enlist(&self, unit: &mut Unit, _: bool, _: &mut CharacterMut) -> Result<()> {
+    fn on_spawn(&self, unit: &mut Unit, _: bool, _: &mut CharacterMut) -> Result<()> {
         unit.weapon = Weapon::SiegeGun;
         Ok(())
     }
@@ -67,9 +67,9 @@ impl Behaviour for Titan {
         };
         body.set(self.speed, speed)?;
         body.set(self.turn, turn)?;
-        self.aim.at(unit, body, orders.foe.map(|foe| foe.heart))?;
-        match orders.foe {
-            Some(foe) if foe.distance < 3.0 && unit.acts(3.0) => unit.play(body, &[self.melee]),
+        self.aim.at(unit, body, orders.enemy.map(|enemy| enemy.aim_point))?;
+        match orders.enemy {
+            Some(enemy) if enemy.distance < 3.0 && unit.acts(3.0) => unit.play(body, &[self.melee]),
             Some(_) if unit.acts(unit.weapon.ballistics().pause) => unit.play(body, &[self.fire]),
             None if speed == 0.0 && unit.acts(6.0) && unit.random.chance(0.4) => {
                 unit.play(body, &[self.roar])
@@ -78,9 +78,9 @@ impl Behaviour for Titan {
         }
     }
 
-    fn suffer(&self, unit: &mut Unit, blow: &Blow, body: &mut CharacterMut) -> Result<()> {
-        self.wear(unit, blow, body)?;
+    fn on_hit(&self, unit: &mut Unit, impact: &Impact, body: &mut CharacterMut) -> Result<()> {
+        self.wear(unit, impact, body)?;
         body.set(self.dead, !unit.is_alive())?;
-        if blow.damage > 1.0 { unit.play(body, &[self.flinch]) } else { Ok(()) }
+        if impact.damage > 1.0 { unit.play(body, &[self.flinch]) } else { Ok(()) }
     }
 }

@@ -12,18 +12,18 @@ use super::splice::Change;
 
 /// The changes, to be applied in order. `written` is what the text holds, which leaves out defaults.
 pub fn changes(old: &Value, new: &Value, written: &toml::Value) -> Vec<(Vec<Step>, Change)> {
-    let mut finder = Finder { root: new, path: Vec::new(), found: Vec::new() };
-    finder.compare(old, new, Some(written));
-    finder.found
+    let mut differ = Differ { root: new, path: Vec::new(), found: Vec::new() };
+    differ.compare(old, new, Some(written));
+    differ.found
 }
 
-struct Finder<'a> {
+struct Differ<'a> {
     root: &'a Value,
     path: Vec<Step>,
     found: Vec<(Vec<Step>, Change)>,
 }
 
-impl Finder<'_> {
+impl Differ<'_> {
     fn inside<T>(&mut self, step: Step, then: impl FnOnce(&mut Self) -> T) -> T {
         self.path.push(step);
         let result = then(self);
@@ -129,7 +129,7 @@ impl Finder<'_> {
     }
 }
 
-/// Little more of a blueprint than leads to `path`, with or without what is there.
+/// The smallest part of a blueprint that holds `path`. Unless `keep`, the key at `path` is left out.
 fn excerpt(value: &Value, path: &[Step], depth: usize, keep: bool) -> Value {
     match (path.split_first(), value) {
         (Some((Step::Index(index), rest)), _) => {

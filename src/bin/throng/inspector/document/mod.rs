@@ -5,8 +5,8 @@
 //! encoding all stay.
 
 mod difference;
+mod format;
 mod outline;
-mod spell;
 mod splice;
 #[cfg(test)]
 mod tests;

@@ -36,7 +36,7 @@ impl Entry {
     }
 
     /// Where it spells out the last key of `path`, if it does.
-    pub fn spelling(&self, path: &[Step]) -> Option<Range<usize>> {
+    pub fn key_span(&self, path: &[Step]) -> Option<Range<usize>> {
         let after = keys_of(self.path.strip_prefix(path)?).count();
         self.keys.iter().rev().nth(after).cloned()
     }

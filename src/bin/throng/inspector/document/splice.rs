@@ -1,12 +1,15 @@
 //! Makes one change to a TOML text, and leaves every other byte as it was.
+//!
+//! `toml_edit` only finds the spans. Its own writer drops CRLF, regroups dotted keys even in an
+//! unedited file, and puts a new list item before its neighbour's comment.
 
 use std::ops::Range;
 
 use serde_json::{Map, Value};
 use toml_edit::TomlError;
 
+use super::format;
 use super::outline::{Entry, Form, Step, outline};
-use super::spell;
 
 /// What happens at a path.
 #[derive(Debug)]
@@ -21,13 +24,13 @@ pub enum Change {
 pub fn apply(text: &mut String, path: &[Step], change: &Change) -> Result<(), TomlError> {
     let plain = with_plain_line_ends(text);
     let entries = outline(&plain)?;
-    let mut page = Page { line_end: line_end(text), text, plain };
+    let mut toml = TomlText { line_end: line_end(text), text, plain };
     let within = || entries.iter().filter(|entry| entry.path.starts_with(path));
     match change {
-        Change::Insert(value) => page.insert(&entries, path, value),
+        Change::Insert(value) => toml.insert(&entries, path, value),
         Change::Replace(value) => match within().next() {
             Some(entry) if entry.path == path && entry.form != Form::Header => {
-                page.splice(entry.value.clone(), &spell::inline(value));
+                toml.splice(entry.value.clone(), &format::inline(value));
             }
             _ => {
                 apply(text, path, &Change::Remove)?;
@@ -35,10 +38,10 @@ pub fn apply(text: &mut String, path: &[Step], change: &Change) -> Result<(), To
             }
         },
         Change::Rename(name) => {
-            let spellings = within().rev().filter_map(|entry| entry.spelling(path));
-            spellings.for_each(|key| page.splice(key, &spell::key(name)));
+            let key_spans = within().rev().filter_map(|entry| entry.key_span(path));
+            key_spans.for_each(|key| toml.splice(key, &format::key(name)));
         }
-        Change::Remove => outermost(within()).iter().rev().for_each(|entry| page.remove(entry)),
+        Change::Remove => outermost(within()).iter().rev().for_each(|entry| toml.remove(entry)),
     }
     Ok(())
 }
@@ -61,13 +64,13 @@ fn outermost<'a>(entries: impl Iterator<Item = &'a Entry>) -> Vec<&'a Entry> {
     entries
 }
 
-struct Page<'a> {
+struct TomlText<'a> {
     text: &'a mut String,
     plain: String,
     line_end: &'static str,
 }
 
-impl Page<'_> {
+impl TomlText<'_> {
     fn splice(&mut self, range: Range<usize>, new: &str) {
         let new = new.replace('\n', self.line_end);
         self.plain.replace_range(range.clone(), &with_plain_line_ends(&new));
@@ -139,10 +142,10 @@ impl Page<'_> {
                 |entry: &&Entry| entry.path.len() > depth && entry.path.starts_with(&host.path);
             let members = outermost(entries.iter().filter(inside));
             let (index, new) = match last {
-                Step::Index(index) => (*index, spell::inline(value)),
+                Step::Index(index) => (*index, format::inline(value)),
                 Step::Key(_) => {
                     let pair =
-                        format!("{} = {}", spell::dotted(&path[depth..]), spell::inline(value));
+                        format!("{} = {}", format::dotted(&path[depth..]), format::inline(value));
                     (members.len(), pair)
                 }
             };
@@ -163,20 +166,23 @@ impl Page<'_> {
             (_, Value::Object(table)) if takes_section => {
                 self.add_lines(
                     end,
-                    &format!("\n[{}]\n{}", spell::dotted(path), spell::body(table)),
+                    &format!("\n[{}]\n{}", format::dotted(path), format::body(table)),
                 );
             }
             _ if last_line.is_none() && depth < parent.len() => {
-                let (header, key) = (spell::dotted(parent), spell::dotted(&path[parent.len()..]));
-                self.add_lines(end, &format!("\n[{header}]\n{key} = {}\n", spell::roomy(value)));
+                let (header, key) = (format::dotted(parent), format::dotted(&path[parent.len()..]));
+                self.add_lines(
+                    end,
+                    &format!("\n[{header}]\n{key} = {}\n", format::multiline(value)),
+                );
             }
             _ => {
                 let above = last_line.copied().or(host);
                 let indent = above.and_then(|above| self.indent(above.start())).unwrap_or_default();
                 let line = format!(
                     "{indent}{} = {}\n",
-                    spell::dotted(&path[depth..]),
-                    spell::roomy(value)
+                    format::dotted(&path[depth..]),
+                    format::multiline(value)
                 );
                 self.add_lines(above.map_or(0, |above| self.next_line(above.value.end)), &line);
             }
@@ -190,7 +196,7 @@ impl Page<'_> {
 
     /// Adds a `[[list]]` section among the entries of that list.
     fn insert_section(&mut self, list: &[&Entry], path: &[Step], table: &Map<String, Value>) {
-        let section = format!("[[{}]]\n{}", spell::dotted(path), spell::body(table));
+        let section = format!("[[{}]]\n{}", format::dotted(path), format::body(table));
         let earlier = list.iter().position(|entry| entry.path == path).unwrap_or(list.len());
         match (earlier, list.first()) {
             (0, Some(first)) => {

@@ -3,13 +3,13 @@
 use egui::{Button, TextEdit, Ui};
 use throng::blueprint::Variable;
 
-use super::desk::Desk;
+use super::edit_context::EditContext;
 use crate::inspector::live::Live;
 
-pub fn show(ui: &mut Ui, desk: &mut Desk) {
-    let first = desk.blueprint.variables.keys().next().cloned();
+pub fn show(ui: &mut Ui, edit_context: &mut EditContext) {
+    let first = edit_context.blueprint.variables.keys().next().cloned();
     egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-        let graph = &mut desk.blueprint.event_graph;
+        let graph = &mut edit_context.blueprint.event_graph;
         for (title, lines) in [("At spawn", &mut graph.spawn), ("Each step", &mut graph.update)] {
             ui.horizontal(|ui| {
                 ui.strong(title);
@@ -20,10 +20,10 @@ pub fn show(ui: &mut Ui, desk: &mut Desk) {
                     first.iter().filter(|_| add.clicked()).map(|name| format!("{name} = {name}")),
                 );
             });
-            list(ui, title, lines, desk.live);
+            list(ui, title, lines, edit_context.live);
             ui.add_space(8.0);
         }
-        ui.horizontal(|ui| declaration(ui, desk));
+        ui.horizontal(|ui| declaration(ui, edit_context));
     });
 }
 
@@ -57,7 +57,7 @@ fn list(ui: &mut Ui, title: &str, lines: &mut Vec<String>, live: &Live) {
 }
 
 /// An assignment's target must be declared first.
-fn declaration(ui: &mut Ui, desk: &mut Desk) {
+fn declaration(ui: &mut Ui, edit_context: &mut EditContext) {
     let id = ui.make_persistent_id("new variable");
     let mut name: String = ui.data(|data| data.get_temp(id)).unwrap_or_default();
     let label = ui.strong("New variable");
@@ -71,9 +71,9 @@ fn declaration(ui: &mut Ui, desk: &mut Desk) {
         ("Vector", Variable::Vector([0.0; 3])),
     ];
     for (label, variable) in types {
-        let is_new = !name.is_empty() && !desk.blueprint.variables.contains_key(&name);
+        let is_new = !name.is_empty() && !edit_context.blueprint.variables.contains_key(&name);
         if ui.add_enabled(is_new, Button::new(label)).clicked() {
-            desk.blueprint.variables.insert(std::mem::take(&mut name), variable);
+            edit_context.blueprint.variables.insert(std::mem::take(&mut name), variable);
         }
     }
     ui.data_mut(|data| data.insert_temp(id, name));

@@ -6,7 +6,7 @@ use egui::{
     Align2, AsIdSalt, Color32, FontId, Id, Pos2, Rect, Response, Sense, Stroke, Ui, UiBuilder, Vec2,
 };
 
-use crate::inspector::look;
+use crate::inspector::theme;
 
 /// Below this text is hard to read, so a larger diagram is panned instead of being shrunk to fit.
 const SMALLEST_FIT: f32 = 0.8;
@@ -27,7 +27,7 @@ impl Canvas {
         background.widget_info(|| egui::WidgetInfo::labeled(egui::Role::Canvas, true, "Canvas"));
         let mut ui = ui.new_child(UiBuilder::new().max_rect(background.rect));
         ui.shrink_clip_rect(background.rect);
-        ui.painter().rect_filled(background.rect, 3, look::PAPER);
+        ui.painter().rect_filled(background.rect, 3, theme::PAPER);
         Self { ui, background, to_screen: TSTransform::IDENTITY, id }
     }
 

@@ -1,4 +1,4 @@
-//! The blueprint being edited, and its standing with the file that it came from.
+//! The blueprint being edited, and whether it matches its file.
 
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use throng::blueprint::{Blueprint, KindInfo};
 use crate::failure::{Outcome, note, printable};
 use crate::files::has_extension;
 use crate::inspector::document::Document;
-use crate::inspector::look;
+use crate::inspector::theme;
 
 const UNDO: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::Z);
 const REDO: KeyboardShortcut =
@@ -27,9 +27,9 @@ pub struct File {
     saves_each_edit: bool,
     /// Where to write the files of a kind that has no blueprint.
     folder: String,
-    /// What became of the user's last request, if that needs saying.
+    /// A message about the user's last request.
     message: Option<String>,
-    /// A file that has just been written, which the crowd should take up.
+    /// A file that has just been written, which the crowd should reload.
     pub written: Option<PathBuf>,
 }
 
@@ -49,7 +49,7 @@ impl File {
         file
     }
 
-    /// Takes up what is on disk now, unless that would lose edits.
+    /// Reloads the file, unless that would lose edits.
     pub fn catch_up(&mut self, info: &KindInfo) {
         self.running = info.blueprint.clone();
         let is_outdated = self.document.as_ref().is_none_or(Document::is_outdated);
@@ -64,7 +64,7 @@ impl File {
     }
 
     fn reopen(&mut self, info: &KindInfo) {
-        // Why it cannot be read is told when the crowd fails to take it up.
+        // The crowd's own reload reports why the file cannot be read.
         self.document = blueprint_path(info).and_then(|path| Document::open(path).ok());
         (self.is_overtaken, self.message) = (false, None);
         self.draft = self.settled().clone();
@@ -126,7 +126,7 @@ impl File {
         self.message.iter().for_each(|message| note(format_args!("error: {message}")));
     }
 
-    /// Undo, redo and save, from right to left. Says whether it went back or forth.
+    /// Undo, redo and save, from right to left. Returns whether an undo or a redo happened.
     pub fn buttons(&mut self, ui: &mut Ui) -> bool {
         let Some(document) = &self.document else { return false };
         let (is_typing, is_unsaved) = (ui.text_edit_focused(), self.has_unsaved_edits());
@@ -154,7 +154,7 @@ impl File {
         redoes || undoes
     }
 
-    /// Whatever stands between the user and editing, with the way past it.
+    /// Shows why the blueprint cannot be edited, with a button that resolves it.
     pub fn notices(&mut self, ui: &mut Ui, info: &KindInfo) {
         match (&self.document, blueprint_path(info)) {
             (None, None) => drop(ui.horizontal_wrapped(|ui| self.offer_files(ui, info))),
@@ -169,7 +169,7 @@ impl File {
         }
         if let Some(message) = self.message.clone() {
             ui.horizontal_wrapped(|ui| {
-                ui.colored_label(look::RED, message);
+                ui.colored_label(theme::RED, message);
                 self.message.take_if(|_| ui.small_button("Dismiss").clicked());
             });
         }
@@ -198,7 +198,7 @@ impl File {
 
     fn offer_to_yield(&mut self, ui: &mut Ui, info: &KindInfo) {
         ui.colored_label(
-            look::LIT,
+            theme::LIT,
             "Something else has changed the file, so these edits cannot be saved in it.",
         );
         if ui.button("Keep them in a copy").clicked()

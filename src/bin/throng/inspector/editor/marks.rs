@@ -2,7 +2,7 @@
 
 use throng::blueprint::{Auto, Clip, Mark, Marks, Window};
 
-use super::desk::Desk;
+use super::edit_context::EditContext;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Track {
@@ -42,7 +42,7 @@ pub struct Span {
     pub to: f32,
 }
 
-impl Desk<'_> {
+impl EditContext<'_> {
     pub fn is_automatic(&mut self, clip: &str, track: Track) -> bool {
         matches!(
             self.blueprint.clips.get_mut(clip).and_then(|clip| track.measurable(clip)),

@@ -5,7 +5,7 @@
 
 mod assignments;
 mod canvas;
-mod desk;
+mod edit_context;
 mod fields;
 mod file;
 mod forms;
@@ -21,7 +21,7 @@ use egui::{Key, Ui};
 use throng::blueprint::{KindInfo, Node};
 
 use super::live::Live;
-use desk::{Desk, Item, Page, Place};
+use edit_context::{EditContext, Item, Page, Place};
 pub use fields::pick;
 use file::File;
 use references::TOP;
@@ -36,11 +36,11 @@ impl Editor {
         Self { file: File::new(info), place: Place::default() }
     }
 
-    fn desk<'a>(&'a mut self, live: &'a Live<'a>) -> Desk<'a> {
-        Desk { blueprint: &mut self.file.draft, place: &mut self.place, live }
+    fn edit_context<'a>(&'a mut self, live: &'a Live<'a>) -> EditContext<'a> {
+        EditContext { blueprint: &mut self.file.draft, place: &mut self.place, live }
     }
 
-    /// The ways to other pages, and undo and save.
+    /// The toolbar: links to other pages, undo and save.
     pub fn toolbar(&mut self, ui: &mut Ui, live: &Live) {
         let starts = [
             ("Pose graph", Page::Node(TOP.into())),
@@ -54,11 +54,11 @@ impl Editor {
                 self.place = Place { trail: vec![page], selected: None };
             }
         }
-        let (mut desk, mut wanted) = (self.desk(live), String::from("Go to…"));
-        ui.name_inputs("Go to", |ui| pick(ui, &mut wanted, &desk.pose_names()[1..]));
+        let (mut edit_context, mut wanted) = (self.edit_context(live), String::from("Go to…"));
+        ui.name_inputs("Go to", |ui| pick(ui, &mut wanted, &edit_context.pose_names()[1..]));
         if wanted != "Go to…" {
-            *desk.place = Place::default();
-            desk.open_pose(&wanted);
+            *edit_context.place = Place::default();
+            edit_context.open_pose(&wanted);
         }
         if ui
             .with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
@@ -71,7 +71,7 @@ impl Editor {
     }
 
     pub fn form(&mut self, ui: &mut Ui, live: &Live) {
-        forms::show(ui, &mut self.desk(live));
+        forms::show(ui, &mut self.edit_context(live));
     }
 
     /// The mask of whatever is selected.
@@ -88,27 +88,35 @@ impl Editor {
     pub fn page(&mut self, ui: &mut Ui, live: &Live) {
         self.forget_missing_pages();
         self.breadcrumbs(ui);
-        let desk = &mut self.desk(live);
-        let id = ui.make_persistent_id((live.character.kind(), desk.place.page()));
-        match desk.place.page().clone() {
-            Page::Node(name) => match desk.blueprint.nodes.get(&name).cloned() {
-                Some(Node::StateMachine(machine)) => machine::show(ui, id, desk, &name, machine),
-                Some(Node::BlendSpace(space)) => space::show(ui, id, desk, &name, space),
-                Some(Node::Clip(player)) => {
-                    timeline::show(ui, id, desk, player.clip.as_slice().first().map(|it| &**it))
+        let edit_context = &mut self.edit_context(live);
+        let id = ui.make_persistent_id((live.character.kind(), edit_context.place.page()));
+        match edit_context.place.page().clone() {
+            Page::Node(name) => match edit_context.blueprint.nodes.get(&name).cloned() {
+                Some(Node::StateMachine(machine)) => {
+                    machine::show(ui, id, edit_context, &name, machine)
                 }
-                _ => poses::show(ui, id, desk, &name),
+                Some(Node::BlendSpace(space)) => space::show(ui, id, edit_context, &name, space),
+                Some(Node::Clip(player)) => timeline::show(
+                    ui,
+                    id,
+                    edit_context,
+                    player.clip.as_slice().first().map(|it| &**it),
+                ),
+                _ => poses::show(ui, id, edit_context, &name),
             },
-            Page::Clips(clip) => timeline::show(ui, id, desk, clip.as_deref()),
-            Page::EventGraph => assignments::show(ui, desk),
+            Page::Clips(clip) => timeline::show(ui, id, edit_context, clip.as_deref()),
+            Page::EventGraph => assignments::show(ui, edit_context),
         }
         if ui.text_edit_focused() || ui.input(|input| input.pointer.any_down()) {
             return;
         }
-        if let Some(item) =
-            desk.place.selected.clone().filter(|_| ui.input(|input| input.key_pressed(Key::Delete)))
+        if let Some(item) = edit_context
+            .place
+            .selected
+            .clone()
+            .filter(|_| ui.input(|input| input.key_pressed(Key::Delete)))
         {
-            forms::delete(desk, &item);
+            forms::delete(edit_context, &item);
         }
         self.file.commit();
     }

@@ -1,4 +1,4 @@
-//! The names by which a blueprint's parts refer to each other, and edits that must keep them whole.
+//! The names by which a blueprint's parts refer to each other, and edits that keep those references valid.
 
 use throng::blueprint::{Blueprint, Layer, Named, Names, Node, State, StateMachine, Transition};
 
@@ -115,7 +115,7 @@ fn is_playable(blueprint: &Blueprint, name: &str) -> bool {
     blueprint.montages.contains_key(name) || blueprint.sets.contains_key(name)
 }
 
-/// Whatever showed the node then shows no pose.
+/// Inputs that named the node are left empty.
 pub fn delete_node(blueprint: &mut Blueprint, name: &str) {
     blueprint.nodes.shift_remove(name);
     for stance in blueprint.stances.values_mut() {
@@ -165,7 +165,7 @@ pub fn rename_stop(machine: &mut StateMachine, old: &str, new: &str) {
     }
 }
 
-/// Takes the transitions that only it had with it. A machine keeps its last state.
+/// Also removes the transitions that only it had. A machine's last state is never removed.
 pub fn delete_stop(machine: &mut StateMachine, name: &str) {
     if machine.states.keys().eq([name]) {
         return;

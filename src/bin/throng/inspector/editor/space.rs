@@ -5,16 +5,23 @@ use egui::{Align2, Color32, CursorIcon, Id, Pos2, Rect, Stroke, Ui, Vec2, pos2, 
 use throng::blueprint::{Auto, BlendSpace, Node, Number, Position, Sample};
 
 use super::canvas::Canvas;
-use super::desk::{Desk, Item};
+use super::edit_context::{EditContext, Item};
 use super::rounding::{round_step, snap, ticks};
 use crate::inspector::live::Live;
-use crate::inspector::look;
+use crate::inspector::theme;
 
-pub fn show(ui: &mut Ui, id: Id, desk: &mut Desk, node: &str, mut space: BlendSpace) {
+pub fn show(
+    ui: &mut Ui,
+    id: Id,
+    edit_context: &mut EditContext,
+    node: &str,
+    mut space: BlendSpace,
+) {
     ui.horizontal(|ui| tools(ui, &mut space));
     let canvas = Canvas::fixed(ui, id);
-    let places: Vec<Pos2> =
-        (0..space.samples.len()).map(|index| place_of(desk.live, node, &space, index)).collect();
+    let places: Vec<Pos2> = (0..space.samples.len())
+        .map(|index| place_of(edit_context.live, node, &space, index))
+        .collect();
     // The axes hold still while a sample is dragged along them.
     let held = ui.data(|data| data.get_temp(id)).filter(|_| ui.dragged_id().is_some());
     let range = held.unwrap_or_else(|| range_of(&space, &places));
@@ -24,15 +31,21 @@ pub fn show(ui: &mut Ui, id: Id, desk: &mut Desk, node: &str, mut space: BlendSp
         pos2(area.min.x + 52.0, area.max.y - 38.0),
         pos2(area.max.x - 16.0, area.min.y + 22.0),
     );
-    let mut page =
-        Page { canvas, desk, node, space, places, to_screen: RectTransform::from_to(range, plot) };
+    let mut page = Page {
+        canvas,
+        edit_context,
+        node,
+        space,
+        places,
+        to_screen: RectTransform::from_to(range, plot),
+    };
     page.axes();
     page.triangles();
     page.weights();
     page.samples();
     page.background();
     let edited = Node::BlendSpace(page.space);
-    desk.blueprint.nodes.insert(node.into(), edited);
+    edit_context.blueprint.nodes.insert(node.into(), edited);
 }
 
 fn tools(ui: &mut Ui, space: &mut BlendSpace) {
@@ -95,7 +108,7 @@ fn shared_words(samples: &[Sample]) -> usize {
 
 struct Page<'a, 'd> {
     canvas: Canvas,
-    desk: &'a mut Desk<'d>,
+    edit_context: &'a mut EditContext<'d>,
     node: &'a str,
     space: BlendSpace,
     places: Vec<Pos2>,
@@ -109,17 +122,18 @@ impl Page<'_, '_> {
 
     fn axes(&self) {
         let (range, area) = (*self.to_screen.from(), self.canvas.background.rect);
-        let point = self.desk.live.trace.blend_spaces.iter().find(|space| space.0 == self.node);
+        let point =
+            self.edit_context.live.trace.blend_spaces.iter().find(|space| space.0 == self.node);
         for (index, axis) in self.space.axes.iter().enumerate().take(2) {
             for tick in ticks(range.min[index], range.max[index]) {
                 let mut ends = [range.min, range.max];
                 ends.iter_mut().for_each(|end| end[index] = tick);
                 let ends = ends.map(|end| self.to_screen * end);
-                self.canvas.line(&ends, (1.0, look::CARD.gamma_multiply(0.6)));
+                self.canvas.line(&ends, (1.0, theme::CARD.gamma_multiply(0.6)));
                 let (gap, align) =
                     [(vec2(0.0, 2.0), Align2::CENTER_TOP), (vec2(-5.0, 0.0), Align2::RIGHT_CENTER)]
                         [index];
-                self.label(ends[0] + gap, align, &tick.to_string(), look::FAINT);
+                self.label(ends[0] + gap, align, &tick.to_string(), theme::FAINT);
             }
             let input =
                 if let Number::Expression(input) = &axis.input { input } else { "constant" };
@@ -128,7 +142,7 @@ impl Page<'_, '_> {
                 (area.center_bottom(), Align2::CENTER_BOTTOM),
                 (area.min + vec2(6.0, 3.0), Align2::LEFT_TOP),
             ];
-            self.label(corners[index].0, corners[index].1, &format!("{input}{value}"), look::TEXT);
+            self.label(corners[index].0, corners[index].1, &format!("{input}{value}"), theme::TEXT);
         }
     }
 
@@ -143,14 +157,14 @@ impl Page<'_, '_> {
 
     /// Where a sample of the running blend space has been dragged to since it was saved.
     fn moved(&self, at: throng::glam::Vec2) -> Pos2 {
-        let (at, running) = (pos2(at.x, at.y), running_samples(self.desk.live, self.node));
+        let (at, running) = (pos2(at.x, at.y), running_samples(self.edit_context.live, self.node));
         let pairs = running.iter().zip(&self.places).filter(|_| running.len() == self.places.len());
         let mut pairs = pairs.filter_map(|(sample, now)| Some((written(&sample.at)?, *now)));
         pairs.find(|pair| self.is_same(pair.0, at)).map_or(at, |(was, now)| at + (now - was))
     }
 
     fn triangles(&self) {
-        let live = self.desk.live;
+        let live = self.edit_context.live;
         for corners in live.library.triangles(live.character.kind(), self.node).unwrap_or_default()
         {
             let mut playing =
@@ -166,17 +180,17 @@ impl Page<'_, '_> {
                 .canvas
                 .ui
                 .painter_at(Rect::from_two_pos(self.to_screen.to().min, self.to_screen.to().max));
-            let fill = if is_mixed { look::LIT.gamma_multiply(0.1) } else { Color32::TRANSPARENT };
+            let fill = if is_mixed { theme::LIT.gamma_multiply(0.1) } else { Color32::TRANSPARENT };
             painter.add(egui::Shape::convex_polygon(vec![a, b, c], fill, Stroke::NONE));
             for side in [[a, b], [b, c], [c, a]] {
-                painter.line_segment(side, (1.0, look::HEADER));
+                painter.line_segment(side, (1.0, theme::HEADER));
             }
         }
         if self.space.axes.len() == 1 {
             let extent = Rect::from_points(&self.places);
             self.canvas.line(
                 &[self.to_screen * extent.min, self.to_screen * extent.max],
-                (2.0, look::HEADER),
+                (2.0, theme::HEADER),
             );
         }
     }
@@ -184,14 +198,14 @@ impl Page<'_, '_> {
     /// The weight of a sample as it was saved.
     fn share(&self, index: usize) -> f32 {
         let samples =
-            self.desk.live.wiring.samples.iter().filter(|sample| sample.node == self.node);
+            self.edit_context.live.wiring.samples.iter().filter(|sample| sample.node == self.node);
         let own = samples.filter(|sample| self.is_same(self.moved(sample.at), self.places[index]));
         own.map(|sample| sample.share).fold(0.0, f32::max)
     }
 
     fn weights(&self) {
         let Some(&(_, point)) =
-            self.desk.live.trace.blend_spaces.iter().find(|space| space.0 == self.node)
+            self.edit_context.live.trace.blend_spaces.iter().find(|space| space.0 == self.node)
         else {
             return;
         };
@@ -211,12 +225,12 @@ impl Page<'_, '_> {
             self.canvas.circle(
                 self.to_screen * place,
                 6.0 + 12.0 * share,
-                look::LIT.gamma_multiply(0.3),
+                theme::LIT.gamma_multiply(0.3),
                 Stroke::NONE,
             );
         }
         for arm in [Vec2::X, Vec2::Y] {
-            self.canvas.line(&[point - arm * 11.0, point + arm * 11.0], (2.0, look::GREEN));
+            self.canvas.line(&[point - arm * 11.0, point + arm * 11.0], (2.0, theme::GREEN));
         }
     }
 
@@ -231,22 +245,22 @@ impl Page<'_, '_> {
                 index,
                 &format!("sample {clip}"),
             );
-            let is_chosen = self.desk.is_selected(&item) || response.hovered();
+            let is_chosen = self.edit_context.is_selected(&item) || response.hovered();
             let colour = if is_chosen {
-                look::SELECTED
+                theme::SELECTED
             } else if share > 0.0 {
-                look::LIT
+                theme::LIT
             } else {
-                look::FAINT
+                theme::FAINT
             };
             self.canvas.circle(at, 4.5, colour, Stroke::NONE);
             if let Some(to) = self.pointer().filter(|_| response.dragged()) {
                 self.space.samples[index].at = position(to, self.space.axes.len());
             }
             if response.double_clicked() {
-                self.desk.place.open(super::desk::Page::Clips(Some(clip.clone())));
+                self.edit_context.place.open(super::edit_context::Page::Clips(Some(clip.clone())));
             } else if response.clicked() || response.drag_started() {
-                self.desk.select(item);
+                self.edit_context.select(item);
             }
             response.on_hover_cursor(CursorIcon::Grab);
             let name = if is_chosen { &clip } else { &clip[shared..] };
@@ -297,10 +311,10 @@ impl Page<'_, '_> {
             let clip = self.space.samples.last().map_or("", |sample| &sample.clip);
             let mut sample = Sample::new(clip, &[]);
             sample.at = position(at, self.space.axes.len());
-            self.desk.select(Item::Sample(self.node.into(), self.space.samples.len()));
+            self.edit_context.select(Item::Sample(self.node.into(), self.space.samples.len()));
             self.space.samples.push(sample);
         } else if self.canvas.background.clicked() {
-            self.desk.place.selected = None;
+            self.edit_context.place.selected = None;
         }
     }
 }

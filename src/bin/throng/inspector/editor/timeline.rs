@@ -3,34 +3,35 @@
 use egui::{Align2, Color32, CursorIcon, Id, Rangef, Rect, Response, Stroke, Ui, Vec2, pos2, vec2};
 
 use super::canvas::Canvas;
-use super::desk::{Desk, Item, Page};
+use super::edit_context::{EditContext, Item, Page};
 use super::fields;
 use super::marks::{Span, Track};
 use super::rounding::{round_step, snap, ticks};
-use crate::inspector::look;
+use crate::inspector::theme;
 
 const LANE: f32 = 24.0;
 const NAMES_WIDTH: f32 = 170.0;
-const COLOURS: [Color32; 4] = [look::SELECTED, look::VIOLET, look::RED, look::GREEN];
+const COLOURS: [Color32; 4] = [theme::SELECTED, theme::VIOLET, theme::RED, theme::GREEN];
 
-pub fn show(ui: &mut Ui, id: Id, desk: &mut Desk, open: Option<&str>) {
+pub fn show(ui: &mut Ui, id: Id, edit_context: &mut EditContext, open: Option<&str>) {
     let mut chosen = open.unwrap_or_default().to_owned();
     ui.horizontal(|ui| {
-        ui.name_inputs("Clip", |ui| fields::pick(ui, &mut chosen, &desk.clip_names()));
-        ui.weak(match open.map(|clip| desk.live.duration(clip)) {
+        ui.name_inputs("Clip", |ui| fields::pick(ui, &mut chosen, &edit_context.clip_names()));
+        ui.weak(match open.map(|clip| edit_context.live.duration(clip)) {
             None => "Choose a clip, or click one that is playing.",
             Some(None) => "The running graph does not play this clip, so its length is not known.",
             Some(_) => "Drag a mark to move it. Double-click a track to add one.",
         });
     });
     let curves = open
-        .and_then(|clip| desk.live.info.blueprint.clips.get(clip))
+        .and_then(|clip| edit_context.live.info.blueprint.clips.get(clip))
         .map_or(0, |clip| clip.curves.len());
-    let lanes = open.map_or(0, |_| 6 + curves) + 1 + desk.live.trace.clips.len();
+    let lanes = open.map_or(0, |_| 6 + curves) + 1 + edit_context.live.trace.clips.len();
     egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         ui.set_min_height(ui.available_height().max(LANE * lanes as f32));
         let canvas = Canvas::fixed(ui, id);
-        let mut sheet = Sheet { top: canvas.background.rect.min.y + 2.0, canvas, desk };
+        let mut sheet =
+            TimelinePage { top: canvas.background.rect.min.y + 2.0, canvas, edit_context };
         if let Some(clip) = open {
             sheet.tracks(clip);
         }
@@ -39,7 +40,7 @@ pub fn show(ui: &mut Ui, id: Id, desk: &mut Desk, open: Option<&str>) {
         }
     });
     if chosen != open.unwrap_or_default() {
-        desk.place.open(Page::Clips(Some(chosen)));
+        edit_context.place.open(Page::Clips(Some(chosen)));
     }
 }
 
@@ -69,14 +70,14 @@ impl Lane {
     }
 }
 
-struct Sheet<'a, 'd> {
+struct TimelinePage<'a, 'd> {
     canvas: Canvas,
-    desk: &'a mut Desk<'d>,
+    edit_context: &'a mut EditContext<'d>,
     /// Of the next lane.
     top: f32,
 }
 
-impl Sheet<'_, '_> {
+impl TimelinePage<'_, '_> {
     /// Starts a row, and gives the room for its name and its lane.
     fn row(&mut self, name: &str, colour: Color32, clip: &str) -> (Rect, Lane) {
         let row = Rect::from_x_y_ranges(
@@ -88,24 +89,27 @@ impl Sheet<'_, '_> {
             row.shrink2(vec2(10.0, 2.0)).split_left_right_at_x(row.min.x + NAMES_WIDTH);
         let names = names.with_max_x(names.max.x - 10.0);
         self.canvas.text(names, Align2::LEFT_CENTER, name, colour);
-        (names, Lane { rect, duration: self.desk.live.duration(clip).unwrap_or(1.0).max(1e-3) })
+        (
+            names,
+            Lane { rect, duration: self.edit_context.live.duration(clip).unwrap_or(1.0).max(1e-3) },
+        )
     }
 
     fn tracks(&mut self, clip: &str) {
-        let (live, (_, ruler)) = (self.desk.live, self.row("seconds", look::FAINT, clip));
+        let (live, (_, ruler)) = (self.edit_context.live, self.row("seconds", theme::FAINT, clip));
         for tick in ticks(0.0, ruler.duration) {
             let at = Rect::from_center_size(
                 pos2(ruler.x(tick), ruler.rect.center().y),
                 vec2(60.0, LANE),
             );
-            self.canvas.text(at, Align2::CENTER_CENTER, &tick.to_string(), look::FAINT);
+            self.canvas.text(at, Align2::CENTER_CENTER, &tick.to_string(), theme::FAINT);
         }
         Track::ALL.into_iter().for_each(|track| self.track(clip, track));
         for (name, curve) in
             live.info.blueprint.clips.get(clip).into_iter().flat_map(|clip| &clip.curves)
         {
-            let (_, lane) = self.row(&format!("curve {name}"), look::TEXT, clip);
-            self.canvas.rect(lane.rect, 2.0, look::CARD, Stroke::NONE);
+            let (_, lane) = self.row(&format!("curve {name}"), theme::TEXT, clip);
+            self.canvas.rect(lane.rect, 2.0, theme::CARD, Stroke::NONE);
             self.curve(lane, curve.keys());
         }
         for playing in live.trace.clips.iter().filter(|playing| playing.clip == clip) {
@@ -117,40 +121,41 @@ impl Sheet<'_, '_> {
     fn track(&mut self, clip: &str, track: Track) {
         let (names, lane) =
             self.row(&format!("{track:?}").to_lowercase(), COLOURS[track as usize], clip);
-        self.canvas.rect(lane.rect, 2.0, look::CARD, Stroke::NONE);
+        self.canvas.rect(lane.rect, 2.0, theme::CARD, Stroke::NONE);
         let strip = self.canvas.widget(lane.rect, track, &format!("{} track", track.noun()));
-        let mut spans = self.desk.marks(clip, track);
+        let mut spans = self.edit_context.marks(clip, track);
         for (index, span) in spans.iter_mut().enumerate() {
             let item = Item::Mark(clip.into(), track, index);
-            let extent = self.mark(lane, track, span, self.desk.is_selected(&item));
+            let extent = self.mark(lane, track, span, self.edit_context.is_selected(&item));
             let caption = lane.rect.with_min_x(extent.min.x + 8.0);
-            self.canvas.text(caption, Align2::LEFT_CENTER, &span.name, look::TEXT);
+            self.canvas.text(caption, Align2::LEFT_CENTER, &span.name, theme::TEXT);
             if self.drag(lane, track, index, span) {
-                self.desk.select(item);
+                self.edit_context.select(item);
             }
         }
         if let Some(pointer) = self.canvas.pointer().filter(|_| strip.double_clicked()) {
             let (name, from) =
                 (spans.last().map_or(track.noun(), |last| &last.name).into(), lane.time(pointer.x));
             let to = if track == Track::Windows { lane.time(pointer.x + 80.0) } else { from };
-            self.desk.select(Item::Mark(clip.into(), track, spans.len()));
+            self.edit_context.select(Item::Mark(clip.into(), track, spans.len()));
             spans.push(Span { name, from, to });
         }
-        self.desk.set_marks(clip, track, spans);
+        self.edit_context.set_marks(clip, track, spans);
         if track.can_be_automatic() {
-            let button =
-                egui::Button::new("auto").small().selected(self.desk.is_automatic(clip, track));
+            let button = egui::Button::new("auto")
+                .small()
+                .selected(self.edit_context.is_automatic(clip, track));
             let response = self.canvas.ui.put(names.with_min_x(names.max.x - 44.0), button);
             let response = response.accessible_name(format!("automatic {}", track.noun()));
             if response.on_hover_text("On saving, one goes wherever a foot lands").clicked() {
-                self.desk.make_automatic(clip, track);
+                self.edit_context.make_automatic(clip, track);
             }
         }
     }
 
     fn mark(&self, lane: Lane, track: Track, span: &Span, is_selected: bool) -> Rect {
         let (extent, colour) = (lane.extent(span), COLOURS[track as usize]);
-        let outline = if is_selected { Stroke::new(2.0, look::TEXT) } else { Stroke::NONE };
+        let outline = if is_selected { Stroke::new(2.0, theme::TEXT) } else { Stroke::NONE };
         if track == Track::Windows {
             self.canvas.rect(
                 extent.expand2(vec2(1.0, -1.0)),
@@ -207,32 +212,32 @@ impl Sheet<'_, '_> {
         let points = keys.map(|[time, value]| {
             pos2(lane.x(time), egui::remap(value, least..=most, heights.clone()))
         });
-        self.canvas.line(&points.collect::<Vec<_>>(), (1.5, look::TEXT));
+        self.canvas.line(&points.collect::<Vec<_>>(), (1.5, theme::TEXT));
     }
 
     fn playhead(&self, x: f32, heights: Rangef) {
-        self.canvas.line(&[pos2(x, heights.min), pos2(x, heights.max)], (2.0, look::LIT));
+        self.canvas.line(&[pos2(x, heights.min), pos2(x, heights.max)], (2.0, theme::LIT));
     }
 
     /// Gives the clip that was clicked.
     fn playing(&mut self) -> Option<String> {
-        let (live, mut clicked) = (self.desk.live, None);
-        self.row("playing", look::FAINT, "");
+        let (live, mut clicked) = (self.edit_context.live, None);
+        self.row("playing", theme::FAINT, "");
         for (index, playing) in live.trace.clips.iter().enumerate() {
             let (names, lane) = self.row(
                 playing.clip,
-                if playing.visible { look::TEXT } else { look::FAINT },
+                if playing.visible { theme::TEXT } else { theme::FAINT },
                 playing.clip,
             );
             let weight = if playing.visible { playing.weight } else { 0.0 };
             self.canvas.rect(
                 lane.rect,
                 2.0,
-                look::CARD.lerp_to_gamma(look::LIT_FILL, weight * 0.6),
+                theme::CARD.lerp_to_gamma(theme::LIT_FILL, weight * 0.6),
                 Stroke::NONE,
             );
             for track in Track::ALL {
-                for span in self.desk.marks(playing.clip, track) {
+                for span in self.edit_context.marks(playing.clip, track) {
                     self.mark(lane, track, &span, false);
                 }
             }
@@ -254,7 +259,7 @@ impl Sheet<'_, '_> {
                 lane.rect.shrink2(vec2(6.0, 0.0)),
                 Align2::RIGHT_CENTER,
                 &note,
-                look::FAINT,
+                theme::FAINT,
             );
             if self
                 .canvas

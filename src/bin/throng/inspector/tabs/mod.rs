@@ -8,10 +8,10 @@ use throng::blueprint::{LayerBlend, LayerSpace};
 use throng::program::Program;
 
 use super::editor::Editor;
+use super::gizmos::Gizmos;
 use super::live::Live;
-use super::look;
-use super::markings::Markings;
 use super::orders::Orders;
+use super::theme;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Tab {
@@ -34,7 +34,7 @@ impl Tab {
         live: &Live,
         orders: &mut Orders,
         editor: &mut Editor,
-        markings: &mut Markings,
+        gizmos: &mut Gizmos,
     ) {
         ui.horizontal(|ui| {
             for tab in Self::ALL {
@@ -49,7 +49,7 @@ impl Tab {
                 Self::Montages => montages::show(ui, live, orders),
                 Self::Events => events(ui, live),
                 Self::Program => program(ui, live),
-                Self::Scene => markings.options(ui, live),
+                Self::Scene => gizmos.options(ui, live),
             },
         );
     }
@@ -76,12 +76,12 @@ fn layers(ui: &mut Ui, live: &Live, editor: &mut Editor) {
                 layer.weight * written.slot.as_ref().map_or(1.0, |slot| live.slot_weight(slot));
             let is_shown = live.shows_layer(index);
             let text = |text: &str| {
-                RichText::new(text).color(if is_shown { look::TEXT } else { look::FAINT })
+                RichText::new(text).color(if is_shown { theme::TEXT } else { theme::FAINT })
             };
             if ui.link(text(layer.name)).clicked() {
                 editor.select_layer(index);
             }
-            look::weight_bar(ui, weight, is_shown);
+            theme::weight_bar(ui, weight, is_shown);
             let mode = if written.blend == LayerBlend::Additive { "additive" } else { "override" };
             ui.label(text(&format!(
                 "{mode}{}",
@@ -98,7 +98,7 @@ fn layers(ui: &mut Ui, live: &Live, editor: &mut Editor) {
         }
         for step in &live.trace.steps {
             ui.label(step.name);
-            look::weight_bar(ui, step.weight, true);
+            theme::weight_bar(ui, step.weight, true);
             ui.label("step");
             ui.label("");
             let angles =
@@ -134,5 +134,5 @@ fn program(ui: &mut Ui, live: &Live) {
         Ok(()) => program.display(live.asset).to_string(),
         Err(error) => error.to_string(),
     };
-    ui.add(Label::new(RichText::new(text).monospace().size(11.0).color(look::TEXT)).wrap());
+    ui.add(Label::new(RichText::new(text).monospace().size(11.0).color(theme::TEXT)).wrap());
 }

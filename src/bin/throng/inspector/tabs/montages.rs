@@ -5,10 +5,10 @@ use throng::EventKind;
 use throng::trace::TracedRequest;
 
 use crate::inspector::live::Live;
-use crate::inspector::look;
 use crate::inspector::orders::{Order, Orders};
+use crate::inspector::theme;
 
-/// Seconds for which a refusal is told of.
+/// Seconds for which a refusal is shown.
 const REFUSAL_SHOWN: f64 = 3.0;
 
 pub fn show(ui: &mut Ui, live: &Live, orders: &mut Orders) {
@@ -23,7 +23,7 @@ pub fn show(ui: &mut Ui, live: &Live, orders: &mut Orders) {
             .take_while(|event| live.history.now() - event.time < REFUSAL_SHOWN);
         if let Some(refusal) = recent.find(|event| event.kind == EventKind::RequestRefused) {
             ui.colored_label(
-                look::RED,
+                theme::RED,
                 format!("{} was refused: {}", refusal.name, refusal.detail),
             );
         } else if live.trace.requests.is_empty() {
@@ -54,7 +54,7 @@ fn playing(ui: &mut Ui, live: &Live, request: &TracedRequest, orders: &mut Order
     if ui.small_button("Stop").accessible_name(format!("Stop {}", request.montage)).clicked() {
         orders.once.push(Order::Stop(request.montage.into()));
     }
-    look::weight_bar(ui, request.weight, request.layer.is_some());
+    theme::weight_bar(ui, request.weight, request.layer.is_some());
     ui.strong(request.montage);
     let notes = [
         Some(format!("in {}, priority {}", request.slot, request.priority)),

@@ -5,7 +5,7 @@ use throng::blueprint::{VariableInfo, VariableType};
 
 use crate::inspector::editor::pick;
 use crate::inspector::live::Live;
-use crate::inspector::orders::{Order, Orders, Setting};
+use crate::inspector::orders::{Order, Orders, VariableValue};
 
 pub fn show(ui: &mut Ui, live: &Live, orders: &mut Orders) {
     Grid::new("variables").striped(true).spacing([8.0, 2.0]).show(ui, |ui| {
@@ -36,7 +36,8 @@ fn row(ui: &mut Ui, live: &Live, variable: &VariableInfo, orders: &mut Orders) {
         }
         return;
     }
-    let Some(before) = orders.held.get(name).cloned().or_else(|| Setting::read(live, variable))
+    let Some(before) =
+        orders.held.get(name).cloned().or_else(|| VariableValue::read(live, variable))
     else {
         return;
     };
@@ -56,11 +57,11 @@ fn row(ui: &mut Ui, live: &Live, variable: &VariableInfo, orders: &mut Orders) {
     }
 }
 
-fn field(ui: &mut Ui, variable: &VariableInfo, setting: &mut Setting) {
+fn field(ui: &mut Ui, variable: &VariableInfo, setting: &mut VariableValue) {
     // Rounding what is only shown would count as setting it.
     let shown = |value, _| format!("{value:.2}");
     match setting {
-        Setting::Float(value) => {
+        VariableValue::Float(value) => {
             let known = variable
                 .range
                 .into_iter()
@@ -74,13 +75,13 @@ fn field(ui: &mut Ui, variable: &VariableInfo, setting: &mut Setting) {
                     .custom_formatter(shown),
             );
         }
-        Setting::Int(value) => drop(ui.add(DragValue::new(value).speed(0.1))),
-        Setting::Bool(value) => drop(ui.add(egui::Checkbox::without_text(value))),
-        Setting::Vector(vector) => {
+        VariableValue::Int(value) => drop(ui.add(DragValue::new(value).speed(0.1))),
+        VariableValue::Bool(value) => drop(ui.add(egui::Checkbox::without_text(value))),
+        VariableValue::Vector(vector) => {
             for value in vector.as_mut() {
                 ui.add(DragValue::new(value).speed(0.05).custom_formatter(shown));
             }
         }
-        Setting::Tag(tag) => pick(ui, tag, &variable.tags),
+        VariableValue::Tag(tag) => pick(ui, tag, &variable.tags),
     }
 }

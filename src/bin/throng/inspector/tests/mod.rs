@@ -16,9 +16,9 @@ use tempfile::TempDir;
 use throng::Character;
 use throng::trace::Trace;
 
-use crate::cast;
 use crate::draw::Settings;
-use crate::scene::{STEP, Setting};
+use crate::scene::{STEP, SceneLayout};
+use crate::scenes;
 use crate::view::Viewer;
 
 const GUARD: &str = r#"# A guard.
@@ -94,7 +94,7 @@ struct Session {
 impl Session {
     /// A crowd, with nobody picked yet.
     fn crowd(folder: TempDir, source: PathBuf, count: usize) -> Self {
-        let scene = cast::scene(&[source], Setting { count, seed: 0, relief: 0.0 }).unwrap();
+        let scene = scenes::scene(&[source], SceneLayout { count, seed: 0, relief: 0.0 }).unwrap();
         let orbit = scene.viewpoint();
         let viewer = Viewer::new(scene, orbit, Settings::default(), "no adapter".into());
         let builder = Harness::builder().with_size([1280.0, 720.0]).with_step_dt(STEP);

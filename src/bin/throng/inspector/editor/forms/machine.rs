@@ -3,21 +3,27 @@
 use egui::{DragValue, Ui};
 use throng::blueprint::{State, StateMachine, StateTable};
 
-use super::{Verdict, title};
-use crate::inspector::editor::desk::{Desk, Item};
+use super::{FormAction, title};
+use crate::inspector::editor::edit_context::{EditContext, Item};
 use crate::inspector::editor::fields::{self, row};
 use crate::inspector::editor::references::{self, change_names, has_stop, machine_mut};
 use crate::transitions::{self, ANY};
 
-pub fn stop(ui: &mut Ui, desk: &mut Desk, node: &str, name: &str) -> Option<Verdict> {
+pub fn state_box(
+    ui: &mut Ui,
+    edit_context: &mut EditContext,
+    node: &str,
+    name: &str,
+) -> Option<FormAction> {
     let (poses, masks): (_, Vec<_>) =
-        (desk.pose_names(), desk.blueprint.masks.keys().cloned().collect());
-    let machine = machine_mut(desk.blueprint, node).filter(|machine| has_stop(machine, name))?;
+        (edit_context.pose_names(), edit_context.blueprint.masks.keys().cloned().collect());
+    let machine =
+        machine_mut(edit_context.blueprint, node).filter(|machine| has_stop(machine, name))?;
     let sorts = [
         (machine.states.contains_key(name), "State"),
         (machine.conduits.contains_key(name), "Conduit"),
     ];
-    let verdict = title(ui, sorts.iter().find(|sort| sort.0).map_or("Alias", |sort| sort.1));
+    let form_action = title(ui, sorts.iter().find(|sort| sort.0).map_or("Alias", |sort| sort.1));
     let renamed = row(ui, "Name", |ui| fields::name(ui, name, |name| has_stop(machine, name)));
     let mut opened = None;
     if let Some(own) = machine.states.get_mut(name) {
@@ -32,13 +38,13 @@ pub fn stop(ui: &mut Ui, desk: &mut Desk, node: &str, name: &str) -> Option<Verd
     let chosen = ways(ui, machine, name);
     if let Some(new) = renamed {
         references::rename_stop(machine, name, &new);
-        desk.select(Item::Stop(node.into(), new));
+        edit_context.select(Item::State(node.into(), new));
     }
     if let Some(index) = chosen {
-        desk.select(Item::Transition(node.into(), index));
+        edit_context.select(Item::Transition(node.into(), index));
     }
-    desk.open_pose(&opened.unwrap_or_default());
-    Some(verdict)
+    edit_context.open_pose(&opened.unwrap_or_default());
+    Some(form_action)
 }
 
 /// Gives its pose, if the user asks to open that.
@@ -59,16 +65,16 @@ fn state(ui: &mut Ui, state: &mut State, poses: &[String], masks: &[String]) -> 
     opened
 }
 
-/// Lists the transitions out of a stop in the order that they are tried, then those into it. Gives
+/// Lists the transitions out of a state, conduit or alias in the order that they are tried, then those into it. Gives
 /// the one that was clicked.
-fn ways(ui: &mut Ui, machine: &StateMachine, stop: &str) -> Option<usize> {
+fn ways(ui: &mut Ui, machine: &StateMachine, state_box: &str) -> Option<usize> {
     let mut ways: Vec<_> = machine.transitions.iter().enumerate().collect();
-    ways.retain(|(_, way)| way.to == stop || transitions::leaves(machine, way, stop));
-    ways.sort_by_key(|(_, way)| (way.to == stop, std::cmp::Reverse(way.priority)));
+    ways.retain(|(_, way)| way.to == state_box || transitions::leaves(machine, way, state_box));
+    ways.sort_by_key(|(_, way)| (way.to == state_box, std::cmp::Reverse(way.priority)));
     ui.separator();
     let mut chosen = None;
     for (index, way) in ways {
-        let other = if way.to == stop {
+        let other = if way.to == state_box {
             format!("from {}", way.from.as_slice().join(", "))
         } else {
             format!("to {}", way.to)
@@ -81,11 +87,16 @@ fn ways(ui: &mut Ui, machine: &StateMachine, stop: &str) -> Option<usize> {
     chosen
 }
 
-pub fn transition(ui: &mut Ui, desk: &mut Desk, node: &str, index: usize) -> Option<Verdict> {
+pub fn transition(
+    ui: &mut Ui,
+    edit_context: &mut EditContext,
+    node: &str,
+    index: usize,
+) -> Option<FormAction> {
     let StateMachine { states, conduits, aliases, transitions, .. } =
-        machine_mut(desk.blueprint, node)?;
+        machine_mut(edit_context.blueprint, node)?;
     let way = transitions.get_mut(index)?;
-    let verdict = title(ui, "Transition");
+    let form_action = title(ui, "Transition");
     let targets: Vec<String> = states.keys().chain(conduits.keys()).cloned().collect();
     let sources = targets.iter().chain(aliases.keys()).map(String::as_str).chain([ANY]);
     row(ui, "From", |ui| change_names(&mut way.from, |from| fields::pick_many(ui, from, sources)));
@@ -94,5 +105,5 @@ pub fn transition(ui: &mut Ui, desk: &mut Desk, node: &str, index: usize) -> Opt
     row(ui, "Priority", |ui| ui.add(DragValue::new(&mut way.priority).speed(0.05)));
     fields::blend(ui, &mut way.crossfade, &mut way.curve, &mut way.inertialize);
     row(ui, "Restart", |ui| ui.checkbox(&mut way.restart, "even if it is still fading out"));
-    Some(verdict)
+    Some(form_action)
 }

@@ -6,68 +6,68 @@ mod node;
 use egui::{Button, Ui};
 use throng::blueprint::{Auto, LayerBlend, LayerSpace, Node, Position};
 
-use super::desk::{Desk, Item, Page};
+use super::edit_context::{EditContext, Item, Page};
 use super::fields::{self, row};
 use super::marks::Track;
 use super::references::{self, layers_mut, machine_mut};
 use super::space;
 
-pub fn show(ui: &mut Ui, desk: &mut Desk) {
-    let open = if let Page::Node(name) = desk.place.page() {
+pub fn show(ui: &mut Ui, edit_context: &mut EditContext) {
+    let open = if let Page::Node(name) = edit_context.place.page() {
         Some(Item::Node(name.clone()))
     } else {
         None
     };
-    let item = desk.place.selected.clone().or(open);
+    let item = edit_context.place.selected.clone().or(open);
     // Each item has fields of its own, so that what is typed into one never lands in another.
     let shown = ui.push_id(format!("{item:?}"), |ui| match &item {
-        Some(Item::Node(name)) => node::show(ui, desk, name),
-        Some(Item::Layer(node, index)) => layer(ui, desk, node, *index),
-        Some(Item::Stop(node, name)) => machine::stop(ui, desk, node, name),
-        Some(Item::Transition(node, index)) => machine::transition(ui, desk, node, *index),
-        Some(Item::Sample(node, index)) => sample(ui, desk, node, *index),
-        Some(Item::Mark(clip, track, index)) => mark(ui, desk, clip, *track, *index),
+        Some(Item::Node(name)) => node::show(ui, edit_context, name),
+        Some(Item::Layer(node, index)) => layer(ui, edit_context, node, *index),
+        Some(Item::State(node, name)) => machine::state_box(ui, edit_context, node, name),
+        Some(Item::Transition(node, index)) => machine::transition(ui, edit_context, node, *index),
+        Some(Item::Sample(node, index)) => sample(ui, edit_context, node, *index),
+        Some(Item::Mark(clip, track, index)) => mark(ui, edit_context, clip, *track, *index),
         None => None,
     });
     match (shown.inner, item) {
-        (Some(Verdict::Delete), Some(item)) => delete(desk, &item),
+        (Some(FormAction::Delete), Some(item)) => delete(edit_context, &item),
         (Some(_), _) => {}
         (None, _) => drop(ui.weak("Click something above to edit it.")),
     }
 }
 
-/// What a form says of its item. It says nothing of one that does not exist.
-enum Verdict {
+/// What the user asks to do with the item in a form.
+enum FormAction {
     Keep,
     Delete,
 }
 
-fn title(ui: &mut Ui, title: &str) -> Verdict {
+fn title(ui: &mut Ui, title: &str) -> FormAction {
     let line = |ui: &mut Ui| {
         ui.strong(title);
         if ui.small_button("Delete").on_hover_text("Del").clicked() {
-            Verdict::Delete
+            FormAction::Delete
         } else {
-            Verdict::Keep
+            FormAction::Keep
         }
     };
     ui.horizontal(line).inner
 }
 
-pub fn delete(desk: &mut Desk, item: &Item) {
+pub fn delete(edit_context: &mut EditContext, item: &Item) {
     fn remove<T>(list: Option<&mut Vec<T>>, index: usize, least: usize) {
         if let Some(list) = list.filter(|list| index < list.len() && list.len() > least) {
             list.remove(index);
         }
     }
-    let blueprint = &mut *desk.blueprint;
+    let blueprint = &mut *edit_context.blueprint;
     match item {
         Item::Node(name) if blueprint.nodes.contains_key(name) => {
             references::delete_node(blueprint, name)
         }
         Item::Node(_) => {}
         Item::Layer(node, index) => remove(layers_mut(blueprint, node), *index, 1),
-        Item::Stop(node, name) => machine_mut(blueprint, node)
+        Item::State(node, name) => machine_mut(blueprint, node)
             .into_iter()
             .for_each(|it| references::delete_stop(it, name)),
         Item::Transition(node, index) => {
@@ -79,20 +79,25 @@ pub fn delete(desk: &mut Desk, item: &Item) {
             }
         }
         Item::Mark(clip, track, index) => {
-            let mut spans = desk.marks(clip, *track);
+            let mut spans = edit_context.marks(clip, *track);
             remove(Some(&mut spans), *index, 0);
-            desk.set_marks(clip, *track, spans);
+            edit_context.set_marks(clip, *track, spans);
         }
     }
-    desk.place.selected = None;
+    edit_context.place.selected = None;
 }
 
-fn layer(ui: &mut Ui, desk: &mut Desk, node: &str, index: usize) -> Option<Verdict> {
+fn layer(
+    ui: &mut Ui,
+    edit_context: &mut EditContext,
+    node: &str,
+    index: usize,
+) -> Option<FormAction> {
     let (poses, masks): (_, Vec<_>) =
-        (desk.pose_names(), desk.blueprint.masks.keys().cloned().collect());
-    let layers = layers_mut(desk.blueprint, node)?;
+        (edit_context.pose_names(), edit_context.blueprint.masks.keys().cloned().collect());
+    let layers = layers_mut(edit_context.blueprint, node)?;
     let (count, layer) = (layers.len(), layers.get_mut(index)?);
-    let verdict = title(ui, &format!("Layer {index}"));
+    let form_action = title(ui, &format!("Layer {index}"));
     row(ui, "Name", |ui| fields::optional_text(ui, &mut layer.name, "that of its pose or slot"));
     row(ui, "Shows", |ui| {
         if ui.selectable_label(layer.slot.is_none(), "pose").clicked()
@@ -133,17 +138,22 @@ fn layer(ui: &mut Ui, desk: &mut Desk, node: &str, index: usize) -> Option<Verdi
     });
     if let Some(to) = moved {
         layers.swap(index, to);
-        desk.select(Item::Layer(node.into(), to));
+        edit_context.select(Item::Layer(node.into(), to));
     }
-    Some(verdict)
+    Some(form_action)
 }
 
-fn sample(ui: &mut Ui, desk: &mut Desk, node: &str, index: usize) -> Option<Verdict> {
-    let clips = desk.clip_names();
-    let Node::BlendSpace(space) = desk.blueprint.nodes.get_mut(node)? else { return None };
+fn sample(
+    ui: &mut Ui,
+    edit_context: &mut EditContext,
+    node: &str,
+    index: usize,
+) -> Option<FormAction> {
+    let clips = edit_context.clip_names();
+    let Node::BlendSpace(space) = edit_context.blueprint.nodes.get_mut(node)? else { return None };
     let before =
-        space.samples.get(index).map(|_| space::place_of(desk.live, node, space, index))?;
-    let (verdict, axes, sample) =
+        space.samples.get(index).map(|_| space::place_of(edit_context.live, node, space, index))?;
+    let (form_action, axes, sample) =
         (title(ui, "Sample"), space.axes.len(), &mut space.samples[index]);
     row(ui, "Clip", |ui| fields::pick(ui, &mut sample.clip, &clips));
     row(ui, "At", |ui| {
@@ -159,13 +169,19 @@ fn sample(ui: &mut Ui, desk: &mut Desk, node: &str, index: usize) -> Option<Verd
         }
     });
     row(ui, "Speed", |ui| ui.add(fields::amount(&mut sample.speed, 0.01, 0.01)));
-    Some(verdict)
+    Some(form_action)
 }
 
-fn mark(ui: &mut Ui, desk: &mut Desk, clip: &str, track: Track, index: usize) -> Option<Verdict> {
-    let mut spans = desk.marks(clip, track);
+fn mark(
+    ui: &mut Ui,
+    edit_context: &mut EditContext,
+    clip: &str,
+    track: Track,
+    index: usize,
+) -> Option<FormAction> {
+    let mut spans = edit_context.marks(clip, track);
     let span = spans.get_mut(index)?;
-    let verdict = title(ui, &format!("A {} of {clip}", track.noun()));
+    let form_action = title(ui, &format!("A {} of {clip}", track.noun()));
     row(ui, "Name", |ui| fields::text(ui, &mut span.name));
     if track == Track::Windows {
         row(ui, "From", |ui| fields::seconds(ui, &mut span.from));
@@ -173,6 +189,6 @@ fn mark(ui: &mut Ui, desk: &mut Desk, clip: &str, track: Track, index: usize) ->
     } else {
         row(ui, "At", |ui| fields::seconds(ui, &mut span.from));
     }
-    desk.set_marks(clip, track, spans);
-    Some(verdict)
+    edit_context.set_marks(clip, track, spans);
+    Some(form_action)
 }

@@ -3,18 +3,18 @@
 use egui::{DragValue, Ui};
 use throng::blueprint::{Axis, BlendSpace, Node, Number, Player, Position, Select};
 
-use super::{Verdict, title};
-use crate::inspector::editor::desk::{Desk, Item, Page};
+use super::{FormAction, title};
+use crate::inspector::editor::edit_context::{EditContext, Item, Page};
 use crate::inspector::editor::fields::{self, row};
 use crate::inspector::editor::references::{self, change_names};
 
-pub fn show(ui: &mut Ui, desk: &mut Desk, name: &str) -> Option<Verdict> {
-    let (poses, clips) = (desk.pose_names(), desk.clip_names());
-    let sets: Vec<String> = desk.blueprint.sets.keys().cloned().collect();
-    let Some(node) = desk.blueprint.nodes.get_mut(name) else {
-        return other_pose(ui, desk, name, &poses);
+pub fn show(ui: &mut Ui, edit_context: &mut EditContext, name: &str) -> Option<FormAction> {
+    let (poses, clips) = (edit_context.pose_names(), edit_context.clip_names());
+    let sets: Vec<String> = edit_context.blueprint.sets.keys().cloned().collect();
+    let Some(node) = edit_context.blueprint.nodes.get_mut(name) else {
+        return other_pose(ui, edit_context, name, &poses);
     };
-    let verdict = title(ui, "Node");
+    let form_action = title(ui, "Node");
     let renamed =
         row(ui, "Name", |ui| fields::name(ui, name, |name| poses.iter().any(|pose| pose == name)));
     match node {
@@ -44,24 +44,30 @@ pub fn show(ui: &mut Ui, desk: &mut Desk, name: &str) -> Option<Verdict> {
         _ => {}
     }
     if let Some(new) = renamed {
-        references::rename_node(desk.blueprint, name, &new);
-        let pages = desk.place.trail.iter_mut().filter(|page| **page == Page::Node(name.into()));
+        references::rename_node(edit_context.blueprint, name, &new);
+        let pages =
+            edit_context.place.trail.iter_mut().filter(|page| **page == Page::Node(name.into()));
         pages.for_each(|page| *page = Page::Node(new.clone()));
-        desk.select(Item::Node(new));
+        edit_context.select(Item::Node(new));
     }
-    Some(verdict)
+    Some(form_action)
 }
 
 /// A linked pose shows what each stance supplies. A clip that is named directly has nothing to edit.
-fn other_pose(ui: &mut Ui, desk: &mut Desk, name: &str, poses: &[String]) -> Option<Verdict> {
+fn other_pose(
+    ui: &mut Ui,
+    edit_context: &mut EditContext,
+    name: &str,
+    poses: &[String],
+) -> Option<FormAction> {
     let link = name.strip_prefix('@')?;
     ui.strong("Linked pose, by stance");
-    for (name, stance) in &mut desk.blueprint.stances {
+    for (name, stance) in &mut edit_context.blueprint.stances {
         if let Some(pose) = stance.poses.get_mut(link) {
             row(ui, name, |ui| fields::pick(ui, pose, poses));
         }
     }
-    Some(Verdict::Keep)
+    Some(FormAction::Keep)
 }
 
 fn playback(

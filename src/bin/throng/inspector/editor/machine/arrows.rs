@@ -5,7 +5,7 @@ use throng::blueprint::{StateMachine, Transition};
 
 use crate::inspector::editor::canvas::Canvas;
 use crate::inspector::live::Live;
-use crate::inspector::look;
+use crate::inspector::theme;
 use crate::transitions::{leaves, stands_for};
 
 /// Between arrows that join the same two boxes.
@@ -44,10 +44,10 @@ fn edge(rect: Rect, shift: Vec2, heading: Vec2) -> Pos2 {
 pub fn draw(canvas: &Canvas, course: &[Pos2], colour: Color32, progress: Option<f32>) {
     let [.., before, tip] = *course else { return };
     let heading = (tip - before).normalized();
-    let colour = if progress.is_some() { look::LIT } else { colour };
+    let colour = if progress.is_some() { theme::LIT } else { colour };
     canvas.line(course, (1.5, colour));
     if let Some(progress) = progress {
-        canvas.line(&[before, before.lerp(tip, progress)], (5.0, look::LIT));
+        canvas.line(&[before, before.lerp(tip, progress)], (5.0, theme::LIT));
     }
     let (base, wing) = (tip - heading * 9.0, heading.rot90() * 4.5);
     canvas.polygon(&[tip, base + wing, base - wing], colour, Stroke::NONE);
@@ -59,16 +59,16 @@ pub fn knob(course: &[Pos2]) -> Pos2 {
     course[middle - 1].lerp(course[middle], 0.42)
 }
 
-/// A change of state that is under way.
-pub struct Passage {
+/// A transition that is being taken.
+pub struct ActiveTransition {
     from: String,
     to: String,
-    /// The crossfade's, if it has one.
+    /// The crossfade's progress, if there is a crossfade.
     progress: Option<f32>,
     age: f32,
 }
 
-impl Passage {
+impl ActiveTransition {
     pub fn of(live: &Live, machine: &str) -> Option<Self> {
         let state = live.state_of(machine)?;
         let leaving = || live.wires_of(machine).filter(|wire| wire.leaving.is_some());

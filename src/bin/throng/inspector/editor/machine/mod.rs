@@ -8,14 +8,14 @@ use indexmap::IndexMap;
 use throng::blueprint::{StateMachine, Transition};
 
 use super::canvas::Canvas;
-use super::desk::{Desk, Item};
+use super::edit_context::{EditContext, Item};
 use super::references::{self, fresh_name, has_stop};
-use crate::inspector::look;
+use crate::inspector::theme;
 use crate::transitions::{self, ANY};
-use arrows::Passage;
+use arrows::ActiveTransition;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Sort {
+enum BoxKind {
     Entry,
     State,
     Conduit,
@@ -27,42 +27,50 @@ enum Sort {
 type Places = IndexMap<(bool, String), Pos2>;
 
 /// A state, a conduit or an alias, or the entry or "any state".
-struct Stop {
-    sort: Sort,
+struct StateBox {
+    box_kind: BoxKind,
     name: String,
     rect: Rect,
 }
 
-impl Stop {
+impl StateBox {
     fn key(&self) -> (bool, String) {
-        (self.sort == Sort::Entry, self.name.clone())
+        (self.box_kind == BoxKind::Entry, self.name.clone())
     }
 }
 
-/// Between two stops. The entry's has no transition.
+/// Between two boxes. The entry's has no transition.
 struct Arrow {
     ends: [usize; 2],
     transition: Option<usize>,
 }
 
-pub fn show(ui: &mut Ui, id: Id, desk: &mut Desk, node: &str, mut machine: StateMachine) {
+pub fn show(
+    ui: &mut Ui,
+    id: Id,
+    edit_context: &mut EditContext,
+    node: &str,
+    mut machine: StateMachine,
+) {
     let mut places: Places = ui.data(|data| data.get_temp(id)).unwrap_or_default();
     let added = ui.horizontal(|ui| tools(ui, id, &mut machine, &mut places)).inner;
     if let Some(name) = added {
-        desk.select(Item::Stop(node.into(), name));
+        edit_context.select(Item::State(node.into(), name));
     }
-    let mut stops = stops(&machine);
-    let arrows = arrows_of(&machine, &stops);
-    settle(&mut stops, &arrows, &mut places);
-    let content =
-        stops.iter().fold(Rect::NOTHING, |all, stop| all | stop.rect).expand2(vec2(4.0, 12.0));
+    let mut state_boxes = state_boxes(&machine);
+    let arrows = arrows_of(&machine, &state_boxes);
+    settle(&mut state_boxes, &arrows, &mut places);
+    let content = state_boxes
+        .iter()
+        .fold(Rect::NOTHING, |all, state_box| all | state_box.rect)
+        .expand2(vec2(4.0, 12.0));
     let canvas = Canvas::movable(ui, id, content, Align2::LEFT_TOP);
-    let mut page = Page { canvas, desk, node, machine, stops: &stops, places };
+    let mut page = Page { canvas, edit_context, node, machine, state_boxes: &state_boxes, places };
     page.arrows(&arrows);
-    stops.iter().for_each(|stop| page.stop(stop));
+    state_boxes.iter().for_each(|state_box| page.state_box(state_box));
     page.background();
     let Page { machine, places, .. } = page;
-    if let Some(edited) = references::machine_mut(desk.blueprint, node) {
+    if let Some(edited) = references::machine_mut(edit_context.blueprint, node) {
         *edited = machine;
     }
     ui.data_mut(|data| data.insert_temp(id, places));
@@ -89,25 +97,27 @@ fn tools(ui: &mut Ui, id: Id, machine: &mut StateMachine, places: &mut Places) -
     added
 }
 
-fn stops(machine: &StateMachine) -> Vec<Stop> {
-    let stop = |sort, name: &str| {
-        let size = match sort {
-            Sort::Entry => vec2(58.0, 24.0),
-            Sort::State => vec2(104.0, 38.0),
+fn state_boxes(machine: &StateMachine) -> Vec<StateBox> {
+    let state_box = |box_kind, name: &str| {
+        let size = match box_kind {
+            BoxKind::Entry => vec2(58.0, 24.0),
+            BoxKind::State => vec2(104.0, 38.0),
             _ => vec2(100.0, 28.0),
         };
-        Stop { sort, name: name.into(), rect: Rect::from_center_size(Pos2::ZERO, size) }
+        StateBox { box_kind, name: name.into(), rect: Rect::from_center_size(Pos2::ZERO, size) }
     };
-    let mut stops = vec![stop(Sort::Entry, ""), stop(Sort::Any, ANY)];
-    stops.extend(machine.states.keys().map(|name| stop(Sort::State, name)));
-    stops.extend(machine.conduits.keys().map(|name| stop(Sort::Conduit, name)));
-    stops.extend(machine.aliases.keys().map(|name| stop(Sort::Alias, name)));
-    stops
+    let mut state_boxes = vec![state_box(BoxKind::Entry, ""), state_box(BoxKind::Any, ANY)];
+    state_boxes.extend(machine.states.keys().map(|name| state_box(BoxKind::State, name)));
+    state_boxes.extend(machine.conduits.keys().map(|name| state_box(BoxKind::Conduit, name)));
+    state_boxes.extend(machine.aliases.keys().map(|name| state_box(BoxKind::Alias, name)));
+    state_boxes
 }
 
-fn arrows_of(machine: &StateMachine, stops: &[Stop]) -> Vec<Arrow> {
+fn arrows_of(machine: &StateMachine, state_boxes: &[StateBox]) -> Vec<Arrow> {
     let find = |name: &String| {
-        stops.iter().position(|stop| stop.sort != Sort::Entry && stop.name == *name)
+        state_boxes
+            .iter()
+            .position(|state_box| state_box.box_kind != BoxKind::Entry && state_box.name == *name)
     };
     let entry = machine.entry.as_ref().or(machine.states.keys().next()).and_then(find);
     let mut arrows =
@@ -119,48 +129,50 @@ fn arrows_of(machine: &StateMachine, stops: &[Stop]) -> Vec<Arrow> {
     arrows
 }
 
-/// Puts each stop where it was. One that is new takes the place of one that has gone, as after a
+/// Puts each box where it was. One that is new takes the place of one that has gone, as after a
 /// renaming, or else goes beside the rest.
-fn settle(stops: &mut [Stop], arrows: &[Arrow], places: &mut Places) {
+fn settle(state_boxes: &mut [StateBox], arrows: &[Arrow], places: &mut Places) {
     if places.is_empty() {
         let ends: Vec<_> = arrows.iter().map(|arrow| arrow.ends).collect();
-        places.extend(stops.iter().map(Stop::key).zip(layout::lay_out(stops.len(), &ends)));
+        places.extend(
+            state_boxes.iter().map(StateBox::key).zip(layout::lay_out(state_boxes.len(), &ends)),
+        );
     }
     let mut vacant: Vec<Pos2> = places
         .iter()
-        .filter(|(key, _)| stops.iter().all(|stop| stop.key() != **key))
+        .filter(|(key, _)| state_boxes.iter().all(|state_box| state_box.key() != **key))
         .map(|(_, at)| *at)
         .collect();
-    for stop in stops {
+    for state_box in state_boxes {
         let cells = (0..).map(|index| {
             pos2((index % 5) as f32 * layout::CELL.x, (index / 5) as f32 * layout::CELL.y)
         });
         let is_free =
             |cell: &Pos2| places.values().all(|at| at.distance(*cell) > layout::CELL.y * 0.9);
-        let known = places.get(&stop.key()).copied().or_else(|| vacant.pop());
+        let known = places.get(&state_box.key()).copied().or_else(|| vacant.pop());
         let at = known.or_else(|| cells.into_iter().find(is_free)).unwrap_or_default();
-        if !places.contains_key(&stop.key()) {
+        if !places.contains_key(&state_box.key()) {
             places.retain(|_, other| *other != at);
-            places.insert(stop.key(), at);
+            places.insert(state_box.key(), at);
         }
-        stop.rect.set_center(at);
+        state_box.rect.set_center(at);
     }
 }
 
 struct Page<'a, 'd> {
     canvas: Canvas,
-    desk: &'a mut Desk<'d>,
+    edit_context: &'a mut EditContext<'d>,
     node: &'a str,
     machine: StateMachine,
-    stops: &'a [Stop],
+    state_boxes: &'a [StateBox],
     places: Places,
 }
 
 impl Page<'_, '_> {
     fn arrows(&mut self, all: &[Arrow]) {
-        let passage = Passage::of(self.desk.live, self.node);
+        let active_transition = ActiveTransition::of(self.edit_context.live, self.node);
         for (index, arrow) in all.iter().enumerate() {
-            let [from, to] = arrow.ends.map(|end| &self.stops[end]);
+            let [from, to] = arrow.ends.map(|end| &self.state_boxes[end]);
             let is_beside = |other: &&Arrow| {
                 other.ends == arrow.ends || other.ends == [arrow.ends[1], arrow.ends[0]]
             };
@@ -168,7 +180,7 @@ impl Page<'_, '_> {
                 [&all[..index], all].map(|arrows| arrows.iter().filter(is_beside).count());
             let course = arrows::course(from.rect, to.rect, lane, lanes);
             let Some(index) = arrow.transition else {
-                arrows::draw(&self.canvas, &course, look::GREEN, None);
+                arrows::draw(&self.canvas, &course, theme::GREEN, None);
                 continue;
             };
             let (transition, item) =
@@ -180,21 +192,21 @@ impl Page<'_, '_> {
                 &format!("{} to {}", from.name, to.name),
             );
             let colour = match () {
-                () if self.desk.is_selected(&item) => look::SELECTED,
-                () if response.hovered() => look::TEXT,
-                () => look::FAINT,
+                () if self.edit_context.is_selected(&item) => theme::SELECTED,
+                () if response.hovered() => theme::TEXT,
+                () => theme::FAINT,
             };
-            let progress = passage
-                .as_ref()
-                .and_then(|passage| passage.along(&self.machine, transition, &from.name));
+            let progress = active_transition.as_ref().and_then(|active_transition| {
+                active_transition.along(&self.machine, transition, &from.name)
+            });
             arrows::draw(&self.canvas, &course, colour, progress);
-            self.canvas.circle(knob.center(), 6.5, look::CARD, (1.5, colour));
+            self.canvas.circle(knob.center(), 6.5, theme::CARD, (1.5, colour));
             if transition.priority != 0 {
                 self.canvas.text(
                     knob.expand(6.0),
                     Align2::CENTER_CENTER,
                     &transition.priority.to_string(),
-                    look::TEXT,
+                    theme::TEXT,
                 );
             }
             if let Some(progress) = progress {
@@ -204,55 +216,55 @@ impl Page<'_, '_> {
                     above,
                     Align2::CENTER_CENTER,
                     &format!("{:.0}%", progress * 100.0),
-                    look::LIT,
+                    theme::LIT,
                 );
             }
             if response.on_hover_text(transition.when.as_deref().unwrap_or("always")).clicked() {
-                self.desk.select(item);
+                self.edit_context.select(item);
             }
         }
     }
 
-    fn stop(&mut self, stop: &Stop) {
-        let title = match stop.sort {
-            Sort::Entry => "entry",
-            Sort::Any => "any state",
-            _ => &stop.name,
+    fn state_box(&mut self, state_box: &StateBox) {
+        let title = match state_box.box_kind {
+            BoxKind::Entry => "entry",
+            BoxKind::Any => "any state",
+            _ => &state_box.name,
         };
-        let item = Item::Stop(self.node.into(), stop.name.clone());
-        let response = self.canvas.widget(stop.rect, stop.key(), &format!("box {title}"));
-        let is_member = matches!(&self.desk.place.selected,
-            Some(Item::Stop(_, alias)) if *alias != stop.name && transitions::stands_for(&self.machine, alias, &stop.name));
+        let item = Item::State(self.node.into(), state_box.name.clone());
+        let response = self.canvas.widget(state_box.rect, state_box.key(), &format!("box {title}"));
+        let is_member = matches!(&self.edit_context.place.selected,
+            Some(Item::State(_, alias)) if *alias != state_box.name && transitions::stands_for(&self.machine, alias, &state_box.name));
         let highlight = match () {
-            () if self.desk.is_selected(&item) => Some(look::SELECTED),
-            () if response.contains_pointer() => Some(look::TEXT),
-            () => is_member.then_some(look::VIOLET),
+            () if self.edit_context.is_selected(&item) => Some(theme::SELECTED),
+            () if response.contains_pointer() => Some(theme::TEXT),
+            () => is_member.then_some(theme::VIOLET),
         };
-        self.paint(stop, title, highlight);
+        self.paint(state_box, title, highlight);
         if let Some(state) =
-            self.machine.states.get(&stop.name).filter(|_| response.double_clicked())
+            self.machine.states.get(&state_box.name).filter(|_| response.double_clicked())
         {
-            self.desk.open_pose(references::pose_of(state));
-        } else if response.clicked() && stop.sort != Sort::Entry {
-            self.desk.select(item);
+            self.edit_context.open_pose(references::pose_of(state));
+        } else if response.clicked() && state_box.box_kind != BoxKind::Entry {
+            self.edit_context.select(item);
         }
-        self.drag(stop, &response);
+        self.drag(state_box, &response);
     }
 
     fn paint(
         &self,
-        &Stop { sort, rect, ref name }: &Stop,
+        &StateBox { box_kind, rect, ref name }: &StateBox,
         title: &str,
         highlight: Option<Color32>,
     ) {
         let (canvas, live, mut caption) =
-            (&self.canvas, self.desk.live, rect.shrink2(vec2(5.0, 2.0)));
+            (&self.canvas, self.edit_context.live, rect.shrink2(vec2(5.0, 2.0)));
         let outline = |usual| Stroke::new(1.5, highlight.unwrap_or(usual));
-        match sort {
-            Sort::Entry => {
-                canvas.rect(rect, 12.0, look::GREEN.gamma_multiply(0.35), outline(look::GREEN))
+        match box_kind {
+            BoxKind::Entry => {
+                canvas.rect(rect, 12.0, theme::GREEN.gamma_multiply(0.35), outline(theme::GREEN))
             }
-            Sort::Conduit => {
+            BoxKind::Conduit => {
                 let (inner, [left, right]) =
                     (rect.shrink2(vec2(12.0, 0.0)), [rect.left_center(), rect.right_center()]);
                 let corners = [
@@ -269,8 +281,13 @@ impl Page<'_, '_> {
                     outline(Color32::from_rgb(80, 190, 200)),
                 );
             }
-            Sort::Alias | Sort::Any => {
-                canvas.rect(rect, 0.0, look::PAPER.lerp_to_gamma(look::VIOLET, 0.15), Stroke::NONE);
+            BoxKind::Alias | BoxKind::Any => {
+                canvas.rect(
+                    rect,
+                    0.0,
+                    theme::PAPER.lerp_to_gamma(theme::VIOLET, 0.15),
+                    Stroke::NONE,
+                );
                 let corners = [
                     rect.left_top(),
                     rect.right_top(),
@@ -280,31 +297,31 @@ impl Page<'_, '_> {
                 ];
                 canvas.dashes(
                     &corners,
-                    outline(if sort == Sort::Any { look::FAINT } else { look::VIOLET }),
+                    outline(if box_kind == BoxKind::Any { theme::FAINT } else { theme::VIOLET }),
                 );
             }
-            Sort::State => {
+            BoxKind::State => {
                 let active = live.state_of(self.node).filter(|state| state.state == name);
-                let fill = look::CARD
-                    .lerp_to_gamma(look::LIT_FILL, live.share(self.node, usize::MAX, name));
+                let fill = theme::CARD
+                    .lerp_to_gamma(theme::LIT_FILL, live.share(self.node, usize::MAX, name));
                 canvas.rect(
                     rect,
                     5.0,
                     fill,
-                    outline(if active.is_some() { look::LIT } else { look::LINE }),
+                    outline(if active.is_some() { theme::LIT } else { theme::LINE }),
                 );
                 let pose = self.machine.states.get(name).map_or("", references::pose_of);
-                let (note, colour) = active.map_or((pose.into(), look::FAINT), |it| {
-                    (format!("{:.2} s", it.time), look::TEXT)
+                let (note, colour) = active.map_or((pose.into(), theme::FAINT), |it| {
+                    (format!("{:.2} s", it.time), theme::TEXT)
                 });
                 canvas.text(caption, Align2::CENTER_BOTTOM, &note, colour);
                 caption.max.y = rect.center().y;
             }
         }
-        canvas.text(caption, Align2::CENTER_CENTER, title, look::TEXT);
+        canvas.text(caption, Align2::CENTER_CENTER, title, theme::TEXT);
     }
 
-    fn drag(&mut self, from: &Stop, response: &Response) {
+    fn drag(&mut self, from: &StateBox, response: &Response) {
         let Some(pointer) =
             self.canvas.pointer().filter(|_| response.dragged() || response.drag_stopped())
         else {
@@ -324,7 +341,7 @@ impl Page<'_, '_> {
             );
         } else if response.dragged() {
             let course = arrows::course(from.rect, Rect::from_pos(pointer), 0, 1);
-            arrows::draw(&self.canvas, &course, look::SELECTED, None);
+            arrows::draw(&self.canvas, &course, theme::SELECTED, None);
         } else if self.canvas.has_pointer()
             && !ui.input(|input| input.key_pressed(egui::Key::Escape))
         {
@@ -332,25 +349,28 @@ impl Page<'_, '_> {
         }
     }
 
-    fn drop_arrow(&mut self, from: &Stop, at: Pos2) {
-        let target = self.stops.iter().find(|stop| stop.rect.expand(6.0).contains(at));
+    fn drop_arrow(&mut self, from: &StateBox, at: Pos2) {
+        let target =
+            self.state_boxes.iter().find(|state_box| state_box.rect.expand(6.0).contains(at));
         let to = match target {
             None => self.add_state(&from.name, at),
-            Some(to) if to.sort == Sort::State && to.name != from.name => to.name.clone(),
+            Some(to) if to.box_kind == BoxKind::State && to.name != from.name => to.name.clone(),
             Some(to)
-                if to.sort == Sort::Conduit && to.name != from.name && from.sort != Sort::Entry =>
+                if to.box_kind == BoxKind::Conduit
+                    && to.name != from.name
+                    && from.box_kind != BoxKind::Entry =>
             {
                 to.name.clone()
             }
             Some(_) => return,
         };
-        if from.sort == Sort::Entry {
+        if from.box_kind == BoxKind::Entry {
             self.machine.entry = Some(to);
             return;
         }
         let index = references::connect(&mut self.machine, &from.name, &to);
         if target.is_some() {
-            self.desk.select(Item::Transition(self.node.into(), index));
+            self.edit_context.select(Item::Transition(self.node.into(), index));
         }
     }
 
@@ -367,7 +387,7 @@ impl Page<'_, '_> {
         });
         let spot = spots.filter(is_clear).min_by(|a, b| a.distance(at).total_cmp(&b.distance(at)));
         self.places.insert((false, name.clone()), spot.unwrap_or(at));
-        self.desk.select(Item::Stop(self.node.into(), name.clone()));
+        self.edit_context.select(Item::State(self.node.into(), name.clone()));
         name
     }
 
@@ -378,7 +398,7 @@ impl Page<'_, '_> {
             self.canvas.hold_view();
             self.add_state("", pointer);
         } else if self.canvas.background.clicked() {
-            self.desk.place.selected = None;
+            self.edit_context.place.selected = None;
         }
     }
 }

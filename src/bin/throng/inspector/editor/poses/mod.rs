@@ -10,23 +10,23 @@ use throng::blueprint::{
 };
 
 use super::canvas::Canvas;
-use super::desk::{Desk, Item};
+use super::edit_context::{EditContext, Item};
 use super::references::{self, TOP};
 use crate::inspector::live::Live;
-use crate::inspector::look;
+use crate::inspector::theme;
 use tree::{Card, Input, ROW};
 
-pub fn show(ui: &mut Ui, id: Id, desk: &mut Desk, root: &str) {
-    ui.horizontal(|ui| tools(ui, id, desk, root));
+pub fn show(ui: &mut Ui, id: Id, edit_context: &mut EditContext, root: &str) {
+    ui.horizontal(|ui| tools(ui, id, edit_context, root));
     let mut toggled: HashSet<Id> = ui.data(|data| data.get_temp(id)).unwrap_or_default();
-    let spare = spare_nodes(desk.blueprint, root);
-    let cards = tree::lay_out(desk.blueprint, root, &spare, &toggled);
+    let spare = spare_nodes(edit_context.blueprint, root);
+    let cards = tree::lay_out(edit_context.blueprint, root, &spare, &toggled);
     let content = cards.iter().fold(Rect::NOTHING, |all, card| all | card.rect);
     let canvas = Canvas::movable(ui, id, content, Align2::RIGHT_TOP);
     if canvas.background.clicked() {
-        desk.place.selected = None;
+        edit_context.place.selected = None;
     }
-    let mut page = Page { canvas, desk, cards: &cards, weights: Vec::new() };
+    let mut page = Page { canvas, edit_context, cards: &cards, weights: Vec::new() };
     for card in &cards {
         let weight = card
             .feeds
@@ -34,7 +34,7 @@ pub fn show(ui: &mut Ui, id: Id, desk: &mut Desk, root: &str) {
         page.weights.push(weight);
         if let Some((to, input)) = card.feeds {
             let ends = (card.header().right_center(), cards[to].row(input).left_center());
-            page.canvas.wire(ends.0, ends.1, (1.0 + 2.0 * weight, look::lit(weight)));
+            page.canvas.wire(ends.0, ends.1, (1.0 + 2.0 * weight, theme::lit(weight)));
         }
     }
     for (index, card) in cards.iter().enumerate() {
@@ -50,27 +50,27 @@ pub fn show(ui: &mut Ui, id: Id, desk: &mut Desk, root: &str) {
     ui.data_mut(|data| data.insert_temp(id, toggled));
 }
 
-fn tools(ui: &mut Ui, id: Id, desk: &mut Desk, root: &str) {
+fn tools(ui: &mut Ui, id: Id, edit_context: &mut EditContext, root: &str) {
     ui.menu_button("Add node", |ui| {
         for (label, node) in
-            starter_nodes(&desk.clip_names().into_iter().next().unwrap_or_default())
+            starter_nodes(&edit_context.clip_names().into_iter().next().unwrap_or_default())
         {
             if ui.button(label).clicked() {
-                let poses = desk.pose_names();
+                let poses = edit_context.pose_names();
                 let stem = label.to_lowercase().replace(' ', "_");
                 let name =
                     references::fresh_name(&stem, |name| poses.iter().any(|pose| pose == name));
-                desk.blueprint.nodes.insert(name.clone(), node);
-                desk.select(Item::Node(name));
+                edit_context.blueprint.nodes.insert(name.clone(), node);
+                edit_context.select(Item::Node(name));
             }
         }
     });
-    if let Some(layers) = references::layers_mut(desk.blueprint, root)
+    if let Some(layers) = references::layers_mut(edit_context.blueprint, root)
         && ui.button("Add layer").clicked()
     {
         layers.push(empty_layer());
         let index = layers.len() - 1;
-        desk.select(Item::Layer(root.into(), index));
+        edit_context.select(Item::Layer(root.into(), index));
     }
     if ui.button("Fit").clicked() {
         Canvas::reframe(ui, id);
@@ -84,7 +84,7 @@ fn empty_layer() -> Layer {
     layer
 }
 
-/// One of each type, as small as will load.
+/// The smallest valid node of each type.
 fn starter_nodes(clip: &str) -> [(&'static str, Node); 5] {
     let (mut player, mut space, mut select) =
         (Player::default(), BlendSpace::default(), Select::default());
@@ -139,21 +139,21 @@ fn link_share(blueprint: &Blueprint, live: &Live, node: &str, stance: &str) -> f
 
 struct Page<'a, 'd> {
     canvas: Canvas,
-    desk: &'a mut Desk<'d>,
+    edit_context: &'a mut EditContext<'d>,
     cards: &'a [Card],
-    /// Each card's weight in the first.
+    /// Each card's weight in the page's result.
     weights: Vec<f32>,
 }
 
 impl<'a> Page<'a, '_> {
-    /// An input's weight in the first card.
+    /// An input's weight in the page's result.
     fn weight(&self, card: usize, index: usize) -> f32 {
-        let (Card { name: node, inputs, .. }, live) = (&self.cards[card], self.desk.live);
+        let (Card { name: node, inputs, .. }, live) = (&self.cards[card], self.edit_context.live);
         let Input { name, slot, .. } = &inputs[index];
         let is_covered =
             || node == TOP && live.info.layers.get(index) == Some(name) && !live.shows_layer(index);
         let share = match node.starts_with('@') {
-            true => link_share(self.desk.blueprint, live, node, name),
+            true => link_share(self.edit_context.blueprint, live, node, name),
             false if is_covered() => 0.0,
             false => live.share(node, index, name),
         };
@@ -164,32 +164,32 @@ impl<'a> Page<'a, '_> {
         let (card, weight) = (&self.cards[index], self.weights[index]);
         let (header, item) = (card.header(), Item::Node(card.name.clone()));
         let title = if card.name == TOP { "Final pose" } else { &card.name };
-        self.canvas.rect(card.rect.shrink2(vec2(0.0, 0.5)), 3.0, look::CARD, Stroke::NONE);
+        self.canvas.rect(card.rect.shrink2(vec2(0.0, 0.5)), 3.0, theme::CARD, Stroke::NONE);
         let fill = if index > 0 {
-            look::HEADER.lerp_to_gamma(look::LIT_FILL, weight)
+            theme::HEADER.lerp_to_gamma(theme::LIT_FILL, weight)
         } else {
-            look::HEADER
+            theme::HEADER
         };
         self.canvas.rect(header.shrink2(vec2(0.0, 0.5)), 3.0, fill, self.outline(&item));
         self.caption(
             header.with_min_x(header.min.x + 11.0),
             title,
             &self.summary(&card.name),
-            look::TEXT,
+            theme::TEXT,
         );
         let response = self.canvas.widget(header, card.id, &format!("node {title}"));
         if response.double_clicked() {
-            self.desk.open_pose(&card.name);
+            self.edit_context.open_pose(&card.name);
         } else if response.clicked() {
-            self.desk.select(item);
+            self.edit_context.select(item);
         }
         if index > 0 {
-            self.canvas.circle(header.right_center(), 3.5, look::lit(weight), Stroke::NONE);
+            self.canvas.circle(header.right_center(), 3.5, theme::lit(weight), Stroke::NONE);
             if let Some(pointer) = self.pulled(&response, header.right_center())
                 && let Some((to, input)) =
                     self.input_at(pointer).filter(|(to, _)| to.name != card.name)
             {
-                references::rewire(self.desk.blueprint, &to.name, input, &card.name);
+                references::rewire(self.edit_context.blueprint, &to.name, input, &card.name);
             }
         }
         (0..card.shown_inputs().len()).for_each(|input| self.input(index, input));
@@ -199,9 +199,9 @@ impl<'a> Page<'a, '_> {
         let (cards, weight) = (self.cards, self.weight(owner, index));
         let (card, input, row) =
             (&cards[owner], &cards[owner].inputs[index], cards[owner].row(index));
-        let item = match self.desk.blueprint.nodes.get(&card.name) {
-            Some(Node::StateMachine(_)) => Item::Stop(card.name.clone(), input.name.clone()),
-            _ if references::layers(self.desk.blueprint, &card.name).is_some() => {
+        let item = match self.edit_context.blueprint.nodes.get(&card.name) {
+            Some(Node::StateMachine(_)) => Item::State(card.name.clone(), input.name.clone()),
+            _ if references::layers(self.edit_context.blueprint, &card.name).is_some() => {
                 Item::Layer(card.name.clone(), index)
             }
             _ => Item::Node(card.name.clone()),
@@ -209,32 +209,32 @@ impl<'a> Page<'a, '_> {
         let response = self.canvas.widget(row, (card.id, index), &format!("input {}", input.name));
         let is_target = response.contains_pointer() && self.canvas.ui.dragged_id().is_some();
         let outline = match item {
-            _ if is_target => Stroke::new(1.0, look::TEXT),
+            _ if is_target => Stroke::new(1.0, theme::TEXT),
             Item::Node(_) => Stroke::NONE,
             _ => self.outline(&item),
         };
         self.canvas.rect(
-            look::part_of(row.shrink(1.0), weight),
+            theme::part_of(row.shrink(1.0), weight),
             2.0,
-            look::LIT_FILL.gamma_multiply(0.6),
+            theme::LIT_FILL.gamma_multiply(0.6),
             Stroke::NONE,
         );
         self.canvas.rect(row, 2.0, Color32::TRANSPARENT, outline);
         let note =
             if weight > 0.0 { format!("{}   {weight:.2}", input.note) } else { input.note.clone() };
         let name = if input.name.is_empty() { "(no pose)" } else { &input.name };
-        self.caption(row, name, &note, if weight > 0.0 { look::TEXT } else { look::FAINT });
+        self.caption(row, name, &note, if weight > 0.0 { theme::TEXT } else { theme::FAINT });
         if response.clicked() {
-            self.desk.select(item);
+            self.edit_context.select(item);
         }
         if input.slot.is_none() {
-            self.canvas.circle(row.left_center(), 3.5, look::lit(weight), Stroke::NONE);
+            self.canvas.circle(row.left_center(), 3.5, theme::lit(weight), Stroke::NONE);
             if let Some(pointer) = self.pulled(&response, row.left_center())
                 && let Some(from) = cards[1..]
                     .iter()
                     .find(|from| from.rect.contains(pointer) && from.name != card.name)
             {
-                references::rewire(self.desk.blueprint, &card.name, index, &from.name);
+                references::rewire(self.edit_context.blueprint, &card.name, index, &from.name);
             }
         }
     }
@@ -244,7 +244,7 @@ impl<'a> Page<'a, '_> {
         let pointer = self.canvas.pointer()?;
         if response.dragged() {
             let (from, to) = if pointer.x < pin.x { (pointer, pin) } else { (pin, pointer) };
-            self.canvas.wire(from, to, (2.0, look::SELECTED));
+            self.canvas.wire(from, to, (2.0, theme::SELECTED));
             self.canvas.ui.set_cursor_icon(CursorIcon::Grabbing);
         }
         (response.drag_stopped() && self.canvas.has_pointer()).then_some(pointer)
@@ -254,7 +254,7 @@ impl<'a> Page<'a, '_> {
         let rect = Rect::from_min_size(card.rect.min, Vec2::splat(ROW));
         let response =
             self.canvas.widget(rect, (card.id, "fold"), &format!("unfold {}", card.name));
-        let colour = if response.hovered() { look::SELECTED } else { look::TEXT };
+        let colour = if response.hovered() { theme::SELECTED } else { theme::TEXT };
         self.canvas.text(
             rect,
             Align2::CENTER_CENTER,
@@ -278,12 +278,16 @@ impl<'a> Page<'a, '_> {
     }
 
     fn outline(&self, item: &Item) -> Stroke {
-        if self.desk.is_selected(item) { Stroke::new(1.5, look::SELECTED) } else { Stroke::NONE }
+        if self.edit_context.is_selected(item) {
+            Stroke::new(1.5, theme::SELECTED)
+        } else {
+            Stroke::NONE
+        }
     }
 
     fn summary(&self, name: &str) -> String {
-        match self.desk.blueprint.nodes.get(name) {
-            Some(Node::StateMachine(_)) => match self.desk.live.state_of(name) {
+        match self.edit_context.blueprint.nodes.get(name) {
+            Some(Node::StateMachine(_)) => match self.edit_context.live.state_of(name) {
                 Some(state) => format!("machine: {}", state.state),
                 None => "machine".into(),
             },
@@ -293,7 +297,7 @@ impl<'a> Page<'a, '_> {
             Some(Node::Set(_)) => "set".into(),
             None if name == TOP => "folded from first to last".into(),
             None if name.starts_with('@') => "by stance".into(),
-            None if self.desk.blueprint.sets.contains_key(name) => "set".into(),
+            None if self.edit_context.blueprint.sets.contains_key(name) => "set".into(),
             _ => "clip".into(),
         }
     }

@@ -20,7 +20,7 @@ const MOST_CARDS: usize = 400;
 /// A layer, state, case or stance.
 pub struct Input {
     pub name: String,
-    /// What is special about it.
+    /// A short note that is shown beside its name.
     pub note: String,
     pub pose: String,
     pub slot: Option<String>,

@@ -40,7 +40,7 @@ pub fn inline(value: &Value) -> String {
 }
 
 /// As the value of a line. A list of tables gets a line for each, so that later edits stay small.
-pub fn roomy(value: &Value) -> String {
+pub fn multiline(value: &Value) -> String {
     match value.as_array().filter(|items| items.first().is_some_and(Value::is_object)) {
         Some(items) => {
             let lines: String = items.iter().map(|item| format!("  {},\n", inline(item))).collect();
@@ -52,5 +52,5 @@ pub fn roomy(value: &Value) -> String {
 
 /// The lines under a header.
 pub fn body(table: &Map<String, Value>) -> String {
-    table.iter().map(|(name, value)| format!("{} = {}\n", key(name), roomy(value))).collect()
+    table.iter().map(|(name, value)| format!("{} = {}\n", key(name), multiline(value))).collect()
 }

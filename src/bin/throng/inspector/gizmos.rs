@@ -6,12 +6,12 @@ use throng::trace::Target;
 
 use super::editor::pick;
 use super::live::Live;
-use super::look;
+use super::theme;
 use crate::failure::Outcome;
 use crate::viewport::Viewport;
 
-/// Which markings show.
-pub struct Markings {
+/// Which gizmos show.
+pub struct Gizmos {
     skeleton: bool,
     capsules: bool,
     targets: bool,
@@ -20,13 +20,13 @@ pub struct Markings {
     mask: String,
 }
 
-impl Default for Markings {
+impl Default for Gizmos {
     fn default() -> Self {
         Self { skeleton: false, capsules: false, targets: false, path: true, mask: String::new() }
     }
 }
 
-impl Markings {
+impl Gizmos {
     pub fn options(&mut self, ui: &mut Ui, live: &Live) {
         ui.checkbox(&mut self.skeleton, "Skeleton").on_hover_text("Point at a joint for its name");
         ui.checkbox(&mut self.capsules, "Hit capsules");
@@ -48,16 +48,16 @@ impl Markings {
         live: &Live,
         selected_mask: Option<&str>,
     ) -> Outcome {
-        let pen = Pen { painter: ui.painter_at(viewport.response.rect), viewport };
+        let pen = GizmoPainter { painter: ui.painter_at(viewport.response.rect), viewport };
         let (character, library) = (live.character, live.library);
         let (placement, asset) = (character.placement(), live.asset);
         let reach = Vec3::X * asset.diagonal() * placement.scale * 0.22;
         let ring = (0..=32).map(|index| {
             Quat::from_rotation_y(index as f32 / 32.0 * std::f32::consts::TAU) * reach
         });
-        pen.line(ring.map(|offset| placement.position + offset), (1.5, look::SELECTED));
+        pen.line(ring.map(|offset| placement.position + offset), (1.5, theme::SELECTED));
         if self.path {
-            pen.line(live.history.path(), (2.0, look::GREEN));
+            pen.line(live.history.path(), (2.0, theme::GREEN));
         }
         let mask = library
             .mask(character.kind(), selected_mask.unwrap_or(&self.mask))
@@ -81,13 +81,13 @@ impl Markings {
     }
 }
 
-/// Draws things of the world on the picture.
-struct Pen<'a> {
+/// Draws world-space shapes over the picture.
+struct GizmoPainter<'a> {
     painter: Painter,
     viewport: &'a Viewport,
 }
 
-impl Pen<'_> {
+impl GizmoPainter<'_> {
     fn line(&self, points: impl IntoIterator<Item = Vec3>, stroke: impl Into<Stroke>) {
         let (points, stroke): (Vec<_>, _) =
             (points.into_iter().map(|at| self.viewport.project(at)).collect(), stroke.into());
@@ -100,10 +100,10 @@ impl Pen<'_> {
 
     fn label(&self, at: Pos2, text: &str) {
         let galley =
-            self.painter.layout_no_wrap(text.into(), FontId::proportional(13.0), look::TEXT);
+            self.painter.layout_no_wrap(text.into(), FontId::proportional(13.0), theme::TEXT);
         let rect = Align2::LEFT_BOTTOM.anchor_size(at + egui::vec2(8.0, -6.0), galley.size());
         self.painter.rect_filled(rect.expand(2.0), 2, Color32::from_black_alpha(190));
-        self.painter.galley(rect.min, galley, look::TEXT);
+        self.painter.galley(rect.min, galley, theme::TEXT);
     }
 
     fn skeleton(&self, live: &Live, mask: Option<&[f32]>) -> Outcome {
@@ -116,12 +116,12 @@ impl Pen<'_> {
                 Vec3::from(matrices[joint.index()].translation),
                 mask.map(|mask| mask[joint.index()]),
             );
-            let colour = weight.map_or(look::TEXT, look::lit);
+            let colour = weight.map_or(theme::TEXT, theme::lit);
             if let Some(parent) = rig.joint(joint)?.parent {
                 self.line([matrices[parent.index()].translation.into(), at], (1.5, colour));
             }
             let Some(at) = self.viewport.project(at) else { continue };
-            self.painter.circle(at, 2.5, colour, (1.0, look::PAPER));
+            self.painter.circle(at, 2.5, colour, (1.0, theme::PAPER));
             let distance = pointer.map_or(f32::MAX, |pointer| pointer.distance(at));
             if distance < pointed.as_ref().map_or(10.0, |(nearest, ..)| *nearest) {
                 let weight = weight.map_or(String::new(), |weight| format!(" {weight:.2}"));
@@ -133,7 +133,7 @@ impl Pen<'_> {
     }
 
     fn target(&self, &Target { step, from, at, weight, .. }: &Target) {
-        let colour = look::LINE.lerp_to_gamma(look::VIOLET, weight);
+        let colour = theme::LINE.lerp_to_gamma(theme::VIOLET, weight);
         self.line([from, at], (1.5, colour));
         if let Some(at) = self.viewport.project(at) {
             self.painter.circle_stroke(at, 6.0, (2.0, colour));
@@ -154,6 +154,6 @@ impl Pen<'_> {
             })
         };
         let side = along.cross(sight) * radius;
-        self.line(cap(to, side).chain(cap(from, -side)).chain([to + side]), (1.0, look::RED));
+        self.line(cap(to, side).chain(cap(from, -side)).chain([to + side]), (1.0, theme::RED));
     }
 }

@@ -19,14 +19,14 @@ const GUTTER: u32 = 2;
 const LARGEST_STRIP: u64 = 1 << 27;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Film {
+pub enum ImageFile {
     Still,
     /// With this many frames.
     Strip(u32),
     Gif,
 }
 
-impl Film {
+impl ImageFile {
     /// What goes in a file named `out`.
     pub fn choose(out: &Path, strip: Option<u32>, seconds: Option<f32>) -> Outcome<Self> {
         let usage = |message: &str| Err(Failure::Usage(message.into()));

@@ -6,7 +6,7 @@ use super::marks::Track;
 use super::references::TOP;
 use crate::inspector::live::Live;
 
-/// What fills the canvas.
+/// A page of the editor, which fills the canvas.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Page {
     /// A node, a linked pose, or the top stack of layers.
@@ -22,13 +22,13 @@ pub enum Item {
     Node(String),
     Layer(String, usize),
     /// A state, a conduit or an alias.
-    Stop(String, String),
+    State(String, String),
     Transition(String, usize),
     Sample(String, usize),
     Mark(String, Track, usize),
 }
 
-/// Where the user is.
+/// The open page and the selected item.
 pub struct Place {
     /// The pages that led here, and last the open one. Never empty.
     pub trail: Vec<Page>,
@@ -56,14 +56,14 @@ impl Place {
     }
 }
 
-pub struct Desk<'a> {
+pub struct EditContext<'a> {
     /// Changed freely. The document takes the changes once the gesture that makes them is over.
     pub blueprint: &'a mut Blueprint,
     pub place: &'a mut Place,
     pub live: &'a Live<'a>,
 }
 
-impl Desk<'_> {
+impl EditContext<'_> {
     pub fn is_selected(&self, item: &Item) -> bool {
         self.place.selected.as_ref() == Some(item)
     }

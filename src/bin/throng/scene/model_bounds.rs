@@ -10,12 +10,12 @@ use throng::{Bounds, Placement, cpu};
 use crate::failure::Outcome;
 
 /// Diagonals that are believable in metres. A model of any other size is in some other unit.
-const BELIEVABLE: std::ops::Range<f32> = 0.7..40.0;
+const METRE_DIAGONALS: std::ops::Range<f32> = 0.7..40.0;
 const USUAL_DIAGONAL: f32 = 2.5;
 
-/// How a model stands in a world measured in metres.
+/// A model's size, and the scale and height that stand it on the ground of a world in metres.
 #[derive(Clone, Copy)]
-pub struct Stature {
+pub struct ModelBounds {
     scale: f32,
     /// From the ground up to the model's origin.
     lift: f32,
@@ -23,7 +23,7 @@ pub struct Stature {
     pub size: Vec3,
 }
 
-impl Stature {
+impl ModelBounds {
     pub fn of(asset: &Arc<Asset>) -> Outcome<Self> {
         let (mut program, mut frame) = (Program::new(), Frame::new());
         let mut pose = program.begin(asset);
@@ -35,7 +35,8 @@ impl Stature {
             return Ok(Self { scale: 1.0, lift: 0.0, size: Vec3::ONE });
         };
         let diagonal = bounds.diagonal();
-        let scale = if BELIEVABLE.contains(&diagonal) { 1.0 } else { USUAL_DIAGONAL / diagonal };
+        let scale =
+            if METRE_DIAGONALS.contains(&diagonal) { 1.0 } else { USUAL_DIAGONAL / diagonal };
         let size = (bounds.max - bounds.min) * scale;
         // A model whose origin is not at its feet would be half buried, or out of sight overhead.
         let buried = -bounds.min.y * scale;

@@ -1,4 +1,4 @@
-//! What the driver can do to a kind of character, worked out from its blueprint.
+//! The random inputs that the driver gives a kind of character, chosen from its blueprint.
 
 use std::ops::Range;
 
@@ -16,10 +16,10 @@ const RESTING: f32 = 0.15;
 const RAISED: f32 = 0.03;
 
 /// A variable, with the values worth giving it.
-enum Whim {
+enum RandomInput {
     Float(Variable<f32>, Range<f32>),
     Int(Variable<i32>, Range<f32>),
-    /// With its value in the blueprint, which it mostly keeps.
+    /// The second field is its default, which it has most of the time.
     Flag(Variable<bool>, bool),
     Trigger(Variable<Trigger>),
     /// A velocity over the ground, up to this speed.
@@ -29,12 +29,12 @@ enum Whim {
 
 /// A number or a vector on its way to a new value.
 #[derive(Clone, Copy)]
-pub enum Glide {
+pub enum Tween {
     Float(Variable<f32>, f32),
     Vector(Variable<Vec3>, Vec3),
 }
 
-impl Glide {
+impl Tween {
     /// Goes `share` of the remaining way.
     pub fn advance(self, character: &mut CharacterMut, share: f32) -> Outcome {
         match self {
@@ -51,15 +51,15 @@ impl Glide {
     }
 }
 
-pub struct Whims {
-    variables: Vec<Whim>,
-    /// Each with whether it must be stopped.
+pub struct RandomInputs {
+    variables: Vec<RandomInput>,
+    /// Each montage, with whether it loops until it is stopped.
     pub montages: Vec<(Montage, bool)>,
     /// Each machine and state that no transition leads out of, such as death.
     dead_ends: Vec<(String, String)>,
 }
 
-impl Whims {
+impl RandomInputs {
     pub fn of(library: &Library, kind: Kind) -> Outcome<Self> {
         let info = library.info(kind)?;
         let driven = info.variables.iter().filter(|variable| !variable.derived);
@@ -67,7 +67,7 @@ impl Whims {
             .map(|montage| Ok((library.montage(kind, &montage.name)?, montage.endless)));
         Ok(Self {
             variables: driven
-                .map(|variable| whim(library, kind, variable))
+                .map(|variable| random_input(library, kind, variable))
                 .collect::<Outcome<_>>()?,
             montages: montages.collect::<Outcome<_>>()?,
             dead_ends: dead_ends(info),
@@ -78,62 +78,62 @@ impl Whims {
         self.dead_ends.iter().any(|end| end.0 == machine && end.1 == state)
     }
 
-    /// Gives the character new values: some at once, and the rest as `glides`.
+    /// Gives the character new values: some at once, and the rest as `tweens`.
     pub fn change(
         &self,
         character: &mut CharacterMut,
         random: &mut Random,
-        glides: &mut Vec<Glide>,
+        tweens: &mut Vec<Tween>,
     ) -> Outcome {
-        glides.clear();
-        for whim in &self.variables {
-            match *whim {
-                Whim::Float(variable, ref range) => {
+        tweens.clear();
+        for random_input in &self.variables {
+            match *random_input {
+                RandomInput::Float(variable, ref range) => {
                     let rests = range.start <= 0.0 && range.end >= 0.0 && random.chance(RESTING);
-                    glides.push(Glide::Float(
+                    tweens.push(Tween::Float(
                         variable,
                         if rests { 0.0 } else { random.range(range.clone()) },
                     ));
                 }
-                Whim::Vector(variable, fastest) => {
+                RandomInput::Vector(variable, fastest) => {
                     let speed =
                         if random.chance(RESTING) { 0.0 } else { random.range(0.0..fastest) };
                     let heading = Quat::from_rotation_y(random.range(0.0..std::f32::consts::TAU));
-                    glides.push(Glide::Vector(variable, heading * Vec3::Z * speed));
+                    tweens.push(Tween::Vector(variable, heading * Vec3::Z * speed));
                 }
-                Whim::Int(variable, ref range) => {
+                RandomInput::Int(variable, ref range) => {
                     character
                         .set(variable, random.range(range.start..range.end + 1.0).floor() as i32)?;
                 }
-                Whim::Flag(variable, usual) => {
+                RandomInput::Flag(variable, usual) => {
                     character.set(variable, usual ^ random.chance(RAISED))?
                 }
-                Whim::Trigger(trigger) if random.chance(0.2) => character.fire(trigger)?,
-                Whim::Tag(variable, ref tags) if !tags.is_empty() && random.chance(0.5) => {
+                RandomInput::Trigger(trigger) if random.chance(0.2) => character.fire(trigger)?,
+                RandomInput::Tag(variable, ref tags) if !tags.is_empty() && random.chance(0.5) => {
                     character.set(variable, tags[random.below(tags.len())])?;
                 }
-                Whim::Trigger(_) | Whim::Tag(..) => {}
+                RandomInput::Trigger(_) | RandomInput::Tag(..) => {}
             }
         }
         Ok(())
     }
 }
 
-fn whim(library: &Library, kind: Kind, info: &VariableInfo) -> Outcome<Whim> {
+fn random_input(library: &Library, kind: Kind, info: &VariableInfo) -> Outcome<RandomInput> {
     let name = &info.name;
     Ok(match info.ty {
-        VariableType::Float => Whim::Float(library.variable(kind, name)?, span(info)),
-        VariableType::Int => Whim::Int(library.variable(kind, name)?, span(info)),
-        VariableType::Trigger => Whim::Trigger(library.variable(kind, name)?),
-        VariableType::Vector => Whim::Vector(library.variable(kind, name)?, 4.0),
+        VariableType::Float => RandomInput::Float(library.variable(kind, name)?, span(info)),
+        VariableType::Int => RandomInput::Int(library.variable(kind, name)?, span(info)),
+        VariableType::Trigger => RandomInput::Trigger(library.variable(kind, name)?),
+        VariableType::Vector => RandomInput::Vector(library.variable(kind, name)?, 4.0),
         VariableType::Tag => {
             let tags = info.tags.iter().map(|tag| library.tag(kind, tag));
-            Whim::Tag(library.variable(kind, name)?, tags.collect::<Result<_, _>>()?)
+            RandomInput::Tag(library.variable(kind, name)?, tags.collect::<Result<_, _>>()?)
         }
         _ => {
             let declared = library.info(kind)?.blueprint.variables.get(name);
             let usual = matches!(declared, Some(throng::blueprint::Variable::Bool(true)));
-            Whim::Flag(library.variable(kind, name)?, usual)
+            RandomInput::Flag(library.variable(kind, name)?, usual)
         }
     })
 }
