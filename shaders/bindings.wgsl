@@ -36,12 +36,8 @@ struct PackedVertex {
 /* coherent */ @group(0) @binding(7) var<storage, read_write> scratch: array<ScratchJoint>;
 @group(0) @binding(8) var<uniform> chunk: ChunkHeader;
 
-const FIRST_INSTANCE = 64u;
-const INSTANCE_WORDS = 20u;
 const GROUP_WORDS = 3u;
 const DETAIL = 3u;
-// The character was posed, where it is now, in the evaluator's last frame.
-const CONTINUES = 8u;
 const ROUNDS_SHIFT = 8u;
 const NO_JOINT = 0xffffffffu;
 

@@ -61,7 +61,8 @@ fn climb(lane: u32, joints: u32) {
 // Each entry makes the last hop for itself, which saves two barriers.
 fn palette_matrix(instance: ThrongInstance, entry: u32) -> mat3x4<f32> {
     if GIVEN_PALETTES {
-        let at = instance.private_program - 12u * (asset.palette_len - entry);
+        // The program's first word has been replaced with the address of the palette.
+        let at = throng_programs[instance.private_program] + 12u * entry;
         return mat3x4(bitcast<vec4<f32>>(program_quad(at)), bitcast<vec4<f32>>(program_quad(at + 4u)), bitcast<vec4<f32>>(program_quad(at + 8u)));
     }
     let plane = asset.palette_len;

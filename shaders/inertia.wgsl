@@ -1,8 +1,5 @@
 // Adds what is left of a switch's offsets, as `program/inertia.rs` does.
 
-const DECAY_OFFSET_WEIGHT = 1u;
-const DECAY_RATE_WEIGHT = 2u;
-const DECAY_WORDS = 3u;
 // Marks the address of offsets that came with the chunk because `resident` is full.
 const IN_CHUNK = 0x80000000u;
 

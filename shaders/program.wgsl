@@ -1,48 +1,14 @@
-// Runs one joint's share of a program, whose words `program/encoding.rs` describes.
+// Runs one joint's share of a program.
 //
 // An instruction that reads other joints splits a program into rounds. A thread runs up to one,
 // writes its cell, and finishes the instruction after a barrier. So no barrier is inside the
 // interpreter, and characters with different programs can share a workgroup.
-
-const OPCODE = 7u;
-const OP_LAYER = 0u;
-const OP_INERTIALIZE = 1u;
-const OP_TURN = 2u;
-const OP_OVERRIDE = 3u;
-const OP_FEET = 4u;
-
-const COMBINE = 24u;
-const COMBINE_PUSH = 0u;
-const COMBINE_COVER = 8u;
-const IN_MESH_SPACE = 32u;
-
-const SOURCE = 448u;
-const FROM_SAMPLES = 0u;
-const FROM_REST = 64u;
-const FROM_IDENTITY = 128u;
-const FROM_POP = 192u;
-
-const COUNT_SHIFT = 9u;
-const MOST_COUNT = 1023u;
-const TARGET_SHIFT = 19u;
-
-fn count_of(head: u32) -> u32 {
-    return (head >> COUNT_SHIFT) & MOST_COUNT;
-}
-
-fn target_of(head: u32) -> u32 {
-    return head >> TARGET_SHIFT;
-}
 
 fn mask_weight(head: u32, joint: u32) -> f32 {
     if target_of(head) == 0u {
         return 1.0;
     }
     return geometry_float(asset.masks, small_product(target_of(head) - 1u, asset.padded_joints) + joint);
-}
-
-fn layer_words(head: u32) -> u32 {
-    return 2u + select(0u, count_of(head) * SAMPLE_WORDS, (head & SOURCE) == FROM_SAMPLES);
 }
 
 // Runs up to the next instruction that reads other joints, or else to `end`.

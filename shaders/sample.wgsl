@@ -1,9 +1,5 @@
 // Samples clips, as `asset/clip/packed.rs` does, from the layout of `gpu/library/clips.rs`.
 
-const SAMPLE_POSITION = 1u;
-const SAMPLE_WEIGHT = 2u;
-const SAMPLE_WORDS = 3u;
-
 const KEY_STRIDE = 0xffffu;
 const ADDITIVE = 0x10000u;
 // Marks the address of a track that keeps its own times.

@@ -1,10 +1,12 @@
 //! The results of evaluating a frame on the CPU.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat4, Vec3, Vec4};
 
+use crate::asset::ClipId;
 use crate::error::{Error, Result};
 use crate::math::{Bounds, to_rows};
 use crate::program::{Frame, Outputs};
@@ -69,7 +71,14 @@ impl<'a> Pose<'a> {
 #[derive(Debug, Default)]
 pub struct Poses {
     outputs: Outputs,
+    /// The height field that held poses stood on.
+    ground: Option<u64>,
+    /// One for each pose. Characters that share a pose have one between them.
     places: Vec<Place>,
+    /// The index of each character's place.
+    place_of: Vec<u32>,
+    /// The place of each shared pose, by its asset, clip and number.
+    shared: HashMap<(u32, ClipId, u32), u32>,
     palettes: Vec<PaletteMatrix>,
     bounds: Vec<Bounds>,
     vertices: Vec<SkinnedVertex>,
@@ -116,25 +125,26 @@ impl Results<'_> {
 impl Poses {
     /// How many characters were posed.
     pub fn len(&self) -> usize {
-        self.places.len()
+        self.place_of.len()
     }
 
     /// Whether nobody was posed.
     pub fn is_empty(&self) -> bool {
-        self.places.is_empty()
+        self.place_of.is_empty()
     }
 
     /// The results of the frame's character with this index.
     pub fn get(&self, index: usize) -> Option<Pose<'_>> {
-        self.places.get(index).map(|place| self.pose(index, place))
+        self.place_of.get(index).map(|&place| self.pose(place as usize))
     }
 
     /// Each character's results.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Pose<'_>> {
-        self.places.iter().enumerate().map(|(index, place)| self.pose(index, place))
+        self.place_of.iter().map(|&place| self.pose(place as usize))
     }
 
-    fn pose(&self, index: usize, place: &Place) -> Pose<'_> {
+    fn pose(&self, index: usize) -> Pose<'_> {
+        let place = &self.places[index];
         Pose {
             palette: &self.palettes[place.palette.clone()],
             bounds: self.bounds.get(index).copied(),
@@ -148,30 +158,18 @@ impl Poses {
         frame: &Frame,
         outputs: Outputs,
     ) -> Result<(&[Place], Results<'_>)> {
-        if std::mem::replace(&mut self.outputs, outputs) != outputs {
+        let ground = frame.ground().map(|ground| ground.id);
+        if (self.outputs, self.ground) != (outputs, ground) {
+            (self.outputs, self.ground) = (outputs, ground);
             self.places.clear();
         }
-        self.places.resize(frame.len(), Place::default());
-        let (mut places, mut matrices, mut vertices) = (self.places.iter_mut(), 0, 0);
-        for (batch, characters) in (0..).zip(frame.batches()) {
-            for ((index, instance), place) in (0..).zip(&characters.instances).zip(&mut places) {
-                let asset = &frame.assets()[instance.asset as usize];
-                let palette = matrices..matrices + asset.palette_len();
-                let skinned =
-                    vertices..vertices + if outputs.vertices { asset.vertex_count() } else { 0 };
-                (matrices, vertices) = (palette.end, skinned.end);
-                let done = instance.stamp != 0
-                    && (instance.stamp, &palette, &skinned)
-                        == (place.stamp, &place.palette, &place.vertices);
-                *place =
-                    Place { batch, index, palette, vertices: skinned, stamp: instance.stamp, done };
-            }
-        }
+        let (matrices, vertices) = self.assign_places(frame);
         self.bounds.resize(if outputs.bounds { self.places.len() } else { 0 }, Bounds::EMPTY);
         if let Err(error) =
             resize(&mut self.palettes, matrices).and(resize(&mut self.vertices, vertices))
         {
             self.places.clear();
+            self.place_of.clear();
             return Err(error);
         }
         Ok((
@@ -183,6 +181,39 @@ impl Poses {
                 vertices: &mut self.vertices,
             },
         ))
+    }
+
+    /// Gives each character a place, and returns how many matrices and vertices they take.
+    fn assign_places(&mut self, frame: &Frame) -> (usize, usize) {
+        self.place_of.clear();
+        self.shared.clear();
+        let (mut used, mut matrices, mut vertices) = (0, 0, 0);
+        for (batch, characters) in (0..).zip(frame.batches()) {
+            for (index, (entry, record)) in (0..).zip(characters.characters()) {
+                let pose = record.shared.map(|it| (record.asset, it.clip, entry.age as u32));
+                let number = pose.map_or(used, |pose| *self.shared.entry(pose).or_insert(used));
+                self.place_of.push(number);
+                if number < used {
+                    continue;
+                }
+                used += 1;
+                if self.places.len() < used as usize {
+                    self.places.push(Place::default());
+                }
+                let asset = &frame.assets()[record.asset as usize];
+                let palette = matrices..matrices + asset.palette_len();
+                let skinned_count = if self.outputs.vertices { asset.vertex_count() } else { 0 };
+                let skinned = vertices..vertices + skinned_count;
+                (matrices, vertices) = (palette.end, skinned.end);
+                let (place, stamp) = (&mut self.places[number as usize], record.header.stamp);
+                let done = stamp != 0
+                    && (stamp, &palette, &skinned)
+                        == (place.stamp, &place.palette, &place.vertices);
+                *place = Place { batch, index, palette, vertices: skinned, stamp, done };
+            }
+        }
+        self.places.truncate(used as usize);
+        (matrices, vertices)
     }
 }
 

@@ -15,10 +15,14 @@ pub(super) const LEAST_NORMAL: f32 = 1e-30;
 
 pub(super) fn evaluate(frame: &Frame, places: &[Place], mut results: Results) {
     let (mut machine, mut joints, mut matrices) = (Machine::default(), Vec::new(), Vec::new());
+    let mut words = Vec::new();
     for place in places {
         let own = results.split_off(std::slice::from_ref(place));
-        let character =
-            frame.character(&frame.batches()[place.batch as usize], place.index as usize);
+        let character = frame.character(
+            &frame.batches()[place.batch as usize],
+            place.index as usize,
+            &mut words,
+        );
         let (asset, rig) = (character.asset, character.asset.rig());
         joints.clear();
         joints.extend(rig.joints().take(rig.posed_joints(character.detail)));

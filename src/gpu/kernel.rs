@@ -10,9 +10,10 @@ pub const SKINNING_WGSL: &str = concat!(
     include_str!("../../shaders/skinning_host.wgsl")
 );
 
-const STAGES: [&str; 14] = [
+const STAGES: [&str; 15] = [
     include_str!("../../shaders/skinning.wgsl"),
     include_str!("../../shaders/math.wgsl"),
+    include_str!("../../shaders/encoding.wgsl"),
     include_str!("../../shaders/bindings.wgsl"),
     include_str!("../../shaders/stack.wgsl"),
     include_str!("../../shaders/cells.wgsl"),
@@ -26,6 +27,13 @@ const STAGES: [&str; 14] = [
     include_str!("../../shaders/bounds.wgsl"),
     include_str!("../../shaders/kernel.wgsl"),
 ];
+
+/// The pass that turns records into what the kernel reads.
+pub(super) const EXPANSION: &str = concat!(
+    include_str!("../../shaders/encoding.wgsl"),
+    include_str!("../../shaders/motion.wgsl"),
+    include_str!("../../shaders/expand.wgsl")
+);
 
 /// The most characters that share a workgroup.
 pub(super) const MOST_MEMBERS: u32 = 16;

@@ -7,16 +7,16 @@ use wgpu::naga::back::pipeline_constants::process_overrides;
 use wgpu::naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use wgpu::naga::{self, Expression, Literal, Module, TypeInner};
 
-use super::kernel::{Tuning, Variant};
+use super::kernel::{EXPANSION, Tuning, Variant};
 use super::library::{AssetHeader, clips};
 use super::plan;
-use super::upload::{self, ChunkHeader};
+use super::upload::{self, ChunkHeader, RunHeader, UploadedRecord};
 use crate::asset::PackedLeg;
 use crate::asset::packed::{ROTATION_UNIT, words_in};
 use crate::program::encoding::{
     Head, PackedDecay, PackedFooting, PackedOverride, PackedSample, PackedTurn,
 };
-use crate::program::{Needs, Outputs, PackedInstance, Plane};
+use crate::program::{Easing, MotionHead, Needs, Outputs, Plane, RecordHeader};
 
 fn validated(variant: Variant) -> Module {
     validated_source(variant.source(false))
@@ -105,8 +105,25 @@ fn storage_that_threads_share_is_coherent_where_the_device_allows() {
 #[test]
 fn shared_structs_have_the_same_offsets() {
     let module = validated(everything(2));
-    let instance = offsets!(PackedInstance: position scale rotation hidden_parts tint asset palette bounds vertices slot program lengths flags stamp);
-    assert_eq!(layout(&module, "ThrongInstance"), (size_of::<PackedInstance>(), instance));
+    let (size, members) = layout(&module, "ThrongInstance");
+    let found: Vec<_> = members.iter().map(|(name, offset)| (name.as_str(), *offset)).collect();
+    let released = [
+        ("position", 0),
+        ("scale", 12),
+        ("rotation", 16),
+        ("hidden_parts", 32),
+        ("tint", 40),
+        ("asset", 44),
+        ("palette", 48),
+        ("bounds", 52),
+        ("vertices", 56),
+        ("slot", 60),
+        ("program", 64),
+        ("lengths", 68),
+        ("flags", 72),
+        ("stamp", 76),
+    ];
+    assert_eq!((size, &found[..]), (4 * plan::INSTANCE_WORDS, &released[..]));
     let chunk = offsets!(ChunkHeader: previous serial groups has_ground ground_origin ground_size ground_spacing);
     assert_eq!(layout(&module, "ChunkHeader").1, chunk);
     let asset = offsets!(AssetHeader: legs masks padded_joints palette_len posed_joints joints rest bindings hulls channels vertices vertex_count meshes most_legs);
@@ -133,6 +150,7 @@ fn opcodes_and_word_offsets_are_the_same() {
         ("FROM_REST", Head::FROM_REST),
         ("FROM_IDENTITY", Head::FROM_IDENTITY),
         ("FROM_POP", Head::FROM_POP),
+        ("FROM_COPY", Head::FROM_COPY),
         ("COUNT_SHIFT", Head::COUNT_SHIFT),
         ("MOST_COUNT", Head::MOST_COUNT),
         ("TARGET_SHIFT", Head::TARGET_SHIFT),
@@ -164,17 +182,72 @@ fn opcodes_and_word_offsets_are_the_same() {
         ("TIMED", clips::TIMED),
         ("KEY_UNIT", ROTATION_UNIT as u32),
         ("FIRST_INSTANCE", size(plan::FIRST_INSTANCE)),
-        ("INSTANCE_WORDS", size(words_in::<PackedInstance>())),
+        ("INSTANCE_WORDS", size(plan::INSTANCE_WORDS)),
         ("GROUP_WORDS", size(plan::GROUP_WORDS)),
         ("IN_CHUNK", upload::IN_CHUNK),
-        ("CONTINUES", upload::CONTINUES),
-        ("ROUNDS_SHIFT", PackedInstance::ROUNDS_SHIFT),
-        ("DETAIL", PackedInstance::DETAIL),
-        ("THRONG_PRIVATE_SHEARS", PackedInstance::SHEARS),
+        ("ROUNDS_SHIFT", RecordHeader::ROUNDS_SHIFT),
+        ("DETAIL", RecordHeader::DETAIL),
+        ("THRONG_PRIVATE_SHEARS", RecordHeader::SHEARS),
         ("THRONG_PRIVATE_ASSET_QUADS", size(words_in::<AssetHeader>() / 4)),
     ];
-    let module = validated(everything(2));
-    for (name, value) in expected {
+    assert_constants(&validated(everything(2)), &expected);
+}
+
+#[test]
+fn the_expansion_reads_records_and_motions_as_rust_writes_them() {
+    let size = |words: usize| words as u32;
+    assert_eq!(words_in::<RunHeader>(), plan::RUN_WORDS);
+    let expected = [
+        ("RUN_THREADS", size(super::batch_layout::MOST_IN_A_RUN)),
+        ("HEADER_RUNS", word!(ChunkHeader, runs)),
+        ("HEADER_STAMP_SALT", word!(ChunkHeader, stamp_salt)),
+        ("RUN_FIRST_INSTANCE", word!(RunHeader, first_instance)),
+        ("RUN_MEMBERS", word!(RunHeader, members)),
+        ("RUN_ASSET", word!(RunHeader, asset)),
+        ("RUN_STRIDES", word!(RunHeader, strides)),
+        ("RUN_SHARED_MATRICES", word!(RunHeader, shared_matrices)),
+        ("RUN_FIRST_VERTEX", word!(RunHeader, first_vertex)),
+        ("RUN_VERTICES", word!(RunHeader, vertices)),
+        ("RUN_FIRST_PROGRAM", word!(RunHeader, first_program)),
+        ("RUN_SOURCES", word!(RunHeader, sources)),
+        ("RUN_WORDS", size(plan::RUN_WORDS)),
+        ("SOURCE_UPLOADED", upload::SOURCE_UPLOADED),
+        ("SOURCE_CONTINUES", upload::SOURCE_CONTINUES),
+        ("SOURCE_TILTED", upload::SOURCE_TILTED),
+        ("NOT_KEPT", upload::NOT_KEPT),
+        ("RECORD_HIDDEN_PARTS", word!(RecordHeader, hidden_parts)),
+        ("RECORD_TINT", word!(RecordHeader, tint)),
+        ("RECORD_SLOT", word!(RecordHeader, slot)),
+        ("RECORD_LENGTHS", word!(RecordHeader, lengths)),
+        ("RECORD_FLAGS", word!(RecordHeader, flags)),
+        ("RECORD_STAMP", word!(RecordHeader, stamp)),
+        ("RECORD_SCALE", word!(RecordHeader, scale)),
+        ("RECORD_MOTION_WORDS", word!(RecordHeader, motion_words)),
+        ("RECORD_PALETTE", word!(UploadedRecord, palette)),
+        ("RECORD_BOUNDS", word!(UploadedRecord, bounds)),
+        ("RECORD_KEEP_AT", word!(UploadedRecord, keep_at)),
+        ("RECORD_WORDS", size(upload::RECORD_WORDS)),
+        ("UPRIGHT_WORDS", size(upload::UPRIGHT_WORDS)),
+        ("TILTED_WORDS", size(upload::TILTED_WORDS)),
+        ("AT_REST", RecordHeader::AT_REST),
+        ("MOTION_WORD", MotionHead::WORD),
+        ("MOTION_PLAY", MotionHead::PLAY),
+        ("MOTION_LOOP", MotionHead::LOOP),
+        ("MOTION_RAMP", MotionHead::RAMP),
+        ("MOTION_DECAY", MotionHead::DECAY),
+        ("MOTION_KIND", MotionHead::KIND),
+        ("EASING_SHIFT", MotionHead::EASING_SHIFT),
+        ("OPERANDS_SHIFT", MotionHead::OPERANDS_SHIFT),
+        ("EASING_SMOOTH", Easing::Smooth as u32),
+        ("EASING_IN", Easing::EaseIn as u32),
+        ("EASING_OUT", Easing::EaseOut as u32),
+        ("POSE_STACK", size(crate::limits::POSE_STACK)),
+    ];
+    assert_constants(&validated_source(EXPANSION.into()), &expected);
+}
+
+fn assert_constants(module: &Module, expected: &[(&str, u32)]) {
+    for &(name, value) in expected {
         let (_, constant) = module
             .constants
             .iter()

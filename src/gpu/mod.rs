@@ -6,6 +6,7 @@
 mod batch_layout;
 mod dispatch;
 mod group;
+mod heap;
 mod inputs;
 mod kernel;
 #[cfg(test)]
@@ -16,15 +17,18 @@ mod output;
 mod pages;
 mod pipelines;
 mod plan;
+mod progress;
 mod read_back;
 mod resident;
+mod shared;
 mod upload;
 
 use std::sync::Arc;
 
-use dispatch::Dispatches;
+use dispatch::{Dispatches, Recorder};
 use group::GroupShape;
-use inputs::Inputs;
+use heap::RecordHeap;
+use inputs::{Inputs, Sharing};
 use kernel::Variant;
 pub use kernel::{SKINNING_WGSL, Tuning};
 use library::Library;
@@ -35,12 +39,12 @@ pub use output::{Chunk, Output};
 use pages::Pages;
 pub use pipelines::Compilation;
 use pipelines::Pipelines;
-use plan::Plan;
+use progress::{FrameCounter, Progress};
 pub use read_back::ReadBack;
 use resident::ResidentCache;
 use wgpu::CommandEncoder;
 
-use crate::asset::{Asset, JointDetail};
+use crate::asset::Asset;
 use crate::cpu::Poses;
 use crate::error::{Error, Result};
 use crate::program::{Frame, Needs, Outputs};
@@ -73,13 +77,17 @@ pub struct Evaluator {
     pipelines: Pipelines,
     /// All that any frame has needed, so that a feature which comes and goes compiles only once.
     needs: Needs,
-    serial: u32,
+    frames: FrameCounter,
+    /// What the last frame was asked for.
+    outputs: Outputs,
     library: Option<Library>,
     resident: Option<ResidentCache>,
+    heap: Option<RecordHeap>,
     pages: Pages,
     shapes: Vec<GroupShape>,
-    plan: Plan,
     dispatches: Dispatches,
+    /// Those that pose shared palettes, in a frame that shows new ones.
+    shared_dispatches: Dispatches,
 }
 
 impl Evaluator {
@@ -128,16 +136,18 @@ impl Evaluator {
         }
         Ok(Self {
             pages: Pages::new(&memory, false),
-            pipelines: Pipelines::new(device),
+            pipelines: Pipelines::new(device)?,
             memory,
             tuning,
             needs: Needs::default(),
-            serial: 0,
+            frames: FrameCounter::default(),
+            outputs: Outputs::default(),
             library: None,
             resident: None,
+            heap: None,
             shapes: Vec::new(),
-            plan: Plan::default(),
             dispatches: Dispatches::default(),
+            shared_dispatches: Dispatches::default(),
         })
     }
 
@@ -201,10 +211,11 @@ impl Evaluator {
         poses: Option<&Poses>,
         outputs: Outputs,
     ) -> Result<Output<'a>> {
-        self.serial = self.serial.checked_add(1).unwrap_or(1);
+        let progress = self.start_frame(frame, outputs);
         let wanted = self.variant(frame, poses.is_some(), outputs);
         let kernel = (!frame.is_empty()).then(|| self.pipelines.get(wanted)).transpose()?;
         let variant = kernel.as_ref().map_or(wanted, |kernel| kernel.variant);
+
         let (memory, assets) = (&self.memory, frame.assets());
         let library = self.library.take().filter(|library| library.holds(assets));
         let library =
@@ -212,50 +223,70 @@ impl Evaluator {
         let resident = self.resident.take().filter(|resident| resident.suits(memory, frame));
         let resident =
             self.resident.insert(resident.map_or_else(|| ResidentCache::new(memory, frame), Ok)?);
-        let offset_bytes =
+        let heap = RecordHeap::for_frame(self.heap.take(), memory, frame)?;
+        let heap = self.heap.insert(heap);
+        let mut upload_bytes =
             if poses.is_some() { 0 } else { resident.update(memory, encoder, frame)? };
-        if self.pages.keeps_previous != outputs.previous_palettes {
-            self.pages = Pages::new(memory, outputs.previous_palettes);
-        }
 
         self.shapes.clear();
         for (asset, &depth) in assets.iter().zip(&library.depths) {
-            self.shapes.extend(
-                JointDetail::ALL.map(|detail| GroupShape::new(asset, detail, depth, &variant)),
-            );
+            self.shapes.extend(GroupShape::all_of(asset, depth, &variant));
         }
+        let shares = poses.is_none() && !outputs.vertices && kernel.is_some();
         let inputs = Inputs {
             frame,
             poses,
             shapes: &self.shapes,
+            library,
             resident,
             variant,
-            serial: self.serial,
+            sharing: if shares { Sharing::Read } else { Sharing::Off },
+            progress,
             binding_bytes: memory.binding_bytes,
+            page_matrices: self.pages.page_matrices,
             most_groups: memory.device.limits().max_compute_workgroups_per_dimension.into(),
         };
-        let planned = self
-            .plan
-            .make(&inputs, &mut self.pages)
-            .and_then(|()| self.pages.reserve(memory, encoder));
-        // Otherwise a frame too large for the device would leave every later one asking for as much.
-        planned.inspect_err(|_| self.pages = Pages::new(memory, outputs.previous_palettes))?;
-
-        let plans = self.plan.chunks();
-        self.dispatches.upload(memory, encoder, &inputs, &self.plan, &self.pages)?;
-        self.dispatches.bind(memory, &inputs, plans, library, self.pipelines.layout())?;
-        self.dispatches.run(encoder, plans, kernel.map(|kernel| kernel.pipeline));
+        let pages = &mut self.pages;
+        let mut recorder =
+            Recorder { memory, encoder, pipelines: &self.pipelines, kernel, pages, heap };
+        upload_bytes += self.dispatches.record(&mut recorder, &inputs)?;
+        if shares && let Some(missing) = recorder.pages.shared.missing(assets, progress)? {
+            let inputs = Inputs { frame: &missing, sharing: Sharing::Write, ..inputs };
+            upload_bytes += self.shared_dispatches.record(&mut recorder, &inputs)?;
+        }
+        self.frames.finish(encoder);
         Ok(Output {
             memory,
             frame,
             variant,
             geometry: &library.geometry,
-            plans,
-            layouts: &self.plan.layouts,
+            plans: self.dispatches.plan.chunks(),
+            layouts: &self.dispatches.plan.layouts,
             buffers: &self.dispatches.buffers,
-            upload_bytes: offset_bytes
-                + plans.iter().map(|plan| plan.usage.upload_bytes()).sum::<u64>(),
+            shapes: &self.shapes,
+            upload_bytes,
         })
+    }
+
+    /// Counts a frame, and forgets the palettes that will not do for it.
+    fn start_frame(&mut self, frame: &Frame, outputs: Outputs) -> Progress {
+        let Some(progress) = self.frames.next() else {
+            // All that is remembered by a frame's serial number starts again.
+            self.frames = FrameCounter::default();
+            self.pages = Pages::new(&self.memory, outputs.previous_palettes);
+            self.heap = None;
+            return self.start_frame(frame, outputs);
+        };
+        let same_assets = self.library.as_ref().is_some_and(|it| it.holds(frame.assets()));
+        if self.pages.keeps_previous != outputs.previous_palettes
+            || !(same_assets || self.pages.shared.is_empty())
+        {
+            self.pages = Pages::new(&self.memory, outputs.previous_palettes);
+        }
+        if std::mem::replace(&mut self.outputs, outputs) != outputs {
+            self.pages.shared.forget_poses();
+        }
+        progress
     }
 
     fn variant(&mut self, frame: &Frame, given_palettes: bool, outputs: Outputs) -> Variant {

@@ -4,13 +4,13 @@ use std::num::NonZeroU64;
 
 use wgpu::{Buffer, BufferBinding};
 
-use super::batch_layout::{BatchLayout, Member};
+use super::batch_layout::BatchLayout;
+use super::group::{GroupShape, SHAPES_AN_ASSET};
 use super::kernel::Variant;
 use super::memory::Memory;
 use super::pages::MATRIX_BYTES;
-use super::plan::{ChunkPlan, FIRST_INSTANCE};
-use crate::asset::JointDetail;
-use crate::program::{Frame, Outputs, PackedInstance};
+use super::plan::{ChunkPlan, FIRST_INSTANCE, INSTANCE_WORDS};
+use crate::program::{Frame, Outputs};
 
 /// The buffers of one chunk.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +35,7 @@ pub struct Output<'a> {
     pub(super) plans: &'a [ChunkPlan],
     pub(super) layouts: &'a [BatchLayout],
     pub(super) buffers: &'a [ChunkBuffers],
+    pub(super) shapes: &'a [GroupShape],
     pub(super) upload_bytes: u64,
 }
 
@@ -77,7 +78,7 @@ impl<'a> Output<'a> {
 /// The structs named here are in [`SKINNING_WGSL`](super::SKINNING_WGSL).
 #[derive(Clone, Copy, Debug)]
 pub struct Chunk<'a> {
-    plan: &'a ChunkPlan,
+    pub(super) plan: &'a ChunkPlan,
     layouts: &'a [BatchLayout],
     pub(super) buffers: &'a ChunkBuffers,
     outputs: Outputs,
@@ -92,7 +93,7 @@ impl<'a> Chunk<'a> {
 
     /// For each of the frame's assets, which of [`instances`](Self::instances) are of it.
     pub fn asset_instances(&self) -> impl Iterator<Item = std::ops::Range<u32>> + use<'a> {
-        self.plan.counts.chunks(JointDetail::ALL.len()).scan(0, |next, details| {
+        self.plan.counts.chunks(SHAPES_AN_ASSET).scan(0, |next, details| {
             let first = *next;
             *next += details.iter().sum::<usize>() as u32;
             Some(first..*next)
@@ -101,18 +102,13 @@ impl<'a> Chunk<'a> {
 
     /// The slot of each of [`instances`](Self::instances).
     pub fn slots(&self) -> impl Iterator<Item = u32> + use<'a> {
-        self.members().map(|(member, _)| member.slot)
-    }
-
-    /// Its characters in order, each with its first skinned vertex.
-    pub(super) fn members(&self) -> impl Iterator<Item = (&'a Member, u32)> + use<'a> {
         let layouts = self.layouts;
-        self.plan.runs.iter().flat_map(|run| run.members(layouts))
+        self.plan.runs.iter().flat_map(|run| run.members(layouts)).map(|(member, _)| member.slot)
     }
 
     /// `array<ThrongInstance>`, sorted by asset. Each says where its results are in the other buffers.
     pub fn instances(&self) -> BufferBinding<'a> {
-        let size = NonZeroU64::new((self.len() * size_of::<PackedInstance>()) as u64);
+        let size = NonZeroU64::new((4 * self.len() * INSTANCE_WORDS) as u64);
         BufferBinding { buffer: &self.buffers.upload, offset: 4 * FIRST_INSTANCE as u64, size }
     }
 
@@ -128,7 +124,7 @@ impl<'a> Chunk<'a> {
     }
 
     /// Last frame's palettes at the same indices, if they were asked for. They equal this frame's
-    /// for a character that is held, new, in a new epoch, or was not in the last frame.
+    /// for a character that is held, at rest, shared, new, in a new epoch, or was not in the last frame.
     pub fn previous_palettes(&self) -> Option<BufferBinding<'a>> {
         let offset = self.buffers.previous * MATRIX_BYTES;
         self.outputs

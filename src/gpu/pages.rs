@@ -10,13 +10,16 @@ use wgpu::{Buffer, BufferUsages, CommandEncoder};
 
 use super::group::GroupShape;
 use super::memory::Memory;
+use super::shared::SharedPoses;
 use crate::error::{Error, Result};
+use crate::program::SharedSample;
 
 pub(super) const MATRIX_BYTES: u64 = 48;
 pub(super) const RECORD_BYTES: u64 = 32;
 /// This many matrices make a multiple of the strictest alignment of a binding.
 const ALIGNED_MATRICES: u64 = 16;
 
+/// Where one palette is, and the record of its bounds.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Allocation {
     pub page: u32,
@@ -24,14 +27,21 @@ pub(super) struct Allocation {
     pub record: u32,
 }
 
-/// Who last used a slot.
+impl Allocation {
+    /// The one that is `count` further on, in a row of palettes of this many `matrices`.
+    pub fn after(self, count: u32, matrices: u32) -> Self {
+        Self { palette: self.palette + count * matrices, record: self.record + count, ..self }
+    }
+}
+
+/// The character that last used a slot.
 #[derive(Debug, Default)]
 pub(super) struct SlotOwner {
     pub allocation: Allocation,
-    /// 0 if the slot has no allocation yet.
+    /// 0 if the slot has no palette of its own.
     matrices: u32,
     asset: u64,
-    /// The frame that it was last posed in, over its epoch then.
+    /// The frame that it was last posed in, in the high half, and its epoch then in the low.
     seen: AtomicU64,
 }
 
@@ -61,7 +71,8 @@ struct Page {
 #[derive(Debug, Default)]
 pub(super) struct Pages {
     pub keeps_previous: bool,
-    page_matrices: u64,
+    pub page_matrices: u64,
+    pub shared: SharedPoses,
     pages: Vec<Page>,
     owners: Vec<SlotOwner>,
     /// Allocations that were left, by their size.
@@ -74,15 +85,16 @@ impl Pages {
         Self { keeps_previous, page_matrices, ..Self::default() }
     }
 
-    /// The slot's owner, if it is of this shape's asset.
+    /// The slot's owner, if it has this shape's asset and the palette that the shape needs.
     #[inline]
     pub fn owner(&self, slot: u32, shape: &GroupShape) -> Option<&SlotOwner> {
-        self.owners.get(slot as usize).filter(|owner| owner.asset == shape.asset)
+        let owner = self.owners.get(slot as usize)?;
+        (owner.asset == shape.asset && owner.matrices == shape.own_matrices()).then_some(owner)
     }
 
-    /// Gives the slot to this shape's asset, with a allocation of its size.
+    /// Gives the slot to this shape's asset, with a palette if the shape has its own.
     pub fn assign(&mut self, slot: u32, shape: &GroupShape) -> Result<&SlotOwner> {
-        let (slot, matrices) = (slot as usize, shape.matrices);
+        let (slot, matrices) = (slot as usize, shape.own_matrices());
         if u64::from(matrices) > self.page_matrices {
             return Err(Error::Gpu(format!(
                 "one palette of {matrices} matrices is over the device's limit for a binding"
@@ -94,15 +106,28 @@ impl Pages {
             if had > 0 {
                 self.free.entry(had).or_default().push(allocation);
             }
-            let free = self.free.get_mut(&matrices).and_then(Vec::pop);
-            allocation = free.unwrap_or_else(|| self.build(matrices.into()));
+            if matrices > 0 {
+                let free = self.free.get_mut(&matrices).and_then(Vec::pop);
+                allocation = free.unwrap_or_else(|| self.allocate(1, matrices));
+            }
         }
         let owner = &mut self.owners[slot];
         (owner.allocation, owner.matrices, owner.asset) = (allocation, matrices, shape.asset);
         Ok(owner)
     }
 
-    fn build(&mut self, matrices: u64) -> Allocation {
+    /// The first of a clip's shared palettes, which are allocated if they have not been.
+    pub fn share(&mut self, asset: u32, sample: SharedSample, shape: &GroupShape) -> Allocation {
+        self.shared.find(asset, sample.clip).unwrap_or_else(|| {
+            let first = self.allocate(u64::from(sample.last_pose) + 1, shape.matrices);
+            self.shared.insert(asset, sample.clip, first);
+            first
+        })
+    }
+
+    /// Makes room at the end for a row of palettes, and returns the first.
+    fn allocate(&mut self, palettes: u64, matrices_each: u32) -> Allocation {
+        let matrices = palettes * u64::from(matrices_each);
         if self.pages.last().is_none_or(|page| page.matrices + matrices > self.page_matrices) {
             self.pages.push(Page::default());
         }
@@ -113,7 +138,8 @@ impl Pages {
             palette: page.matrices as u32,
             record: page.allocations as u32,
         };
-        (page.matrices, page.allocations) = (page.matrices + matrices, page.allocations + 1);
+        page.matrices += matrices;
+        page.allocations += palettes;
         allocation
     }
 
@@ -139,6 +165,7 @@ impl Pages {
             ];
             if old.iter().zip(new).any(|(old, new)| old.as_ref() != Some(new)) {
                 page.replace(memory, encoder, old)?;
+                self.shared.forget_poses();
             }
         }
         Ok(())
@@ -157,8 +184,8 @@ impl Pages {
 }
 
 impl Page {
-    /// Copies into grown buffers. Records vouch for palettes, so they start afresh along with
-    /// them: if the encoder is discarded, nothing claims to be held.
+    /// Copies into grown buffers. A record says which held pose its palette has, so records are
+    /// replaced whenever palettes are: if the encoder is discarded, both are blank.
     fn replace(
         &mut self,
         memory: &Memory,

@@ -3,13 +3,16 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
+use wgpu::BufferBindingType::{self, Storage, Uniform};
 use wgpu::{BindGroupLayout, ComputePipeline, Device, ErrorFilter};
 
-use super::kernel::Variant;
+use super::kernel::{EXPANSION, Variant};
 use super::memory::caught;
 use crate::error::{Error, Result};
 
 const LABEL: Option<&str> = Some("throng kernel");
+const READ: BufferBindingType = Storage { read_only: true };
+const WRITTEN: BufferBindingType = Storage { read_only: false };
 
 /// The work of compiling a kernel that can pose any frame of any kinds. It can run on any thread.
 ///
@@ -69,6 +72,8 @@ impl Cache {
 #[derive(Debug)]
 pub(super) struct Pipelines {
     cache: Arc<Cache>,
+    pub expansion: ComputePipeline,
+    pub expansion_layout: BindGroupLayout,
     /// Whether the host has asked that `encode` not wait for the compiler.
     compiles_ahead: bool,
     /// The latest variant that was compiled in the background, and the thread that does so.
@@ -76,10 +81,17 @@ pub(super) struct Pipelines {
 }
 
 impl Pipelines {
-    pub fn new(device: &Device) -> Self {
-        let layout = storage_layout(device, 4, 4);
+    pub fn new(device: &Device) -> Result<Self> {
+        let layout = layout_of(device, &[&[READ; 4][..], &[WRITTEN; 4], &[Uniform]].concat());
         let cache = Cache { device: device.clone(), layout, kernels: Mutex::default() };
-        Self { cache: Arc::new(cache), compiles_ahead: false, background: None }
+        let expansion_layout = layout_of(device, &[READ, WRITTEN, WRITTEN]);
+        Ok(Self {
+            cache: Arc::new(cache),
+            expansion: compile(device, &expansion_layout, EXPANSION.into())?,
+            expansion_layout,
+            compiles_ahead: false,
+            background: None,
+        })
     }
 
     pub fn layout(&self) -> &BindGroupLayout {
@@ -127,22 +139,15 @@ impl Drop for Pipelines {
     }
 }
 
-/// A layout of storage buffers that are read, then some that are written, then one uniform buffer.
-pub(super) fn storage_layout(device: &Device, read: u32, written: u32) -> BindGroupLayout {
-    let entry = |binding: u32| wgpu::BindGroupLayoutEntry {
+/// A layout of buffers, numbered from 0.
+fn layout_of(device: &Device, buffers: &[BufferBindingType]) -> BindGroupLayout {
+    let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry {
         binding,
         visibility: wgpu::ShaderStages::COMPUTE,
-        ty: wgpu::BindingType::Buffer {
-            ty: match binding < read + written {
-                true => wgpu::BufferBindingType::Storage { read_only: binding < read },
-                false => wgpu::BufferBindingType::Uniform,
-            },
-            has_dynamic_offset: false,
-            min_binding_size: None,
-        },
+        ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
         count: None,
     };
-    let entries: Vec<_> = (0..=read + written).map(entry).collect();
+    let entries: Vec<_> = (0..).zip(buffers).map(entry).collect();
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
         label: LABEL,
         entries: &entries,
@@ -150,11 +155,7 @@ pub(super) fn storage_layout(device: &Device, read: u32, written: u32) -> BindGr
 }
 
 /// Compiles WGSL that has one entry point. Outside an error scope, wgpu would panic on a failure.
-pub(super) fn compile(
-    device: &Device,
-    layout: &BindGroupLayout,
-    source: String,
-) -> Result<ComputePipeline> {
+fn compile(device: &Device, layout: &BindGroupLayout, source: String) -> Result<ComputePipeline> {
     let scopes = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory]
         .map(|filter| device.push_error_scope(filter));
     let source = wgpu::ShaderSource::Wgsl(source.into());
@@ -195,7 +196,7 @@ mod tests {
         let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
         let (device, _queue) =
             pollster::block_on(adapter.request_device(&Default::default())).unwrap();
-        let layout = storage_layout(&device, 1, 1);
+        let layout = layout_of(&device, &[READ]);
         for (source, reason) in [
             ("@compute @workgroup_size(1) fn main() { missing(); }", "missing"),
             ("@compute @workgroup_size(4096) fn main() {}", "4096"),

@@ -4,39 +4,55 @@ use rayon::prelude::*;
 
 use super::batch_layout::{BatchLayout, Member, Run};
 use super::group::GroupShape;
+use super::heap::RecordHeap;
 use super::inputs::{Inputs, is_worth_sharing};
 use super::pages::Pages;
-use crate::asset::packed::words_in;
 use crate::cpu::SkinnedVertex;
 use crate::error::{Error, Result};
-use crate::program::PackedInstance;
 
 /// The word at which a chunk's instances start, so that they can be bound alone.
 pub(super) const FIRST_INSTANCE: usize = 64;
+pub(super) const INSTANCE_WORDS: usize = 20;
 pub(super) const GROUP_WORDS: usize = 3;
+pub(super) const RUN_WORDS: usize = 9;
 
-/// How much of each limited thing a chunk uses.
+/// How much of each limited thing a chunk uses. `upload.rs` shows the order of its buffer's parts.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Usage {
     pub characters: u64,
     pub groups: u64,
+    pub runs: u64,
     pub program_words: u64,
+    pub stream_words: u64,
     pub vertices: u64,
     pub cells: u64,
 }
 
 impl Usage {
-    /// The word at which its groups start.
-    pub fn first_group(&self) -> u64 {
-        FIRST_INSTANCE as u64 + self.characters * words_in::<PackedInstance>() as u64
+    /// The word at which its programs start.
+    pub fn first_program(&self) -> u64 {
+        FIRST_INSTANCE as u64 + self.characters * INSTANCE_WORDS as u64
     }
 
-    pub fn first_program(&self) -> u64 {
+    pub fn first_group(&self) -> u64 {
+        self.first_program() + self.program_words
+    }
+
+    pub fn first_run(&self) -> u64 {
         self.first_group() + self.groups * GROUP_WORDS as u64
     }
 
+    pub fn first_stream(&self) -> u64 {
+        self.first_run() + self.runs * RUN_WORDS as u64
+    }
+
+    pub fn buffer_bytes(&self) -> u64 {
+        4 * (self.first_stream() + self.stream_words)
+    }
+
+    /// Of its header, and of all from its groups on.
     pub fn upload_bytes(&self) -> u64 {
-        4 * (self.first_program() + self.program_words)
+        self.buffer_bytes() - 4 * (self.first_group() - FIRST_INSTANCE as u64)
     }
 
     pub fn vertex_bytes(&self) -> u64 {
@@ -46,11 +62,13 @@ impl Usage {
     /// With a run added to the `alike` characters that it already has of that shape.
     fn with(&self, run: &Run, shape: &GroupShape, alike: usize) -> Self {
         let count = run.members.len();
-        let groups = (alike + count).div_ceil(shape.members) - alike.div_ceil(shape.members);
+        let groups = shape.groups_for(alike + count) - shape.groups_for(alike);
         Self {
             characters: self.characters + count as u64,
             groups: self.groups + groups as u64,
-            program_words: self.program_words + run.words,
+            runs: self.runs + 1,
+            program_words: self.program_words + run.program_words,
+            stream_words: self.stream_words + count as u64 + run.entry_words + run.record_words,
             vertices: self.vertices + count as u64 * shape.vertices,
             cells: self.cells + count as u64 * shape.cells,
         }
@@ -58,8 +76,8 @@ impl Usage {
 
     fn fits(&self, inputs: &Inputs) -> bool {
         let scratch_bytes = self.cells * inputs.variant.scratch_joint_bytes();
-        self.upload_bytes().max(self.vertex_bytes()).max(scratch_bytes) <= inputs.binding_bytes
-            && self.groups <= inputs.most_groups
+        self.buffer_bytes().max(self.vertex_bytes()).max(scratch_bytes) <= inputs.binding_bytes
+            && self.groups.max(self.runs) <= inputs.most_groups
     }
 }
 
@@ -121,21 +139,28 @@ impl Plan {
         &self.chunks.plans[..self.chunks.used]
     }
 
-    pub fn make(&mut self, inputs: &Inputs, pages: &mut Pages) -> Result<()> {
+    pub fn make(
+        &mut self,
+        inputs: &Inputs,
+        pages: &mut Pages,
+        heap: &mut RecordHeap,
+    ) -> Result<()> {
         let batches = inputs.frame.batches().len();
         self.layouts.resize_with(self.layouts.len().max(batches), BatchLayout::default);
         let layouts = &mut self.layouts[..batches];
-        let take = |(batch, layout): (usize, &mut BatchLayout)| layout.take(inputs, pages, batch);
+        let start = |(batch, layout): (usize, &mut BatchLayout)| {
+            layout.start(inputs, pages, heap.id, batch)
+        };
         match is_worth_sharing(inputs.frame.len() as u64) {
-            true => layouts.par_iter_mut().enumerate().try_for_each(take)?,
-            false => layouts.iter_mut().enumerate().try_for_each(take)?,
+            true => layouts.par_iter_mut().enumerate().try_for_each(start)?,
+            false => layouts.iter_mut().enumerate().try_for_each(start)?,
         }
 
         let (chunks, mut first) = (&mut self.chunks, 0);
         chunks.used = 0;
         chunks.filling.clear();
         for layout in layouts {
-            layout.allocate(inputs, pages)?;
+            layout.finish(inputs, pages, heap)?;
             (layout.first, first) = (first, first + layout.members.len());
             layout.runs.iter().try_for_each(|run| chunks.admit(inputs, layout, run.clone()))?;
         }

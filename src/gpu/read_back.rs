@@ -7,7 +7,6 @@ use glam::Vec3;
 use wgpu::{Buffer, BufferUsages, CommandEncoder};
 
 use super::Output;
-use super::batch_layout::Member;
 use super::pages::{MATRIX_BYTES, RECORD_BYTES};
 use crate::cpu::{Poses, SkinnedVertex};
 use crate::error::{Error, Result};
@@ -39,13 +38,15 @@ impl Output<'_> {
                         sources.len() - 1
                     })
                 });
-            let place = |(member, vertices): (&Member, u32)| {
-                (
-                    member.slot,
-                    ([member.allocation.palette, member.allocation.record, vertices], copies),
-                )
-            };
-            places.extend(chunk.members().map(place));
+            for placed in &chunk.plan.runs {
+                let (shape, batch) = (&self.shapes[placed.run.shape], placed.run.batch);
+                for (member, vertices) in placed.members(self.layouts) {
+                    let entry = &self.frame.batches()[batch].entries[member.index as usize];
+                    let pose = if shape.is_shared { entry.age as u32 } else { 0 };
+                    let own = member.allocation.after(pose, shape.matrices);
+                    places.insert(member.slot, ([own.palette, own.record, vertices], copies));
+                }
+            }
         }
         let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
         let copies = sources
@@ -93,9 +94,11 @@ impl ReadBack {
         let views: Vec<_> = views.collect::<Result<_>>()?;
         let mut poses = Poses::default();
         let (places, mut results) = poses.lay_out(&self.frame, self.outputs)?;
-        for (place, instance) in places.iter().zip(self.frame.instances()) {
-            let (own, (starts, copies)) =
-                (results.split_off(std::slice::from_ref(place)), self.places[&instance.slot]);
+        for place in places {
+            let batch = &self.frame.batches()[place.batch as usize];
+            let (_, record) = batch.character(place.index as usize);
+            let (starts, copies) = self.places[&record.header.slot];
+            let own = results.split_off(std::slice::from_ref(place));
             let fill = |copy: usize, stride: u64, bytes: &mut [u8]| {
                 bytes.copy_from_slice(
                     &views[copies[copy]][(u64::from(starts[copy]) * stride) as usize..]

@@ -10,7 +10,7 @@ use wgpu::{Buffer, CommandEncoder};
 
 use super::memory::Memory;
 use crate::error::Result;
-use crate::program::{Frame, InertialOffsets};
+use crate::program::{Batch, Frame, InertialOffsets};
 
 #[derive(Debug)]
 struct Entry {
@@ -157,7 +157,7 @@ impl ResidentCache {
 }
 
 fn used_offsets(frame: &Frame) -> impl Iterator<Item = &Arc<InertialOffsets>> {
-    frame.batches().iter().flat_map(|batch| &batch.offsets).map(|used| &used.offsets)
+    frame.batches().iter().flat_map(Batch::used_offsets)
 }
 
 fn offset_bytes(frame: &Frame) -> u64 {

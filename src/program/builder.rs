@@ -108,6 +108,8 @@ impl<'a> ProgramBuilder<'a> {
     #[inline]
     pub(super) fn new(program: &'a mut Program, asset: &'a Asset) -> Self {
         program.words.clear();
+        program.motions.clear();
+        program.shared = None;
         program.morph_stack.begin(asset);
         program.offsets = None;
         (program.asset, program.length) = (0, 0);
@@ -169,12 +171,10 @@ impl<'a> ProgramBuilder<'a> {
         if !valid {
             return;
         }
-        self.push(Head::FROM_SAMPLES, count);
-        let share = total.recip();
-        for sample in samples.iter().filter(|sample| sample.weight > 0.0) {
-            self.operands(&[pack(self.asset, sample, share)]);
-        }
-        self.program.morph_stack.push_mix(self.asset, samples, share);
+        self.push_samples(
+            samples.iter().copied().filter(|sample| sample.weight > 0.0),
+            total.recip(),
+        );
     }
 
     /// The same for a compiled graph's samples, whose weights sum to about 1.
@@ -187,7 +187,21 @@ impl<'a> ProgramBuilder<'a> {
         }
         self.push(Head::FROM_SAMPLES, N);
         self.operands(&packed);
-        self.program.morph_stack.push_mix(self.asset, &samples, share);
+        self.program.morph_stack.push_mix(self.asset, samples.into_iter(), share);
+    }
+
+    /// Pushes the mix of at least one sample. `share` scales their weights to sum to 1.
+    #[inline(always)]
+    pub(super) fn push_samples(
+        &mut self,
+        samples: impl Iterator<Item = Sample> + Clone,
+        share: f32,
+    ) {
+        self.push(Head::FROM_SAMPLES, samples.clone().count());
+        for sample in samples.clone() {
+            self.operands(&[pack(self.asset, &sample, share)]);
+        }
+        self.program.morph_stack.push_mix(self.asset, samples, share);
     }
 
     /// Pops the top pose and blends it onto the one below.
@@ -204,9 +218,10 @@ impl<'a> ProgramBuilder<'a> {
         }
     }
 
-    /// The same for a compiled graph, which always has two poses and its own masks.
+    /// The same for a compiled graph, which always has two poses and its own masks. Returns the
+    /// word that has its weight.
     #[inline(always)]
-    pub(crate) fn blend_unchecked(&mut self, blend: Blend) {
+    pub(crate) fn blend_unchecked(&mut self, blend: Blend) -> usize {
         let weight = if blend.weight > 0.0 { blend.weight.clamp(0.0, 1.0) } else { 0.0 };
         let blend = Blend { weight, ..blend };
         let start = self.open_push.take().unwrap_or_else(|| {
@@ -224,6 +239,7 @@ impl<'a> ProgramBuilder<'a> {
         self.program.words[start + 1] = blend.weight.to_bits();
         self.depth -= 1;
         self.program.morph_stack.blend(blend);
+        start + 1
     }
 
     /// Ends the program, which must have left exactly one pose.
@@ -246,6 +262,7 @@ impl<'a> ProgramBuilder<'a> {
         if let Some(mistake) = self.mistake {
             (self.program.length, self.program.offsets) = (0, None);
             self.program.words.clear();
+            self.program.motions.clear();
             return Err(Error::Program(mistake.into()));
         }
         self.program.asset = self.asset.id;

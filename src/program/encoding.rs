@@ -1,4 +1,4 @@
-//! Instructions as words, and their decoder. `shaders/program.wgsl` reads the same words.
+//! Instructions as words, and their decoder. `shaders/encoding.wgsl` describes the same words.
 //!
 //! Every instruction is a [`Head`] and then its operands:
 //!

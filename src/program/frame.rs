@@ -2,91 +2,9 @@
 
 use std::sync::Arc;
 
-use bytemuck::Zeroable;
-
-use super::encoding::{ActiveMorphs, Instructions, digest};
-use super::{Character, HeightField, InertialOffsets, Instance, Needs, PackedInstance, Program};
+use super::encoding::{ActiveMorphs, Instructions};
+use super::{Batch, Character, HeightField, Instance, RecordHeader, motion};
 use crate::asset::Asset;
-use crate::error::{Error, Result};
-use crate::limits;
-
-/// Inertial offsets that one program of a batch reads.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct UsedOffsets {
-    /// The word of the batch that names them.
-    pub word: usize,
-    pub offsets: Arc<InertialOffsets>,
-}
-
-/// A share of a frame's characters, which one thread fills.
-#[derive(Clone, Debug, Default)]
-pub struct Batch {
-    asset_ids: Vec<u64>,
-    pub(crate) instances: Vec<PackedInstance>,
-    pub(crate) epochs: Vec<u32>,
-    pub(crate) words: Vec<u32>,
-    pub(crate) offsets: Vec<UsedOffsets>,
-    pub(crate) needs: Needs,
-}
-
-impl Batch {
-    /// Adds a character, with a copy of its finished program.
-    #[inline]
-    pub fn push(&mut self, instance: &Instance, program: &Program) -> Result<()> {
-        if self.asset_ids.get(instance.asset) != Some(&program.asset) {
-            return Err(Program::unfit());
-        }
-        if !instance.placement.is_valid() || instance.slot as usize >= limits::CHARACTERS {
-            return Err(refusal(instance));
-        }
-        let detail = instance.detail.min(program.least_detail);
-        // On the ground the same program gives another pose wherever the character goes.
-        let held = instance.held && !program.reads_ground;
-        let stamp =
-            || (digest(&program.words) ^ program.asset << 3 ^ (detail as u64) << 1) as u32 | 1;
-        if let Some((word, offsets)) = &program.offsets {
-            self.offsets
-                .push(UsedOffsets { word: self.words.len() + word, offsets: Arc::clone(offsets) });
-        }
-        self.instances.push(PackedInstance {
-            position: instance.placement.position,
-            scale: instance.placement.scale,
-            rotation: instance.placement.rotation.to_array(),
-            hidden_parts: [instance.hidden_parts as u32, (instance.hidden_parts >> 32) as u32],
-            tint: u32::from_le_bytes(instance.tint),
-            asset: instance.asset as u32,
-            slot: instance.slot,
-            program: self.words.len() as u32,
-            lengths: (program.length | (program.words.len() - program.length) << 16) as u32,
-            flags: detail as u32
-                | (u32::from(program.shears) * PackedInstance::SHEARS)
-                | program.rounds.packed() << PackedInstance::ROUNDS_SHIFT,
-            stamp: if held { stamp() } else { 0 },
-            ..Zeroable::zeroed()
-        });
-        self.epochs.push(instance.epoch);
-        self.words.extend_from_slice(&program.words);
-        self.needs = self.needs.union(program.needs);
-        Ok(())
-    }
-
-    /// Which of its offsets the program in `words` reads, if any.
-    #[inline]
-    pub(crate) fn offsets_in(&self, words: std::ops::Range<usize>) -> Option<usize> {
-        let first = self.offsets.partition_point(|used| used.word < words.start);
-        self.offsets.get(first).is_some_and(|used| used.word < words.end).then_some(first)
-    }
-}
-
-#[cold]
-fn refusal(instance: &Instance) -> Error {
-    let (slot, limit) = (instance.slot, limits::CHARACTERS);
-    Error::Argument(if slot as usize >= limit {
-        format!("slot {slot} is over the limit of {limit} characters")
-    } else {
-        format!("slot {slot} needs a finite placement with a unit rotation and a positive scale")
-    })
-}
 
 /// Everything that a pose depends on, for every character to be posed.
 ///
@@ -124,20 +42,35 @@ impl Frame {
 
     /// Empties it, and returns `batches` batches to fill, in parallel if need be.
     pub fn begin(&mut self, assets: &[Arc<Asset>], batches: usize) -> &mut [Batch] {
+        let batches = self.begin_kept(assets, batches);
+        batches.iter_mut().for_each(Batch::forget);
+        batches
+    }
+
+    /// The same, but each batch keeps its records for its owner to use again.
+    pub(crate) fn begin_kept(&mut self, assets: &[Arc<Asset>], batches: usize) -> &mut [Batch] {
         self.assets.clear();
         self.assets.extend_from_slice(assets);
         self.batches.resize_with(batches.max(self.batches.len()), Batch::default);
-        for batch in &mut self.batches {
-            batch.asset_ids.clear();
-            batch.asset_ids.extend(assets.iter().map(|asset| asset.id));
-            batch.instances.clear();
-            batch.epochs.clear();
-            batch.words.clear();
-            batch.offsets.clear();
-            batch.needs = Needs::default();
-        }
         self.used = batches;
-        &mut self.batches[..batches]
+        let batches = &mut self.batches[..batches];
+        batches.iter_mut().for_each(|batch| batch.begin(assets));
+        batches
+    }
+
+    /// Adds to its first batch a character for each pose of a shared program.
+    #[cfg(feature = "gpu")]
+    pub(crate) fn push_shared_poses(
+        &mut self,
+        instance: &Instance,
+        program: &super::Program,
+    ) -> crate::Result<()> {
+        let batch = &mut self.batches[0];
+        batch.push(instance, program)?;
+        let first = batch.entries[batch.entries.len() - 1];
+        let poses = 1..=program.shared.map_or(0, |shared| shared.last_pose);
+        batch.entries.extend(poses.map(|pose| super::Entry { age: pose.into(), ..first }));
+        Ok(())
     }
 
     /// Sets the terrain that IK reads, for this frame and those after it.
@@ -157,7 +90,7 @@ impl Frame {
 
     /// How many characters it poses.
     pub fn len(&self) -> usize {
-        self.batches().iter().map(|batch| batch.instances.len()).sum()
+        self.batches().iter().map(|batch| batch.entries.len()).sum()
     }
 
     /// Whether it poses nobody.
@@ -167,24 +100,16 @@ impl Frame {
 
     /// Its characters, in the order that the CPU evaluator's results follow.
     pub fn instances(&self) -> impl Iterator<Item = Instance> {
-        let packed =
-            self.batches().iter().flat_map(|batch| batch.instances.iter().zip(&batch.epochs));
-        packed.map(|(packed, &epoch)| packed.unpack(epoch))
+        let characters = self.batches().iter().flat_map(Batch::characters);
+        characters.map(|(entry, record)| record.instance(entry))
     }
 
     /// Drops the characters that `keep` refuses. It is asked in the order of [`instances`](Self::instances).
     pub fn retain(&mut self, mut keep: impl FnMut(&Instance) -> bool) {
         for batch in &mut self.batches[..self.used] {
-            let mut kept = 0;
-            for index in 0..batch.instances.len() {
-                if keep(&batch.instances[index].unpack(batch.epochs[index])) {
-                    (batch.instances[kept], batch.epochs[kept]) =
-                        (batch.instances[index], batch.epochs[index]);
-                    kept += 1;
-                }
-            }
-            batch.instances.truncate(kept);
-            batch.epochs.truncate(kept);
+            batch
+                .entries
+                .retain(|entry| keep(&batch.records[entry.record as usize].instance(entry)));
         }
     }
 
@@ -192,33 +117,64 @@ impl Frame {
         &self.batches[..self.used]
     }
 
+    /// One of a batch's characters at the frame's time. A program that moves is copied to `scratch`.
     #[inline]
-    pub(crate) fn character<'a>(&'a self, batch: &'a Batch, index: usize) -> Character<'a> {
-        let instance = &batch.instances[index];
-        let words = instance.words();
-        let (instructions, morphs) =
-            batch.words[words.clone()].split_at(instance.instruction_words());
+    pub(crate) fn character<'a>(
+        &'a self,
+        batch: &'a Batch,
+        index: usize,
+        scratch: &'a mut Vec<u32>,
+    ) -> Character<'a> {
+        let (entry, record) = batch.character(index);
+        let words = self.program_words(batch, index, scratch);
+        let (instructions, morphs) = words.split_at(record.instruction_words());
         Character {
-            asset: &self.assets[instance.asset as usize],
+            asset: &self.assets[record.asset as usize],
             instructions: Instructions::new(instructions),
             morphs: ActiveMorphs::new(morphs),
-            offsets: batch.offsets_in(words).map(|used| &*batch.offsets[used].offsets),
-            placement: instance.placement(),
+            offsets: record.offsets.as_ref().map(|(_, offsets)| &**offsets),
+            placement: entry.placement(),
             ground: self.ground.as_deref(),
-            detail: instance.detail(),
-            shears: instance.flags & PackedInstance::SHEARS != 0,
+            detail: record.detail(),
+            shears: record.header.flags & RecordHeader::SHEARS != 0,
             wanted: None,
         }
+    }
+
+    /// A character's instructions and morph targets at the frame's time.
+    #[inline]
+    fn program_words<'a>(
+        &'a self,
+        batch: &'a Batch,
+        index: usize,
+        scratch: &'a mut Vec<u32>,
+    ) -> &'a [u32] {
+        let (entry, record) = batch.character(index);
+        let (words, motions) = batch.words[record.words()].split_at(record.program_words());
+        if motions.is_empty() {
+            return words;
+        }
+        scratch.clear();
+        scratch.extend_from_slice(words);
+        let asset = &self.assets[record.asset as usize];
+        let offsets = record.offsets.as_ref().map(|(_, offsets)| &**offsets);
+        let instructions = &mut scratch[..record.instruction_words()];
+        motion::apply(asset, offsets, motions, entry.age, instructions);
+        scratch
     }
 }
 
 impl PartialEq for Frame {
     fn eq(&self, other: &Self) -> bool {
-        fn programs(frame: &Frame) -> impl Iterator<Item = &u32> {
-            frame.batches().iter().flat_map(|batch| {
-                batch.instances.iter().flat_map(|instance| &batch.words[instance.words()])
-            })
+        fn characters(frame: &Frame) -> impl Iterator<Item = (&Batch, usize)> {
+            let batches = frame.batches().iter();
+            batches.flat_map(|batch| (0..batch.entries.len()).map(move |index| (batch, index)))
         }
-        self.instances().eq(other.instances()) && programs(self).eq(programs(other))
+        let (mut mine, mut theirs) = (Vec::new(), Vec::new());
+        self.instances().eq(other.instances())
+            && characters(self).zip(characters(other)).all(|(a, b)| {
+                self.program_words(a.0, a.1, &mut mine)
+                    == other.program_words(b.0, b.1, &mut theirs)
+            })
     }
 }

@@ -114,3 +114,12 @@ impl InertialOffsets {
         }
     }
 }
+
+/// How much of an offset and of its rate is left `elapsed` seconds after a switch. It is the Hermite
+/// basis for an end where both are 0.
+pub(super) fn decay_weights(elapsed: f32, duration: f32) -> [f32; 2] {
+    let elapsed = elapsed.min(duration);
+    let done = elapsed / duration;
+    let left = (1.0 - done) * (1.0 - done);
+    [left * (1.0 + 2.0 * done), left * elapsed]
+}

@@ -1,7 +1,4 @@
-//! One character of a frame: as a host describes it, as shaders read it, and as the CPU does.
-
-use bytemuck::{Pod, Zeroable};
-use glam::{Quat, Vec3};
+//! One character of a frame: as a host describes it, and as the CPU poses it.
 
 use super::encoding::{ActiveMorphs, Instructions};
 use super::{HeightField, InertialOffsets, Program};
@@ -72,73 +69,6 @@ impl Instance {
             hidden_parts: 0,
             detail: JointDetail::Full,
             held: false,
-        }
-    }
-}
-
-/// An instance as shaders read it. A GPU evaluator fills in where its results go.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct PackedInstance {
-    pub position: Vec3,
-    pub scale: f32,
-    pub rotation: [f32; 4],
-    pub hidden_parts: [u32; 2],
-    pub tint: u32,
-    pub asset: u32,
-    pub palette: u32,
-    pub bounds: u32,
-    pub vertices: u32,
-    pub slot: u32,
-    /// Where its program starts: in its batch, and on the GPU in its chunk.
-    pub program: u32,
-    /// The words of its instructions in the low half, and those of its morph targets in the high.
-    pub lengths: u32,
-    /// A [`JointDetail`] in the low bits, then the constants below.
-    pub flags: u32,
-    /// A digest of a held program, and otherwise 0.
-    pub stamp: u32,
-}
-
-impl PackedInstance {
-    pub const DETAIL: u32 = 3;
-    /// Its normals need cofactors.
-    pub const SHEARS: u32 = 4;
-    /// The packed [`Rounds`](super::Rounds) of its program are in the bits from here up.
-    pub const ROUNDS_SHIFT: u32 = 8;
-
-    pub fn detail(&self) -> JointDetail {
-        JointDetail::ALL[(self.flags & Self::DETAIL) as usize]
-    }
-
-    pub fn placement(&self) -> Placement {
-        Placement {
-            position: self.position,
-            rotation: Quat::from_array(self.rotation),
-            scale: self.scale,
-        }
-    }
-
-    pub fn instruction_words(&self) -> usize {
-        (self.lengths & 0xffff) as usize
-    }
-
-    /// Its program's words in its batch.
-    pub fn words(&self) -> std::ops::Range<usize> {
-        let start = self.program as usize;
-        start..start + self.instruction_words() + (self.lengths >> 16) as usize
-    }
-
-    pub fn unpack(&self, epoch: u32) -> Instance {
-        Instance {
-            slot: self.slot,
-            epoch,
-            asset: self.asset as usize,
-            placement: self.placement(),
-            tint: self.tint.to_le_bytes(),
-            hidden_parts: u64::from(self.hidden_parts[0]) | u64::from(self.hidden_parts[1]) << 32,
-            detail: self.detail(),
-            held: self.stamp != 0,
         }
     }
 }

@@ -12,6 +12,7 @@
 //! add x0.50                                  one, which is the result
 //! ```
 
+mod batch;
 mod builder;
 mod display;
 pub(crate) mod encoding;
@@ -20,20 +21,24 @@ mod ground;
 mod inertia;
 mod instance;
 mod morphs;
+mod motion;
+mod shared;
 mod steps;
 mod strides;
 
 use std::sync::Arc;
 
+pub use batch::Batch;
+pub(crate) use batch::{Entry, Record, RecordHeader, new_owner};
 pub use builder::{Blend, BlendMode, ProgramBuilder, Sample};
-#[cfg(feature = "gpu")]
-pub(crate) use frame::UsedOffsets;
-pub use frame::{Batch, Frame};
+pub use frame::Frame;
 pub use ground::{HeightField, Plane};
 pub use inertia::InertialOffsets;
 pub(crate) use inertia::OFFSET_PLANES;
-pub(crate) use instance::{Character, PackedInstance};
+pub(crate) use instance::Character;
 pub use instance::{Instance, Outputs};
+pub(crate) use motion::{Easing, MotionHead, MovingSample, Ramp};
+pub(crate) use shared::SharedSample;
 pub use steps::{Footing, Ground};
 pub(crate) use strides::mixed_strides;
 
@@ -52,6 +57,10 @@ pub struct Program {
     pub(crate) words: Vec<u32>,
     /// How many of `words` are instructions.
     pub(crate) length: usize,
+    /// How its operands change with its age.
+    pub(crate) motions: Vec<u32>,
+    /// The clip that it shows, if it is one whose poses are shared.
+    pub(crate) shared: Option<SharedSample>,
     pub(crate) needs: Needs,
     pub(crate) rounds: Rounds,
     /// The lowest detail that still poses every joint that its steps name.

@@ -22,15 +22,23 @@ pub(super) struct MorphStack {
     stack: Vec<Weight>,
     /// What is added on top, for each target.
     added: Vec<f32>,
+    /// Whether a clip that was sampled keys any weight.
+    pub is_keyed: bool,
 }
 
 impl MorphStack {
     #[inline]
     pub fn begin(&mut self, asset: &Asset) {
         self.width = if asset.keys_morphs { asset.morph_targets().len() } else { 0 };
+        self.is_keyed = false;
         self.stack.clear();
         self.added.clear();
         self.added.resize(asset.morph_targets().len(), 0.0);
+    }
+
+    /// Leaves every target at its rest weight, whatever the clips key.
+    pub fn ignore_keys(&mut self) {
+        self.width = 0;
     }
 
     pub fn push_unkeyed(&mut self, asset: &Asset, additive: bool) {
@@ -47,18 +55,20 @@ impl MorphStack {
 
     /// `share` scales the samples' weights to sum to 1.
     #[inline(always)]
-    pub fn push_mix(&mut self, asset: &Asset, samples: &[Sample], share: f32) {
+    pub fn push_mix(&mut self, asset: &Asset, samples: impl Iterator<Item = Sample>, share: f32) {
         if self.width > 0 {
             self.push_keyed(asset, samples, share);
         }
     }
 
-    fn push_keyed(&mut self, asset: &Asset, samples: &[Sample], share: f32) {
-        let (top, additive) =
-            (self.stack.len(), asset.own_clip(samples[0].clip).additive().is_some());
+    fn push_keyed(&mut self, asset: &Asset, samples: impl Iterator<Item = Sample>, share: f32) {
+        let (top, mut samples) = (self.stack.len(), samples.peekable());
+        let additive =
+            samples.peek().is_some_and(|it| asset.own_clip(it.clip).additive().is_some());
         self.push_unkeyed(asset, additive);
         for sample in samples {
             for (target, value) in asset.own_clip(sample.clip).morph_weights(sample.time) {
+                self.is_keyed = true;
                 let unkeyed =
                     if additive { 0.0 } else { asset.morph_targets()[target].rest_weight };
                 self.stack[top + target].value += (value - unkeyed) * sample.weight * share;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 
 use super::encoding::{Head, Instructions, PackedDecay, PackedFooting, PackedOverride, PackedTurn};
+use super::inertia::decay_weights;
 use super::{InertialOffsets, Needs, Plane, ProgramBuilder, mixed_strides};
 use crate::asset::{JointId, LegsId, Space};
 use crate::math::{Transform, is_rotation};
@@ -60,11 +61,8 @@ impl ProgramBuilder<'_> {
             if offsets.scales {
                 self.program.needs.features |= Needs::SCALES;
             }
-            // The Hermite basis, for an end where offset and rate are both 0.
-            let done = elapsed / offsets.duration();
-            let left = (1.0 - done) * (1.0 - done);
             self.program.offsets = Some((self.program.words.len(), Arc::clone(offsets)));
-            let (offset_weight, rate_weight) = (left * (1.0 + 2.0 * done), left * elapsed);
+            let [offset_weight, rate_weight] = decay_weights(elapsed, offsets.duration());
             self.operands(&[PackedDecay {
                 offsets: offsets.digest as u32,
                 offset_weight,
@@ -179,7 +177,12 @@ impl ProgramBuilder<'_> {
             let instructions = Instructions::new(&self.program.words[..written]);
             let strides = mixed_strides(self.asset, [leg, leg + count - 1], instructions, offsets);
             let shifts = strides.map(|stride| heading * heading.dot(stride.shift(stretch)));
-            self.operands(&shifts[..count]);
+            for (leg, shift) in (leg..).zip(&shifts[..count]) {
+                if self.program.moves() {
+                    self.add_stride_motion(self.program.words.len(), leg, stretch, heading);
+                }
+                self.operands(&[*shift]);
+            }
         }
     }
 

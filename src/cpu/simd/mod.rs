@@ -57,6 +57,7 @@ use exactly;
 
 #[derive(Default)]
 struct Scratch {
+    words: Vec<u32>,
     machine: Machine,
     hierarchy: Hierarchy,
     skinning: skin::SkinScratch,
@@ -74,21 +75,21 @@ pub(super) fn evaluate(
 ) {
     let (level, past_cache) = (Level::new(), results.frame_bytes >= stream::LEAST_STREAMED);
     let streams_vertices = past_cache && rayon::current_num_threads() > stream::FEW_THREADS;
-    SCRATCH.with_borrow_mut(|Scratch { machine, hierarchy, skinning }| {
+    SCRATCH.with_borrow_mut(|Scratch { words, machine, hierarchy, skinning }| {
         for place in places {
             let own = results.split_off(std::slice::from_ref(place));
             if place.done {
                 continue;
             }
             let batch = &frame.batches()[place.batch as usize];
-            let character = frame.character(batch, place.index as usize);
+            let character = frame.character(batch, place.index as usize, words);
             machine.run_with(level, &character);
             dispatch!(level, simd => hierarchy.write_palette(simd, &character, &machine.stack[0], own.palettes, past_cache && own.bounds.is_empty() && own.vertices.is_empty()));
             if let [bounds] = own.bounds {
                 *bounds = palette_bounds(character.asset, own.palettes, character.morphs.reach);
             }
             if !own.vertices.is_empty() {
-                let (_, plan) = &skin_plans[batch.instances[place.index as usize].asset as usize];
+                let (_, plan) = &skin_plans[batch.character(place.index as usize).1.asset as usize];
                 dispatch!(level, simd => plan.skin(simd, &character, own.palettes, skinning, own.vertices, streams_vertices));
             }
         }

@@ -5,6 +5,7 @@
 
 pub(super) mod clips;
 mod morphs;
+mod strides;
 mod vertices;
 
 use std::sync::Arc;
@@ -52,6 +53,8 @@ pub(super) struct Library {
     ids: Vec<u64>,
     /// The longest chain of joints in each asset.
     pub depths: Vec<u32>,
+    /// Where each asset's strides are in the geometry.
+    pub strides: Vec<u32>,
     pub keys: wgpu::Buffer,
     pub geometry: wgpu::Buffer,
 }
@@ -60,9 +63,10 @@ impl Library {
     pub fn new(memory: &Memory, assets: &[Arc<Asset>]) -> Result<Self> {
         let header_quads = size_of::<AssetHeader>() / size_of::<Quad>();
         let mut geometry = Geometry(vec![[0; 4]; assets.len() * header_quads]);
-        let mut keys = Vec::new();
+        let (mut keys, mut strides) = (Vec::new(), Vec::new());
         for (index, asset) in assets.iter().enumerate() {
             let header = geometry.add_asset(asset, &mut keys);
+            strides.push(strides::add(&mut geometry, asset, &header));
             geometry.0[index * header_quads..][..header_quads]
                 .copy_from_slice(bytemuck::cast_slice(&[header]));
         }
@@ -70,6 +74,7 @@ impl Library {
         Ok(Self {
             ids: assets.iter().map(|asset| asset.id).collect(),
             depths: assets.iter().map(|asset| depth(asset.rig())).collect(),
+            strides,
             keys: upload("throng clips", bytemuck::cast_slice(&keys))?,
             geometry: upload("throng geometry", bytemuck::cast_slice(&geometry.0))?,
         })

@@ -204,6 +204,29 @@ fn after_a_lost_device_a_new_evaluator_gives_the_same_poses() {
     );
 }
 
+#[test]
+fn after_compiling_ahead_a_frame_with_new_instructions_runs_on_the_general_kernel() {
+    let (random, gpu, outputs) = (&mut Random::new(15), Gpu::new(), Outputs::default());
+    let mut evaluator = gpu.evaluator();
+    let compilation = evaluator.compile_ahead(outputs);
+    std::thread::spawn(|| compilation.run()).join().unwrap().unwrap();
+
+    let subject = Subject::new(random, 12);
+    let frame = switching(random, &subject, 6);
+    let mut instructions = || {
+        let mut encoder = gpu.encoder();
+        let output = evaluator.encode(&mut encoder, &frame, outputs).unwrap();
+        let compiled_in: Vec<_> = output.kernel_instructions().collect();
+        let mut read_back = output.read_back(&mut encoder).unwrap();
+        gpu.run(encoder);
+        assert_right(&frame, &read_back.poses().unwrap().unwrap(), outputs);
+        compiled_in
+    };
+    assert_eq!(instructions(), ["MESH_SPACE", "INERTIA", "JOINT_STEPS", "FEET"]);
+    let wait = |_| std::thread::sleep(std::time::Duration::from_millis(100));
+    assert!((0..6_000).map(wait).any(|()| instructions() == ["INERTIA"]), "no lean kernel came");
+}
+
 /// Follows the character in slot 1, whose only joint is at x = its clip's time.
 struct Slider {
     gpu: Gpu,

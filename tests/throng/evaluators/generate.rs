@@ -25,7 +25,17 @@ pub struct Subject {
 const LEG_PARENTS: [Option<usize>; 8] =
     [None, Some(0), Some(1), Some(2), Some(3), Some(1), Some(5), Some(0)];
 
-fn model(random: &mut Random, joints: usize, uneven: bool) -> Model {
+/// The scales that a rig's joints have.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scales {
+    None,
+    Even,
+    /// Also mirrored and animated ones.
+    Uneven,
+}
+
+fn model(random: &mut Random, joints: usize, scales: Scales) -> Model {
+    let uneven = scales == Scales::Uneven;
     let mut model = Model::default();
     let mut matrices: Vec<Affine3A> = Vec::new();
     for index in 0..joints {
@@ -38,6 +48,7 @@ fn model(random: &mut Random, joints: usize, uneven: bool) -> Model {
         let scale = match (uneven && index >= LEG_PARENTS.len(), random.below(12)) {
             (true, 0) => Vec3::ONE + random.vector(0.3),
             (true, 1) => Vec3::new(-1.0, 1.0, 1.0),
+            _ if scales == Scales::None => Vec3::ONE,
             _ => Vec3::splat(random.range(0.9..1.1)),
         };
         let length = if index < LEG_PARENTS.len() { 0.5 } else { random.pick(&[0.03, 0.1, 0.4]) };
@@ -136,8 +147,12 @@ fn animation(random: &mut Random, model: &Model, uneven: bool) -> Animation {
 
 impl Subject {
     pub fn new(random: &mut Random, joints: usize) -> Self {
-        let uneven = random.chance(0.5);
-        let mut builder = AssetBuilder::new(model(random, joints, uneven)).unwrap();
+        let scales = if random.chance(0.5) { Scales::Uneven } else { Scales::Even };
+        Self::with_scales(random, joints, scales)
+    }
+
+    pub fn with_scales(random: &mut Random, joints: usize, scales: Scales) -> Self {
+        let mut builder = AssetBuilder::new(model(random, joints, scales)).unwrap();
         let plain = (0..4)
             .map(|animation| builder.add_clip(animation, ClipOptions::default()).unwrap())
             .collect();

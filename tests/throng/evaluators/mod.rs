@@ -6,6 +6,8 @@ mod device;
 mod feet;
 mod generate;
 mod inertia;
+#[cfg(feature = "gpu")]
+mod large_meshes;
 mod parity;
 mod programs;
 mod skinning;

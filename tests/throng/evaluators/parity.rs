@@ -142,6 +142,15 @@ mod on_the_gpu {
     }
 
     #[test]
+    fn the_kernel_that_leaves_out_scales_matches_the_reference() {
+        let (gpu, random) = (Gpu::new(), &mut Random::new(6));
+        let subjects =
+            [9, 40].map(|joints| Subject::with_scales(random, joints, generate::Scales::None));
+        let frame = generate::crowd(random, &subjects, 200);
+        check(&frame, &gpu.evaluate(&mut gpu.evaluator(), &frame, everything()).0, 6);
+    }
+
+    #[test]
     fn rigs_larger_than_a_workgroup_share_the_dispatch_with_small_ones() {
         let (gpu, frame) =
             (Gpu::new(), random_frame(3, &[24, 256, 257, throng::limits::JOINTS], 24));
