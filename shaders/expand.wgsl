@@ -122,11 +122,6 @@ fn expand(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(local_invocation_
     }
 
     let program = chunk[run + RUN_FIRST_PROGRAM] + before.y;
-    for (var word = 0u; word < program_words; word++) {
-        chunk[program + word] = record_word(RECORD_WORDS + word);
-    }
-    apply_motions(first_motion, end, program, entry.age, chunk[run + RUN_STRIDES]);
-
     // A clip's shared poses are side by side, and the age of a program that shows one is its number.
     let shared_matrices = chunk[run + RUN_SHARED_MATRICES];
     let pose = select(0u, u32(entry.age), shared_matrices != 0u);
@@ -147,6 +142,11 @@ fn expand(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(local_invocation_
         flags | select(0u, CONTINUES, (source & SOURCE_CONTINUES) != 0u),
         select(0u, stamp ^ chunk[HEADER_STAMP_SALT], stamp != 0u),
     ));
+
+    for (var word = 0u; word < program_words; word++) {
+        chunk[program + word] = record_word(RECORD_WORDS + word);
+    }
+    apply_motions(first_motion, end, program, entry.age, chunk[run + RUN_STRIDES]);
 }
 
 // The sum of the sizes of the members before this one (Hillis and Steele, "Data Parallel Algorithms").

@@ -32,9 +32,9 @@ fn apply_motions(first: u32, end: u32, program: u32, age: f32, strides: u32) {
             set_float(word, left * (1.0 + 2.0 * done));
             set_float(word + 1u, left * elapsed);
         } else {
-            let stride = mix_strides(program, strides + u32(pair.x), at + 5u);
             let heading = vec2(record_float(at + 3u), record_float(at + 4u));
-            let shift = heading * dot(heading, stride.xy * pair.y - stride.zw * min(abs(pair.y), 1.0));
+            let measure = vec4(heading * pair.y, -heading * min(abs(pair.y), 1.0));
+            let shift = heading * mix_strides(program, strides + u32(pair.x), at + 5u, measure);
             set_float(word, shift.x);
             set_float(word + 1u, shift.y);
         }
@@ -58,25 +58,26 @@ fn ease(easing: u32, t: f32) -> f32 {
 
 // One leg's stride in the pose that the instructions before the first step leave, as in
 // `program/strides.rs`. `leg` is its quad of `gpu/library/strides.rs`, and `inertia` is where the
-// record has its offset and rate.
-fn mix_strides(program: u32, leg: u32, inertia: u32) -> vec4<f32> {
+// record has its offset and rate. Mixing is linear, so each stride is first reduced to its dot
+// product with `measure`, which takes a quarter of the registers.
+fn mix_strides(program: u32, leg: u32, inertia: u32, measure: vec4<f32>) -> f32 {
     let tables = geometry[leg];
-    var below: array<vec4<f32>, POSE_STACK>;
+    var below: array<f32, POSE_STACK>;
     var depth = 0u;
-    var top = vec4(0.0);
+    var top = 0.0;
     var at = program;
     while (chunk[at] & OPCODE) <= OP_INERTIALIZE {
         let head = chunk[at];
         if (head & OPCODE) == OP_INERTIALIZE {
-            top += record_quad(inertia) * chunk_float(at + 1u + DECAY_OFFSET_WEIGHT);
-            top += record_quad(inertia + 4u) * chunk_float(at + 1u + DECAY_RATE_WEIGHT);
+            top += dot(record_quad(inertia), measure) * chunk_float(at + 1u + DECAY_OFFSET_WEIGHT);
+            top += dot(record_quad(inertia + 4u), measure) * chunk_float(at + 1u + DECAY_RATE_WEIGHT);
             at += 1u + DECAY_WORDS;
             continue;
         }
         let source = head & SOURCE;
-        var upper = vec4(0.0);
+        var upper = 0.0;
         if source == FROM_SAMPLES {
-            upper = sample_strides(tables.x, at + 2u, count_of(head));
+            upper = dot(sample_strides(tables.x, at + 2u, count_of(head)), measure);
         } else if source == FROM_POP {
             depth--;
             upper = top;
