@@ -1,4 +1,4 @@
-//! Evaluates frames on the host's wgpu device, in one compute dispatch.
+//! Evaluates frames on the host's wgpu device, in one dispatch that poses and skins.
 //!
 //! The evaluator records into the host's encoder, and never submits or waits. Whatever it keeps is a
 //! cache of what frames carry, so a new one on a new device carries on with the same poses.
@@ -226,7 +226,7 @@ impl Evaluator {
         let heap = RecordHeap::for_frame(self.heap.take(), memory, frame)?;
         let heap = self.heap.insert(heap);
         let mut upload_bytes =
-            if poses.is_some() { 0 } else { resident.update(memory, encoder, frame)? };
+            if poses.is_some() { 0 } else { resident.update(memory, encoder, frame, progress)? };
 
         self.shapes.clear();
         for (asset, &depth) in assets.iter().zip(&library.depths) {
@@ -275,6 +275,7 @@ impl Evaluator {
             self.frames = FrameCounter::default();
             self.pages = Pages::new(&self.memory, outputs.previous_palettes);
             self.heap = None;
+            self.resident = None;
             return self.start_frame(frame, outputs);
         };
         let same_assets = self.library.as_ref().is_some_and(|it| it.holds(frame.assets()));

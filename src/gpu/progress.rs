@@ -47,6 +47,11 @@ pub(super) struct Delivery {
 }
 
 impl Delivery {
+    /// One that this frame is the first to carry.
+    pub fn starting(progress: Progress) -> Self {
+        Self { first: progress.serial, last: progress.serial, has_arrived: false }
+    }
+
     /// Whether the device has it. If not, this frame must carry it.
     #[inline]
     pub fn has_arrived(&mut self, progress: Progress) -> bool {

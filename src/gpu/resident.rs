@@ -4,34 +4,32 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use wgpu::{Buffer, CommandEncoder};
 
 use super::memory::Memory;
+use super::progress::{Delivery, Progress};
 use crate::error::Result;
 use crate::program::{Batch, Frame, InertialOffsets};
 
+/// The inertial offsets of one switch.
 #[derive(Debug)]
-struct Entry {
+struct CachedOffsets {
     address: usize,
     words: usize,
-    /// The updates that first and last needed it.
-    first: u64,
-    last: u64,
+    delivery: Delivery,
+    /// The serial number of the last frame that used them.
+    last_used: u32,
 }
 
 #[derive(Debug)]
 pub(super) struct ResidentCache {
     pub buffer: Buffer,
     ground: Option<u64>,
-    updates: u64,
-    /// The latest update whose uploads have run. Any later one may yet be discarded.
-    arrived: Arc<AtomicU64>,
     /// Words in use from the start, counting free ones.
     end: usize,
     /// By the digest of their contents.
-    entries: HashMap<u64, Entry>,
+    entries: HashMap<u64, CachedOffsets>,
     /// Addresses that were left, by their size.
     free: HashMap<usize, Vec<usize>>,
     missing: Vec<Arc<InertialOffsets>>,
@@ -49,8 +47,6 @@ impl ResidentCache {
         Ok(Self {
             buffer: memory.filled("throng ground and offsets", size, heights)?,
             ground: frame.ground().map(|ground| ground.id),
-            updates: 0,
-            arrived: Arc::default(),
             end: heights.len() / 4,
             entries: HashMap::new(),
             free: HashMap::new(),
@@ -68,30 +64,27 @@ impl ResidentCache {
 
     /// Drops the offsets that `frame` does not use, and uploads those that are missing and fit.
     /// Returns the bytes uploaded.
-    ///
-    /// Offsets go up with every frame until one of those frames is known to have run. It need not be
-    /// the latest, which a host that keeps frames in flight never waits for.
     pub fn update(
         &mut self,
         memory: &Memory,
         encoder: &mut CommandEncoder,
         frame: &Frame,
+        progress: Progress,
     ) -> Result<u64> {
-        self.updates += 1;
-        let (now, arrived) = (self.updates, self.arrived.load(Ordering::Relaxed));
+        let now = progress.serial;
         self.uploads.clear();
         for offsets in used_offsets(frame) {
-            match self.entries.get_mut(&offsets.digest) {
-                Some(entry) => {
-                    if std::mem::replace(&mut entry.last, now) < now && entry.first > arrived {
-                        self.uploads.push((entry.address, Arc::clone(offsets)));
-                    }
-                }
-                None => self.missing.push(Arc::clone(offsets)),
+            let Some(cached) = self.entries.get_mut(&offsets.digest) else {
+                self.missing.push(Arc::clone(offsets));
+                continue;
+            };
+            let is_first_use = std::mem::replace(&mut cached.last_used, now) != now;
+            if is_first_use && !cached.delivery.has_arrived(progress) {
+                self.uploads.push((cached.address, Arc::clone(offsets)));
             }
         }
-        for (_, left) in self.entries.extract_if(|_, entry| entry.last < now) {
-            self.free.entry(left.words).or_default().push(left.address);
+        for (_, unused) in self.entries.extract_if(|_, cached| cached.last_used != now) {
+            self.free.entry(unused.words).or_default().push(unused.address);
         }
         let mut missing = std::mem::take(&mut self.missing);
         for offsets in missing.drain(..) {
@@ -99,18 +92,14 @@ impl ResidentCache {
             if !self.entries.contains_key(&offsets.digest)
                 && let Some(address) = self.allocate(words)
             {
-                let entry = Entry { address, words, first: now, last: now };
-                self.entries.insert(offsets.digest, entry);
+                let delivery = Delivery::starting(progress);
+                let cached = CachedOffsets { address, words, delivery, last_used: now };
+                self.entries.insert(offsets.digest, cached);
                 self.uploads.push((address, offsets));
             }
         }
         self.missing = missing;
-        if self.uploads.is_empty() {
-            return Ok(0);
-        }
-        let (bytes, arrived) = (self.upload(memory, encoder)?, Arc::clone(&self.arrived));
-        encoder.on_submitted_work_done(move || _ = arrived.fetch_max(now, Ordering::Relaxed));
-        Ok(bytes)
+        if self.uploads.is_empty() { Ok(0) } else { self.upload(memory, encoder) }
     }
 
     /// Where the offsets are, if they fitted.
