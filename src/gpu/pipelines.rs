@@ -7,7 +7,7 @@ use wgpu::BufferBindingType::{self, Storage, Uniform};
 use wgpu::{BindGroupLayout, ComputePipeline, Device, ErrorFilter};
 
 use super::kernel::{EXPANSION, Variant};
-use super::memory::caught;
+use super::memory::{Memory, caught};
 use crate::error::{Error, Result};
 
 const LABEL: Option<&str> = Some("throng kernel");
@@ -156,6 +156,9 @@ fn layout_of(device: &Device, buffers: &[BufferBindingType]) -> BindGroupLayout 
 
 /// Compiles WGSL that has one entry point. Outside an error scope, wgpu would panic on a failure.
 fn compile(device: &Device, layout: &BindGroupLayout, source: String) -> Result<ComputePipeline> {
+    if is_lost(device) {
+        return Err(Error::DeviceLost);
+    }
     let scopes = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory]
         .map(|filter| device.push_error_scope(filter));
     let source = wgpu::ShaderSource::Wgsl(source.into());
@@ -181,8 +184,18 @@ fn compile(device: &Device, layout: &BindGroupLayout, source: String) -> Result<
     match (caught(memory), caught(internal).or(caught(validation))) {
         (Some(_), _) => Err(Error::OutOfMemory("the kernel's code on the GPU".into())),
         (_, Some(error)) => Err(Error::Gpu(format!("the kernel does not compile: {error}"))),
+        // wgpu takes some drivers' refusals for a lost device, and reports no error.
+        (None, None) if is_lost(device) => Err(Error::Gpu(
+            "the kernel does not compile: the driver lost the device over it".into(),
+        )),
         (None, None) => Ok(pipeline),
     }
+}
+
+/// wgpu has no call that asks this, but only a lost device refuses to map a tiny new buffer.
+fn is_lost(device: &Device) -> bool {
+    let probe = Memory::new(device).create("throng probe", 4, wgpu::BufferUsages::COPY_SRC, true);
+    probe.is_ok_and(|buffer| buffer.get_mapped_range_mut(..).is_err())
 }
 
 #[cfg(test)]

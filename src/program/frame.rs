@@ -104,6 +104,15 @@ impl Frame {
         characters.map(|(entry, record)| record.instance(entry))
     }
 
+    /// Those of its characters that cost an evaluator a pose of their own, leaving out those that
+    /// are at rest and those that show shared poses.
+    pub fn posed_instances(&self) -> impl Iterator<Item = Instance> {
+        let characters = self.batches().iter().flat_map(Batch::characters);
+        let posed =
+            characters.filter(|(_, record)| !record.is_at_rest() && record.shared.is_none());
+        posed.map(|(entry, record)| record.instance(entry))
+    }
+
     /// Drops the characters that `keep` refuses. It is asked in the order of [`instances`](Self::instances).
     pub fn retain(&mut self, mut keep: impl FnMut(&Instance) -> bool) {
         for batch in &mut self.batches[..self.used] {
