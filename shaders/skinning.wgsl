@@ -51,6 +51,22 @@ fn throng_skin_previous(instance: ThrongInstance, vertex: u32) -> ThrongVertex {
     return throng_private_skin(instance, vertex, instance.palette + throng_programs[0]);
 }
 
+// A vertex's tangent in model space, given the mesh's own. The sign in `w` flips under a mirror.
+// Morph targets do not move it.
+fn throng_skin_tangent(instance: ThrongInstance, vertex: u32, tangent: vec4<f32>) -> vec4<f32> {
+    let table = throng_geometry[instance.asset * THRONG_PRIVATE_ASSET_QUADS + 3u];
+    var rows = throng_private_blend(throng_geometry[table.x + 2u * table.y + vertex], instance.palette);
+    let more = throng_geometry[table.x + table.y + vertex].w;
+    if more != 0u {
+        rows += throng_private_blend(throng_geometry[more], instance.palette);
+    }
+    let turned = vec4(tangent.xyz, 0.0) * rows;
+    let squared = dot(turned, turned);
+    let unit = select(vec3(1.0, 0.0, 0.0), turned * inverseSqrt(max(squared, 1e-30)), squared > 1e-30);
+    let is_mirrored = dot(rows[0].xyz, cross(rows[1].xyz, rows[2].xyz)) < 0.0;
+    return vec4(unit, select(tangent.w, -tangent.w, is_mirrored));
+}
+
 fn throng_rotate(rotation: vec4<f32>, v: vec3<f32>) -> vec3<f32> {
     return v + 2.0 * cross(rotation.xyz, cross(rotation.xyz, v) + rotation.w * v);
 }

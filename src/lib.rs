@@ -85,6 +85,7 @@
 //! | `gpu` | the module `gpu`, on wgpu 30 |
 //! | `render` | the module `render`: culling, shadows and drawing |
 //! | `bestiary` | the module `bestiary`: the built-in monsters |
+//! | `fbx` | FBX files in [`import`], through the C library ufbx |
 //! | `cli`, the default | the `throng` program. A host sets `default-features = false`. |
 
 mod crowd;

@@ -55,6 +55,8 @@ pub enum Values {
     Scale(Vec<Vec3>),
     /// The weight of the morph target with this index, in the node's meshes.
     Morph(usize, Vec<f32>),
+    /// The weight of the one of [`Model::expressions`] with this index. Any node will do.
+    Expression(usize, Vec<f32>),
 }
 
 impl Animation {
@@ -68,6 +70,12 @@ impl Animation {
         let firsts = self.tracks.iter().filter_map(|track| track.times.first().copied());
         let lasts = self.tracks.iter().filter_map(|track| track.times.last().copied());
         (firsts.reduce(f32::min).unwrap_or(0.0), lasts.reduce(f32::max).unwrap_or(0.0))
+    }
+
+    /// From its first key to its last, in seconds.
+    pub(crate) fn duration(&self) -> f32 {
+        let (start, end) = self.span();
+        end - start
     }
 
     /// Each node's local transform at `time`. The model must have passed its checks.
@@ -86,13 +94,28 @@ impl Track {
         Self { node, interpolation, times, values }
     }
 
+    /// Whether it keys a node's transform, and not a weight.
+    pub(crate) fn moves_node(&self) -> bool {
+        matches!(self.values, Values::Translation(_) | Values::Rotation(_) | Values::Scale(_))
+    }
+
+    /// The memory that it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        let values = match &self.values {
+            Values::Translation(keys) | Values::Scale(keys) => size_of_val(&keys[..]),
+            Values::Rotation(keys) => size_of_val(&keys[..]),
+            Values::Morph(_, keys) | Values::Expression(_, keys) => size_of_val(&keys[..]),
+        };
+        size_of::<Self>() + size_of_val(&self.times[..]) + values
+    }
+
     /// Sets the channel that this track keys to its value at `time`.
     pub(crate) fn apply(&self, time: f32, local: &mut Transform) {
         match &self.values {
             Values::Translation(keys) => local.translation = self.sample(keys, time),
             Values::Rotation(keys) => local.rotation = self.sample(keys, time),
             Values::Scale(keys) => local.scale = self.sample(keys, time),
-            Values::Morph(..) => {}
+            Values::Morph(..) | Values::Expression(..) => {}
         }
     }
 

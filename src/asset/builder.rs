@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::check::within_limit;
 use super::clip::{Baked, Baker};
+use super::expressions::PackedExpression;
 use super::extents::{self, Extents, JointRange, OffsetUnits};
 use super::geometry::{Geometry, MeshBinding};
 use super::legs::{self, Legs};
@@ -57,12 +58,15 @@ pub struct AssetBuilder {
     /// The packed legs. Masks and clips join them in `build`.
     words: Vec<u32>,
     parts: Vec<u8>,
+    warnings: Vec<Diagnostic>,
 }
 
 impl AssetBuilder {
     /// Checks `model` and finds its rig.
     pub fn new(mut model: Model) -> Result<Self> {
         model.check()?;
+        let mut warnings = Vec::new();
+        model.add_missing_tangents(&mut warnings);
         for node in &mut model.nodes {
             node.rest.rotation = node.rest.rotation.normalized();
         }
@@ -87,6 +91,7 @@ impl AssetBuilder {
             masks: Vec::new(),
             legs: Vec::new(),
             words: Vec::new(),
+            warnings,
         })
     }
 
@@ -201,7 +206,9 @@ impl AssetBuilder {
             .collect();
 
         let ranges = JointRange::of_all(&rig, &baked);
-        let morph_reach = extents::morph_reach(&geometry.morphs, &baked);
+        let expressions: Vec<_> =
+            model.expressions.iter().map(|own| PackedExpression::new(own, &geometry)).collect();
+        let morph_reach = extents::morph_reach(&geometry.morphs, &expressions, &baked);
         let full_morphs: f32 = geometry.morphs.iter().map(|morph| morph.extent).sum();
         let radius = Extents::new(&rig, &ranges, 1).of_meshes(
             &palette.bindings,
@@ -254,6 +261,7 @@ impl AssetBuilder {
             keys_morphs: clips.iter().any(|clip| clip.morph_weights(0.0).next().is_some()),
             bindings: palette.for_each_detail(&rig),
             skin_entries: self.skin_entries,
+            expressions,
             legs: self.legs,
             strides,
             materials: model.materials,
@@ -273,7 +281,7 @@ impl AssetBuilder {
     }
 
     fn pack_meshes(&mut self) -> Result<Vec<Diagnostic>> {
-        let mut warnings = Vec::new();
+        let mut warnings = std::mem::take(&mut self.warnings);
         for (mesh, &part) in std::mem::take(&mut self.model.meshes).into_iter().zip(&self.parts) {
             let binding = match mesh.skin {
                 Some(skin) => MeshBinding::Skinned(&self.skin_entries[skin]),

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Animation, Interpolation, Mesh, Model, Track, Values};
+use super::{Animation, Interpolation, Material, Mesh, Model, Track, Values};
 use crate::error::{Diagnostic, Result};
 use crate::limits;
 
@@ -57,6 +57,7 @@ impl Model {
         let vertices = self.meshes.iter().map(|mesh| mesh.positions.len()).sum();
         within_limit("nodes", nodes, limits::NODES)
             .and(within_limit("vertices", vertices, limits::VERTICES))
+            .and(within_limit("expressions", self.expressions.len(), limits::MODEL_MORPH_TARGETS))
             .and(within_limit("clips", self.animations.len(), limits::CLIPS))
             .map_err(|cause| Diagnostic::new("", cause))?;
         self.check_hierarchy()?;
@@ -70,13 +71,7 @@ impl Model {
             let place = || format!("node {}, primitive {}", mesh.node, mesh.primitive);
             self.check_mesh(mesh).map_err(|cause| Diagnostic::new(place(), cause))?;
         }
-        each("material", &self.materials, |material| {
-            material
-                .texture
-                .map_or(Ok(()), |index| in_range("texture", index, self.textures.len()))?;
-            usable("colours", &material.base_color)?;
-            usable("alpha cutoffs", &[material.alpha_cutoff])
-        })?;
+        each("material", &self.materials, |material| self.check_material(material))?;
         each("texture", &self.textures, |texture| {
             let (width, height, bytes) = (texture.width, texture.height, texture.rgba.len());
             let fits = bytes > 0 && bytes as u128 == 4 * u128::from(width) * u128::from(height);
@@ -96,7 +91,12 @@ impl Model {
     /// Checks what is, or will be, the model's animation number `index`.
     pub(crate) fn check_animation(&self, index: usize, animation: &Animation) -> Result<()> {
         let what = format!("animation {index} \"{}\", track", animation.name);
-        each(&what, &animation.tracks, |track| check_track(track, self.nodes.len()))
+        each(&what, &animation.tracks, |track| {
+            if let Values::Expression(index, _) = track.values {
+                in_range("expression", index, self.expressions.len())?;
+            }
+            check_track(track, self.nodes.len())
+        })
     }
 
     fn check_hierarchy(&self) -> Result<()> {
@@ -111,14 +111,31 @@ impl Model {
         each("node", &reached, |&reached| require(reached, || "its ancestors form a cycle".into()))
     }
 
+    fn check_material(&self, material: &Material) -> Check {
+        let maps = material.maps().into_iter().flatten();
+        let mut textures = maps.clone().map(|map| map.texture).chain(material.texture);
+        textures.try_for_each(|index| in_range("texture", index, self.textures.len()))?;
+        for map in maps {
+            usable("texture transforms", &map.transform.to_cols_array())?;
+        }
+        usable("colours", &material.base_color).and(usable("colours", &material.emissive))?;
+        usable("alpha cutoffs", &[material.alpha_cutoff])?;
+        let Material { metallic, roughness, normal_scale, occlusion_strength, .. } = *material;
+        usable("factors", &[metallic, roughness, normal_scale, occlusion_strength])
+    }
+
     fn check_mesh(&self, mesh: &Mesh) -> Check {
         let vertices = mesh.positions.len();
         in_range("node", mesh.node, self.nodes.len())?;
         mesh.material.map_or(Ok(()), |index| in_range("material", index, self.materials.len()))?;
         vertex_vectors("positions", &mesh.positions, vertices)?;
         vertex_vectors("normals", &mesh.normals, vertices)?;
-        one_for_each_vertex("texture coordinates", mesh.uvs.len(), vertices)?;
-        usable("texture coordinates", bytemuck::cast_slice(&mesh.uvs))?;
+        one_for_each_vertex("tangents", mesh.tangents.len(), vertices)?;
+        usable("tangents", bytemuck::cast_slice(&mesh.tangents))?;
+        for uvs in [&mesh.uvs, &mesh.second_uvs] {
+            one_for_each_vertex("texture coordinates", uvs.len(), vertices)?;
+            usable("texture coordinates", bytemuck::cast_slice(uvs))?;
+        }
         one_for_each_vertex("colours", mesh.colors.len(), vertices)?;
         usable("colours", mesh.colors.as_flattened())?;
         let corners = mesh.indices.len();
@@ -153,7 +170,7 @@ fn check_track(track: &Track, nodes: usize) -> Check {
     let (count, numbers): (usize, &[f32]) = match &track.values {
         Values::Translation(keys) | Values::Scale(keys) => (keys.len(), bytemuck::cast_slice(keys)),
         Values::Rotation(keys) => (keys.len(), bytemuck::cast_slice(keys)),
-        Values::Morph(_, keys) => (keys.len(), keys),
+        Values::Morph(_, keys) | Values::Expression(_, keys) => (keys.len(), keys),
     };
     let wanted =
         track.times.len() * if track.interpolation == Interpolation::Cubic { 3 } else { 1 };

@@ -5,6 +5,7 @@
 use glam::Vec3;
 
 use super::clip::Baked;
+use super::expressions::PackedExpression;
 use super::packed::read_slice;
 use super::{Asset, AssetMorph, Binding, Hull, JointId, PackedLeg, Rig};
 use crate::math::BLOCK;
@@ -155,15 +156,22 @@ pub(crate) fn most(a: f32, b: f32) -> f32 {
 }
 
 /// The most that morph targets move a vertex along any axis: at rest or in a plain clip, and then
-/// in an additive one.
-pub(super) fn morph_reach(morphs: &[AssetMorph], clips: &[Baked]) -> [f32; 2] {
+/// in an additive one. The first counts every expression in full, which none can exceed.
+pub(super) fn morph_reach(
+    morphs: &[AssetMorph],
+    expressions: &[PackedExpression],
+    clips: &[Baked],
+) -> [f32; 2] {
     let mut heaviest: Vec<[f32; 2]> =
         morphs.iter().map(|own| [own.rest_weight.abs(), 0.0]).collect();
     for Baked { clip, .. } in clips {
-        for (morph, weight) in clip.heaviest_morph_weights() {
+        for (morph, weight) in clip.heaviest_morph_weights().filter(|own| own.0 < morphs.len()) {
             let most = &mut heaviest[morph][usize::from(clip.additive().is_some())];
             *most = most.max(weight);
         }
+    }
+    for &(morph, full) in expressions.iter().flat_map(|expression| &expression.targets) {
+        heaviest[morph][0] += full.abs();
     }
     [0, 1].map(|kind| morphs.iter().zip(&heaviest).map(|(own, most)| own.extent * most[kind]).sum())
 }

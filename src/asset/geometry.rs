@@ -24,6 +24,9 @@ pub struct AssetMesh {
     pub first_vertex: usize,
     /// The bit of `hidden_parts` that hides it.
     pub part: u8,
+    /// For a rigid mesh, the index in the palette of the one matrix that places it. A skinned mesh
+    /// has [`Asset::skin_palette`](super::Asset::skin_palette).
+    pub palette_entry: Option<u32>,
     /// Its morph targets, among the asset's.
     pub(crate) morphs: Range<usize>,
     /// For each of its morph targets, the vertices that the target moves, in order.
@@ -169,7 +172,18 @@ impl Geometry {
             let moves = |it: &MorphOffset| it.position != Vec3::ZERO || it.normal != Vec3::ZERO;
             morph_offsets.push((0..given).map(offset).filter(moves).collect());
         }
-        self.meshes.push(AssetMesh { source: mesh, first_vertex, part, morphs, morph_offsets });
+        let palette_entry = match binding {
+            MeshBinding::Rigid(entry) => Some(entry),
+            MeshBinding::Skinned(_) => None,
+        };
+        self.meshes.push(AssetMesh {
+            source: mesh,
+            first_vertex,
+            part,
+            palette_entry,
+            morphs,
+            morph_offsets,
+        });
     }
 
     fn add_influences(&mut self, mesh: &Mesh, entries: &[u32], warnings: &mut Vec<Diagnostic>) {

@@ -7,13 +7,16 @@ mod animation;
 mod builder;
 mod check;
 mod clip;
+pub(crate) mod expressions;
 mod extents;
 mod geometry;
 mod legs;
+mod material;
 mod model;
 mod palette;
 mod rig;
 mod strides;
+mod tangents;
 
 use std::ops::Range;
 
@@ -28,7 +31,8 @@ pub use geometry::{AssetMesh, AssetMorph};
 pub(crate) use geometry::{Geometry, Influences, MorphOffset};
 pub(crate) use legs::{DEEPEST_SINK, Legs, PackedLeg};
 pub use legs::{Leg, LegsId};
-pub use model::{Expression, Material, Mesh, Model, MorphTarget, Node, Skin, Texture};
+pub use material::{Material, Texture, TextureMap, Wrap};
+pub use model::{Expression, Mesh, Model, MorphTarget, Node, Override, Skin};
 pub(crate) use palette::{Binding, Hull};
 pub(crate) use rig::largest_scale;
 pub use rig::{Joint, JointDetail, JointId, Rig};
@@ -72,7 +76,8 @@ pub struct Asset {
     pub(crate) scales: bool,
     /// Whether any clip has a track that keeps its own times.
     pub(crate) timed_keys: bool,
-    /// Whether any clip keys a morph weight.
+    pub(crate) expressions: Vec<expressions::PackedExpression>,
+    /// Whether any clip keys the weight of a morph target or an expression.
     pub(crate) keys_morphs: bool,
     /// For each joint.
     pub(crate) ranges: Vec<JointRange>,

@@ -1,8 +1,8 @@
 //! A model as a file or a host describes it, before it is checked and packed.
 
-use glam::{Affine3A, Vec2, Vec3};
+use glam::{Affine3A, Vec2, Vec3, Vec4};
 
-use super::Animation;
+use super::{Animation, Material, Texture};
 use crate::math::Transform;
 
 /// A rigged model in the numbering and units of its source.
@@ -75,8 +75,15 @@ pub struct Mesh {
     pub positions: Vec<Vec3>,
     /// Optional, and need not be unit vectors. Missing ones are made from the triangles.
     pub normals: Vec<Vec3>,
-    /// Optional, with the origin at the texture's top left.
+    /// Whether each triangle is shaded by its own normal, as glTF asks of a mesh with no normals.
+    pub flat_shaded: bool,
+    /// Optional. The bitangent is `normal.cross(xyz) * w`, where w is 1 or -1. A mesh with a normal
+    /// map and no tangents gets MikkTSpace's, and may gain vertices at its end for them.
+    pub tangents: Vec<Vec4>,
+    /// Optional, with the origin at the texture's top left. The base colour is sampled here.
     pub uvs: Vec<Vec2>,
+    /// Optional: another set, which a material's other maps may use.
+    pub second_uvs: Vec<Vec2>,
     /// Optional linear RGBA, which multiplies the material's colour.
     pub colors: Vec<[f32; 4]>,
     /// For a skinned mesh, the same number for each vertex, vertex by vertex: an index into the
@@ -111,6 +118,9 @@ pub struct MorphTarget {
 }
 
 /// A named mix of morph targets, such as a VRM preset.
+///
+/// The weights that clips and a face give it are summed and clamped to 0..1. Expressions that share
+/// a morph target add up on it.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Expression {
@@ -118,50 +128,28 @@ pub struct Expression {
     pub name: String,
     /// A mesh's node, the index of one of its morph targets, and that target's full weight.
     pub targets: Vec<(usize, usize, f32)>,
-    /// Whether the eyes stay still while it shows.
+    /// Whether the eyes stay still while it shows. With no `override_blink`, it means
+    /// [`Override::Blend`].
     pub suppresses_blink: bool,
+    /// Whether it shows fully above a weight of 0.5, and otherwise not at all.
+    pub is_binary: bool,
+    /// What it does to `aa`, `ih`, `ou`, `ee` and `oh`.
+    pub override_mouth: Override,
+    /// What it does to `blink`, `blinkLeft` and `blinkRight`.
+    pub override_blink: Override,
+    /// What it does to `lookUp`, `lookDown`, `lookLeft` and `lookRight`.
+    pub override_look_at: Override,
 }
 
-/// How a mesh's surface looks.
-#[derive(Clone, Debug)]
+/// What an [`Expression`] does to a group of others while it shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Material {
-    /// Linear RGBA.
-    pub base_color: [f32; 4],
-    /// An index into [`Model::textures`].
-    pub texture: Option<usize>,
-    /// Texels with less alpha than this are not drawn. 0 for an opaque material.
-    pub alpha_cutoff: f32,
-    /// Whether back faces are drawn.
-    pub double_sided: bool,
-    /// Whether it shows its colour whatever the light.
-    pub unlit: bool,
-}
-
-impl Default for Material {
-    fn default() -> Self {
-        Self {
-            base_color: [1.0; 4],
-            texture: None,
-            alpha_cutoff: 0.0,
-            double_sided: false,
-            unlit: false,
-        }
-    }
-}
-
-/// A decoded base colour image.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Texture {
-    /// In texels.
-    pub width: u32,
-    /// In texels.
-    pub height: u32,
-    /// sRGB with straight alpha, four bytes a texel, top row first.
-    pub rgba: Vec<u8>,
-    /// Whether texels stay square when magnified, as pixel art wants.
-    pub nearest: bool,
-    /// Whether coordinates outside 0 to 1 take the edge's colour instead of repeating.
-    pub clamp: bool,
+pub enum Override {
+    /// Nothing.
+    #[default]
+    None,
+    /// They do not show.
+    Block,
+    /// They fade by as much as it shows.
+    Blend,
 }

@@ -95,7 +95,7 @@ impl Rig {
 
         let locals: Vec<Transform> = model.nodes.iter().map(|node| node.rest).collect();
         let matrices = model.scene_matrices(&locals);
-        let (reach, diagonal) = measure_reach(model, &order, &matrices);
+        let (reach, diagonal) = measure_reach(model, &order, &nodes, &matrices);
         if !diagonal.is_finite() || !matrices.iter().all(Affine3A::is_finite) {
             return Err(
                 Diagnostic::new("", "its transforms multiply to more than a float holds").into()
@@ -231,11 +231,18 @@ pub(crate) fn largest_scale(matrix: &Affine3A) -> f32 {
     x.length_squared().max(y.length_squared()).max(z.length_squared()).sqrt()
 }
 
+impl Model {
+    /// For each node, whether it will be a joint of the rig.
+    pub(crate) fn joints(&self) -> Vec<bool> {
+        choose_joints(self, &self.parents_first())
+    }
+}
+
 fn choose_joints(model: &Model, order: &[usize]) -> Vec<bool> {
     let mut is_joint = vec![false; model.nodes.len()];
     let skinned = model.skins.iter().flat_map(|skin| &skin.joints).map(|(node, _)| *node);
     let tracks = model.animations.iter().flat_map(|animation| &animation.tracks);
-    let animated = tracks.filter(|track| !matches!(track.values, Values::Morph(..)));
+    let animated = tracks.filter(|track| track.moves_node());
     let humanoid = model.humanoid.iter().map(|(_, node)| *node);
     for node in skinned.chain(animated.map(|track| track.node)).chain(humanoid) {
         is_joint[node] = true;
@@ -279,8 +286,13 @@ fn anchor_nodes(
     anchors
 }
 
-/// Each node's reach, and the diagonal of the model at rest: of its nodes, if it has no mesh.
-fn measure_reach(model: &Model, order: &[usize], matrices: &[Affine3A]) -> (Vec<f32>, f32) {
+/// Each node's reach, and the diagonal of the model at rest: of its joints, if it has no mesh.
+fn measure_reach(
+    model: &Model,
+    order: &[usize],
+    joints: &[usize],
+    matrices: &[Affine3A],
+) -> (Vec<f32>, f32) {
     let origin = |node: usize| Vec3::from(matrices[node].translation);
     let mut reach = vec![0.0_f32; model.nodes.len()];
     let mut bounds = Bounds::EMPTY;
@@ -307,8 +319,9 @@ fn measure_reach(model: &Model, order: &[usize], matrices: &[Affine3A]) -> (Vec<
             reach[parent] = reach[parent].max(reach[node] + origin(node).distance(origin(parent)));
         }
     }
-    let diagonals =
-        [bounds.diagonal(), Bounds::around(order.iter().map(|&node| origin(node))).diagonal()];
+    // The other nodes come last, since a file's cameras may lie far away.
+    let around = |nodes: &[usize]| Bounds::around(nodes.iter().map(|&node| origin(node)));
+    let diagonals = [bounds, around(joints), around(order)].map(Bounds::diagonal);
     (reach, diagonals.into_iter().find(|&diagonal| diagonal > 0.0).unwrap_or(1.0))
 }
 

@@ -105,7 +105,7 @@ impl<'a> Writer<'a> {
                 Values::Translation(keys) => ("translation", self.keys(keys, "VEC3", String::new)),
                 Values::Rotation(keys) => ("rotation", self.keys(keys, "VEC4", String::new)),
                 Values::Scale(keys) => ("scale", self.keys(keys, "VEC3", String::new)),
-                Values::Morph(..) => continue,
+                Values::Morph(..) | Values::Expression(..) => continue,
             };
             let range = || format!(r#","min":[0],"max":[{}]"#, json!(track.times.last()));
             let input = self.keys(&track.times, "SCALAR", range);

@@ -6,7 +6,7 @@ use super::report::Report;
 use super::{Blueprint, Layer, Montage, Node, Select, auto, compile};
 use crate::asset::Model;
 use crate::graph::compiled::Symbols;
-use crate::import::{self, LoadOptions, Loaded, files};
+use crate::import::{self, LoadOptions, Loaded, Retargeted, files};
 use crate::{Diagnostic, Result};
 
 /// A blueprint with its model, ready to be [added to a crowd](crate::Crowd::add).
@@ -36,6 +36,8 @@ pub struct Source {
     pub warnings: Vec<Diagnostic>,
     /// Every file that it was read from, the one that was asked for first.
     pub files: Vec<PathBuf>,
+    /// Which joint drives which, for each file of clips.
+    pub retargeted: Vec<Retargeted>,
     /// Whether it is a model alone, with a blueprint made up to play its clips.
     pub is_bare: bool,
 }
@@ -74,9 +76,16 @@ impl Source {
     ) -> Result<Self> {
         auto::adopt_sets(&mut blueprint, &loaded);
         auto::complete(&mut blueprint, &mut loaded, assets)?;
-        let Loaded { model, warnings, files, .. } = loaded;
-        let source =
-            Self { name: name.to_owned(), blueprint, model, warnings, files, is_bare: false };
+        let Loaded { model, warnings, files, retargeted, .. } = loaded;
+        let source = Self {
+            name: name.to_owned(),
+            blueprint,
+            model,
+            warnings,
+            files,
+            retargeted,
+            is_bare: false,
+        };
         if !source.blueprint.origin.mistakes.is_empty() {
             // This fails, and tells the other mistakes along with these.
             compile(source.clone(), &mut Symbols::default())?;

@@ -28,7 +28,7 @@ mod report;
 mod shape;
 
 pub use crate::graph::expression::{VariableInfo, VariableType};
-pub use auto::starter;
+pub use auto::{Starter, starter};
 pub(crate) use compile::{Compiled, compile};
 pub use format::{
     Additive, AnimationSet, Attachment, Auto, Axis, BlendSpace, Blink, Blueprint, Capsule,

@@ -5,9 +5,10 @@
 
 use std::cell::Cell;
 
+use crate::asset::Track;
 use crate::limits;
 
-pub(super) struct Budget {
+pub(crate) struct Budget {
     left: Cell<u64>,
 }
 
@@ -31,14 +32,29 @@ impl Budget {
     /// Takes `count` items of `size` bytes, before they are allocated.
     pub fn spend(&self, count: usize, size: usize) -> Result<(), String> {
         let bytes = (count as u64).saturating_mul(size as u64);
-        let left = self.left.get().checked_sub(bytes).ok_or_else(|| {
-            format!(
-                "its {count} items take the file over the limit of {} MiB plus {} times its size",
-                limits::DECODED_BYTES >> 20,
-                limits::EXPANSION
-            )
-        })?;
-        self.left.set(left);
+        let left = self.left.get().checked_sub(bytes);
+        let over = || format!("its {count} items take the file over {}", Self::limit());
+        self.left.set(left.ok_or_else(over)?);
         Ok(())
+    }
+
+    /// Takes the bytes of a track, which is made from others and so is no larger than they are.
+    pub fn keep(&self, track: Track) -> Result<Track, String> {
+        self.allows(1, track.bytes())?;
+        self.spend(1, track.bytes()).map(|()| track)
+    }
+
+    /// Checks that `count` tracks of `bytes` would fit, without taking them.
+    pub fn allows(&self, count: usize, bytes: usize) -> Result<(), String> {
+        match (count as u64).saturating_mul(bytes as u64) <= self.left() {
+            true => Ok(()),
+            false => Err(format!("its keys take the file over {}", Self::limit())),
+        }
+    }
+
+    /// The limit, in words.
+    pub fn limit() -> String {
+        let (base, expansion) = (limits::DECODED_BYTES >> 20, limits::EXPANSION);
+        format!("the limit of {base} MiB plus {expansion} times its size")
     }
 }

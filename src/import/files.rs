@@ -12,7 +12,7 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
     read_regular(path).map_err(|cause| Diagnostic::new("", cause).in_file(path).into())
 }
 
-fn read_regular(path: &Path) -> Result<Vec<u8>, String> {
+pub(super) fn read_regular(path: &Path) -> Result<Vec<u8>, String> {
     let explain = |error: std::io::Error| match error.kind() {
         ErrorKind::NotFound => "no such file".to_owned(),
         _ => format!("it cannot be read: {error}"),
@@ -96,6 +96,15 @@ impl Folder {
             ));
         }
         Ok(path)
+    }
+
+    /// The file that `written` names from here, or else from a folder that is allowed.
+    #[cfg(feature = "fbx")]
+    pub fn search(&self, written: &str) -> Option<PathBuf> {
+        let from = |base: &PathBuf| {
+            Self { base: base.clone(), allowed: self.allowed.clone() }.find(written).ok()
+        };
+        [&self.base].into_iter().chain(&self.allowed).filter_map(from).find(|path| path.is_file())
     }
 
     pub fn read(&self, written: &str) -> Result<Vec<u8>, String> {

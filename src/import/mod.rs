@@ -1,4 +1,5 @@
-//! Reads model files into [`Model`]s: glTF, GLB, VRM, `.blockymodel` and server model JSON.
+//! Reads model files into [`Model`]s: glTF, GLB, VRM, FBX, BVH, `.blockymodel` and server model
+//! JSON. FBX needs the feature `fbx`.
 //!
 //! Nothing in a file is trusted. What loads has passed [`Model`]'s checks, and what does not is
 //! refused with the file, the part and the cause.
@@ -17,7 +18,10 @@
 pub(crate) mod analysis;
 mod blocky;
 mod budget;
+mod bvh;
 pub(crate) mod encoding;
+#[cfg(feature = "fbx")]
+mod fbx;
 pub(crate) mod files;
 mod gltf;
 mod picture;
@@ -29,16 +33,17 @@ use std::path::{Path, PathBuf};
 use crate::asset::{Animation, Model};
 use crate::error::{Diagnostic, Error, Result};
 pub(crate) use blocky::{AnimationSet, SetEntry};
-use budget::Budget;
+pub(crate) use budget::Budget;
 use files::Folder;
 pub(crate) use retarget::Retarget;
+pub use retarget::{RestPose, Retargeted};
 pub use text::read_text;
 
 /// A model that has passed its checks, and what was odd about its file.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Loaded {
-    /// In the file's own units and numbering.
+    /// In the file's own units and numbering, except that FBX is in metres with +Y up.
     pub model: Model,
     /// What was left out or mended.
     pub warnings: Vec<Diagnostic>,
@@ -46,11 +51,15 @@ pub struct Loaded {
     pub files: Vec<PathBuf>,
     /// A server model's `AnimationSets`.
     pub(crate) sets: Vec<AnimationSet>,
+    /// One for each file of clips that has joined the model.
+    pub(crate) retargeted: Vec<Retargeted>,
 }
 
 impl Loaded {
     fn checked(mut self) -> Result<Self> {
         self.model.check()?;
+        // Packing warns of a mesh that could get none.
+        self.model.add_missing_tangents(&mut Vec::new());
         self.warnings.dedup();
         Ok(self)
     }
@@ -142,17 +151,26 @@ fn import(path: &Path, assets: Option<&Path>, textures: Textures) -> Result<Load
     let refuse = |mend| {
         Err(Diagnostic::new("", format!(".{extension} files are not read")).with_mend(mend).into())
     };
-    let as_gltf = || gltf::import(&bytes, &Folder::around(path).allowing(assets), textures);
+    let folder = Folder::around(path).allowing(assets);
+    let as_gltf = || gltf::import(&bytes, &folder, textures);
+    #[cfg(feature = "fbx")]
+    let as_fbx = || fbx::import(&bytes, &files::stem(path), &folder, textures);
+    #[cfg(not(feature = "fbx"))]
+    let as_fbx = || {
+        let mend = "turn it on, or export the model from Blender as .glb";
+        Err(Diagnostic::new("", "reading FBX needs the feature `fbx`").with_mend(mend).into())
+    };
+    gltf::refuse_if_no_model(&bytes)?;
     match extension.as_str() {
         _ if bytes.starts_with(b"glTF") => as_gltf(),
+        _ if FBX_STARTS.iter().any(|start| bytes.starts_with(start)) => as_fbx(),
+        "fbx" => as_fbx(),
+        "bvh" => bvh::import(&bytes, &files::stem(path)),
         "blockymodel" => blocky::import_model(&bytes, path),
         "blockyanim" => blocky::import_clip(&bytes, &files::stem(path)),
         "json" if !gltf::is_document(&bytes) => blocky::import_server_model(&bytes, path, assets),
-        "fbx" => refuse(FBX_TO_GLB),
         "bbmodel" => refuse("in Blockbench, export it as .glb or .blockymodel"),
-        "blend" | "dae" | "obj" | "usd" | "usda" | "usdc" | "usdz" | "bvh" | "pmx" => {
-            refuse(TO_GLB)
-        }
+        "blend" | "dae" | "obj" | "usd" | "usda" | "usdc" | "usdz" | "pmx" => refuse(TO_GLB),
         _ => as_gltf(),
     }
 }
@@ -174,8 +192,8 @@ fn fault(place: impl Into<String>, cause: impl Into<String>) -> Error {
     Diagnostic::new(place, cause).into()
 }
 
-const FBX_TO_GLB: &str = "convert it to .glb: in Blender, File > Import > FBX, then File > Export > \
-                          glTF 2.0; or run `FBX2glTF --binary` on it";
+/// How binary and text FBX files start.
+const FBX_STARTS: [&[u8]; 2] = [b"Kaydara FBX", b"; FBX"];
 const TO_GLB: &str = "open it in Blender, and use File > Export > glTF 2.0 to make a .glb";
 
 /// Names for a message: quoted, and cut short where there are very many.

@@ -8,6 +8,12 @@ use super::budget::Budget;
 use crate::asset::Texture;
 use crate::limits;
 
+/// Whether `bytes` start as an image that [`decode`] reads.
+#[cfg(feature = "fbx")]
+pub(super) fn is_supported(bytes: &[u8]) -> bool {
+    image::guess_format(bytes).is_ok_and(|format| format.reading_enabled())
+}
+
 pub(super) fn decode(bytes: &[u8], budget: &Budget) -> Result<Texture, String> {
     let broken = |error: image::ImageError| format!("it is no usable PNG, JPEG or WebP: {error}");
     let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format();

@@ -2,7 +2,7 @@
 
 use super::encoding::PackedMorph;
 use super::{Blend, BlendMode, Sample};
-use crate::asset::Asset;
+use crate::asset::{Asset, expressions};
 
 /// A weight this small moves nothing visibly, and costs a pass over the vertices.
 const NEGLIGIBLE: f32 = 1e-5;
@@ -14,26 +14,32 @@ struct Weight {
     keyed: f32,
 }
 
-/// The morph weights of each pose on the stack.
+/// The weights of each pose on the stack: of the asset's morph targets, and then of its expressions.
 #[derive(Clone, Debug, Default)]
 pub(super) struct MorphStack {
     /// Weights in a pose. 0 if no clip keys any, and then the stack costs nothing.
     width: usize,
     stack: Vec<Weight>,
-    /// What is added on top, for each target.
+    /// What is added on top, for each weight.
     added: Vec<f32>,
     /// Whether a clip that was sampled keys any weight.
     pub is_keyed: bool,
 }
 
+/// An expression's is 0.
+fn rest_weight(asset: &Asset, index: usize) -> f32 {
+    asset.morph_targets().get(index).map_or(0.0, |target| target.rest_weight)
+}
+
 impl MorphStack {
     #[inline]
     pub fn begin(&mut self, asset: &Asset) {
-        self.width = if asset.keys_morphs { asset.morph_targets().len() } else { 0 };
         self.is_keyed = false;
+        let weights = asset.morph_targets().len() + asset.expressions.len();
+        self.width = if asset.keys_morphs { weights } else { 0 };
         self.stack.clear();
         self.added.clear();
-        self.added.resize(asset.morph_targets().len(), 0.0);
+        self.added.resize(weights, 0.0);
     }
 
     /// Leaves every target at its rest weight, whatever the clips key.
@@ -42,9 +48,8 @@ impl MorphStack {
     }
 
     pub fn push_unkeyed(&mut self, asset: &Asset, additive: bool) {
-        let targets = &asset.morph_targets()[..self.width];
-        self.stack.extend(targets.iter().map(|target| Weight {
-            value: if additive { 0.0 } else { target.rest_weight },
+        self.stack.extend((0..self.width).map(|index| Weight {
+            value: if additive { 0.0 } else { rest_weight(asset, index) },
             keyed: 0.0,
         }));
     }
@@ -69,8 +74,7 @@ impl MorphStack {
         for sample in samples {
             for (target, value) in asset.own_clip(sample.clip).morph_weights(sample.time) {
                 self.is_keyed = true;
-                let unkeyed =
-                    if additive { 0.0 } else { asset.morph_targets()[target].rest_weight };
+                let unkeyed = if additive { 0.0 } else { rest_weight(asset, target) };
                 self.stack[top + target].value += (value - unkeyed) * sample.weight * share;
                 self.stack[top + target].keyed += sample.weight * share;
             }
@@ -100,14 +104,25 @@ impl MorphStack {
         self.stack.truncate(top);
     }
 
-    /// Returns whether the target exists.
+    /// Returns whether the weight exists.
     pub fn add(&mut self, target: usize, weight: f32) -> bool {
         self.added.get_mut(target).map(|added| *added += weight).is_some()
     }
 
+    fn add_expressions(&mut self, asset: &Asset) {
+        let (morphs, weights) = self.added.split_at_mut(asset.morph_targets().len());
+        for (weight, keyed) in weights.iter_mut().zip(self.stack.iter().skip(morphs.len())) {
+            *weight += keyed.value;
+        }
+        expressions::add_to_morphs(&asset.expressions, weights, morphs);
+    }
+
     /// Appends the active targets, if there are any. Returns whether all are finite.
     #[inline]
-    pub fn write_active(&self, asset: &Asset, words: &mut Vec<u32>) -> bool {
+    pub fn write_active(&mut self, asset: &Asset, words: &mut Vec<u32>) -> bool {
+        if !asset.expressions.is_empty() {
+            self.add_expressions(asset);
+        }
         let (start, mut reach) = (words.len(), 0.0);
         for (index, (target, added)) in asset.morph_targets().iter().zip(&self.added).enumerate() {
             let weight =

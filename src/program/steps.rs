@@ -188,7 +188,13 @@ impl ProgramBuilder<'_> {
 
     /// Adds `weight` to what the clips give one of [`Asset::morph_targets`](crate::asset::Asset::morph_targets).
     pub fn morph(&mut self, target: usize, weight: f32) {
-        let known = self.program.morph_stack.add(target, weight);
+        let is_target = target < self.asset.morph_targets().len();
+        self.add_weight(if is_target { target } else { usize::MAX }, weight);
+    }
+
+    /// The same for an index that counts on through the asset's expressions.
+    pub(crate) fn add_weight(&mut self, index: usize, weight: f32) {
+        let known = self.program.morph_stack.add(index, weight);
         self.require(known, "a morph target is not of this asset");
     }
 

@@ -7,8 +7,9 @@ use wgpu::{BindingResource, ShaderStages};
 
 use super::cull::{Culler, Culling, Draw, DrawList};
 use super::lighting::Lighting;
-use super::meshes::{AssetMeshes, DrawKey, VertexMaterial};
-use super::pipeline::{self, LIGHT_WGSL, PassKind, PipelineDescriptor, READ, SAMPLER};
+use super::materials::{Layouts, MappedVertex, VertexMaterial};
+use super::meshes::{AssetMeshes, DrawKey};
+use super::pipeline::{self, LIGHT_WGSL, PassKind, PipelineDescriptor, READ};
 use super::upload::Uploads;
 use super::{Target, faults};
 use crate::asset::Asset;
@@ -25,6 +26,7 @@ struct Variant {
     /// Whether the evaluator has skinned the vertices.
     skinned: bool,
     textured: bool,
+    mapped: bool,
     alpha_test: bool,
     double_sided: bool,
 }
@@ -34,7 +36,9 @@ impl Variant {
         let DrawKey { alpha_test, double_sided, texture, .. } = key;
         // A single-sided sheet still blocks the sun from behind.
         let double_sided = double_sided || shadow;
-        Self { shadow, skinned, textured: texture.is_some() && !shadow, alpha_test, double_sided }
+        let textured = texture.is_some() && !shadow;
+        let mapped = key.mapped.is_some() && !shadow;
+        Self { shadow, skinned, textured, mapped, alpha_test, double_sided }
     }
 }
 
@@ -44,7 +48,7 @@ struct Pipelines {
     main_layout: wgpu::BindGroupLayout,
     shadow_layout: wgpu::BindGroupLayout,
     chunk_layout: wgpu::BindGroupLayout,
-    texture_layout: wgpu::BindGroupLayout,
+    material_layouts: Layouts,
     built: HashMap<Variant, wgpu::RenderPipeline>,
 }
 
@@ -53,21 +57,26 @@ impl Pipelines {
         if self.built.contains_key(&variant) {
             return Ok(());
         }
-        let Variant { shadow, skinned, textured, alpha_test, double_sided } = variant;
+        let Variant { shadow, skinned, textured, mapped, alpha_test, double_sided } = variant;
         let (vertex, fragment, lighting, pass) = if shadow {
             let fragment = alpha_test.then_some("shadow_fragment");
             ("shadow_vertex", fragment, &self.shadow_layout, PassKind::Shadow)
+        } else if mapped {
+            let pass = PassKind::Opaque(self.target);
+            ("mapped_vertex", Some("mapped_fragment"), &self.main_layout, pass)
         } else {
             let pass = PassKind::Opaque(self.target);
             ("character_vertex", Some("character_fragment"), &self.main_layout, pass)
         };
+        let Layouts { plain, mapped: with_maps } = &self.material_layouts;
+        let buffers = [VertexMaterial::LAYOUT, Draw::LAYOUT, MappedVertex::LAYOUT].map(Some);
         let descriptor = PipelineDescriptor {
             shader: &self.shader,
             vertex,
             fragment,
             overrides: &[("SKINNED", skinned), ("TEXTURED", textured), ("ALPHA_TEST", alpha_test)],
-            groups: &[lighting, &self.chunk_layout, &self.texture_layout],
-            buffers: &[Some(VertexMaterial::LAYOUT), Some(Draw::LAYOUT)],
+            groups: &[lighting, &self.chunk_layout, if mapped { with_maps } else { plain }],
+            buffers: &buffers[..2 + usize::from(mapped)],
             primitive: pipeline::triangles(double_sided),
             pass,
         };
@@ -93,14 +102,13 @@ pub(super) struct Characters {
 
 impl Characters {
     pub fn new(device: &wgpu::Device, lighting: &Lighting, target: Target) -> Self {
-        let texture_types = [pipeline::texture(true), SAMPLER];
         let pipelines = Pipelines {
             shader: pipeline::shader(device, "throng characters", &SHADER),
             target,
             main_layout: lighting.layout.clone(),
             shadow_layout: lighting.shadow_layout.clone(),
             chunk_layout: pipeline::layout(device, ShaderStages::VERTEX, &[READ; 7]),
-            texture_layout: pipeline::layout(device, ShaderStages::FRAGMENT, &texture_types),
+            material_layouts: Layouts::new(device),
             built: HashMap::new(),
         };
         Self {
@@ -127,7 +135,7 @@ impl Characters {
         for asset in assets {
             if !self.meshes.contains_key(&asset.id) {
                 let upload =
-                    || AssetMeshes::new(memory, queue, &self.pipelines.texture_layout, asset);
+                    || AssetMeshes::new(memory, queue, &self.pipelines.material_layouts, asset);
                 let meshes = faults::checked(memory, "a model's meshes and textures", upload)?;
                 self.meshes.insert(asset.id, meshes);
             }
@@ -195,12 +203,16 @@ impl Characters {
     fn draw_asset(&self, pass: &mut wgpu::RenderPass, list: &DrawList, asset: usize, view: usize) {
         let meshes = &self.meshes[&self.assets[asset]];
         pass.set_vertex_buffer(0, meshes.materials.slice(..));
+        if let Some(vertices) = &meshes.mapped_vertices {
+            pass.set_vertex_buffer(2, vertices.slice(..));
+        }
         pass.set_index_buffer(meshes.indices.slice(..), wgpu::IndexFormat::Uint32);
         for (index, submesh) in meshes.submeshes.iter().enumerate() {
             pass.set_pipeline(
                 &self.pipelines.built[&Variant::new(submesh.key, view > 0, self.skinned)],
             );
-            pass.set_bind_group(2, &submesh.texture, &[]);
+            let maps = submesh.maps.as_ref().filter(|_| view == 0);
+            pass.set_bind_group(2, maps.unwrap_or(&submesh.texture), &[]);
             for offset in list.offsets(asset, view, index) {
                 pass.set_vertex_buffer(1, list.draws.buffer.slice(offset..));
                 pass.draw_indexed_indirect(&list.draws.buffer, offset);

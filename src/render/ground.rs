@@ -10,6 +10,7 @@ use super::patches::{self, Extent};
 use super::pipeline::{self, LIGHT_WGSL, PassKind, PipelineDescriptor, SAMPLER, UNIFORM};
 use super::upload::{self, DynamicBuffer, Uploads};
 use super::{Camera, Target, faults, mipmaps};
+use crate::asset::Wrap;
 use crate::gpu::Memory;
 use crate::program::HeightField;
 use crate::{Error, Result};
@@ -141,7 +142,7 @@ impl GroundTextures {
                 TextureFormat::Rgba8Unorm,
                 normal_map.as_flattened(),
             )),
-            BindingResource::Sampler(&mipmaps::sampler(device, false, true)),
+            BindingResource::Sampler(&mipmaps::sampler(device, false, [Wrap::Clamp; 2])),
         ];
         let lowest = heights.iter().copied().fold(f32::MAX, f32::min);
         let highest = heights.iter().copied().fold(f32::MIN, f32::max);

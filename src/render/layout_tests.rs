@@ -4,6 +4,7 @@ use std::mem::offset_of;
 
 use super::cull::{AssetDraws, Culling, Draw, Volume};
 use super::lighting::Globals;
+use super::materials::Maps;
 use super::{characters, cull, ground, sky, streaks};
 use crate::gpu::layout_tests::{layout, offsets, validated_source};
 
@@ -16,6 +17,12 @@ fn drawing_shaders_share_the_globals() {
         members.retain(|(_, offset)| offset % 16 == 0);
         assert_eq!((size, &members), (size_of::<Globals>(), &expected));
     }
+}
+
+#[test]
+fn a_materials_maps_have_the_same_offsets() {
+    let module = validated_source(characters::SHADER.concat());
+    assert_eq!(layout(&module, "Maps"), (size_of::<Maps>(), offsets!(Maps: rows strengths)));
 }
 
 #[test]

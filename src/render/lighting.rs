@@ -10,6 +10,7 @@ use super::pipeline::{self, SAMPLER, SHADOW_FORMAT, UNIFORM};
 use super::upload::{DynamicBuffer, Uploads};
 use super::{View, faults, noise};
 use crate::Result;
+use crate::asset::Wrap;
 use crate::gpu::Memory;
 
 /// `Globals` in `light.wgsl`, where the `w` of most vectors is a separate scalar field.
@@ -104,7 +105,7 @@ impl Lighting {
                 BindingResource::TextureView(&shadows.create_view(&Default::default())),
                 BindingResource::Sampler(&shadow_sampler(device)),
                 BindingResource::TextureView(&noise.upload(device, queue)),
-                BindingResource::Sampler(&mipmaps::sampler(device, false, false)),
+                BindingResource::Sampler(&mipmaps::sampler(device, false, [Wrap::Repeat; 2])),
             ],
         );
         let map = |layer| {

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use wgpu::util::{DeviceExt, TextureDataOrder};
 
+use crate::asset::Wrap;
+
 /// An image with four bytes a texel, top row first.
 #[derive(Clone)]
 pub(super) struct Image {
@@ -100,13 +102,17 @@ pub(super) fn upload(
 }
 
 /// A trilinear sampler.
-pub(super) fn sampler(device: &wgpu::Device, nearest: bool, clamp: bool) -> wgpu::Sampler {
-    let address = if clamp { wgpu::AddressMode::ClampToEdge } else { wgpu::AddressMode::Repeat };
+pub(super) fn sampler(device: &wgpu::Device, nearest: bool, wrap: [Wrap; 2]) -> wgpu::Sampler {
+    let [address_mode_u, address_mode_v] = wrap.map(|wrap| match wrap {
+        Wrap::Repeat => wgpu::AddressMode::Repeat,
+        Wrap::MirroredRepeat => wgpu::AddressMode::MirrorRepeat,
+        Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
+    });
     // A software adapter takes many times longer over anisotropic samples.
     let anisotropic = !nearest && device.adapter_info().device_type != wgpu::DeviceType::Cpu;
     device.create_sampler(&wgpu::SamplerDescriptor {
-        address_mode_u: address,
-        address_mode_v: address,
+        address_mode_u,
+        address_mode_v,
         mag_filter: if nearest { wgpu::FilterMode::Nearest } else { wgpu::FilterMode::Linear },
         min_filter: wgpu::FilterMode::Linear,
         mipmap_filter: wgpu::MipmapFilterMode::Linear,

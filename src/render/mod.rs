@@ -35,6 +35,7 @@ mod ground;
 mod layout_tests;
 mod levels;
 mod lighting;
+mod materials;
 mod meshes;
 mod mipmaps;
 mod morph_locks;

@@ -134,7 +134,7 @@ impl Channels {
                 }
                 Values::Rotation(keys) => curves.rotation = Curve::of_track(track, keys, start),
                 Values::Scale(keys) => curves.scale = Curve::of_track(track, keys, start),
-                Values::Morph(..) => {}
+                Values::Morph(..) | Values::Expression(..) => {}
             }
         }
         Self { joints, start, duration: end - start, additive: false }

@@ -107,7 +107,8 @@ pub struct Clip {
     pub(crate) address: u32,
     /// Stored frames a second.
     pub(crate) rate: f32,
-    /// Its tracks of morph weights, each with the index of its target among the asset's.
+    /// Its tracks of weights, each with its index among the asset's morph targets and then its
+    /// expressions.
     morph_tracks: Vec<(usize, Track)>,
     /// Whether it scales some joint unevenly, or by zero or less.
     pub(super) shears: bool,
@@ -264,6 +265,12 @@ impl Baker<'_> {
             Values::Morph(index, _) => {
                 Some((self.geometry.find_morph(track.node, index)?, track.clone()))
             }
+            Values::Expression(index, ref keys) => {
+                let values = Values::Morph(index, keys.clone());
+                let track =
+                    Track::new(track.node, track.interpolation, track.times.clone(), values);
+                Some((self.geometry.morphs.len() + index, track))
+            }
             _ => None,
         });
         let mut keyed: Vec<_> = keyed.collect();
@@ -281,6 +288,7 @@ impl Baker<'_> {
     ) -> (Vec<Transform>, Vec<f32>) {
         let mut weights: Vec<f32> =
             self.geometry.morphs.iter().map(|morph| morph.rest_weight).collect();
+        weights.resize(weights.len() + self.model.expressions.len(), 0.0);
         let (animation, time) = match reference {
             Reference::Rest => return (self.rig.rest.clone(), weights),
             Reference::FirstFrame => (own, 0.0),

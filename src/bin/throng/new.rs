@@ -18,24 +18,32 @@ pub struct Args {
     /// The folder to write in. It is made if need be, and nothing in it is overwritten.
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// A file of clips for the model, or a folder of them. It may be repeated.
+    #[arg(long, value_name = "PATH")]
+    clips: Vec<PathBuf>,
 }
 
 pub fn run(args: Args) -> Outcome {
     let mut out = io::stdout().lock();
-    for path in write(&args.source, &args.out)? {
+    for path in write(&args.source, &args.clips, &args.out)? {
         writeln!(out, "wrote {}", printable(&path.to_string_lossy()))?;
     }
     Ok(())
 }
 
 /// Writes the files of `source` into the folder `out`, and gives their paths, the blueprint's last.
-pub fn write(source: &Path, out: &Path) -> Outcome<Vec<PathBuf>> {
+pub fn write(source: &Path, clips: &[PathBuf], out: &Path) -> Outcome<Vec<PathBuf>> {
     let files = match source::built_in(source)? {
+        Some(_) if !clips.is_empty() => {
+            let cause =
+                "--clips needs a model file; add `clip_files` to a built-in monster's blueprint";
+            return Err(Failure::Usage(cause.into()));
+        }
         Some(name) => vec![
             (out.join(format!("{name}.glb")), bestiary::glb(name)?),
             (out.join(format!("{name}.toml")), bestiary::blueprint(name)?.into()),
         ],
-        None => vec![starter(source, out)?],
+        None => vec![starter(source, clips, out)?],
     };
     if let Some((taken, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
         return Err(Failure::file(taken, "it exists already, so nothing was written"));
@@ -52,16 +60,22 @@ fn make_folder(folder: &Path) -> Outcome {
         .map_err(|error| Failure::file(folder, format_args!("cannot make the folder: {error}")))
 }
 
-fn starter(source: &Path, out: &Path) -> Outcome<(PathBuf, Vec<u8>)> {
+fn starter(source: &Path, clips: &[PathBuf], out: &Path) -> Outcome<(PathBuf, Vec<u8>)> {
     if has_extension(source, "toml") {
         return Err(Failure::file(source, "it is a blueprint already; give its model"));
     }
     let options = source::options();
     let loaded = import::load(source, &options)?;
-    loaded.warnings.iter().for_each(warn);
+    if let Some(missing) = clips.iter().find(|path| !path.exists()) {
+        return Err(Failure::file(missing, "there is no such file or folder of clips"));
+    }
     make_folder(out)?;
-    let assets = options.assets.map(|folder| relative(out, &folder)).transpose()?;
-    let text = blueprint::starter(loaded, &relative(out, source)?, assets.as_deref())?;
+    let mut starter = blueprint::Starter::new(relative(out, source)?);
+    starter.folder = out.to_owned();
+    starter.assets = options.assets.map(|folder| relative(out, &folder)).transpose()?;
+    starter.clip_files = clips.iter().map(|path| relative(out, path)).collect::<Outcome<_>>()?;
+    let (text, warnings) = starter.write(loaded)?;
+    warnings.iter().for_each(warn);
     let mut name = source.file_stem().unwrap_or_default().to_owned();
     name.push(".toml");
     Ok((out.join(name), text.into()))

@@ -1,15 +1,18 @@
 //! Adds the clips of other files to the model.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::asset::{Animation, Model};
+use crate::asset::Animation;
 use crate::blueprint::report::{Report, item};
 use crate::blueprint::{Blueprint, ClipFile, ClipFileTable, Names};
 use crate::import::analysis::Words;
-use crate::import::{self, Loaded, Retarget, files};
-use crate::{Diagnostic, Result, limits};
+use crate::import::{self, Budget, Loaded, Retarget, Retargeted, files};
+use crate::{Diagnostic, Error, Result, limits};
 
 const EXTENSIONS: [&str; 5] = ["glb", "gltf", "vrm", "vrma", "blockyanim"];
+/// A folder may keep files of these formats beside those that were converted from them.
+const AUTHORING_EXTENSIONS: [&str; 2] = ["fbx", "bvh"];
 
 /// What exporters call a clip that nobody named.
 const FILLER: [&str; 14] = [
@@ -31,12 +34,19 @@ const FILLER: [&str; 14] = [
 
 pub(super) fn merge(
     blueprint: &mut Blueprint,
-    Loaded { model, warnings, files, .. }: &mut Loaded,
+    loaded: &mut Loaded,
     report: &mut Report,
     assets: Option<&Path>,
 ) {
-    let base = blueprint.origin.folder().to_owned();
-    let mut merger = Merger { model, report, warnings, read: files, base, assets };
+    let mut merger = Merger {
+        base: blueprint.origin.folder().to_owned(),
+        own_files: loaded.files.iter().filter_map(|file| file.canonicalize().ok()).collect(),
+        loaded,
+        report,
+        assets,
+        budget: Budget::new(0),
+        granted: HashSet::new(),
+    };
     if !merger.report.within("clip_files", "files", blueprint.clip_files.len(), limits::CLIPS) {
         return;
     }
@@ -50,7 +60,8 @@ pub(super) fn merge(
     // An entry of a set may name its clip's file, as those of a server model do.
     for (name, set) in &mut blueprint.sets {
         for (index, entry) in set.animations.iter_mut().enumerate() {
-            let known = merger.model.animations.iter().any(|clip| clip.name == entry.animation);
+            let mut animations = merger.loaded.model.animations.iter();
+            let known = animations.any(|clip| clip.name == entry.animation);
             if !known && holds_clips(Path::new(&entry.animation)) {
                 let place = item(&format!("sets.{name}"), "Animations", index);
                 merger.add_under_its_path(&place, &entry.animation);
@@ -59,32 +70,59 @@ pub(super) fn merge(
     }
 }
 
-fn holds_clips(path: &Path) -> bool {
-    EXTENSIONS.iter().any(|extension| files::has_extension(path, extension))
+pub(super) fn holds_clips(path: &Path) -> bool {
+    is_authoring(path) || EXTENSIONS.iter().any(|extension| files::has_extension(path, extension))
+}
+
+fn is_authoring(path: &Path) -> bool {
+    AUTHORING_EXTENSIONS.iter().any(|extension| files::has_extension(path, extension))
+}
+
+/// The clip files in a folder, but for each FBX or BVH that has been converted.
+fn in_folder(folder: &Path) -> Vec<PathBuf> {
+    let mut paths = files::under(folder, 0, holds_clips);
+    let converted: HashSet<String> =
+        paths.iter().filter(|path| !is_authoring(path)).map(|path| files::stem(path)).collect();
+    paths.retain(|path| !is_authoring(path) || !converted.contains(&files::stem(path)));
+    paths
+}
+
+/// The clips of one file, fitted to the model.
+struct FileClips {
+    /// Of every clip in the file, wanted or not.
+    names: Vec<String>,
+    wanted: Vec<Animation>,
+    retargeted: Option<Retargeted>,
 }
 
 struct Merger<'a, 'r> {
-    model: &'a mut Model,
+    loaded: &'a mut Loaded,
     report: &'a mut Report<'r>,
-    warnings: &'a mut Vec<Diagnostic>,
-    read: &'a mut Vec<PathBuf>,
+    /// The blueprint's folder.
     base: PathBuf,
     assets: Option<&'a Path>,
+    /// The model's own files, with links resolved.
+    own_files: HashSet<PathBuf>,
+    /// Pays for the keys of all the clips. A file adds to it once, however often it is named.
+    budget: Budget,
+    granted: HashSet<PathBuf>,
 }
 
 impl Merger<'_, '_> {
     fn add(&mut self, place: &str, table: &ClipFileTable) {
-        let mut found = Vec::new();
-        let mut replaced = Vec::new();
-        for path in self.paths(place, &table.file) {
-            match self.clips(&path, table, &mut found) {
-                Ok(clips) => replaced.extend(clips.into_iter().filter_map(|clip| self.put(clip))),
-                Err(error) => return self.report.absorb(place, error),
-            }
-            if !self.report.within(place, "clips", self.model.animations.len(), limits::CLIPS) {
-                return;
-            }
+        let Some(mut read) = self.read_entry(place, table) else { return };
+        if table.clips.is_none() {
+            name_twins_after_files(&mut read);
         }
+        let (mut found, mut replaced) = (Vec::new(), Vec::new());
+        for (_, FileClips { names, mut wanted, retargeted }) in read {
+            found.extend(names);
+            wanted.iter_mut().for_each(|clip| clip.name.insert_str(0, &table.prefix));
+            let clips = wanted.iter().map(|clip| clip.name.clone()).collect();
+            self.loaded.retargeted.extend(retargeted.map(|own| Retargeted { clips, ..own }));
+            replaced.extend(wanted.into_iter().filter_map(|clip| self.put(clip)));
+        }
+        self.report.within(place, "clips", self.loaded.model.animations.len(), limits::CLIPS);
         for wanted in
             table.clips.iter().flat_map(Names::as_slice).filter(|&wanted| !found.contains(wanted))
         {
@@ -99,73 +137,118 @@ impl Merger<'_, '_> {
         }
     }
 
-    fn add_under_its_path(&mut self, place: &str, written: &str) {
-        for path in self.paths(place, written) {
-            match self.clips(&path, &ClipFileTable::default(), &mut Vec::new()) {
-                Ok(clips) => {
-                    let first = clips.into_iter().take(1);
-                    self.model
-                        .animations
-                        .extend(first.map(|clip| Animation::new(written, clip.tracks)));
+    /// Reads the file or the folder of one entry. Gives nothing after reporting a mistake.
+    fn read_entry(
+        &mut self,
+        place: &str,
+        table: &ClipFileTable,
+    ) -> Option<Vec<(PathBuf, FileClips)>> {
+        let (paths, is_folder) = self.paths(place, &table.file)?;
+        let has_converted = paths.iter().any(|path| !is_authoring(path));
+        let (mut read, mut names) = (Vec::new(), HashSet::new());
+        for path in paths {
+            // Packs keep the character in the folder of its clips.
+            let is_model = path.canonicalize().is_ok_and(|real| self.own_files.contains(&real));
+            match self.clips(&path, table) {
+                Ok(clips) if clips.names.is_empty() && is_model && is_folder => {}
+                Ok(clips) if clips.names.is_empty() => {
+                    let problem = Diagnostic::new("", "it has no clips").in_file(&path);
+                    if !is_folder {
+                        self.report.absorb(place, problem.into());
+                        return None;
+                    }
+                    self.loaded.warnings.push(problem);
                 }
-                Err(error) => self.report.absorb(place, error),
+                Ok(mut clips) => {
+                    if is_model && is_folder && is_authoring(&path) {
+                        let own = &self.loaded.model.animations;
+                        clips.wanted.retain(|clip| own.iter().all(|own| own.name != clip.name));
+                    }
+                    names.extend(clips.wanted.iter().map(|clip| clip.name.clone()));
+                    read.push((path, clips));
+                }
+                Err(Error::Input(found)) if is_authoring(&path) && has_converted => {
+                    self.loaded.warnings.extend(found.into_iter().map(|own| own.in_file(&path)));
+                }
+                Err(error) => {
+                    self.report.absorb(place, naming(&path, error));
+                    return None;
+                }
             }
+            if !self.report.within(place, "clips", names.len(), limits::CLIPS) {
+                return None;
+            }
+        }
+        Some(read)
+    }
+
+    fn add_under_its_path(&mut self, place: &str, written: &str) {
+        let Some(read) =
+            self.read_entry(place, &ClipFileTable { file: written.into(), ..Default::default() })
+        else {
+            return;
+        };
+        for (_, FileClips { wanted, retargeted, .. }) in read {
+            let first = wanted.into_iter().take(1).map(|clip| Animation::new(written, clip.tracks));
+            self.loaded.model.animations.extend(first);
+            let clips = vec![written.to_owned()];
+            self.loaded.retargeted.extend(retargeted.map(|own| Retargeted { clips, ..own }));
         }
     }
 
-    fn paths(&mut self, place: &str, written: &str) -> Vec<PathBuf> {
+    /// The files that a path stands for, and whether it is a folder.
+    fn paths(&mut self, place: &str, written: &str) -> Option<(Vec<PathBuf>, bool)> {
         let beside = files::resolve(&self.base, written);
         let in_assets = self.assets.map(|assets| files::resolve(assets, written));
         let path = in_assets.filter(|path| !beside.exists() && path.exists()).unwrap_or(beside);
-        let paths =
-            if path.is_dir() { files::under(&path, 0, holds_clips) } else { vec![path.clone()] };
+        let paths = if path.is_dir() { in_folder(&path) } else { vec![path.clone()] };
         if paths.is_empty() || !path.exists() {
             let cause = format!("no such file, or folder of clips: {}", path.display());
             self.report.error(place, cause, "the path starts from the blueprint's folder");
-            return Vec::new();
+            return None;
         }
-        paths
+        Some((paths, path.is_dir()))
     }
 
-    /// The wanted clips of one file, fitted to the model. Adds every name in it to `found`.
-    fn clips(
-        &mut self,
-        path: &Path,
-        table: &ClipFileTable,
-        found: &mut Vec<String>,
-    ) -> Result<Vec<Animation>> {
+    fn clips(&mut self, path: &Path, table: &ClipFileTable) -> Result<FileClips> {
         let is_wanted =
             |name: &String| table.clips.as_ref().is_none_or(|only| only.as_slice().contains(name));
-        let mut clips = if files::has_extension(path, "blockyanim") {
-            let (clip, warnings) = import::load_blocky_clip(path, self.model)?;
-            self.warnings.extend(warnings);
-            self.read.push(path.to_owned());
-            found.push(clip.name.clone());
-            [clip].into_iter().filter(|clip| is_wanted(&clip.name)).collect()
-        } else {
-            let mut source = import::load_clips(path, self.assets)?;
-            name_after_file(&mut source.model.animations, &files::stem(path));
-            let all = &source.model.animations;
-            if all.is_empty() {
-                return Err(Diagnostic::new("", "it has no clips").in_file(path).into());
-            }
-            found.extend(all.iter().map(|clip| clip.name.clone()));
-            let wanted: Vec<_> = all.iter().filter(|clip| is_wanted(&clip.name)).collect();
-            let joints = table.joints.clone().into_iter().collect();
-            let retarget = Retarget { joints, same_axes: table.same_axes };
-            let (clips, unmatched) = retarget.apply(&source.model, &wanted, self.model)?;
-            self.warnings.extend(source.warnings);
-            self.read.extend(source.files);
-            self.warnings.extend(unmatched.map(|found| found.in_file(path)));
-            clips
+        if files::has_extension(path, "blockyanim") {
+            let (clip, warnings) = import::load_blocky_clip(path, &mut self.loaded.model)?;
+            self.loaded.warnings.extend(warnings);
+            self.loaded.files.push(path.to_owned());
+            let names = vec![clip.name.clone()];
+            let wanted = [clip].into_iter().filter(|clip| is_wanted(&clip.name)).collect();
+            return Ok(FileClips { names, wanted, retargeted: None });
+        }
+        let mut source = import::load_clips(path, self.assets)?;
+        for real in source.files.iter().filter_map(|file| file.canonicalize().ok()) {
+            let bytes = real.metadata().map_or(0, |metadata| metadata.len() as usize);
+            self.budget.grant(if self.granted.insert(real) { bytes } else { 0 });
+        }
+        name_after_file(&mut source.model.animations, &files::stem(path));
+        let all = &source.model.animations;
+        let wanted: Vec<_> = all.iter().filter(|clip| is_wanted(&clip.name)).collect();
+        let joints = table.joints.clone().into_iter().collect();
+        let retarget = Retarget { joints, same_axes: table.same_axes };
+        let carried = retarget.apply(&source.model, &wanted, &self.loaded.model, &self.budget)?;
+        let Loaded { warnings, files, .. } = &mut *self.loaded;
+        warnings.extend(source.warnings);
+        warnings.extend(carried.warnings.into_iter().map(|found| found.in_file(path)));
+        files.extend(source.files);
+        let retargeted = Retargeted {
+            file: path.to_owned(),
+            clips: Vec::new(),
+            rest_pose: carried.rest_pose,
+            joints: carried.joints,
         };
-        clips.iter_mut().for_each(|clip| clip.name.insert_str(0, &table.prefix));
-        Ok(clips)
+        let names = all.iter().map(|clip| clip.name.clone()).collect();
+        Ok(FileClips { names, wanted: carried.clips, retargeted: Some(retargeted) })
     }
 
     /// Returns the clip's name if it took another's place.
     fn put(&mut self, clip: Animation) -> Option<String> {
-        let animations = &mut self.model.animations;
+        let animations = &mut self.loaded.model.animations;
         match animations.iter_mut().find(|own| own.name == clip.name && !own.name.is_empty()) {
             Some(own) => Some(std::mem::replace(own, clip).name),
             None => {
@@ -176,16 +259,40 @@ impl Merger<'_, '_> {
     }
 }
 
+/// A mistake that names no file is told at the blueprint's line, so its cause gains the clip file.
+fn naming(path: &Path, error: Error) -> Error {
+    let Error::Input(mut found) = error else { return error };
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    for own in found.iter_mut().filter(|own| own.file.is_none()) {
+        own.cause = format!("{name}: {}", own.cause);
+    }
+    Error::Input(found)
+}
+
 /// Where no clip has a name of its own, as in Mixamo's files, the longest takes the file's.
 fn name_after_file(clips: &mut [Animation], stem: &str) {
     let is_unnamed =
         |clip: &Animation| Words::new(&clip.name).iter().all(|word| FILLER.contains(&word));
-    let length = |clip: &Animation| clip.span().1 - clip.span().0;
     if !clips.iter().all(is_unnamed) {
         return;
     }
-    clips.sort_by(|a, b| length(b).total_cmp(&length(a)));
+    clips.sort_by(|a, b| b.duration().total_cmp(&a.duration()));
     for (index, clip) in clips.iter_mut().enumerate() {
         clip.name = if index == 0 { stem.to_owned() } else { format!("{stem}.{index}") };
+    }
+}
+
+/// FBX files of one take often all give it the same name. Each then takes its file's.
+fn name_twins_after_files(read: &mut [(PathBuf, FileClips)]) {
+    let mut uses = HashMap::<String, usize>::new();
+    for name in read.iter().flat_map(|(_, file)| &file.names) {
+        *uses.entry(name.clone()).or_default() += 1;
+    }
+    for (path, file) in read.iter_mut().filter(|(path, _)| is_authoring(path)) {
+        if let [clip] = &mut file.wanted[..]
+            && uses[&clip.name] > 1
+        {
+            clip.name = files::stem(path);
+        }
     }
 }

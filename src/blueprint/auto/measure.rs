@@ -37,12 +37,12 @@ pub(super) fn fill(blueprint: &mut Blueprint, model: &Model, report: &mut Report
     }
 }
 
-/// Rounds to three figures, so that what is written is what was meant.
+/// Rounds to three significant figures, which hides the noise of measuring.
 pub(super) fn rounded(value: f32) -> f32 {
     format!("{value:.2e}").parse::<f32>().unwrap_or(value) + 0.0
 }
 
-/// A gait's direction, drawn to the nearest eighth of a turn where it is only a little off.
+/// A gait's direction, snapped to a multiple of 45 degrees if it is within 8 of one.
 pub(super) fn direction(gait: &Gait) -> f32 {
     let (measured, eighth) = (gait.direction(), (gait.direction() / 45.0).round() * 45.0);
     let degrees = if (measured - eighth).abs() < 8.0 { eighth } else { measured.round() };

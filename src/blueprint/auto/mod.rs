@@ -1,7 +1,7 @@
 //! Works out what a blueprint leaves to its model, before the compiler sees either.
 //!
 //! Clips from other files join the model, and each `"auto"` becomes the plain value that it stands
-//! for. [`starter`] writes the same findings out as a new blueprint.
+//! for. [`starter()`] writes the same findings out as a new blueprint.
 
 mod clip_files;
 mod masks;
@@ -21,9 +21,10 @@ use crate::import::Loaded;
 use crate::math::Transform;
 use crate::{Error, Result};
 pub(super) use sets::adopt_sets;
-pub use starter::starter;
+pub use starter::{Starter, starter};
 
-/// Mistakes that the compiler can get past are left in the origin for it.
+/// Adds the clip files to the model, and fills in each `"auto"`. A mistake that leaves the model
+/// usable goes into the blueprint's origin, so that the compiler reports it along with its own.
 pub(super) fn complete(
     blueprint: &mut Blueprint,
     loaded: &mut Loaded,

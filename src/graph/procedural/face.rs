@@ -136,7 +136,10 @@ pub(super) fn emit(face: &Face, scope: &Scope, own: &[u32], pose: &mut ProgramBu
 pub(super) fn show(morphs: &Morphs, weight: f32, pose: &mut ProgramBuilder) {
     for &(target, full) in morphs {
         let weight = weight * full;
-        pose.morph(target, if weight.is_nan() { 0.0 } else { weight.clamp(-HEAVIEST, HEAVIEST) });
+        pose.add_weight(
+            target,
+            if weight.is_nan() { 0.0 } else { weight.clamp(-HEAVIEST, HEAVIEST) },
+        );
     }
 }
 
@@ -146,7 +149,9 @@ pub(crate) fn morph_reach(subject: &super::Subject) -> f32 {
     let (targets, mut reach) = (graph.asset.morph_targets(), 0.0);
     let mut add = |morphs: &Morphs, weight: f32| {
         for &(target, full) in morphs {
-            reach += (weight * full).abs().min(HEAVIEST) * targets[target].extent;
+            // The asset's own reach already counts its expressions.
+            let extent = targets.get(target).map_or(0.0, |own| own.extent);
+            reach += (weight * full).abs().min(HEAVIEST) * extent;
         }
     };
     for (word, morphs) in &graph.procedural.curve_morphs {

@@ -51,15 +51,15 @@ impl Path {
     }
 }
 
-/// What a clip's feet say about it.
+/// A clip's speed, direction and footfalls, measured from its feet.
 pub(crate) struct Gait {
     /// On the ground, as x and z in the model's units a second: the travel that keeps the feet
     /// from sliding, whether the clip is in place or moves its root.
     pub velocity: Vec2,
     /// When each stepping leg lands, in seconds from the first key and in order, with its name.
     pub footfalls: Vec<(f32, String)>,
-    /// The joint that carries the body over the ground, unless the clip is in place.
-    pub carrier: Option<usize>,
+    /// The joint that moves the body over the ground, unless the clip is in place.
+    pub root_joint: Option<usize>,
 }
 
 struct Foot<'a> {
@@ -93,8 +93,8 @@ impl<'a> Foot<'a> {
         self.lifts.iter().copied().zip(self.velocities.iter().copied())
     }
 
-    /// The start of its longest stay on the ground, which moves at `ground` under a body that
-    /// travels at `velocity`.
+    /// When the foot's longest contact starts. In the clip the ground moves at `ground`, and the
+    /// body travels over it at `velocity`.
     fn lands(&self, ground: Vec2, velocity: Vec2) -> Option<f32> {
         let slip =
             |i: usize| (self.velocities[i] - ground).dot(velocity) / velocity.length_squared();
@@ -109,18 +109,18 @@ impl Gait {
     pub fn of(skeleton: &Skeleton, legs: &[Leg], clip: &Animation) -> Self {
         let feet: Vec<_> = legs.iter().map(|leg| Foot::new(skeleton, clip, leg)).collect();
         let reach = skeleton.height();
-        let (carrier, travel) = travel(skeleton, legs, clip, 0.1 * reach).unzip();
+        let (root_joint, travel) = travel(skeleton, legs, clip, 0.1 * reach).unzip();
         let travel = travel.unwrap_or(Vec2::ZERO);
         let steps = feet.iter().flat_map(Foot::steps).map(|(lift, own)| (lift, travel - own));
         let velocity = if feet.is_empty() { travel } else { body_velocity(steps) };
         let ground = travel - velocity;
         if !velocity.is_finite() || velocity.length() <= 0.04 * reach {
-            return Self { velocity: Vec2::ZERO, footfalls: Vec::new(), carrier: None };
+            return Self { velocity: Vec2::ZERO, footfalls: Vec::new(), root_joint: None };
         }
         let landing = |foot: &Foot| Some((foot.lands(ground, velocity)?, foot.leg.name.clone()));
         let mut footfalls: Vec<_> = feet.iter().filter_map(landing).collect();
         footfalls.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Self { velocity, footfalls, carrier }
+        Self { velocity, footfalls, root_joint }
     }
 
     pub fn speed(&self) -> f32 {

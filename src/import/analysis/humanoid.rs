@@ -1,55 +1,39 @@
-//! Finds a humanoid's bones: from the file's VRM map, or else from names and structure.
+//! A humanoid's bones under their VRM 1.0 names, and what its rest pose is like.
 
 use std::f32::consts::FRAC_PI_2;
 
-use glam::Quat;
+use glam::{Quat, Vec3};
 use indexmap::IndexMap;
 
-use super::Skeleton;
-use super::names::Side;
+use super::{Skeleton, bones};
 
-/// How the three bones of a limb are named: by VRM, and by riggers.
-struct Limb {
-    bones: [(&'static str, &'static [&'static str]); 3],
-    /// What its top bone is called where nothing more exact is.
-    plain: &'static [&'static str],
+pub(crate) const SIDES: [&str; 2] = ["left", "right"];
+/// From the bottom up.
+pub(crate) const TRUNK: [&str; 6] = ["hips", "spine", "chest", "upperChest", "neck", "head"];
+pub(crate) const FINGERS: [&str; 5] = ["Thumb", "Index", "Middle", "Ring", "Little"];
+
+/// The names of a finger's bones, from the hand outward.
+pub(crate) fn finger_parts(finger: &str) -> [&'static str; 3] {
+    match finger {
+        "Thumb" => ["Metacarpal", "Proximal", "Distal"],
+        _ => ["Proximal", "Intermediate", "Distal"],
+    }
 }
-
-const ARM: Limb = Limb {
-    bones: [
-        ("UpperArm", &["upperarm", "uparm", "armupper", "bicep"]),
-        ("LowerArm", &["lowerarm", "forearm", "lowarm", "armlower", "elbow"]),
-        ("Hand", &["hand", "wrist", "fist"]),
-    ],
-    plain: &["arm"],
-};
-
-const LEG: Limb = Limb {
-    bones: [
-        ("UpperLeg", &["upperleg", "upleg", "legupper", "thigh"]),
-        ("LowerLeg", &["lowerleg", "lowleg", "leglower", "calf", "shin", "knee"]),
-        ("Foot", &["foot", "ankle"]),
-    ],
-    plain: &["leg", "hip"],
-};
-
-const FINGERS: [(&str, &[&str]); 5] = [
-    ("Thumb", &["thumb"]),
-    ("Index", &["index"]),
-    ("Middle", &["middle", "mid"]),
-    ("Ring", &["ring"]),
-    ("Little", &["little", "pinky", "pinkie"]),
-];
 
 /// Nodes by their VRM 1.0 bone names, with `root` for a bone above the hips.
 #[derive(Clone, Default)]
-pub(crate) struct Humanoid(IndexMap<String, usize>);
+pub(crate) struct Humanoid(pub(super) IndexMap<String, usize>);
 
 impl Humanoid {
     /// `None` unless the rig stands upright on two legs and has two arms.
     pub fn of(skeleton: &Skeleton) -> Option<Self> {
+        Self::in_any_pose(skeleton).filter(|body| body.is_upright(skeleton))
+    }
+
+    /// The bones of the file's VRM map, or else those that names and structure suggest.
+    pub fn in_any_pose(skeleton: &Skeleton) -> Option<Self> {
         let declared = Self(skeleton.model.humanoid.iter().cloned().collect());
-        let mut found = if declared.bone("hips").is_some() { declared } else { guess(skeleton)? };
+        let mut found = if is_declared(skeleton) { declared } else { bones::guess(skeleton)? };
         let above = skeleton.parent(found.bone("hips")?).filter(|&node| skeleton.is_bone(node));
         found.set("root", above);
         Some(found)
@@ -68,107 +52,86 @@ impl Humanoid {
         self.0.iter().map(|(name, &node)| (name.as_str(), node))
     }
 
-    /// The turn from +Z to where it faces, in whole quarters.
+    /// The top of the spine, or the hips if there is no spine.
+    pub fn top_of_spine(&self) -> Option<usize> {
+        TRUNK[..4].iter().rev().find_map(|name| self.bone(name))
+    }
+
+    /// Each bone below the hips with the bone that it is joined to in a body, joined ones first.
+    /// The rig's own hierarchy may differ: Rigify's limbs can hang from the root.
+    pub fn joins(&self) -> Vec<(usize, usize)> {
+        let mut joins = Vec::new();
+        let mut add = |mut above: Option<usize>, prefix: &str, names: &[&str]| {
+            for node in names.iter().filter_map(|name| self.bone(&format!("{prefix}{name}"))) {
+                joins.extend(above.filter(|&above| above != node).map(|above| (node, above)));
+                above = Some(node);
+            }
+            above
+        };
+        add(None, "", &TRUNK);
+        for side in SIDES {
+            add(self.bone("hips"), side, &["UpperLeg", "LowerLeg", "Foot", "Toes"]);
+            let hand =
+                add(self.top_of_spine(), side, &["Shoulder", "UpperArm", "LowerArm", "Hand"]);
+            for finger in FINGERS {
+                add(hand, &format!("{side}{finger}"), &finger_parts(finger));
+            }
+        }
+        joins
+    }
+
+    /// From the left hip through the knee to the ankle.
+    pub fn leg_length(&self, skeleton: &Skeleton) -> Option<f32> {
+        let (hip, ankle) = (self.bone("leftUpperLeg")?, self.bone("leftFoot")?);
+        let knee = self.bone("leftLowerLeg").unwrap_or(hip);
+        Some(skeleton.distance(hip, knee) + skeleton.distance(knee, ankle))
+    }
+
+    /// From between the thighs to between the arms.
+    pub fn trunk(&self, skeleton: &Skeleton) -> Option<Vec3> {
+        Some(skeleton.midpoint(self.pair("UpperArm")?) - skeleton.midpoint(self.pair("UpperLeg")?))
+    }
+
+    /// A VRM is taken at its word.
+    pub fn is_upright(&self, skeleton: &Skeleton) -> bool {
+        let is_vertical = |trunk: Vec3| trunk.normalize_or_zero().y >= 0.7;
+        is_declared(skeleton) || self.trunk(skeleton).is_some_and(is_vertical)
+    }
+
+    /// Whether its left side mirrors its right, as in a rest pose and in few frames of a clip.
+    pub fn is_symmetric(&self, skeleton: &Skeleton) -> bool {
+        let Some((thighs, trunk)) = self.pair("UpperLeg").zip(self.trunk(skeleton)) else {
+            return false;
+        };
+        let tolerance = 0.04 * (trunk.length() + self.leg_length(skeleton).unwrap_or(0.0));
+        let (left, middle) = (skeleton.direction(thighs[1], thighs[0]), skeleton.midpoint(thighs));
+        let mirrors = |[a, b]: [usize; 2]| {
+            let point = skeleton.position(a);
+            let mirrored = point - 2.0 * (point - middle).dot(left) * left;
+            mirrored.distance(skeleton.position(b)) < tolerance
+        };
+        let limbs = ["UpperArm", "LowerArm", "Hand", "LowerLeg", "Foot"];
+        let pairs = limbs.into_iter().filter_map(|name| self.pair(name));
+        pairs.chain(self.bone("head").map(|head| [head; 2])).all(mirrors)
+    }
+
+    /// The turn from +Z to where it faces. That is in whole quarters unless it is symmetric, since
+    /// a pose may turn the hips.
     pub fn facing(&self, skeleton: &Skeleton) -> Quat {
         let Some([left, right]) = self.pair("UpperLeg") else { return Quat::IDENTITY };
         let across = skeleton.position(left) - skeleton.position(right);
-        Quat::from_rotation_y((f32::atan2(-across.z, across.x) / FRAC_PI_2).round() * FRAC_PI_2)
+        let angle = f32::atan2(-across.z, across.x);
+        let rounded = (angle / FRAC_PI_2).round() * FRAC_PI_2;
+        let is_exact = (angle - rounded).abs() > 0.1 && self.is_symmetric(skeleton);
+        Quat::from_rotation_y(if is_exact { angle } else { rounded })
     }
 
-    fn set(&mut self, name: impl Into<String>, node: Option<usize>) {
+    pub(super) fn set(&mut self, name: impl Into<String>, node: Option<usize>) {
         self.0.extend(node.map(|node| (name.into(), node)));
     }
 }
 
-fn guess(skeleton: &Skeleton) -> Option<Humanoid> {
-    let mut found = Humanoid::default();
-    for side in [Side::Left, Side::Right] {
-        let search = Search { skeleton, side: Some(side) };
-        let hand = search.limb(&ARM, &mut found)?;
-        let foot = search.limb(&LEG, &mut found)?;
-        let toes =
-            foot.and_then(|foot| search.first(skeleton.below(foot), &["toe", "toes", "ball"]));
-        found.set(format!("{}Toes", side.name()), toes);
-        hand.into_iter().for_each(|hand| search.fingers(hand, side, &mut found));
-    }
-    let (arms, legs) = (found.pair("UpperArm")?, found.pair("UpperLeg")?);
-    let chest = skeleton.fork(arms[0], arms[1])?;
-    let hips = skeleton.fork(chest, skeleton.fork(legs[0], legs[1])?)?;
-    let middle = |[a, b]: [usize; 2]| skeleton.position(a).midpoint(skeleton.position(b));
-    if (middle(arms) - middle(legs)).normalize_or_zero().y < 0.7 {
-        return None;
-    }
-    found.set("hips", Some(hips));
-    for (side, arm) in ["left", "right"].into_iter().zip(arms) {
-        found.set(format!("{side}Shoulder"), skeleton.parent(arm).filter(|&above| above != chest));
-    }
-    trunk(skeleton, hips, chest, &mut found);
-    Some(found)
-}
-
-fn trunk(skeleton: &Skeleton, hips: usize, chest: usize, found: &mut Humanoid) {
-    let spine = skeleton.chain(hips, chest);
-    found.set("spine", spine.first().copied());
-    found.set("chest", spine.get(spine.len() / 2).copied().filter(|_| spine.len() > 1));
-    found.set("upperChest", spine.last().copied().filter(|_| spine.len() > 2));
-    let search = Search { skeleton, side: None };
-    let neck = search.first(skeleton.below(chest), &["neck"]);
-    let head = search.first(skeleton.below(chest), &["head"]);
-    found.set("neck", neck);
-    found.set("head", head.or_else(|| skeleton.main_child(neck?)));
-}
-
-struct Search<'a> {
-    skeleton: &'a Skeleton<'a>,
-    side: Option<Side>,
-}
-
-impl Search<'_> {
-    fn all(&self, among: &[usize], words: &[&str]) -> impl Iterator<Item = usize> {
-        among.iter().copied().filter(move |&node| {
-            let name = &self.skeleton.words[node];
-            let on_this_side = self.side.is_none() || name.side() == self.side;
-            let is_bone = self.skeleton.is_bone(node) && self.skeleton.is_body(node);
-            is_bone && name.has(words) && on_this_side
-        })
-    }
-
-    fn first(&self, among: &[usize], words: &[&str]) -> Option<usize> {
-        self.all(among, words).next()
-    }
-
-    /// Records a limb, if there is one, and returns its last bone, if it has one.
-    fn limb(&self, limb: &Limb, found: &mut Humanoid) -> Option<Option<usize>> {
-        let (skeleton, [upper, lower, end]) = (self.skeleton, limb.bones);
-        let top =
-            self.first(&skeleton.order, upper.1).or(self.first(&skeleton.order, limb.plain))?;
-        let next = |node, words| self.first(skeleton.below(node), words);
-        let child = |node| skeleton.main_child(node).filter(|&child| skeleton.is_bone(child));
-        let middle = next(top, lower.1).or(child(top));
-        // Rigs exported with their IK keep the foot outside the leg.
-        let last = next(middle.unwrap_or(top), end.1).or(self.first(&skeleton.order, end.1));
-        let middle = middle.filter(|&middle| Some(middle) != last);
-        let last = last.or(middle.and_then(child));
-        for ((name, _), node) in limb.bones.into_iter().zip([Some(top), middle, last]) {
-            found.set(format!("{}{name}", self.side?.name()), node);
-        }
-        Some(last)
-    }
-
-    fn fingers(&self, hand: usize, side: Side, found: &mut Humanoid) {
-        let either = Search { side: None, ..*self };
-        for (finger, words) in FINGERS {
-            let thumb = finger == "Thumb";
-            let parts = match thumb {
-                true => ["Metacarpal", "Proximal", "Distal"],
-                false => ["Proximal", "Intermediate", "Distal"],
-            };
-            let in_palm = |&node: &usize| self.skeleton.words[node].has(&["metacarpal", "palm"]);
-            let bones =
-                either.all(self.skeleton.below(hand), words).filter(|n| thumb || !in_palm(n));
-            for (part, node) in parts.into_iter().zip(bones) {
-                found.set(format!("{}{finger}{part}", side.name()), Some(node));
-            }
-        }
-    }
+/// Whether the file names its bones, as a VRM does.
+pub(crate) fn is_declared(skeleton: &Skeleton) -> bool {
+    skeleton.model.humanoid.iter().any(|(name, _)| name == "hips")
 }

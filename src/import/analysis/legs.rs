@@ -42,7 +42,7 @@ fn of_humanoid(skeleton: &Skeleton, body: &Humanoid) -> Option<Vec<Leg>> {
     let toes = body.pair("Toes").unwrap_or(ankles);
     let leg = |(side, name): (usize, &str)| {
         let (hip, knee, ankle, toe) = (hips[side], knees[side], ankles[side], toes[side]);
-        // A leg with no foot is a stilt, which reaches down to the floor.
+        // A leg with no foot joint is taken to reach straight down to the floor.
         let floor =
             skeleton.rest[toe].inverse().transform_point3(skeleton.position(toe).with_y(0.0));
         let tip = if ankle == knee && floor.is_finite() { floor } else { Vec3::ZERO };

@@ -1,10 +1,15 @@
 //! Reads names as riggers write them: `mixamorig:LeftUpLeg`, `DEF-upper_arm.L`, `Bip01 R Calf`.
 
-/// Words that mark a joint as rigging machinery and no part of the body.
-const MACHINERY: [&str; 16] = [
+/// Words that mark a joint as a control or a helper of the rig, and no part of the body.
+const CONTROLS: [&str; 16] = [
     "ik", "fk", "pole", "target", "control", "ctrl", "mch", "org", "roll", "twist", "slot",
     "socket", "helper", "adj", "share", "sec",
 ];
+
+/// Ends the name of a node that holds the scale of its parent, an FBX node.
+pub(crate) const SCALE_HELPER: &str = " (scale)";
+/// Ends the name of a node that holds the mesh of its parent, an FBX node.
+pub(crate) const GEOMETRY_HELPER: &str = " (geometry)";
 
 /// A name without the `namespace:` or `Armature|` that exporters put before it.
 pub(crate) fn bare_name(name: &str) -> &str {
@@ -40,7 +45,13 @@ impl Words {
             }
             spaced.extend(if letter.is_alphabetic() { letter } else { ' ' }.to_lowercase());
         }
-        Self(spaced.split_whitespace().map(str::to_owned).collect())
+        // A side may be run into the next word, as in `lefthand`.
+        let split = |word| {
+            let side = ["left", "right"].into_iter().find(|side| str::starts_with(word, side));
+            <[&str; 2]>::from(str::split_at(word, side.map_or(0, str::len)))
+        };
+        let words = spaced.split_whitespace().flat_map(split).filter(|word| !word.is_empty());
+        Self(words.map(str::to_owned).collect())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
@@ -59,7 +70,7 @@ impl Words {
         left.xor(self.has(&["r", "right"]).then_some(Side::Right))
     }
 
-    pub(super) fn is_machinery(&self) -> bool {
-        self.iter().any(|word| MACHINERY.contains(&word))
+    pub(super) fn is_control(&self) -> bool {
+        self.iter().any(|word| CONTROLS.contains(&word))
     }
 }

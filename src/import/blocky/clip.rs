@@ -1,6 +1,6 @@
 //! Binds a `.blockyanim` to a model's nodes by name.
 //!
-//! A texture that shifts is a flip book: the shape is copied once for each offset, and the clip
+//! To shift a texture, the shape is copied once for each offset, and the clip
 //! shows one copy at a time.
 
 use std::collections::HashMap;
@@ -92,7 +92,7 @@ type Offset = [i32; 2];
 const UNSHIFTED: Offset = [0, 0];
 
 /// From a time on, the texture offset that a shape shows, or none if it is hidden.
-type Page = (f32, Option<Offset>);
+type ShapeKey = (f32, Option<Offset>);
 
 impl Binder<'_> {
     fn named(&self, name: &str) -> Vec<usize> {
@@ -128,22 +128,22 @@ impl Binder<'_> {
         if !tracks.shape_visible.is_empty() || !tracks.shape_uv_offset.is_empty() {
             for shape in self.named(&format!("{name}{SHAPE}")) {
                 let visible = self.model.nodes[shape].rest.scale != Vec3::ZERO;
-                self.flip_book(shape, &pages(tracks, visible, timing))?;
+                self.add_shape_tracks(shape, &shape_keys(tracks, visible, timing))?;
             }
         }
         Ok(())
     }
 
-    fn flip_book(&mut self, shape: usize, pages: &[Page]) -> Result<(), String> {
-        let mut offsets: Vec<Offset> = pages.iter().filter_map(|page| page.1).collect();
+    fn add_shape_tracks(&mut self, shape: usize, shape_keys: &[ShapeKey]) -> Result<(), String> {
+        let mut offsets: Vec<Offset> = shape_keys.iter().filter_map(|key| key.1).collect();
         offsets.push(UNSHIFTED);
         offsets.sort_unstable();
         offsets.dedup();
-        self.budget.spend(offsets.len() * pages.len(), size_of::<Page>())?;
+        self.budget.spend(offsets.len() * shape_keys.len(), size_of::<ShapeKey>())?;
         for offset in offsets {
             let node = if offset == UNSHIFTED { shape } else { self.copy(shape, offset)? };
-            let scale = |page: &Page| Vec3::splat((page.1 == Some(offset)).into());
-            let (times, scales) = pages.iter().map(|page| (page.0, scale(page))).unzip();
+            let scale = |key: &ShapeKey| Vec3::splat((key.1 == Some(offset)).into());
+            let (times, scales) = shape_keys.iter().map(|key| (key.0, scale(key))).unzip();
             self.tracks.push(Track::new(node, Interpolation::Step, times, Values::Scale(scales)));
         }
         Ok(())
@@ -174,7 +174,7 @@ impl Binder<'_> {
         Ok(node)
     }
 
-    /// A clip that moves nothing of this model still takes its time.
+    /// A clip that moves nothing of this model keeps its length all the same.
     fn finish(mut self) -> Vec<Track> {
         if let (true, Some(first)) = (self.tracks.is_empty(), self.model.nodes.first()) {
             let times = vec![0.0, self.timing.duration / FRAMES_A_SECOND];
@@ -185,7 +185,7 @@ impl Binder<'_> {
     }
 }
 
-fn pages(tracks: &Tracks, mut visible: bool, timing: Timing) -> Vec<Page> {
+fn shape_keys(tracks: &Tracks, mut visible: bool, timing: Timing) -> Vec<ShapeKey> {
     let shown = tracks.shape_visible.iter().map(|key| (key.time, Some(key.delta), None));
     let shifts = tracks.shape_uv_offset.iter();
     let shifts = shifts
@@ -194,12 +194,12 @@ fn pages(tracks: &Tracks, mut visible: bool, timing: Timing) -> Vec<Page> {
     let mut changes: Vec<_> = shown.chain(shifts).chain(ends).collect();
     changes.retain(|change| change.0 <= timing.duration);
     changes.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut pages, mut offset) = (Vec::<Page>::new(), UNSHIFTED);
+    let (mut shape_keys, mut offset) = (Vec::<ShapeKey>::new(), UNSHIFTED);
     for (frame, shows, shifts) in changes {
         (visible, offset) = (shows.unwrap_or(visible), shifts.unwrap_or(offset));
         let time = frame.max(0.0) / FRAMES_A_SECOND;
-        pages.pop_if(|page| page.0 == time);
-        pages.push((time, visible.then_some(offset)));
+        shape_keys.pop_if(|key| key.0 == time);
+        shape_keys.push((time, visible.then_some(offset)));
     }
-    pages
+    shape_keys
 }

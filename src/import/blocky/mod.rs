@@ -19,7 +19,7 @@ pub(crate) use pack::{AnimationSet, SetEntry};
 const STRETCH: &str = ":stretch";
 const SHAPE: &str = ":shape";
 
-/// Whether a node of this name only carries a shape: one of ours, or the exporter's `NAME--C1`.
+/// Whether a node of this name only carries a shape: one that import adds, or the exporter's `NAME--C1`.
 pub(super) fn carries_shape(name: &str) -> bool {
     name.ends_with(STRETCH) || name.ends_with(SHAPE) || name.contains("--C")
 }

@@ -20,7 +20,7 @@ pub(super) struct Assembly {
     model: Model,
     /// Where the pieces of an attachment can mount.
     hosts: HashMap<String, Anchor>,
-    /// Held back so that the files' own nodes are numbered first, depth first.
+    /// Added last, so that the files' own nodes are numbered first, depth first.
     shapes: Vec<Shape>,
 }
 

@@ -42,7 +42,7 @@ fn texture(model: &Path, budget: &Budget, read: &mut Vec<PathBuf>) -> Result<Tex
     picture::decode(&files::read(path).map_err(|error| error.to_string())?, budget)
 }
 
-/// Those beside the model, or else under an `Animations` folder beside it or beside its folder.
+/// The clips beside the model, or else under an `Animations` folder beside it or beside its folder.
 fn clips(folder: &Path) -> Vec<PathBuf> {
     let is_clip = |path: &Path| has_extension(path, "blockyanim");
     let mut clips = files::under(folder, 0, is_clip);

@@ -18,7 +18,7 @@ use crate::import::{Loaded, fault, listed, picture};
 /// How many folders deep a `Parent` is looked for.
 const DEPTH: usize = 8;
 
-/// A named choice of clips, of which playing it picks one.
+/// A named set of clips. Playing the set picks one of them.
 #[derive(Clone, Debug)]
 pub(crate) struct AnimationSet {
     pub name: String,
@@ -103,7 +103,7 @@ impl Pack {
         self.loaded.warnings.push(Diagnostic::new(place, cause));
     }
 
-    /// Fills what `file` leaves unsaid from its ancestors.
+    /// Takes each key that `file` lacks from its ancestors.
     fn inherit(
         &mut self,
         mut file: ServerModel,
@@ -179,7 +179,7 @@ impl Pack {
         self.loaded.files.push(path.to_owned());
         self.loaded.files.extend(image.and_then(|written| self.folder.find(written).ok()));
         let json = files::read(path)?;
-        // One attachment can be listed any number of times, and its meshes outweigh its text.
+        // One attachment can be listed any number of times, and its meshes are larger than its text.
         self.budget.spend(json.len(), 16).map_err(|cause| fault("DefaultAttachments", cause))?;
         assembly.add(&json, texture).map_err(|error| error.in_file(path))
     }

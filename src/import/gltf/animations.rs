@@ -34,7 +34,7 @@ pub(super) fn import(buffers: &Buffers, loaded: &mut Loaded) -> Result<()> {
 }
 
 /// The node and property of a channel, also where `KHR_animation_pointer` names them.
-fn aim(target: &Target) -> Option<(Whole, &str)> {
+fn node_and_property(target: &Target) -> Option<(Whole, &str)> {
     let Some(pointer) = target.extensions["KHR_animation_pointer"]["pointer"].as_str() else {
         return Some((target.node?, &target.path));
     };
@@ -50,7 +50,9 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn tracks(&self, channel: &Channel, samplers: &[Keys]) -> Result<Vec<Track>, String> {
-        let Some((node, property)) = aim(&channel.target) else { return Ok(Vec::new()) };
+        let Some((node, property)) = node_and_property(&channel.target) else {
+            return Ok(Vec::new());
+        };
         let mesh = item("node", &self.buffers.document.nodes, node)?.mesh;
         let keys = item("sampler", samplers, channel.sampler)?;
         let interpolation = match keys.interpolation.as_deref() {

@@ -1,21 +1,32 @@
-//! Tells GLB from text, and both from the formats that people bring in their place.
+//! Tells GLB from text glTF, and both from other formats that were given by mistake.
 
 use crate::error::{Diagnostic, Result};
-use crate::import::{FBX_TO_GLB, TO_GLB, fault};
+use crate::import::{FBX_STARTS, TO_GLB, fault};
 
-/// How other files start, what they are, and what to do with them.
-const STRANGERS: [(&[u8], &str, &str); 5] = [
-    (b"Kaydara FBX", "FBX", FBX_TO_GLB),
-    (b"; FBX", "FBX", FBX_TO_GLB),
+/// How files that hold no model that we read start, what they are, and what to do with them.
+const OTHER_FORMATS: [(&[u8], &str, &str); 3] = [
     (b"BLENDER", "a Blender project", TO_GLB),
     (b"PK\x03\x04", "a zip archive", "unpack it, and load the model inside"),
     (b"version https://git-lfs", "a Git LFS pointer", "fetch the model with `git lfs pull`"),
 ];
 
+/// Refuses a file that is known by its first bytes to be something else than a model.
+pub(in crate::import) fn refuse_if_no_model(bytes: &[u8]) -> Result<()> {
+    match OTHER_FORMATS.iter().find(|(start, ..)| bytes.starts_with(start)) {
+        Some((_, what, mend)) => {
+            let cause = format!("it is {what}, not a model that can be read");
+            Err(Diagnostic::new("", cause).with_mend(*mend).into())
+        }
+        None => Ok(()),
+    }
+}
+
 /// The JSON of a file, and its binary chunk if it is a GLB with one.
 pub(super) fn split(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
-    if let Some((_, what, mend)) = STRANGERS.iter().find(|(start, ..)| bytes.starts_with(start)) {
-        return Err(Diagnostic::new("", format!("it is {what}, not glTF")).with_mend(*mend).into());
+    refuse_if_no_model(bytes)?;
+    if FBX_STARTS.iter().any(|start| bytes.starts_with(start)) {
+        let mend = "read it from a file, with `import::load`";
+        return Err(Diagnostic::new("", "it is FBX, not glTF").with_mend(mend).into());
     }
     if !bytes.starts_with(b"glTF") {
         return Ok((bytes, None));

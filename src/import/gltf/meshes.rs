@@ -1,10 +1,11 @@
 //! One [`Mesh`] for each primitive under each node of the scene.
 
 use bytemuck::Pod;
-use glam::{Vec2, Vec3};
+use glam::{Affine2, Vec2, Vec3, Vec4};
 use serde_json::Value;
 
 use super::buffers::Buffers;
+use super::materials::UvSets;
 use super::{draco, item, materials, nodes, schema};
 use crate::asset::{Mesh, MorphTarget, within_limit};
 use crate::error::{Diagnostic, Result};
@@ -19,6 +20,7 @@ const FAN: usize = 6;
 pub(super) fn import(buffers: &Buffers, loaded: &mut Loaded) -> Result<()> {
     let document = buffers.document;
     let shown = nodes::shown(document, &loaded.model.nodes)?;
+    let visible = nodes::visible(document, &loaded.model);
     let mut vertices = 0;
     for (index, node) in document.nodes.iter().enumerate() {
         let Some(mesh) = node.mesh else { continue };
@@ -28,6 +30,11 @@ pub(super) fn import(buffers: &Buffers, loaded: &mut Loaded) -> Result<()> {
             loaded
                 .warnings
                 .push(Diagnostic::new(place, "its mesh is left out: it is not in the scene"));
+            continue;
+        }
+        if !visible[index] {
+            let cause = "its mesh is left out: KHR_node_visibility hides it";
+            loaded.warnings.push(Diagnostic::new(place, cause));
             continue;
         }
         if node.extensions.instancing.is_some() {
@@ -48,6 +55,11 @@ pub(super) fn import(buffers: &Buffers, loaded: &mut Loaded) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// An attribute that shapes and motion do not depend on is dropped if it is broken.
+fn optional<T>(attribute: Result<Vec<T>, String>, vertices: usize) -> Vec<T> {
+    attribute.ok().filter(|values| values.len() == vertices).unwrap_or_default()
 }
 
 struct Primitive<'a> {
@@ -78,12 +90,21 @@ impl<'a> Primitive<'a> {
         let positions: Vec<Vec3> = self.attribute("POSITION")?;
         let influences =
             if node.skin.is_some() { self.influences(positions.len())? } else { vec![] };
+        let normals: Vec<Vec3> = self.attribute("NORMAL")?;
+        let materials = &self.buffers.document.materials;
+        let material = self.json.material.and_then(|index| materials.get(index.0));
+        let sets = UvSets::of(material.unwrap_or(&schema::Material::default()));
+        // glTF has tangents ignored where there are no normals.
+        let tangents = if normals.is_empty() { Vec::new() } else { self.tangents(normals.len()) };
         Ok(Mesh {
             name: mesh.name.clone(),
             skin: node.skin.filter(|_| !influences.is_empty()).map(|skin| skin.0),
             material: self.json.material.map(|material| material.0),
-            normals: self.attribute("NORMAL")?,
-            uvs: self.uvs()?,
+            flat_shaded: normals.is_empty(),
+            normals,
+            tangents,
+            uvs: self.uvs(sets.first, sets.transform)?,
+            second_uvs: optional(self.uvs(sets.second, Affine2::IDENTITY), positions.len()),
             colors: self.colors()?,
             indices: self.triangles(positions.len())?,
             morph_targets: self.morph_targets(node, mesh, positions.len())?,
@@ -107,8 +128,19 @@ impl<'a> Primitive<'a> {
         read().map_err(|cause: String| format!("{name}: {cause}"))
     }
 
-    fn uvs(&self) -> Result<Vec<Vec2>, String> {
-        let (set, transform) = materials::uv_mapping(self.buffers.document, self.json.material);
+    fn tangents(&self, vertices: usize) -> Vec<Vec4> {
+        // Exporters leave NaN on degenerate triangles.
+        let mend = |tangent: Vec4| {
+            tangent.truncate().normalize_or(Vec3::X).extend(if tangent.w < 0.0 {
+                -1.0
+            } else {
+                1.0
+            })
+        };
+        optional(self.attribute("TANGENT"), vertices).into_iter().map(mend).collect()
+    }
+
+    fn uvs(&self, set: usize, transform: Affine2) -> Result<Vec<Vec2>, String> {
         let uvs: Vec<Vec2> = self.attribute(&format!("TEXCOORD_{set}"))?;
         // Unwrapping leaves NaN on degenerate triangles, which is no reason to refuse a model.
         let finite = |uv: Vec2| if uv.is_finite() { uv } else { Vec2::ZERO };
@@ -117,6 +149,9 @@ impl<'a> Primitive<'a> {
 
     fn colors(&self) -> Result<Vec<[f32; 4]>, String> {
         let Some(&index) = self.json.attributes.get("COLOR_0") else { return Ok(Vec::new()) };
+        if self.json.material.is_some_and(|own| materials::is_mtoon(self.buffers.document, own)) {
+            return Ok(Vec::new());
+        }
         if self.buffers.accessor(index)?.shape != "VEC3" {
             return self.attribute("COLOR_0");
         }

@@ -1,6 +1,6 @@
 //! Buffer views compressed by `EXT_meshopt_compression` or `KHR_meshopt_compression`.
 //!
-//! The C++ decoders distrust the stream but assert on their arguments, so those are checked here.
+//! The C++ decoders check the stream but assert on their arguments, so those are checked here.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use meshopt::ffi;

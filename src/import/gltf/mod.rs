@@ -17,15 +17,17 @@ use super::{Folder, Loaded, Textures, fault};
 use crate::asset::Model;
 use crate::error::{Diagnostic, Result};
 use buffers::Buffers;
+pub(super) use container::refuse_if_no_model;
 use schema::Document;
 
 /// Extensions that a file may require, because we read them.
-const READ: [&str; 6] = [
+const READ: [&str; 7] = [
     "KHR_mesh_quantization",
     "EXT_meshopt_compression",
     "KHR_meshopt_compression",
     "KHR_draco_mesh_compression",
     "KHR_animation_pointer",
+    "KHR_node_visibility",
     "VRM",
 ];
 
@@ -61,6 +63,7 @@ pub(super) fn import(bytes: &[u8], folder: &Folder, textures: Textures) -> Resul
     loaded.model.materials = document.materials.iter().map(materials::untextured).collect();
     if textures == Textures::Decode {
         materials::add_textures(&buffers, &mut loaded);
+        vrm::warn_of_unevaluated(&document, &mut loaded.warnings);
     }
     animations::import(&buffers, &mut loaded)?;
     vrm::import(&document, &mut loaded);

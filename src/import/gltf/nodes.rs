@@ -5,7 +5,7 @@ use glam::{Affine3A, Mat3, Mat4, Quat, Vec3};
 use super::buffers::Buffers;
 use super::item;
 use super::schema::{self, Document};
-use crate::asset::{Key, Node, Skin};
+use crate::asset::{Key, Model, Node, Skin};
 use crate::error::{Diagnostic, Result};
 use crate::import::fault;
 use crate::math::Transform;
@@ -95,6 +95,16 @@ fn skin(skin: &schema::Skin, buffers: &Buffers) -> Result<Skin, String> {
     Ok(Skin {
         joints: joints.map(|(node, matrix)| (node.0, Affine3A::from_mat4(matrix))).collect(),
     })
+}
+
+/// Whether `KHR_node_visibility` lets each node show. A hidden node hides all below it.
+pub(super) fn visible(document: &Document, model: &Model) -> Vec<bool> {
+    let mut visible = vec![true; model.nodes.len()];
+    for node in model.parents_first() {
+        visible[node] = document.nodes[node].extensions.visibility.visible != Some(false)
+            && model.nodes[node].parent.is_none_or(|parent| visible[parent]);
+    }
+    visible
 }
 
 /// Whether each node is shown: those of the default scene if it has a mesh, else of the first

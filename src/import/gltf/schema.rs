@@ -57,7 +57,12 @@ objects! {
     struct NodeExtensions {
         #[serde(rename = "EXT_mesh_gpu_instancing")]
         instancing: Option<serde::de::IgnoredAny>,
+        #[serde(rename = "KHR_node_visibility")]
+        visibility: Visibility,
+        #[serde(rename = "VRMC_node_constraint")]
+        constraint: Option<serde::de::IgnoredAny>,
     }
+    struct Visibility { visible: Option<bool> }
     struct Skin { joints: Vec<Whole>, inverse_bind_matrices: Option<Whole> }
     struct Mesh {
         #[serde(deserialize_with = "or_default")]
@@ -81,7 +86,13 @@ objects! {
         draco: Option<Draco>,
     }
     struct Material {
+        #[serde(deserialize_with = "or_default")]
+        name: String,
         pbr_metallic_roughness: Surface,
+        normal_texture: Option<TextureUse>,
+        occlusion_texture: Option<TextureUse>,
+        emissive_texture: Option<TextureUse>,
+        emissive_factor: [f32; 3],
         alpha_mode: Option<String>,
         alpha_cutoff: Option<f32>,
         double_sided: bool,
@@ -92,14 +103,31 @@ objects! {
         glossy: Option<Surface>,
         #[serde(rename = "KHR_materials_unlit")]
         unlit: Option<serde::de::IgnoredAny>,
+        #[serde(rename = "KHR_materials_emissive_strength")]
+        emissive_strength: EmissiveStrength,
+        #[serde(rename = "VRMC_materials_mtoon")]
+        mtoon: Option<serde::de::IgnoredAny>,
     }
+    struct EmissiveStrength { emissive_strength: Option<f32> }
     struct Surface {
         #[serde(alias = "diffuseFactor")]
         base_color_factor: Option<[f32; 4]>,
         #[serde(alias = "diffuseTexture")]
         base_color_texture: Option<TextureUse>,
+        metallic_factor: Option<f32>,
+        roughness_factor: Option<f32>,
+        glossiness_factor: Option<f32>,
+        metallic_roughness_texture: Option<TextureUse>,
     }
-    struct TextureUse { index: Whole, tex_coord: Whole, extensions: TextureUseExtensions }
+    struct TextureUse {
+        // Some exporters write -1 for a map that a material lacks.
+        #[serde(deserialize_with = "texture_index")]
+        index: Whole,
+        tex_coord: Whole,
+        scale: Option<f32>,
+        strength: Option<f32>,
+        extensions: TextureUseExtensions,
+    }
     struct TextureUseExtensions {
         #[serde(rename = "KHR_texture_transform")]
         transform: TextureTransform,
@@ -236,6 +264,19 @@ impl Material {
     pub fn surface(&self) -> &Surface {
         self.extensions.glossy.as_ref().unwrap_or(&self.pbr_metallic_roughness)
     }
+
+    /// The metal-roughness, normal, occlusion and emissive maps.
+    pub fn maps(&self) -> [Option<&TextureUse>; 4] {
+        let metallic_roughness = &self.surface().metallic_roughness_texture;
+        [metallic_roughness, &self.normal_texture, &self.occlusion_texture, &self.emissive_texture]
+            .map(|map| map.as_ref().filter(|map| map.index != NO_TEXTURE))
+    }
+}
+
+const NO_TEXTURE: Whole = Whole(u32::MAX as usize);
+
+fn texture_index<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Whole, D::Error> {
+    Ok(index(&Value::deserialize(deserializer)?).unwrap_or(NO_TEXTURE))
 }
 
 /// The index in a loosely typed place, where a negative number means none.

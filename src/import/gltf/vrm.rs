@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::schema::{Document, index};
-use crate::asset::{Expression, Model, Track, Values};
+use crate::asset::{Expression, Model, Override, Track, Values};
 use crate::error::Diagnostic;
 use crate::import::Loaded;
 
@@ -38,14 +38,32 @@ pub(super) fn import(document: &Document, loaded: &mut Loaded) {
     } else if let Some(vrm) = extension("VRMC_vrm") {
         model.humanoid = bones(vrm);
         model.expressions = expressions(vrm).map(|(name, json)| expression(name, json)).collect();
-        drop_loose_binds(loaded);
+        drop_broken_binds(loaded);
     } else if let Some(vrm) = extension("VRM") {
         model.humanoid = list(&vrm["humanoid"]["humanBones"]).filter_map(old_bone).collect();
         let nodes = document.nodes.iter().enumerate().rev();
         let node_of_mesh = nodes.filter_map(|(index, node)| Some((node.mesh?.0, index))).collect();
         let groups = list(&vrm["blendShapeMaster"]["blendShapeGroups"]);
         model.expressions = groups.map(|group| old_expression(group, &node_of_mesh)).collect();
-        drop_loose_binds(loaded);
+        drop_broken_binds(loaded);
+    }
+}
+
+/// Warns of what would move the model's joints in a VRM viewer, and does not here.
+pub(super) fn warn_of_unevaluated(document: &Document, warnings: &mut Vec<Diagnostic>) {
+    let extensions = &document.extensions;
+    let springs = [
+        &extensions["VRMC_springBone"]["springs"],
+        &extensions["VRM"]["secondaryAnimation"]["boneGroups"],
+    ];
+    if springs.into_iter().any(|groups| list(groups).next().is_some()) {
+        let cause = "they are not evaluated, so hair and clothes move rigidly";
+        warnings.push(Diagnostic::new("spring bones", cause));
+    }
+    let constrained = document.nodes.iter().filter(|node| node.extensions.constraint.is_some());
+    if let count @ 1.. = constrained.count() {
+        let cause = format!("they are not evaluated, so {count} nodes only follow their parents");
+        warnings.push(Diagnostic::new("node constraints", cause));
     }
 }
 
@@ -76,10 +94,19 @@ fn expression(name: &str, json: &Value) -> Expression {
         let weight = bind["weight"].as_f64()? as f32;
         Some((index(&bind["node"])?.0, index(&bind["index"])?.0, weight))
     };
+    let overrides = |key: &str| match json[key].as_str() {
+        Some("block") => Override::Block,
+        Some("blend") => Override::Blend,
+        _ => Override::None,
+    };
     Expression {
         name: name.to_owned(),
         targets: list(&json["morphTargetBinds"]).filter_map(bind).collect(),
-        suppresses_blink: matches!(json["overrideBlink"].as_str(), Some("block" | "blend")),
+        suppresses_blink: overrides("overrideBlink") != Override::None,
+        is_binary: json["isBinary"] == true,
+        override_mouth: overrides("overrideMouth"),
+        override_blink: overrides("overrideBlink"),
+        override_look_at: overrides("overrideLookAt"),
     }
 }
 
@@ -99,11 +126,12 @@ fn old_expression(group: &Value, node_of_mesh: &HashMap<usize, usize>) -> Expres
     Expression {
         name: name.to_owned(),
         targets: list(&group["binds"]).filter_map(bind).collect(),
-        suppresses_blink: false,
+        is_binary: group["isBinary"] == true,
+        ..Expression::default()
     }
 }
 
-fn drop_loose_binds(Loaded { model, warnings, .. }: &mut Loaded) {
+fn drop_broken_binds(Loaded { model, warnings, .. }: &mut Loaded) {
     let mut targets = vec![0; model.nodes.len()];
     for mesh in &model.meshes {
         targets[mesh.node] = mesh.morph_targets.len().max(targets[mesh.node]);
@@ -125,7 +153,7 @@ fn expression_tracks(clip: &Value, model: &mut Model) {
         let Some(node) = index(&json["node"]) else { continue };
         is_expression.get_mut(node.0).into_iter().for_each(|flag| *flag = true);
         let targets = vec![(node.0, 0, 1.0)];
-        model.expressions.push(Expression { name: name.clone(), targets, suppresses_blink: false });
+        model.expressions.push(Expression { name: name.clone(), targets, ..Expression::default() });
     }
     let weight = |track: &Track| match &track.values {
         Values::Translation(keys) if is_expression[track.node] => {

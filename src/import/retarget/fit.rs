@@ -2,10 +2,12 @@
 //!
 //! In scene space, a target joint's rotation is `turn * source rotation * offset`.
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Quat, Vec3};
 
+use super::attach::attachments;
 use super::ground::Ground;
 use super::pairing::Pairing;
+use super::rest::{Rest, RestPose};
 use crate::import::analysis::{Humanoid, Skeleton};
 
 /// Bones that are swung to point as the source's do at rest, each with the bone it points at.
@@ -17,18 +19,20 @@ const LIMBS: [(&str, &str); 5] = [
     ("UpperLeg", "LowerLeg"),
     ("LowerLeg", "Foot"),
 ];
+/// A pair with more source nodes than this below the pair above it is resampled.
+const LONGEST_DIRECT_PATH: usize = 8;
 
 /// How a target joint's translation is found.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Travel {
-    /// It stays at rest, keeping the target's proportions.
-    None,
-    /// It strays from rest as the source does, in proportion.
-    Strays,
+pub(super) enum Translation {
+    /// It stays at rest, which keeps the target's proportions.
+    Rest,
+    /// It moves from rest in its parent's space as the source does, in proportion.
+    Local,
     /// It moves through the scene as the source does, in proportion.
-    Carries,
-    /// It stays on the end of this node, as a foot that is not its shin's child must.
-    Follows(usize),
+    Scene,
+    /// It stays on this bone, which is not above it in the hierarchy.
+    Attached(usize),
 }
 
 pub(super) struct Fit<'a> {
@@ -36,112 +40,138 @@ pub(super) struct Fit<'a> {
     pub turn: Quat,
     /// The target's size over the source's.
     pub ratio: f32,
-    /// Whether the rest poses are ignored.
-    pub same_axes: bool,
     /// For each target node.
     pub offsets: Vec<Quat>,
-    pub travels: Vec<Travel>,
+    pub translations: Vec<Translation>,
+    /// For each target node, whether it is posed frame by frame. The others keep their keys.
+    pub is_resampled: Vec<bool>,
+    /// The resampled target nodes, each after its parent and the bone that it is attached to.
+    pub order: Vec<usize>,
     pub ground: Option<Ground>,
 }
 
 impl<'a> Fit<'a> {
-    pub fn new(pairing: &'a Pairing, same_axes: Option<bool>) -> Self {
+    pub fn new(pairing: &'a Pairing, &Rest { found_in, turn }: &Rest) -> Self {
         let Pairing { from, to, bodies, .. } = pairing;
-        let travels = travels(pairing);
-        let same_axes = same_axes.unwrap_or_else(|| differs_only_in_pose(pairing, &travels));
-        let bodies = bodies.as_ref().filter(|_| !same_axes);
-        let turn = bodies.map_or(Quat::IDENTITY, |[theirs, ours]| {
-            ours.facing(to) * theirs.facing(from).inverse()
-        });
+        let translations = translations(pairing);
+        let is_resampled = resampled(pairing, &translations);
+        let order = posing_order(to, &translations, &is_resampled);
+        let same_axes = found_in == RestPose::Model;
         let mut offsets = vec![Quat::IDENTITY; to.order.len()];
         if !same_axes {
-            let swings = bodies.map_or(offsets.clone(), |[_, ours]| swings(pairing, ours, turn));
+            let swings = match bodies {
+                Some([_, ours]) => swings(pairing, ours, turn, &translations, &order),
+                None => offsets.clone(),
+            };
             for (node, source) in pairing.pairs() {
                 let theirs = turn * from.rest_rotations[source];
                 offsets[node] = theirs.inverse() * swings[node] * to.rest_rotations[node];
             }
         }
-        let ground = bodies.and_then(|bodies| Ground::new(pairing, bodies));
-        Self { pairing, turn, ratio: ratio(pairing, &travels), same_axes, offsets, travels, ground }
+        let ground = bodies.as_ref().and_then(|bodies| Ground::new(pairing, bodies, !same_axes));
+        let ratio = size_ratio(pairing);
+        Self { pairing, turn, ratio, offsets, translations, is_resampled, order, ground }
+    }
+
+    /// A paired target node's scale, when its source has `scale`. Only rigs of one design share it.
+    pub fn scale(&self, node: usize, source: usize, scale: Vec3) -> Vec3 {
+        let grown = scale / self.pairing.from.locals[source].scale - 1.0;
+        let axes = Mat3::from_quat(self.offsets[node]);
+        let along = [axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| grown.dot(axis * axis));
+        let is_shared = self.pairing.by_name && grown.is_finite();
+        self.pairing.to.locals[node].scale
+            * if is_shared { Vec3::from(along) + 1.0 } else { Vec3::ONE }
     }
 }
 
-fn travels(pairing: &Pairing) -> Vec<Travel> {
-    let to = pairing.to;
+fn translations(pairing: &Pairing) -> Vec<Translation> {
+    let to = &pairing.to;
     let body = pairing.bodies.as_ref().map(|[_, ours]| ours);
     let hips = body.and_then(|body| body.bone("hips"));
-    let mut travels = vec![Travel::None; to.order.len()];
-    let mut under_pair = vec![false; to.order.len()];
-    for &node in &to.order {
-        under_pair[node] =
-            to.parent(node).is_some_and(|p| under_pair[p] || pairing.sources[p].is_some());
-    }
+    let mut translations = vec![Translation::Rest; to.order.len()];
     for (node, _) in pairing.pairs() {
-        if hips.map_or(!under_pair[node], |hips| to.is_under(hips, node)) {
-            travels[node] = Travel::Carries;
-        } else if pairing.by_name || hips.is_none() {
-            travels[node] = Travel::Strays;
+        let is_top = pairing.anchors[node].is_none();
+        if hips.map_or(is_top, |hips| to.is_under(hips, node)) {
+            translations[node] = Translation::Scene;
+        } else if hips.is_none() || (pairing.by_name && (is_top || pairing.hangs_alike(node))) {
+            translations[node] = Translation::Local;
         }
     }
-    let ends = |end, limb| Some(body?.pair(end)?.into_iter().zip(body?.pair(limb)?));
-    for (end, limb) in
-        ends("Foot", "LowerLeg").into_iter().chain(ends("Hand", "LowerArm")).flatten()
-    {
-        if !pairing.by_name && !to.is_under(end, limb) {
-            travels[end] = Travel::Follows(limb);
+    let attached = body.map(|body| attachments(pairing, body)).unwrap_or_default();
+    for (translation, bone) in translations.iter_mut().zip(attached) {
+        *translation = bone.map_or(*translation, Translation::Attached);
+    }
+    translations
+}
+
+/// A humanoid's bones are resampled, with each node that depends on more than the pair above it.
+fn resampled(pairing: &Pairing, translations: &[Translation]) -> Vec<bool> {
+    let is_attached = |node: usize| matches!(translations[node], Translation::Attached(_));
+    let mut marks: Vec<bool> = (0..translations.len()).map(is_attached).collect();
+    // Whether an attached node lies between a node and the pair above it.
+    let mut is_cut_off = marks.clone();
+    for &node in &pairing.to.order {
+        let parent = pairing.to.parent(node).filter(|&up| pairing.sources[up].is_none());
+        is_cut_off[node] |= parent.is_some_and(|parent| is_cut_off[parent]);
+    }
+    for (node, source) in pairing.pairs() {
+        let above = pairing.anchors[node].and_then(|anchor| pairing.sources[anchor]);
+        let mut path = pairing.from.lineage(source).skip(1).take(LONGEST_DIRECT_PATH);
+        let is_direct =
+            path.any(|up| Some(up) == above) && translations[node] != Translation::Scene;
+        marks[node] |= !is_direct || is_cut_off[node];
+    }
+    for (_, node) in pairing.bodies.iter().flat_map(|[_, ours]| ours.bones()) {
+        marks[node] = true;
+    }
+    pairing.to.mark_ancestors(&mut marks);
+    marks
+}
+
+fn posing_order(rig: &Skeleton, translations: &[Translation], is_resampled: &[bool]) -> Vec<usize> {
+    let mut waiting: Vec<usize> = rig.order.iter().copied().filter(|&n| is_resampled[n]).collect();
+    let (mut order, mut is_done) = (Vec::new(), vec![false; is_resampled.len()]);
+    // Each pass settles at least one more bone of a body, or else the rest form a cycle.
+    loop {
+        let settled = order.len();
+        waiting.retain(|&node| {
+            let bone = match translations[node] {
+                Translation::Attached(bone) => Some(bone),
+                _ => None,
+            };
+            is_done[node] = rig.parent(node).into_iter().chain(bone).all(|other| is_done[other]);
+            order.extend(is_done[node].then_some(node));
+            !is_done[node]
+        });
+        if order.len() == settled {
+            return [order, waiting].concat();
         }
     }
-    travels
 }
 
-/// Each bone that both rigs have, as its two ends in the source and in the target.
-fn bones<'a>(pairing: &'a Pairing, travels: &'a [Travel]) -> impl Iterator<Item = [[usize; 2]; 2]> {
-    pairing.pairs().filter(|&(node, _)| travels[node] != Travel::Carries).filter_map(
-        |(node, source)| {
-            let parent = pairing.to.parent(node)?;
-            Some([[pairing.sources[parent]?, source], [parent, node]])
-        },
-    )
-}
-
-fn direction(rig: &Skeleton, [from, to]: [usize; 2]) -> Option<Vec3> {
-    (rig.position(to) - rig.position(from)).try_normalize()
-}
-
-/// Whether bones lie the same way in their joints' frames but not in the scene. A clip exported
-/// without its skin is like that: it often rests in its first frame.
-fn differs_only_in_pose(pairing: &Pairing, travels: &[Travel]) -> bool {
-    let Pairing { from, to, .. } = pairing;
-    let (mut posed, mut count, mut agreeing) = (false, 0, 0);
-    for [theirs, ours] in bones(pairing, travels) {
-        let (Some(a), Some(b)) = (direction(from, theirs), direction(to, ours)) else { continue };
-        let local = from.rest_rotations[theirs[0]].inverse() * a;
-        agreeing += usize::from(local.dot(to.rest_rotations[ours[0]].inverse() * b) > 0.9995);
-        posed |= a.dot(b) < 0.999;
-        count += 1;
-    }
-    pairing.by_name && posed && agreeing == count
-}
-
-/// By the legs, which set the stride, or else by all the bones.
-fn ratio(pairing: &Pairing, travels: &[Travel]) -> f32 {
-    let Pairing { from, to, bodies, .. } = pairing;
-    let leg = |rig: &Skeleton, body: &Humanoid| {
-        let (hip, ankle) = (body.bone("leftUpperLeg")?, body.bone("leftFoot")?);
-        let knee = body.bone("leftLowerLeg").unwrap_or(hip);
-        Some(rig.distance(hip, knee) + rig.distance(knee, ankle))
+/// The target's size over the source's: by the legs, which set the stride, or else by all bones.
+pub(super) fn size_ratio(pairing: &Pairing) -> f32 {
+    let Pairing { from, to, bodies, sources, .. } = pairing;
+    let by_legs = bodies
+        .as_ref()
+        .and_then(|[theirs, ours]| Some(ours.leg_length(to)? / theirs.leg_length(from)?));
+    let lengths = |(node, source): (usize, usize)| {
+        let parent = to.parent(node)?;
+        Some((to.distance(parent, node), from.distance(sources[parent]?, source)))
     };
-    let by_legs =
-        bodies.as_ref().and_then(|[theirs, ours]| Some(leg(to, ours)? / leg(from, theirs)?));
-    let total = |rig: &Skeleton, side: usize| -> f32 {
-        bones(pairing, travels).map(|ends| rig.distance(ends[side][0], ends[side][1])).sum()
-    };
-    let ratios = by_legs.into_iter().chain([total(to, 1) / total(from, 0)]);
-    ratios.into_iter().find(|ratio| ratio.is_normal()).unwrap_or(1.0)
+    let bones = pairing.pairs().filter_map(lengths);
+    let (ours, theirs) = bones.fold((0.0, 0.0), |sum, own| (sum.0 + own.0, sum.1 + own.1));
+    by_legs.into_iter().chain([ours / theirs]).find(|ratio| ratio.is_normal()).unwrap_or(1.0)
 }
 
 /// For each target node, the scene-space swing from its own rest pose to the source's.
-fn swings(pairing: &Pairing, body: &Humanoid, turn: Quat) -> Vec<Quat> {
+fn swings(
+    pairing: &Pairing,
+    body: &Humanoid,
+    turn: Quat,
+    translations: &[Translation],
+    order: &[usize],
+) -> Vec<Quat> {
     let Pairing { from, to, sources, .. } = pairing;
     let mut aims = vec![None; to.order.len()];
     for (bones, ends) in LIMBS.iter().filter_map(|(bone, end)| body.pair(bone).zip(body.pair(end)))
@@ -150,11 +180,20 @@ fn swings(pairing: &Pairing, body: &Humanoid, turn: Quat) -> Vec<Quat> {
     }
     let feet = body.pair("Foot");
     let mut swings = vec![Quat::IDENTITY; to.order.len()];
-    for &node in to.order.iter().filter(|node| !feet.is_some_and(|feet| feet.contains(node))) {
-        let inherited = to.parent(node).map_or(Quat::IDENTITY, |parent| swings[parent]);
+    // The bones come first, in an order that suits attached ones, and then what hangs from them.
+    for &node in order.iter().chain(&to.order) {
+        if feet.is_some_and(|feet| feet.contains(&node)) {
+            continue;
+        }
+        let above = match translations[node] {
+            Translation::Attached(bone) => Some(bone),
+            _ => to.parent(node),
+        };
+        let inherited = above.map_or(Quat::IDENTITY, |above| swings[above]);
         let own = aims[node].and_then(|end| {
-            let theirs = turn * direction(from, [sources[node]?, sources[end]?])?;
-            Some(Quat::from_rotation_arc(inherited * direction(to, [node, end])?, theirs))
+            let theirs = (turn * from.direction(sources[node]?, sources[end]?)).try_normalize()?;
+            let ours = (inherited * to.direction(node, end)).try_normalize()?;
+            Some(Quat::from_rotation_arc(ours, theirs))
         });
         swings[node] = (own.unwrap_or(Quat::IDENTITY) * inherited).normalize();
     }

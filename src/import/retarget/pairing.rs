@@ -1,44 +1,62 @@
 //! Decides which source node drives each target node.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+
+use glam::Affine3A;
 
 use crate::error::{Diagnostic, Result};
+use crate::import::analysis::humanoid::is_declared;
 use crate::import::analysis::{Humanoid, Skeleton, bare_name};
 
 pub(super) struct Pairing<'a> {
-    pub from: &'a Skeleton<'a>,
-    pub to: &'a Skeleton<'a>,
+    pub from: Skeleton<'a>,
+    pub to: Skeleton<'a>,
     /// For each target node, the source node that drives it.
     pub sources: Vec<Option<usize>>,
     /// The source's bones and the target's, where both are humanoids.
     pub bodies: Option<[Humanoid; 2]>,
     /// Whether the rigs share their names, and so presumably their design.
     pub by_name: bool,
+    /// For each target node, its nearest ancestor that is paired.
+    pub anchors: Vec<Option<usize>>,
+    /// For each source node, its nearest ancestor that is paired.
+    source_anchors: Vec<Option<usize>>,
 }
 
 impl<'a> Pairing<'a> {
-    pub fn new(from: &'a Skeleton, to: &'a Skeleton, map: &[(String, String)]) -> Result<Self> {
-        let bodies = Humanoid::of(from).zip(Humanoid::of(to)).map(<[_; 2]>::from);
-        let named = by_name(from, to);
-        let as_bones = bodies.as_ref().map(|bodies| by_bone(bodies, named.len()));
-        // Unrelated rigs share a few names, such as `head`. Related ones agree on nearly every bone.
-        let as_bones = as_bones.filter(|bones| {
-            let paired = || bones.iter().zip(&named).filter(|(bone, _)| bone.is_some());
-            let declared = !from.model.humanoid.is_empty() && !to.model.humanoid.is_empty();
-            let differing = paired().filter(|(bone, name)| bone != name).count();
-            differing * 5 > paired().count() || (declared && differing > 0)
-        });
-        let by_name = as_bones.is_none() && named.iter().any(Option::is_some);
-        let mut sources = as_bones.unwrap_or(named);
-        let mapped = map.iter().map(|(theirs, ours)| {
-            Ok((find(from, theirs, "the clips' rig")?, find(to, ours, "the model")?))
-        });
-        let mapped: Vec<(usize, usize)> = mapped.collect::<Result<_>>()?;
-        for source in &mut sources {
-            source.take_if(|source| mapped.iter().any(|pair| pair.0 == *source));
+    /// `map` has the names of source joints with the target's, which go before any other pairing.
+    pub fn new(
+        from: Skeleton<'a>,
+        to: Skeleton<'a>,
+        bodies: Option<[Humanoid; 2]>,
+        map: &[(String, String)],
+    ) -> Result<Self> {
+        let mut sources = by_name(&from, &to);
+        let mut by_name = sources.iter().any(Option::is_some);
+        if let Some(bodies) = &bodies {
+            let bones = by_bone(bodies);
+            // Unrelated rigs share a few names, such as `head`. Related ones share nearly all.
+            let differing = bones.iter().filter(|&&(node, own)| sources[node] != Some(own)).count();
+            let declared = is_declared(&from) && is_declared(&to);
+            by_name &= differing * 5 <= bones.len() && !(declared && differing > 0);
+            if !by_name {
+                sources.fill(None);
+            }
+            // A name may mean another bone in a related rig, as Rigify's `spine.003` can.
+            let root = bodies[1].bone("root").filter(|&root| sources[root].is_some());
+            assign(&mut sources, bones.into_iter().filter(|pair| Some(pair.0) != root).collect());
         }
-        mapped.into_iter().for_each(|(theirs, ours)| sources[ours] = Some(theirs));
-        Ok(Self { from, to, sources, bodies, by_name })
+        let (theirs, ours) = (Names::new(&from, "the clips' rig"), Names::new(&to, "the model"));
+        let mapped = map.iter().map(|(source, node)| {
+            let source = theirs.find(source)?;
+            Ok((ours.find(node)?, source))
+        });
+        assign(&mut sources, mapped.collect::<Result<_>>()?);
+
+        let driving: HashSet<usize> = sources.iter().flatten().copied().collect();
+        let anchors = anchors(&to, |node| sources[node].is_some());
+        let source_anchors = self::anchors(&from, |node| driving.contains(&node));
+        Ok(Self { from, to, sources, bodies, by_name, anchors, source_anchors })
     }
 
     /// Each target node with its source node, parents first.
@@ -57,36 +75,60 @@ impl<'a> Pairing<'a> {
         targets
     }
 
+    /// For each source node, whether it drives a target node or lies above one that does.
+    pub fn carried(&self) -> Vec<bool> {
+        let mut marks = vec![false; self.from.order.len()];
+        self.pairs().for_each(|(_, source)| marks[source] = true);
+        self.from.mark_ancestors(&mut marks);
+        marks
+    }
+
+    /// Whether a paired node hangs from the same pair in both rigs.
+    pub fn hangs_alike(&self, node: usize) -> bool {
+        let above = self.anchors[node].and_then(|anchor| self.sources[anchor]);
+        above.is_some() && above == self.sources[node].and_then(|own| self.source_anchors[own])
+    }
+
     /// Whether each pair has the same rest and the same parent, so that tracks can be copied.
     pub fn is_same_rig(&self) -> bool {
-        let size =
-            self.pairs().map(|(node, _)| self.to.position(node).length()).fold(0.0, f32::max);
-        let same_place = |a: glam::Affine3A, b: glam::Affine3A| {
+        let Self { from, to, .. } = self;
+        let size = self.pairs().map(|(node, _)| to.position(node).length()).fold(0.0, f32::max);
+        let same_place = |a: Affine3A, b: Affine3A| {
             let unit = a.matrix3.x_axis.length();
             a.matrix3.abs_diff_eq(b.matrix3, 1e-3 * unit)
                 && a.translation.abs_diff_eq(b.translation, 1e-4 * size)
         };
-        let driven = self.targets();
-        let tracks = self.from.model.animations.iter().flat_map(|clip| &clip.tracks);
-        let mut unpaired = tracks.map(|track| track.node).filter(|&node| driven[node].is_empty());
-        let mut carries_pair = vec![false; driven.len()];
-        for &node in self.from.order.iter().rev() {
-            if let Some(parent) = self.from.parent(node) {
-                carries_pair[parent] |= carries_pair[node] || !driven[node].is_empty();
-            }
-        }
-        !unpaired.any(|node| carries_pair[node])
+        let (driven, carried) = (self.targets(), self.carried());
+        let mut tracks = from.model.animations.iter().flat_map(|clip| &clip.tracks);
+        !tracks.any(|track| carried[track.node] && driven[track.node].is_empty())
             && self.pairs().all(|(node, source)| {
-                let [ours, theirs] = [(self.to, node), (self.from, source)].map(|(rig, node)| {
-                    rig.parent(node).map_or(glam::Affine3A::IDENTITY, |p| rig.rest[p])
-                });
-                let parent = self.to.parent(node).and_then(|parent| self.sources[parent]);
-                let same_parent = parent.is_none() || parent == self.from.parent(source);
-                same_parent
-                    && same_place(ours, theirs)
-                    && same_place(self.to.rest[node], self.from.rest[source])
+                let parent = to.parent(node).and_then(|parent| self.sources[parent]);
+                let both_on_top = self.anchors[node].or(self.source_anchors[source]).is_none();
+                (both_on_top || self.hangs_alike(node))
+                    && (parent.is_none() || parent == from.parent(source))
+                    && same_place(to.above(node).0, from.above(source).0)
+                    && same_place(to.rest[node], from.rest[source])
             })
     }
+}
+
+/// Pairs each target node with a source node, which then drives no other.
+fn assign(sources: &mut [Option<usize>], pairs: Vec<(usize, usize)>) {
+    let taken: HashSet<usize> = pairs.iter().map(|pair| pair.1).collect();
+    for source in sources.iter_mut() {
+        source.take_if(|source| taken.contains(source));
+    }
+    pairs.into_iter().for_each(|(node, source)| sources[node] = Some(source));
+}
+
+/// For each node, its nearest ancestor that `is_paired`.
+fn anchors(rig: &Skeleton, is_paired: impl Fn(usize) -> bool) -> Vec<Option<usize>> {
+    let mut anchors = vec![None; rig.order.len()];
+    for &node in &rig.order {
+        anchors[node] =
+            rig.parent(node).and_then(|up| if is_paired(up) { Some(up) } else { anchors[up] });
+    }
+    anchors
 }
 
 /// Names match without their namespace, case and punctuation, which exporters change.
@@ -122,31 +164,44 @@ fn by_name(from: &Skeleton, to: &Skeleton) -> Vec<Option<usize>> {
     sources
 }
 
-fn by_bone([theirs, ours]: &[Humanoid; 2], nodes: usize) -> Vec<Option<usize>> {
-    let mut sources = vec![None; nodes];
-    ours.bones().for_each(|(name, node)| sources[node] = theirs.bone(name));
+/// Each bone of the target with the source's bone of that name.
+fn by_bone([theirs, ours]: &[Humanoid; 2]) -> Vec<(usize, usize)> {
+    let top = |body: &Humanoid| body.top_of_spine().filter(|&top| Some(top) != body.bone("hips"));
     // Whatever its length, the top of one spine follows the top of the other.
-    let top =
-        |body: &Humanoid| ["upperChest", "chest", "spine"].into_iter().find_map(|n| body.bone(n));
-    if let Some(node) = top(ours) {
-        sources[node] = top(theirs);
-    }
-    sources
+    let source = |name, node| if Some(node) == top(ours) { top(theirs) } else { theirs.bone(name) };
+    ours.bones().filter_map(|(name, node)| Some((node, source(name, node)?))).collect()
 }
 
-fn find(rig: &Skeleton, name: &str, whose: &str) -> Result<usize> {
-    let named = || rig.order.iter().copied().filter(|&node| rig.name(node) == name);
-    let bones: Vec<usize> = named().filter(|&node| rig.is_bone(node)).collect();
-    if bones.len() > 1 {
-        let cause = format!("{whose} has {} joints named \"{name}\"", bones.len());
-        return Err(Diagnostic::new("joints", cause).into());
+/// A rig's nodes by name, for a blueprint's `joints`.
+struct Names<'a> {
+    rig: &'a Skeleton<'a>,
+    /// What messages call the rig.
+    whose: &'a str,
+    nodes: HashMap<&'a str, Vec<usize>>,
+}
+
+impl<'a> Names<'a> {
+    fn new(rig: &'a Skeleton, whose: &'a str) -> Self {
+        let mut nodes = HashMap::<_, Vec<usize>>::new();
+        rig.order.iter().for_each(|&node| nodes.entry(rig.name(node)).or_default().push(node));
+        Self { rig, whose, nodes }
     }
-    bones.first().copied().or(named().next()).ok_or_else(|| {
-        let unknown = Diagnostic::new("joints", format!("{whose} has no joint \"{name}\""));
-        let names = rig.order.iter().map(|&node| rig.name(node));
-        match names.min_by_key(|other| strsim::levenshtein(name, other)) {
-            Some(nearest) => unknown.with_mend(format!("did you mean \"{nearest}\"?")).into(),
-            None => unknown.into(),
+
+    fn find(&self, name: &str) -> Result<usize> {
+        let Self { rig, whose, .. } = self;
+        let Some(named) = self.nodes.get(name) else {
+            let unknown = Diagnostic::new("joints", format!("{whose} has no joint \"{name}\""));
+            let names = rig.order.iter().map(|&node| rig.name(node));
+            return Err(match names.min_by_key(|other| strsim::levenshtein(name, other)) {
+                Some(nearest) => unknown.with_mend(format!("did you mean \"{nearest}\"?")).into(),
+                None => unknown.into(),
+            });
+        };
+        let bones: Vec<usize> = named.iter().copied().filter(|&node| rig.is_bone(node)).collect();
+        if bones.len() > 1 {
+            let cause = format!("{whose} has {} joints named \"{name}\"", bones.len());
+            return Err(Diagnostic::new("joints", cause).into());
         }
-    })
+        Ok(bones.first().copied().unwrap_or(named[0]))
+    }
 }

@@ -5,6 +5,8 @@ mod blueprints;
 mod clips;
 mod feet;
 mod goldens;
+#[cfg(feature = "cli")]
+mod interchange;
 
 use std::path::PathBuf;
 
@@ -16,7 +18,11 @@ pub fn folder() -> PathBuf {
 
 /// Every file in the corpus whose name ends in one of `endings`, in order.
 pub fn files(endings: &[&str]) -> Vec<PathBuf> {
-    let (mut found, mut pending) = (Vec::new(), vec![folder()]);
+    files_in(folder(), endings)
+}
+
+fn files_in(folder: PathBuf, endings: &[&str]) -> Vec<PathBuf> {
+    let (mut found, mut pending) = (Vec::new(), vec![folder]);
     while let Some(path) = pending.pop() {
         if path.is_dir() {
             pending.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));

@@ -46,16 +46,85 @@ fn the_page_on_expressions_has_a_working_event_graph() {
 
 #[cfg(feature = "bestiary")]
 mod tutorial {
+    use std::collections::HashMap;
+    use std::f32::consts::PI;
     use std::path::Path;
 
+    use throng::blueprint::Starter;
+    use throng::glam::Vec3;
     use throng::program::Frame;
     use throng::{Crowd, Detail, EventKind, Placement, Result, Spawn, Step};
 
     use super::blocks;
+    use crate::import::bodies::Body;
+    use crate::import::builder::write;
 
-    const PAGE: &str = include_str!("../../../docs/tutorial.md");
+    /// The part that starts from a folder of clips, and the part that is written by hand.
+    fn parts() -> (&'static str, &'static str) {
+        include_str!("../../../docs/tutorial.md").split_once("\n## A blueprint by hand").unwrap()
+    }
 
-    /// The tutorial's own code. It gives the blows struck and the distance walked.
+    /// The first part's own code. It gives each fighter's health.
+    fn brawl(path: &Path) -> Result<Vec<i32>> {
+        let mut crowd = Crowd::new();
+        let hero = crowd.load(path)?;
+        let attack = crowd.library().montage(hero, "attack")?;
+        let hit = crowd.library().montage(hero, "hit")?;
+        let dead = crowd.library().variable::<bool>(hero, "dead")?;
+
+        // Pairs face each other, so fighter `n` has the rival `n ^ 1`.
+        let mut fighters = Vec::new();
+        for n in 0..200_u32 {
+            let (pair, side) = (n / 2, (n % 2) as f32);
+            let at = Vec3::new((pair % 10) as f32 * 2.0, 0.0, (pair / 10) as f32 * 4.0 + side);
+            fighters.push(crowd.spawn(hero, Spawn::at(Placement::new(at, side * PI)))?);
+        }
+        let number: HashMap<_, usize> = fighters.iter().copied().zip(0..).collect();
+
+        let (mut step, mut frame) = (Step::new(), Frame::new());
+        let mut health = vec![3; fighters.len()];
+        for tick in 0..600 {
+            for (n, &id) in fighters.iter().enumerate() {
+                if (tick + 37 * n) % 90 == 0 {
+                    crowd.character_mut(id)?.play(attack)?;
+                }
+            }
+            crowd.update(1.0 / 60.0, &mut step)?;
+            for event in step.events() {
+                if event.kind == EventKind::WindowBegin && event.name == "damage" {
+                    let rival = number[&event.character] ^ 1;
+                    health[rival] -= 1;
+                    let mut victim = crowd.character_mut(fighters[rival])?;
+                    victim.play(hit)?;
+                    victim.set(dead, health[rival] <= 0)?;
+                }
+            }
+            crowd.write_frame(&Detail::default(), &mut frame)?;
+        }
+        Ok(health)
+    }
+
+    #[test]
+    fn a_character_and_a_folder_of_clips_end_in_one_survivor_of_each_pair() {
+        let (folder, body) = (tempfile::tempdir().unwrap(), Body::mixamo());
+        let mut clip = body.walk(body.file());
+        clip.json["animations"][0]["name"] = "mixamo.com".into();
+        let listed = blocks(parts().0, "text")[0].split_once("anims/").unwrap().1;
+        for name in listed.trim_end().split_terminator(".fbx") {
+            write(&folder, &format!("anims/{}.glb", name.trim()), clip.glb());
+        }
+        write(&folder, "hero.glb", body.file().glb());
+        let mut starter = Starter::new("hero.glb");
+        starter.folder = folder.path().to_owned();
+        starter.clip_files.push("anims".into());
+        let (text, warnings) = starter.write(body.file().load()).unwrap();
+        assert_eq!(warnings, []);
+        let health =
+            brawl(&write(&folder, "hero.toml", text + blocks(parts().0, "toml")[0])).unwrap();
+        assert!(health.chunks(2).all(|pair| (pair[0] > 0) != (pair[1] > 0)), "{health:?}");
+    }
+
+    /// The second part's own code. It gives the blows struck and the distance walked.
     fn game(path: &Path) -> Result<(u32, f32)> {
         let mut crowd = Crowd::new();
         let ghoul = crowd.load(path)?;
@@ -86,7 +155,7 @@ mod tutorial {
     #[test]
     fn it_works_after_every_step_and_ends_in_a_monster_that_fights() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, steps) = (folder.path().join("ghoul.toml"), blocks(PAGE, "toml"));
+        let (path, steps) = (folder.path().join("ghoul.toml"), blocks(parts().1, "toml"));
         std::fs::write(
             folder.path().join("corrupted.glb"),
             throng::bestiary::glb("corrupted").unwrap(),
@@ -105,7 +174,9 @@ mod tutorial {
     #[test]
     fn its_code_is_the_code_tested_here() {
         let squeezed = |code: &str| code.split_whitespace().collect::<String>();
-        let code = blocks(PAGE, "rust")[0].replace("\"ghoul.toml\"", "path");
-        assert!(squeezed(include_str!("docs.rs")).contains(&squeezed(&code)));
+        for (part, path) in [(parts().0, "\"hero/hero.toml\""), (parts().1, "\"ghoul.toml\"")] {
+            let code = blocks(part, "rust")[0].replace(path, "path");
+            assert!(squeezed(include_str!("docs.rs")).contains(&squeezed(&code)));
+        }
     }
 }

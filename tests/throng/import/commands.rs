@@ -7,9 +7,10 @@ use tempfile::{TempDir, tempdir};
 use throng::glam::Vec3;
 
 use super::blocky;
+use super::bodies::Body;
 use super::builder::{Gltf, assert_mentions, write};
 use super::posed::assert_near;
-use crate::support::cli::{json_lines, throng};
+use crate::support::cli::{expect, json_lines, throng};
 
 fn run(folder: &TempDir, line: &str) -> Output {
     throng(folder, line).output().unwrap()
@@ -98,8 +99,8 @@ fn clip_means_the_same_to_pose_and_to_render() {
         "format = 1\nmodel = 'a.glb'\nclips.own.animation = '#1'\nlayers = [{ pose = 'own' }]";
     write(&folder, "a.toml", blueprint);
     for command in ["pose a.toml --backend cpu", "render a.toml --size 8x8 --out a.png"] {
-        // The animation that is called `1` is not in use, so `render` could not show it.
-        for clip in ["own", "1", "#1"] {
+        // The blueprint does not use the last two.
+        for clip in ["own", "1", "#1", "clip", "2"] {
             assert!(run(&folder, &format!("{command} --clip {clip}")).status.success(), "{clip}");
         }
         assert_fails(&folder, &format!("{command} --clip twin"), 1, &["a.toml", "give an index"]);
@@ -178,6 +179,33 @@ fn new_names_a_model_with_an_odd_name_rightly_or_not_at_all() {
     assert!(run(&folder, "new \"'\u{1b}é#.glb --out .").status.success());
     assert_eq!(json_lines(&folder, "inspect \"'\u{1b}é#.toml")[0]["joints"], 2);
     assert_fails(&folder, "new a\\b.glb --out .", 1, &["rename"]);
+}
+
+#[test]
+fn new_makes_a_graph_from_a_folder_of_clips_and_inspect_shows_the_pairs() {
+    let (folder, source) = (tempdir().unwrap(), Body::mixamo());
+    write(&folder, "hero.glb", Body::rigify().file().glb());
+    let mut clip = source.walk(source.file());
+    clip.json["animations"][0]["name"] = "mixamo.com".into();
+    for name in ["Idle", "moves/Walking", "Falling Idle", "Jump", "fight/Punching", "fight/Dying"] {
+        write(&folder, &format!("anims/{name}.glb"), clip.glb());
+    }
+    expect(&mut throng(&folder, "new hero.glb --out bare"), 0, "--clips");
+    assert_fails(&folder, "new hero.glb --clips anim --out hero", 1, &["anim", "no such"]);
+    assert_eq!(run(&folder, "new hero.glb --clips anims/ --out hero").stderr, b"");
+    let report = &json_lines(&folder, "inspect hero/hero.toml")[0];
+    assert_eq!([&report["animations"]["total"], &report["animations"]["unused"]], [6, 0]);
+    assert_eq!(report["variables"], json!(["speed", "jumping", "falling", "dead"]));
+    let file = &report["clip_files"][0];
+    assert_eq!((&file["clips"], &file["rest_pose"]), (&json!(["Falling Idle"]), &json!("nodes")));
+    let hips = json!({ "from": "mixamorig:Hips", "to": "DEF-spine" });
+    assert!(file["joints"].as_array().unwrap().contains(&hips), "{file}");
+    let printed = expect(&mut throng(&folder, "inspect hero/hero.toml"), 0, "");
+    assert_mentions(&printed, &["mixamorig:Head", "drives DEF-spine.006"]);
+    assert_eq!(
+        json_lines(&folder, "pose hero/hero.toml --backend cpu")[0]["names"]["1"],
+        "DEF-spine"
+    );
 }
 
 #[test]

@@ -1,18 +1,25 @@
 //! Importers, on small files that the tests build.
 
 mod blocky;
+pub mod bodies;
 mod broken;
-mod builder;
+pub mod builder;
+mod bvh;
 #[cfg(feature = "cli")]
 mod commands;
 mod encodings;
+mod expressions;
+#[cfg(feature = "fbx")]
+mod fbx;
 mod figure;
 mod hierarchy;
 mod keys;
+mod materials;
 mod mutation;
 mod paths;
 pub mod posed;
 mod retarget;
+mod rigs;
 mod skinning;
 mod starter;
 mod vrm;

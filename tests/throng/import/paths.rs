@@ -117,9 +117,13 @@ fn a_cut_off_buffer_is_named() {
 }
 
 #[test]
-fn an_fbx_is_told_how_to_become_a_glb() {
+#[cfg(not(feature = "fbx"))]
+fn an_fbx_is_told_of_its_feature() {
     let folder = tempdir().unwrap();
     for (name, bytes) in [("a.FBX", "anything"), ("renamed.glb", "Kaydara FBX Binary  \0")] {
-        assert_mentions(&refusal(&write(&folder, name, bytes)), &[name, "Blender", ".glb"]);
+        assert_mentions(
+            &refusal(&write(&folder, name, bytes)),
+            &[name, "`fbx`", "Blender", ".glb"],
+        );
     }
 }

@@ -18,7 +18,7 @@ const STRANGER: Figure =
     Figure { mixamo: false, thigh: 0.2, shin: 0.3, droop: 45.0, odd_axes: true, facing: 0.0 };
 
 /// A folder with `a.toml`, its model, and a file of clips.
-fn project(model: &Gltf, clips: &Gltf, rest: &str) -> TempDir {
+pub fn project(model: &Gltf, clips: &Gltf, rest: &str) -> TempDir {
     let folder = tempdir().unwrap();
     write(&folder, "model.glb", model.glb());
     write(&folder, "clips/Wave.glb", clips.glb());
@@ -26,7 +26,7 @@ fn project(model: &Gltf, clips: &Gltf, rest: &str) -> TempDir {
     folder
 }
 
-fn open(folder: &TempDir) -> throng::Result<Source> {
+pub fn open(folder: &TempDir) -> throng::Result<Source> {
     Source::load(folder.path().join("a.toml"), &Default::default())
 }
 
@@ -211,6 +211,32 @@ fn a_long_chain_gets_no_more_keys_than_it_brings() {
     let tracks = &open(&folder).unwrap().model.animations[0].tracks;
     let below_root = tracks.iter().filter(|track| track.node > 0);
     assert_eq!(below_root.map(|track| track.times.len()).sum::<usize>(), 3 * (joints - 1));
+}
+
+#[test]
+fn a_long_chain_that_slides_gets_no_more_keys_than_it_brings() {
+    let (joints, mut clips) = (512, chain(512, 1.0, false));
+    let bob = [Vec3::Y, Vec3::new(0.25, 1.0, 0.0), Vec3::Y];
+    for joint in 1..joints {
+        let times = [0.0, joint as f32 / 100.0, 30.0];
+        clips.track(joint, "translation", "LINEAR", &times, bytemuck::cast_slice(&bob));
+    }
+    let source =
+        open(&project(&chain(joints, 2.0, true), &clips, "clip_files = ['clips']")).unwrap();
+    let keys: usize = source.model.animations[0].tracks.iter().map(|track| track.times.len()).sum();
+    assert!(keys <= 5 * joints, "{keys}");
+    // The first joint is then at the top of its bob, and the second halfway there.
+    assert_near(last_clip_at(source, 0.01).origin(2), [0.75, 6.0, 0.0]);
+}
+
+#[test]
+fn joints_that_only_one_chain_has_between_its_pairs_are_carried() {
+    let (mut model, mut clips) = (chain(5, 2.0, true), chain(5, 1.0, false));
+    for (file, name) in [(&mut model, "ours"), (&mut clips, "theirs")] {
+        file.json["nodes"][2]["name"] = name.into();
+    }
+    [2, 3].into_iter().for_each(|joint| clips.turn(joint, Quat::from_rotation_z(FRAC_PI_2 / 2.0)));
+    assert_near(bone(&retargeted(&model, &clips, 1.0), 3, 4), Vec3::NEG_X);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Starter blueprints, `"auto"`, and the sets of a server model.
 
+use std::f32::consts::FRAC_PI_2;
 use std::path::Path;
 
 use serde_json::json;
@@ -9,8 +10,10 @@ use throng::glam::{Quat, Vec3};
 use throng::{Crowd, EventKind, Placement, Spawn, Step, import};
 
 use super::blocky;
+use super::bodies::Body;
 use super::builder::{Gltf, assert_mentions, write};
 use super::figure::{ARM, Figure, HIPS, PLAIN};
+use crate::graph::Solo;
 
 fn soldier() -> Gltf {
     let mut file = PLAIN.file();
@@ -129,6 +132,106 @@ fn any_model_gets_a_blueprint_that_compiles() {
     assert_eq!(starter(&PLAIN.file()).masks["left_arm"].from.as_slice(), ["mixamorig:LeftArm"]);
     let away = blueprint::starter(Figure { facing: 90.0, ..PLAIN }.file().load(), "a.glb", None);
     assert_mentions(&away.unwrap(), &["\nturn = -90"]);
+}
+
+#[test]
+fn a_rigid_model_gets_masks_only_of_parts_that_are_joints() {
+    let mut file = Gltf::new(json!([
+        { "name": "root", "children": [1] },
+        { "name": "spine", "mesh": 0, "children": [2] },
+        { "name": "head", "mesh": 0, "translation": [0, 1, 0] },
+    ]));
+    file.triangle();
+    file.turn(1, Quat::from_rotation_z(1.0));
+    assert!(starter(&file).masks.is_empty());
+    file.turn(2, Quat::from_rotation_z(1.0));
+    assert_eq!(starter(&file).masks["head"].from.as_slice(), ["head"]);
+}
+
+#[test]
+fn facing_comes_from_the_body_and_its_motion_whatever_the_names_of_the_sides() {
+    let swap_sides = |mut file: Gltf| {
+        for node in file.json["nodes"].as_array_mut().unwrap() {
+            let name = node["name"].as_str().unwrap().replace("Left", "#").replace("Right", "Left");
+            node["name"] = name.replace('#', "Right").into();
+        }
+        file
+    };
+    let turn = |file: &Gltf| {
+        let text = blueprint::starter(file.load(), "a.glb", None).unwrap();
+        Blueprint::parse(&text, "a.toml").unwrap().turn
+    };
+    let mut sideways = Body::mixamo().file();
+    sideways.json["nodes"][0]["rotation"] = json!(Quat::from_rotation_y(FRAC_PI_2).to_array());
+    let beast = Gltf::new(json!([
+        { "name": "Body", "children": [1, 2] },
+        { "name": "Head", "translation": [-1, 0.5, 0] },
+        { "name": "Tail", "translation": [1, 0, 0] },
+    ]));
+    // The soldier has no toes, so only its walk tells.
+    let files =
+        [swap_sides(soldier()), swap_sides(Body::mixamo().file()), swap_sides(sideways), beast];
+    assert_eq!(files.each_ref().map(turn), [0.0, 0.0, -90.0, 90.0]);
+}
+
+#[test]
+fn the_upper_mask_takes_arms_that_hang_beside_the_spine() {
+    let mut body = Body::mixamo();
+    let hips = body.node("Hips");
+    ["LeftShoulder", "RightShoulder"]
+        .into_iter()
+        .for_each(|role| body.joint(role).parent = Some(hips));
+    let wanted = ["mixamorig:Spine", "mixamorig:LeftShoulder", "mixamorig:RightShoulder"];
+    assert_eq!(starter(&body.walk(body.file())).masks["upper"].from.as_slice(), wanted);
+}
+
+#[test]
+fn a_fish_idles_by_swimming() {
+    let mut fish = Gltf::new(json!([{ "children": [1] }, { "translation": [0, 0, -1] }]));
+    for name in ["Out_Of_Water", "Swimming_Fast", "Swimming_Impulse", "Swimming_Normal"] {
+        fish.clip(name);
+        fish.turn(0, Quat::from_rotation_y(0.2));
+    }
+    let blueprint = starter(&fish);
+    assert_eq!(idle(&blueprint), &"Swimming_Normal".into());
+    assert_eq!(samples(&blueprint), [("Swimming_Normal", &[1.0][..]), ("Swimming_Fast", &[2.0])]);
+}
+
+#[test]
+fn a_run_is_never_placed_below_a_walk() {
+    for (walk, run, wanted) in
+        [(1.4, 0.5, [1.4, 4.4]), (0.0, 0.44, [0.14, 0.44]), (7.0, 0.0, [7.0, 22.0])]
+    {
+        let mut file = PLAIN.file();
+        file.stride("Run", Vec3::Z * run);
+        file.stride("Walk", Vec3::Z * walk);
+        assert_eq!(samples(&starter(&file)), [("Walk", &wanted[..1]), ("Run", &wanted[1..])]);
+    }
+}
+
+#[test]
+fn a_starter_jumps_falls_and_lands() {
+    let mut file = PLAIN.file();
+    for name in
+        ["Jump_Idle", "Jump_Full", "Jump_Land", "Jump_Start", "Standing Idle", "Falling Back Death"]
+    {
+        file.clip(name);
+        file.turn(ARM, Quat::from_rotation_z(1.0));
+    }
+    let text = blueprint::starter(file.load(), "a.glb", None).unwrap();
+    let (blueprint, mut crowd) = (Blueprint::parse(&text, "a.toml").unwrap(), Crowd::new());
+    let kind = crowd.add(Source::new("a", blueprint, file.load().model).unwrap()).unwrap();
+    let mut solo = Solo::of(crowd, kind, Spawn::default());
+    let mut shown = |variable: &str, value: bool, seconds: f32| {
+        let Solo { crowd, id, .. } = solo.set(variable, value).run(seconds);
+        let clips = crowd.character(*id).unwrap().trace().clips;
+        clips.iter().max_by(|a, b| a.weight.total_cmp(&b.weight)).unwrap().clip.to_string()
+    };
+    assert_eq!(shown("jumping", true, 0.4), "Jump_Start");
+    assert_eq!(shown("jumping", true, 1.0), "Jump_Idle");
+    assert_eq!(shown("jumping", false, 0.4), "Jump_Land");
+    assert_eq!(shown("jumping", false, 1.0), "Standing Idle");
+    assert_eq!(shown("falling", true, 0.4), "Jump_Idle");
 }
 
 const AUTO: &str = r#"format = 1

@@ -5,6 +5,7 @@ mod agreement;
 mod commands;
 mod device;
 mod levels;
+mod materials;
 mod scenery;
 mod studio;
 mod surfaces;

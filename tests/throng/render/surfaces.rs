@@ -6,12 +6,12 @@ use throng::program::Instance;
 
 use super::studio::{Studio, at_rest, build, squares, standing_at, view};
 
-const BLACK: [u8; 3] = [0; 3];
-const LEFT: Vec3 = Vec3::new(-1.5, 0.0, 0.0);
-const RIGHT: Vec3 = Vec3::new(1.5, 0.0, 0.0);
+pub const BLACK: [u8; 3] = [0; 3];
+pub const LEFT: Vec3 = Vec3::new(-1.5, 0.0, 0.0);
+pub const RIGHT: Vec3 = Vec3::new(1.5, 0.0, 0.0);
 
 /// The colours at `points` of one character, seen from `z` along that axis.
-fn colors<const N: usize>(
+pub fn colors<const N: usize>(
     model: Model,
     instance: Instance,
     z: f32,
@@ -23,7 +23,7 @@ fn colors<const N: usize>(
 }
 
 /// The channel that is much stronger than the others, if there is one.
-fn hue(color: [u8; 3]) -> Option<usize> {
+pub fn hue(color: [u8; 3]) -> Option<usize> {
     (0..3).find(|&c| color[c] > color[(c + 1) % 3].max(color[(c + 2) % 3]).saturating_add(60))
 }
 

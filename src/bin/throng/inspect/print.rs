@@ -9,6 +9,7 @@ pub fn report(out: &mut impl Write, report: &Report) -> Result<()> {
     summary(out, report)?;
     layers(out, report)?;
     clips(out, report)?;
+    clip_files(out, report)?;
     for shared in &report.shared {
         let (count, other) = (shared.animations.len(), printable(shared.source));
         writeln!(
@@ -82,6 +83,32 @@ fn clips(out: &mut impl Write, report: &Report) -> Result<()> {
         let usage = clip.usage.replace('_', " ") + if clip.additive { ", additive" } else { "" };
         let (seconds, name) = (clip.duration, printable(clip.name));
         writeln!(out, "{index:>5} {seconds:>8.2} {stored:>10} {error:>8}  {usage:<22} {name}")?;
+    }
+    Ok(())
+}
+
+/// Which joint drives which. A run of files that pair alike gets one table.
+fn clip_files(out: &mut impl Write, report: &Report) -> Result<()> {
+    for files in report.clip_files.chunk_by(|a, b| a.joints == b.joints) {
+        writeln!(out)?;
+        for file in files {
+            let rest_pose = file.rest_pose.replace('_', " ");
+            writeln!(out, "{} (rest pose: {rest_pose})", printable(&file.file))?;
+        }
+        let pairs = &files[0].joints;
+        let (same, other): (Vec<_>, Vec<_>) = pairs.iter().partition(|pair| pair.from == pair.to);
+        for pair in other {
+            writeln!(out, "  {:<32} drives {}", printable(pair.from), printable(pair.to))?;
+        }
+        if !same.is_empty() {
+            let same: Vec<&str> = same.iter().map(|pair| pair.to).collect();
+            writeln!(
+                out,
+                "  {} joints drive those of the same name: {}",
+                same.len(),
+                names(&same)
+            )?;
+        }
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! What `inspect` finds out. The field names are those of its JSON.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -10,6 +11,7 @@ use serde::Serialize;
 use throng::Crowd;
 use throng::asset::{Animation, Asset, Model, Values};
 use throng::blueprint::{AnimationUse, KindInfo};
+use throng::import::{RestPose, Retargeted};
 
 use crate::failure::Outcome;
 use crate::source;
@@ -40,6 +42,7 @@ pub struct Report<'a> {
     pub clips: Vec<Clip<'a>>,
     /// For each other source, the animations of this one that have the same keys there.
     pub shared: Vec<Shared<'a>>,
+    pub clip_files: Vec<ClipFile<'a>>,
     pub variables: Vec<&'a str>,
     pub montages: Vec<&'a str>,
     pub expressions: &'a [String],
@@ -82,6 +85,38 @@ pub struct Shared<'a> {
     pub animations: Vec<&'a str>,
 }
 
+#[derive(Serialize)]
+pub struct ClipFile<'a> {
+    pub file: Cow<'a, str>,
+    pub clips: &'a [String],
+    pub rest_pose: &'static str,
+    pub joints: Vec<JointPair<'a>>,
+}
+
+/// A joint of a clip file, and the joint of the model that it drives.
+#[derive(PartialEq, Serialize)]
+pub struct JointPair<'a> {
+    pub from: &'a str,
+    pub to: &'a str,
+}
+
+impl<'a> ClipFile<'a> {
+    fn new(retargeted: &'a Retargeted) -> Self {
+        Self {
+            file: retargeted.file.to_string_lossy(),
+            clips: &retargeted.clips,
+            rest_pose: match retargeted.rest_pose {
+                RestPose::Nodes => "nodes",
+                RestPose::Skin => "skin",
+                RestPose::Model => "model",
+                RestPose::FirstFrame => "first_frame",
+                _ => "estimated",
+            },
+            joints: retargeted.joints.iter().map(|(from, to)| JointPair { from, to }).collect(),
+        }
+    }
+}
+
 /// A compiled source, with what was noted of its model before that was packed.
 pub struct Inspected {
     name: String,
@@ -90,6 +125,7 @@ pub struct Inspected {
     /// Each animation's length, and a digest of its keys.
     animations: Vec<(f32, u64)>,
     expressions: Vec<String>,
+    retargeted: Vec<Retargeted>,
     warnings: Vec<String>,
 }
 
@@ -102,11 +138,12 @@ impl Inspected {
         let rows = source.blueprint.face.iter().flat_map(|face| face.expressions.keys());
         let own = model.expressions.iter().map(|expression| &expression.name);
         let expressions = rows.chain(own).cloned().collect::<IndexSet<_>>().into_iter().collect();
+        let retargeted = source.retargeted.clone();
         let kind = crowd.add(source)?;
         let (mut info, asset) =
             (crowd.library().info(kind)?.clone(), crowd.library().asset(kind)?.clone());
         if is_bare {
-            // Its graph is only ours, made up to play its clips.
+            // A bare model's graph was made up to play its clips, so it is not reported.
             (info.layers, info.variables, info.montages) = Default::default();
             info.animations.iter_mut().for_each(|used| used.layers.clear());
         }
@@ -117,6 +154,7 @@ impl Inspected {
             asset,
             animations,
             expressions,
+            retargeted,
             warnings,
         })
     }
@@ -194,6 +232,7 @@ pub fn of(sources: &[Inspected], index: usize) -> Report<'_> {
             .collect(),
         clips,
         shared: others.map(|(_, other)| source.shared_with(other)).collect(),
+        clip_files: source.retargeted.iter().map(ClipFile::new).collect(),
         variables: info.variables.iter().map(|variable| variable.name.as_str()).collect(),
         montages: info.montages.iter().map(|montage| montage.name.as_str()).collect(),
         expressions: &source.expressions,
@@ -213,7 +252,7 @@ fn digest(model: &Model, clip: &Animation) -> u64 {
         let keys: &[u32] = match &track.values {
             Values::Translation(keys) | Values::Scale(keys) => bytemuck::cast_slice(keys),
             Values::Rotation(keys) => bytemuck::cast_slice(keys),
-            Values::Morph(_, keys) => bytemuck::cast_slice(keys),
+            Values::Morph(_, keys) | Values::Expression(_, keys) => bytemuck::cast_slice(keys),
             _ => &[],
         };
         let times: &[u32] = bytemuck::cast_slice(&track.times);

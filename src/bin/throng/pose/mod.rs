@@ -65,8 +65,8 @@ pub fn run(args: Args) -> Outcome {
     let mut out = BufWriter::new(io::stdout().lock());
     for (frame, &time) in frames.iter().zip(&args.times) {
         let posed = evaluator
-            .pose(frame, |backend, pose| Posed::new(time, backend, &asset, &nodes, pose))?;
-        if args.json { posed.write_json(&mut out)? } else { posed.write_table(&mut out, &names)? }
+            .pose(frame, |backend, pose| Posed::new(time, backend, &asset, &nodes, &names, pose))?;
+        if args.json { posed.write_json(&mut out)? } else { posed.write_table(&mut out)? }
     }
     Ok(out.flush()?)
 }

@@ -1,5 +1,6 @@
 //! Prints one evaluated pose, for programs or for people.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use serde::Serialize;
@@ -11,11 +12,13 @@ use crate::adapter::Backend;
 use crate::failure::{Outcome, printable};
 
 #[derive(Serialize)]
-pub struct Posed {
+pub struct Posed<'a> {
     time: f64,
     backend: &'static str,
     /// Column-major, in scene space.
-    nodes: std::collections::BTreeMap<usize, [f32; 16]>,
+    nodes: BTreeMap<usize, [f32; 16]>,
+    /// Of every node of the model.
+    names: BTreeMap<usize, &'a str>,
     meshes: Vec<Mesh>,
 }
 
@@ -27,13 +30,14 @@ struct Mesh {
     normals: Vec<[f32; 3]>,
 }
 
-impl Posed {
+impl<'a> Posed<'a> {
     /// `nodes` holds each node to report, with its entry in the palette.
     pub fn new(
         time: f64,
         backend: Backend,
         asset: &Asset,
         nodes: &[(usize, u32)],
+        names: &'a [String],
         pose: Pose,
     ) -> Self {
         let matrix = |entry: u32| Mat4::from(Affine3A::from(pose.palette()[entry as usize]));
@@ -53,6 +57,7 @@ impl Posed {
                 .iter()
                 .map(|&(node, entry)| (node, matrix(entry).to_cols_array()))
                 .collect(),
+            names: names.iter().map(String::as_str).enumerate().collect(),
             meshes: asset.meshes().iter().map(mesh).collect(),
         }
     }
@@ -61,10 +66,11 @@ impl Posed {
         Ok(crate::json::write_line(out, self)?)
     }
 
-    /// Where each joint is, and the box around each mesh. `names` has one for each node.
-    pub fn write_table(&self, out: &mut impl Write, names: &[String]) -> Outcome {
+    /// Where each joint is, and the box around each mesh.
+    pub fn write_table(&self, out: &mut impl Write) -> Outcome {
         let point = |[x, y, z]: [f32; 3]| format!("{x:>10.4} {y:>10.4} {z:>10.4}");
-        let name = |node: usize| names.get(node).map(|name| printable(name)).unwrap_or_default();
+        let name =
+            |node: usize| self.names.get(&node).map(|name| printable(name)).unwrap_or_default();
         writeln!(out, "At {} s, on the {}", self.time, self.backend.to_uppercase())?;
         writeln!(out, "{:>6} {:>10} {:>10} {:>10}  joint", "node", "x", "y", "z")?;
         for (&node, &[.., x, y, z, _]) in &self.nodes {

@@ -5,7 +5,7 @@ use throng::program::Frame;
 use throng::{Bounds, Crowd, Detail, Montage};
 
 use super::image_file::ImageFile;
-use super::solo::{Playback, Solo};
+use super::solo::{self, Playback, Solo};
 use super::{Capture, DEFAULT_SECONDS};
 use crate::draw::Size;
 use crate::failure::{Failure, Outcome};
@@ -44,7 +44,11 @@ pub fn set_up(args: &super::Args, image_file: ImageFile, size: Size) -> Outcome<
         return Err(Failure::Usage("a close-up needs one SOURCE, and no --count".into()));
     };
     let mut crowd = Crowd::new();
-    let kind = source::load(&mut crowd, source)?;
+    let mut opened = source::open(source)?;
+    if let Some(clip) = &args.close_up.clip {
+        solo::keep_clip(&mut opened, clip);
+    }
+    let kind = source::add(&mut crowd, opened)?;
     let start = args.scene.time.unwrap_or(0.0);
     let playback = match (&args.close_up.clip, &args.close_up.play) {
         (Some(clip), _) => Playback::clip(crowd.library(), kind, source, clip)?,

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use throng::asset::{Asset, Clip, ClipId};
-use throng::blueprint::KindInfo;
+use throng::blueprint::{self, KindInfo, Source};
 use throng::glam::{Quat, Vec3};
 use throng::program::{Blend, BlendMode, Frame, HeightField, Program, Sample};
 use throng::{CharacterId, Crowd, Kind, Library, Montage, Placement, Spawn, Step};
@@ -25,6 +25,25 @@ pub enum Playback {
     Clip(ClipId),
 }
 
+/// Has the animation that `--clip` names stored even if the blueprint does not use it, by giving it
+/// a montage. A name that fits none is left for [`Playback::clip`] to report.
+pub fn keep_clip(source: &mut Source, name: &str) {
+    const KEPT: &str = "#shown";
+    let Source { blueprint, model, .. } = source;
+    let names: Vec<&str> = model.animations.iter().map(|animation| &*animation.name).collect();
+    let Ok(index) = find_clip(blueprint, &names, name) else { return };
+    let described = blueprint.clips.get(name);
+    let (mut montage, mut layer) = (blueprint::Montage::default(), blueprint::Layer::default());
+    montage.clip = described.map_or(format!("#{index}"), |_| name.to_owned()).as_str().into();
+    montage.slot = KEPT.into();
+    layer.slot = Some(KEPT.into());
+    if described.is_some_and(|clip| clip.additive.is_some()) {
+        layer.blend = blueprint::LayerBlend::Additive;
+    }
+    blueprint.montages.insert(KEPT.into(), montage);
+    blueprint.layers.push(layer);
+}
+
 impl Playback {
     /// The clip that `--clip` names in the kind that was read from `source`.
     pub fn clip(library: &Library, kind: Kind, source: &Path, name: &str) -> Outcome<Self> {
@@ -38,13 +57,9 @@ impl Playback {
         let misfits = |&clip: &ClipId| {
             asset.clip(clip).is_ok_and(|it| it.additive().is_some() != is_additive)
         };
-        animations[found].clips.iter().copied().min_by_key(misfits).map(Self::Clip).ok_or_else(
-            || {
-                let cause =
-                    format!("it does not use `{}` (name its model instead)", printable(name));
-                Failure::file(source, cause)
-            },
-        )
+        let stored = animations[found].clips.iter().copied().min_by_key(misfits);
+        let missing = || Failure::file(source, format!("it does not store `{}`", printable(name)));
+        stored.map(Self::Clip).ok_or_else(missing)
     }
 }
 

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use super::Compiler;
+use crate::asset::expressions::BLINK;
 use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, Named};
 use crate::graph::compiled::procedural::{
@@ -106,13 +107,19 @@ impl Compiler<'_> {
                 curves.entry(preset.into()).or_insert_with(|| curve.clone());
             }
         }
-        for expression in &self.asset.model().expressions {
-            let morphs = expression.targets.iter().filter_map(|&(node, index, weight)| {
-                let found =
-                    targets.binary_search_by_key(&(node, index), |own| (own.node, own.index));
-                Some((found.ok()?, weight))
-            });
-            curves.insert(expression.name.clone(), (morphs.collect(), expression.suppresses_blink));
+        // The asset applies overrides to its own blinks. Any other blink is held back by the face.
+        let expressions = &self.asset.model().expressions;
+        let is_asset_blink =
+            |name: &str| BLINK.contains(&name) && expressions.iter().any(|own| own.name == name);
+        let named = self.blueprint.face.as_ref().and_then(|face| face.blink.expression.as_ref());
+        let asset_blinks = match named {
+            Some(names) => names.as_slice().iter().all(|name| is_asset_blink(name)),
+            None if curves.contains_key("blink") => is_asset_blink("blink"),
+            None => BLINK.into_iter().any(is_asset_blink),
+        };
+        for (index, expression) in (targets.len()..).zip(expressions) {
+            let stops_blink = expression.suppresses_blink && !asset_blinks;
+            curves.insert(expression.name.clone(), (vec![(index, 1.0)], stops_blink));
         }
         let own =
             self.blueprint.face.iter().flat_map(|face| &face.curves).take(limits::ENTRIES + 1);

@@ -8,7 +8,7 @@ use crate::graph::expression::{Condition, Formula};
 /// The mouth shapes that a host can give weights for.
 pub(crate) const VISEMES: [&str; 5] = ["aa", "ih", "ou", "ee", "oh"];
 
-/// Weights for some of the asset's morph targets, by index.
+/// Weights by index, which counts the asset's morph targets and then its expressions.
 pub(crate) type Morphs = Vec<(usize, f32)>;
 
 /// Expressions are given as indices into `expressions`.

@@ -189,7 +189,7 @@ impl File {
             self.folder
         );
         if ui.button("Write files").on_hover_text(command).clicked() {
-            match crate::new::write(&source, Path::new(&self.folder)) {
+            match crate::new::write(&source, &[], Path::new(&self.folder)) {
                 Ok(mut paths) => (self.written, self.message) = (paths.pop(), None),
                 Err(failure) => self.message = Some(failure.to_string()),
             }

@@ -1,0 +1,156 @@
+//! The pose that a rig's skins were bound in.
+//!
+//! Inverse bind matrices give it in the space of the mesh's vertices, which exporters turn, scale
+//! and shift as they please, so that space must be found first.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use glam::{Affine3A, Mat3, Quat, Vec3};
+
+use crate::import::analysis::{Humanoid, Pose, Skeleton};
+use crate::math::Transform;
+
+pub(super) struct Bind {
+    /// The joints that a skin has, in the space of the largest skin's vertices.
+    matrices: HashMap<usize, Affine3A>,
+    /// The first of those joints, parents first.
+    top: usize,
+    /// Scene units in one unit of that space.
+    scale: f32,
+}
+
+impl Bind {
+    /// `None` unless the skins' bones are as long as the rig's, which those with no inverse bind
+    /// matrices are not.
+    pub fn of(rig: &Skeleton) -> Option<Self> {
+        let matrices = merged_skins(rig);
+        let joints = || rig.order.iter().filter_map(|node| Some((*node, *matrices.get(node)?)));
+        let mut scales: Vec<f32> =
+            joints().map(|(node, bound)| size(rig.rest[node]) / size(bound)).collect();
+        scales.sort_by(f32::total_cmp);
+        let scale = scales.get(scales.len() / 2).copied().filter(|scale| scale.is_normal())?;
+        let (mut bones, mut alike) = (0, 0);
+        for (node, bound) in joints() {
+            let above = rig.parent(node).and_then(|up| Some((up, matrices.get(&up)?)));
+            let Some((parent, above)) = above else { continue };
+            let length = scale * bound.translation.distance(above.translation);
+            let wanted = rig.distance(parent, node);
+            bones += usize::from(wanted > 0.0);
+            alike += usize::from(wanted > 0.0 && (length - wanted).abs() < 0.05 * wanted);
+        }
+        let top = joints().next()?.0;
+        (2 * alike > bones).then_some(Self { matrices, top, scale })
+    }
+
+    /// Whether a skin has each of a humanoid's limbs.
+    pub fn covers(&self, body: &Humanoid) -> bool {
+        let limbs = ["UpperArm", "LowerArm", "UpperLeg", "LowerLeg"];
+        let mut nodes = limbs.into_iter().filter_map(|name| body.pair(name)).flatten();
+        nodes.all(|node| self.matrices.contains_key(&node))
+    }
+
+    /// From bind space to scene space, if the top joint was saved where it was bound.
+    pub fn top_as_saved(&self, rig: &Skeleton) -> Affine3A {
+        rig.rest[self.top] * self.matrices[&self.top].inverse()
+    }
+
+    /// Whether the nodes hold this same pose.
+    pub fn matches_nodes(&self, rig: &Skeleton) -> bool {
+        let (space, tolerance) = (self.top_as_saved(rig), 2e-3 * rig.height());
+        self.matrices.iter().all(|(&node, &bound)| {
+            let (bound, saved) = (space * bound, rig.rest[node]);
+            bound.matrix3.abs_diff_eq(saved.matrix3, 1e-2 * size(saved))
+                && bound.translation.abs_diff_eq(saved.translation, tolerance)
+        })
+    }
+
+    /// The local transforms of this pose, given the matrix from bind space to scene space.
+    pub fn locals(&self, rig: &Skeleton, space: Affine3A) -> Vec<Transform> {
+        let mut pose = Pose::rest(rig);
+        for &node in &rig.order {
+            let bound = self.matrices.get(&node);
+            let local = bound.map(|&bound| pose.above(node).0.inverse() * space * bound);
+            if let Some(local) = local.and_then(|local| split(local, rig.locals[node].scale)) {
+                pose.locals[node] = local;
+            }
+            pose.place(node);
+        }
+        pose.locals
+    }
+
+    /// A humanoid in this pose, upright, and with its left side as near to `left` as the likely
+    /// bind spaces allow: the scene's, a skinned mesh's, or that of a node above the joints.
+    pub fn upright<'a>(
+        &self,
+        rig: &Skeleton<'a>,
+        body: &Humanoid,
+        left: Vec3,
+    ) -> Option<Skeleton<'a>> {
+        let (thighs, hips) = (body.pair("UpperLeg")?, body.bone("hips")?);
+        let mesh = rig.model.meshes.iter().find(|mesh| mesh.skin.is_some()).map(|mesh| mesh.node);
+        let nodes = mesh.into_iter().chain(rig.lineage(self.top).skip(1).take(4));
+        let spaces = [Affine3A::from_quat(rig.base)].into_iter().chain(nodes.map(|n| rig.rest[n]));
+        let mut spaces: Vec<(Affine3A, bool)> =
+            spaces.map(|space| (space, (size(space) / self.scale - 1.0).abs() < 0.01)).collect();
+        spaces.sort_by_key(|&(_, is_to_scale)| !is_to_scale);
+        spaces.push((self.top_as_saved(rig), false));
+
+        let mut best: Option<(f32, Skeleton)> = None;
+        for (number, &(space, is_to_scale)) in spaces.iter().enumerate() {
+            let mut space = space * Affine3A::from_scale(Vec3::splat(self.scale / size(space)));
+            // A space of another scale, as a quantised mesh has, is also shifted.
+            if let Some(bound) = self.matrices.get(&hips).filter(|_| !is_to_scale) {
+                space.translation -= (space * *bound).translation.with_y(0.0);
+            }
+            let mut bound = rig.clone();
+            bound.set_rest(self.locals(rig, space));
+            let agreement = bound.direction(thighs[1], thighs[0]).dot(left);
+            let is_last_resort = number + 1 == spaces.len();
+            let is_better = best.as_ref().is_none_or(|best| {
+                // The top joint may be posed itself, so it counts only against a space that is far off.
+                agreement > best.0 + if is_last_resort { 0.9 } else { 0.05 }
+            });
+            if body.is_upright(&bound) && is_better {
+                best = Some((agreement, bound));
+            }
+        }
+        best.map(|(_, bound)| bound)
+    }
+}
+
+/// Each skin may have a bind space of its own. A joint that two share tells how they lie.
+fn merged_skins(rig: &Skeleton) -> HashMap<usize, Affine3A> {
+    let mut skins: Vec<_> = rig.model.skins.iter().collect();
+    skins.sort_by_key(|skin| Reverse(skin.joints.len()));
+    let mut matrices = HashMap::<usize, Affine3A>::new();
+    for skin in skins {
+        let shared = skin.joints.iter().find_map(|&(node, own)| Some(*matrices.get(&node)? * own));
+        let Some(space) = shared.or(matrices.is_empty().then_some(Affine3A::IDENTITY)) else {
+            continue;
+        };
+        for &(node, inverse_bind) in &skin.joints {
+            let bound = space * inverse_bind.inverse();
+            if bound.is_finite() {
+                matrices.entry(node).or_insert(bound);
+            }
+        }
+    }
+    matrices
+}
+
+/// How much a matrix scales lengths, on average.
+fn size(matrix: Affine3A) -> f32 {
+    matrix.matrix3.determinant().abs().cbrt()
+}
+
+/// Splits a matrix into a transform whose scale has the signs of `like`.
+fn split(matrix: Affine3A, like: Vec3) -> Option<Transform> {
+    let axes = Mat3::from(matrix.matrix3);
+    let lengths = Vec3::new(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length());
+    let scale = lengths * like.signum();
+    let turn = axes * Mat3::from_diagonal(scale.recip());
+    let rotation = Quat::from_mat3(&turn).normalize();
+    let local = Transform { translation: matrix.translation.into(), rotation, scale };
+    (local.is_finite() && turn.determinant() > 0.0).then_some(local)
+}

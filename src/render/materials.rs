@@ -1,0 +1,225 @@
+//! An asset's materials on the GPU: factors in the vertices, and textures in bind groups.
+//!
+//! Meshes that differ only in factors then share a draw. A material with a map besides its base
+//! colour is *mapped*: it has a draw of its own, and reads a second vertex buffer.
+
+use std::collections::HashMap;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec2, Vec3, Vec4};
+use wgpu::{BindingResource, BufferUsages, ShaderStages};
+
+use super::mipmaps::{self, Image};
+use super::pipeline::{self, SAMPLER, UNIFORM};
+use super::upload;
+use crate::Result;
+use crate::asset::{Material, Mesh, Texture, TextureMap, Wrap};
+use crate::gpu::Memory;
+
+/// The brightest emissive colour that a vertex holds. `character.wgsl` has it too.
+const BRIGHTEST: f32 = 64.0;
+
+/// The factors of a vertex's material.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct VertexMaterial {
+    uv: Vec2,
+    color: [u16; 4],
+    /// The emissive colour over [`BRIGHTEST`], and whether it is flat shaded.
+    emissive: [u16; 4],
+    /// Metalness, roughness, whether it is unlit, and how much of the tint it takes.
+    surface: [u8; 4],
+    alpha_cutoff: f32,
+}
+
+impl VertexMaterial {
+    pub const LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
+        array_stride: size_of::<Self>() as u64,
+        step_mode: wgpu::VertexStepMode::Vertex,
+        attributes: &wgpu::vertex_attr_array![
+            0 => Float32x2, 1 => Unorm16x4, 2 => Unorm16x4, 4 => Unorm8x4, 5 => Float32
+        ],
+    };
+
+    pub fn new(mesh: &Mesh, material: &Material, vertex: usize) -> Self {
+        let own = mesh.colors.get(vertex).map_or(Vec4::ONE, |&color| color.into());
+        let tinted = if material.alpha_cutoff > 0.0 { 1.0 } else { own.w };
+        let surface = [material.metallic, material.roughness, material.unlit.into(), tinted];
+        let emissive = (Vec3::from(material.emissive) / BRIGHTEST).extend(mesh.flat_shaded.into());
+        let unorm = |shares: Vec4| shares.to_array().map(|share| (share * 65535.0).round() as u16);
+        Self {
+            uv: mesh.uvs.get(vertex).copied().unwrap_or_default(),
+            color: unorm(own * Vec4::from(material.base_color)),
+            emissive: unorm(emissive),
+            surface: surface.map(|share| (share * 255.0).round() as u8),
+            // An alpha that equals the cutoff is drawn, however it was rounded.
+            alpha_cutoff: (material.alpha_cutoff - 1e-4).max(0.5 * material.alpha_cutoff),
+        }
+    }
+
+    /// The colour that it is drawn in, roughly.
+    pub fn drawn_color(&self, texture: Option<&Texture>) -> Vec3 {
+        let own = Vec3::from_array(std::array::from_fn(|c| f32::from(self.color[c]) / 65535.0));
+        texture.map_or(own, |texture| {
+            let along = |axis: usize, side: u32| {
+                let share = match wrap_modes(texture)[axis] {
+                    Wrap::Repeat => self.uv[axis].rem_euclid(1.0),
+                    Wrap::MirroredRepeat => 1.0 - (self.uv[axis].rem_euclid(2.0) - 1.0).abs(),
+                    Wrap::Clamp => self.uv[axis],
+                };
+                ((share * side as f32) as usize).min(side as usize - 1)
+            };
+            let (x, y) = (along(0, texture.width), along(1, texture.height));
+            let texel = &texture.rgba[(y * texture.width as usize + x) * 4..];
+            own * Vec3::from_array(std::array::from_fn(|c| mipmaps::to_linear(texel[c])))
+        })
+    }
+}
+
+/// What a vertex of a mapped material needs besides.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct MappedVertex {
+    /// Zero where the mesh has none.
+    tangent: [i16; 4],
+    second_uv: Vec2,
+}
+
+impl MappedVertex {
+    pub const LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
+        array_stride: size_of::<Self>() as u64,
+        step_mode: wgpu::VertexStepMode::Vertex,
+        attributes: &wgpu::vertex_attr_array![6 => Snorm16x4, 7 => Float32x2],
+    };
+
+    pub fn new(mesh: &Mesh, vertex: usize) -> Self {
+        let tangent = mesh.tangents.get(vertex).copied().unwrap_or_default();
+        let tangent = tangent.truncate().normalize_or_zero().extend(tangent.w);
+        Self {
+            tangent: tangent.to_array().map(|part| (part.clamp(-1.0, 1.0) * 32767.0) as i16),
+            second_uv: mesh.second_uvs.get(vertex).copied().unwrap_or_default(),
+        }
+    }
+}
+
+/// The uniform of a mapped material.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct Maps {
+    /// Two for each of [`Material::maps`]: the rows of its transform, then whether it uses the
+    /// second coordinates.
+    pub rows: [Vec4; 8],
+    /// The normal map's scale, or 0 if there is none, and the occlusion map's strength.
+    pub strengths: Vec4,
+}
+
+impl Maps {
+    fn new(material: &Material) -> Self {
+        let mut rows = [Vec4::ZERO; 8];
+        for (rows, map) in rows.as_chunks_mut::<2>().0.iter_mut().zip(material.maps()) {
+            let Some(TextureMap { transform, uses_second_uvs, .. }) = map else { continue };
+            *rows = [0, 1].map(|row| {
+                let (along, offset) = (transform.matrix2.row(row), transform.translation[row]);
+                Vec4::new(along.x, along.y, offset, uses_second_uvs.into())
+            });
+        }
+        let normal_scale = material.normal_map.map_or(0.0, |_| material.normal_scale);
+        Self { rows, strengths: Vec4::new(normal_scale, material.occlusion_strength, 0.0, 0.0) }
+    }
+}
+
+pub(super) fn is_mapped(material: &Material) -> bool {
+    !material.unlit && material.maps().iter().any(Option::is_some)
+}
+
+fn wrap_modes(texture: &Texture) -> [Wrap; 2] {
+    if texture.clamp { [Wrap::Clamp; 2] } else { texture.wrap }
+}
+
+/// The layouts of a material's bind group.
+pub(super) struct Layouts {
+    /// The base colour and its sampler.
+    pub plain: wgpu::BindGroupLayout,
+    /// The same, then each map and its sampler, then [`Maps`].
+    pub mapped: wgpu::BindGroupLayout,
+}
+
+impl Layouts {
+    pub fn new(device: &wgpu::Device) -> Self {
+        let sampled = [pipeline::texture(true), SAMPLER];
+        let mapped = [sampled.repeat(5), vec![UNIFORM]].concat();
+        Self {
+            plain: pipeline::layout(device, ShaderStages::FRAGMENT, &sampled),
+            mapped: pipeline::layout(device, ShaderStages::FRAGMENT, &mapped),
+        }
+    }
+}
+
+/// Makes the bind groups of one asset, uploading each texture once for each way that it is read.
+pub(super) struct Binder<'a> {
+    memory: &'a Memory,
+    queue: &'a wgpu::Queue,
+    layouts: &'a Layouts,
+    textures: &'a [Texture],
+    /// By index, or none for white, and by whether it is read as sRGB.
+    uploaded: HashMap<(Option<usize>, bool), (wgpu::TextureView, wgpu::Sampler)>,
+}
+
+impl<'a> Binder<'a> {
+    pub fn new(
+        memory: &'a Memory,
+        queue: &'a wgpu::Queue,
+        layouts: &'a Layouts,
+        textures: &'a [Texture],
+    ) -> Self {
+        Self { memory, queue, layouts, textures, uploaded: HashMap::new() }
+    }
+
+    pub fn plain(&mut self, texture: Option<usize>) -> wgpu::BindGroup {
+        let (view, sampler) = self.upload(texture, true);
+        let resources = [BindingResource::TextureView(&view), BindingResource::Sampler(&sampler)];
+        pipeline::bind(&self.memory.device, &self.layouts.plain, resources)
+    }
+
+    pub fn mapped(&mut self, material: &Material) -> Result<wgpu::BindGroup> {
+        let [surface, normal, occlusion, emissive] =
+            material.maps().map(|map| map.map(|map| map.texture));
+        let uses = [
+            (material.texture, true),
+            (surface, false),
+            (normal, false),
+            (occlusion, false),
+            (emissive, true),
+        ];
+        let sampled = uses.map(|(texture, is_color)| self.upload(texture, is_color));
+        let maps = [Maps::new(material)];
+        let maps = upload::constant(self.memory, "throng maps", BufferUsages::UNIFORM, &maps)?;
+        let resources: [BindingResource; 11] =
+            std::array::from_fn(|binding| match sampled.get(binding / 2) {
+                Some((view, _)) if binding % 2 == 0 => BindingResource::TextureView(view),
+                Some((_, sampler)) => BindingResource::Sampler(sampler),
+                None => maps.as_entire_binding(),
+            });
+        Ok(pipeline::bind(&self.memory.device, &self.layouts.mapped, resources))
+    }
+
+    fn upload(
+        &mut self,
+        index: Option<usize>,
+        is_color: bool,
+    ) -> (wgpu::TextureView, wgpu::Sampler) {
+        let upload = || {
+            let white = Texture { width: 1, height: 1, rgba: vec![255; 4], ..Texture::default() };
+            let texture = index.map_or(&white, |index| &self.textures[index]);
+            let Texture { width, height, nearest, .. } = *texture;
+            let image =
+                Image { width, height, texels: texture.rgba.as_chunks().0.to_vec(), is_color };
+            let device = &self.memory.device;
+            (
+                image.upload(device, self.queue),
+                mipmaps::sampler(device, nearest, wrap_modes(texture)),
+            )
+        };
+        self.uploaded.entry((index, is_color)).or_insert_with(upload).clone()
+    }
+}
