@@ -10,8 +10,8 @@
 //!                         └───── write_frame ──> Frame ──> gpu::Evaluator or cpu::Evaluator
 //! ```
 //!
-//! The host owns the clock, the device and where characters stand. Throng never submits, waits or
-//! moves a body.
+//! The host owns the clock, the device and where characters stand. Throng never submits or waits,
+//! and moves a body only when it is told to.
 //!
 //! # A first crowd
 //!
@@ -39,10 +39,7 @@
 //! let (mut step, mut frame, mut evaluator) = (Step::new(), Frame::new(), cpu::Evaluator::new());
 //! for _ in 0..60 {
 //!     crowd.update(1.0 / 30.0, &mut step)?;
-//!     for (id, motion) in step.root_motions() {
-//!         let mut character = crowd.character_mut(id)?;
-//!         character.set_placement(motion.apply(character.as_ref().placement()))?;
-//!     }
+//!     crowd.apply_root_motion(&step);
 //!     crowd.write_frame(&Detail::default(), &mut frame)?;
 //!     assert_eq!(evaluator.evaluate(&frame, Outputs::default())?.len(), 100);
 //! }
@@ -60,7 +57,7 @@
 //! | find a muzzle, or test a shot | [`Character::socket`], [`Crowd::raycast`] |
 //! | draw with your own renderer | `gpu::Evaluator`, `gpu::SKINNING_WGSL` |
 //! | draw with ours | `render::Renderer` |
-//! | spend less on far and unseen characters | [`Detail`] |
+//! | spend less on far and unseen characters | [`Crowd::set_update_periods`], [`Detail`] |
 //! | roll back, replicate or save | [`Crowd::snapshot`], [`Crowd::snapshot_character`] |
 //! | change a blueprint while it runs, and see what it is doing | [`Crowd::reload`], [`trace`] |
 //! | write a blueprint, in TOML or in code | [`blueprint`] |

@@ -46,6 +46,8 @@ pub const VOLUMES: usize = 16;
 pub const HEIGHTS: usize = 1 << 24;
 /// Characters in a crowd.
 pub const CHARACTERS: usize = 1 << 22;
+/// Updates from one of a character's turns to the next.
+pub const UPDATE_PERIOD: usize = 1_024;
 /// Bytes in one file.
 pub const FILE_BYTES: usize = 1 << 30;
 /// Bytes that any file may decode into, on top of [`EXPANSION`] times its own size.

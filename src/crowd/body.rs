@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::library::NameKind;
+use super::update::WORKSPACE;
 use super::{Character, CharacterMut, Crowd, Expression, Part, Socket};
+use crate::graph::expression::Reads;
 use crate::graph::procedural::{self, own_mut};
 use crate::math::is_rotation;
 use crate::program::{HeightField, Plane};
@@ -12,8 +14,16 @@ use crate::{Error, Result, Transform};
 impl Crowd {
     /// Sets the terrain that feet are planted on. Each frame that the crowd writes carries it.
     pub fn set_ground(&mut self, ground: Option<Arc<HeightField>>) {
+        if self.library.ground.as_ref().map(Arc::as_ptr) == ground.as_ref().map(Arc::as_ptr) {
+            return;
+        }
         self.library.ground = ground;
-        self.blocks.discard_index();
+        for block in self.blocks.iter_mut() {
+            block.grounded = 0;
+            if self.library.entries[block.kind].graph.procedural.legs().next().is_some() {
+                block.schedule.awake = block.schedule.occupied;
+            }
+        }
     }
 
     /// The terrain that feet are planted on.
@@ -39,11 +49,28 @@ impl Character<'_> {
 }
 
 impl CharacterMut<'_> {
+    /// Changes the words of its steps, parts and face. Returns whether any is now different.
+    fn edit(&mut self, change: impl FnOnce(&mut [u32])) -> bool {
+        let graph = &self.entry.graph;
+        let own = own_mut(graph, self.words());
+        let has_changed = WORKSPACE.with_borrow_mut(|work| {
+            work.words.clear();
+            work.words.extend_from_slice(own);
+            change(own);
+            work.words != own
+        });
+        if has_changed {
+            self.redraw();
+        }
+        has_changed
+    }
+
     /// Hides a part or shows it again, at once.
     #[doc(alias("HideBoneByName"))]
     pub fn set_hidden(&mut self, part: Part, hidden: bool) -> Result<()> {
         let (graph, part) = (&self.entry.graph, self.entry.resolve(part.0, NameKind::Part)?);
-        own_mut(graph, self.words)[graph.procedural.parts[usize::from(part)].at] = hidden.into();
+        let at = graph.procedural.parts[usize::from(part)].at;
+        self.edit(|own| own[at] = hidden.into());
         Ok(())
     }
 
@@ -63,7 +90,9 @@ impl CharacterMut<'_> {
         {
             return Err(Error::Argument("a foot's plane must be finite, and have a normal".into()));
         }
-        procedural::set_planes(graph.procedural.legs(), own_mut(graph, self.words), planes);
+        if self.edit(|own| procedural::set_planes(graph.procedural.legs(), own, planes)) {
+            self.wake_at_turn(Reads::NONE);
+        }
         Ok(())
     }
 
@@ -79,9 +108,13 @@ impl CharacterMut<'_> {
         }
         let name = self.library.symbols.name(socket.name);
         let is_joint = socket.offset == glam::Affine3A::IDENTITY;
-        if is_joint
-            && procedural::place(graph, own_mut(graph, self.words), socket.joint, target, weight)
-        {
+        let mut is_listed = false;
+        if is_joint {
+            self.edit(|own| {
+                is_listed = procedural::place(graph, own, socket.joint, target, weight)
+            });
+        }
+        if is_listed {
             return Ok(());
         }
         Err(Error::Argument(format!("no `override` step lists a joint `{name}`")))
@@ -100,7 +133,10 @@ impl CharacterMut<'_> {
         }
         let Some(face) = &graph.procedural.face else { return Ok(false) };
         let index = self.entry.resolve(expression.0, NameKind::Expression)?;
-        procedural::script(face, own_mut(graph, self.words), index.into(), seconds.min(f32::MAX));
+        self.wake();
+        // The face's timers have still to run through the updates that were slept through.
+        let seconds = if seconds > 0.0 { seconds + self.as_ref().state.age() as f32 } else { 0.0 };
+        self.edit(|own| procedural::script(face, own, index.into(), seconds.min(f32::MAX)));
         Ok(true)
     }
 
@@ -114,7 +150,9 @@ impl CharacterMut<'_> {
             return Err(Error::Argument("a viseme's weight must be from 0 to 1".into()));
         }
         let Some(face) = &graph.procedural.face else { return Ok(false) };
-        procedural::set_visemes(face, own_mut(graph, self.words), weights);
+        if self.edit(|own| procedural::set_visemes(face, own, weights)) {
+            self.wake();
+        }
         Ok(true)
     }
 }

@@ -1,16 +1,20 @@
 //! What a host can read of one character, and what it can change.
 
+use std::cell::RefCell;
 use std::fmt;
 use std::sync::Arc;
 
 use super::block::CharacterRecord;
+use super::block::{Block, CharacterState};
 use super::library::{KindEntry, NameKind};
+use super::schedule::checked_period;
 use super::{
     CharacterId, Curve, Kind, Library, Montage, Request, RequestId, Slot, Trigger, Value, Variable,
 };
+use crate::blueprint::VariableType;
 use crate::graph::compiled::Variant;
 use crate::graph::expression::Scope;
-use crate::graph::{Command, MontageInstance, State, StateMut, TimeScale, procedural};
+use crate::graph::{Command, MontageInstance, State, StateCopy, TimeScale, Updater, procedural};
 use crate::program::InertialOffsets;
 use crate::{Error, Placement, Result};
 
@@ -26,6 +30,12 @@ pub struct Character<'a> {
     pub(super) record: &'a CharacterRecord,
     pub(super) state: State<'a>,
     pub(super) offsets: Option<&'a Arc<InertialOffsets>>,
+    pub(super) tint: [u8; 3],
+    pub(super) period: u16,
+}
+
+thread_local! {
+    static COPY: RefCell<(StateCopy, Updater)> = RefCell::default();
 }
 
 impl<'a> Character<'a> {
@@ -47,18 +57,49 @@ impl<'a> Character<'a> {
         self.record.placement
     }
 
+    /// The updates from one of its turns to the next. See [`CharacterMut::set_update_period`].
+    #[inline]
+    pub fn update_period(&self) -> u32 {
+        self.period.into()
+    }
+
     /// A variable's value.
     #[inline]
     pub fn get<T: Value>(&self, variable: Variable<T>) -> Result<T> {
         let storage = self.entry.storage(variable)?;
-        Ok(T::load(&self.state.words[storage.at..], &storage.tags))
+        let load = |state: State| T::load(&state.words[storage.at..], &storage.tags);
+        let sleep = &self.state.header.sleep;
+        if storage.is_derived
+            && sleep.changing.intersects(storage.reads)
+            && sleep.variables_at != self.state.now
+        {
+            return Ok(COPY.with_borrow_mut(|(copy, _)| {
+                copy.copy(self.state);
+                copy.catch_up_variables(&self.entry.graph, &self.record.placement);
+                load(copy.state())
+            }));
+        }
+        Ok(load(self.state))
+    }
+
+    /// Calls `read` with its state as it is now. For a sleeping character that is a copy.
+    pub(super) fn with_current_state<T>(&self, read: impl FnOnce(State) -> T) -> T {
+        if self.state.header.sleep.nodes_at == self.state.now {
+            return read(self.state);
+        }
+        COPY.with_borrow_mut(|(copy, updater)| {
+            copy.copy(self.state);
+            copy.catch_up(&self.entry.graph, updater, &self.record.placement);
+            read(copy.state())
+        })
     }
 
     /// A curve's value after the last update, blended with the weights of the pose.
     #[doc(alias("GetCurveValue"))]
     pub fn curve(&self, curve: Curve) -> Result<f32> {
         let curve = self.entry.resolve(curve.0, NameKind::Curve)?;
-        Ok(f32::from_bits(self.state.words[self.entry.graph.vocabulary.curve_word(curve.into())]))
+        let word = self.entry.graph.vocabulary.curve_word(curve.into());
+        Ok(self.with_current_state(|state| f32::from_bits(state.words[word])))
     }
 
     /// Whether a montage has started, and has neither ended nor been interrupted.
@@ -81,6 +122,7 @@ impl<'a> Character<'a> {
         let offsets = self.offsets.map_or(0, |offsets| size_of_val(&offsets.planes[..]));
         offsets
             + size_of::<CharacterRecord>()
+            + size_of::<CharacterState>()
             + size_of_val(self.state.words)
             + size_of_val(self.state.nodes)
     }
@@ -110,7 +152,8 @@ impl<'a> Character<'a> {
 
 /// One character of a [`Crowd`](super::Crowd), to change. [`as_ref`](Self::as_ref) reads it.
 ///
-/// Variables and requests take effect in the next update.
+/// Variables and requests take effect in the next update. Only a float or a vector may wait longer,
+/// for the character's [turn](Self::set_update_period). Setting a value that it has is no change.
 ///
 /// ```
 /// # use throng::{CharacterMut, Montage, Variable, glam::Vec3};
@@ -128,27 +171,26 @@ impl<'a> Character<'a> {
 pub struct CharacterMut<'a> {
     pub(super) library: &'a Library,
     pub(super) entry: &'a KindEntry,
-    pub(super) record: &'a mut CharacterRecord,
-    pub(super) words: &'a mut [u32],
-    pub(super) nodes: &'a [u32],
-    pub(super) commands: &'a mut Vec<(u8, Command)>,
-    pub(super) offsets: Option<&'a Arc<InertialOffsets>>,
-    /// Its place in its block.
-    pub(super) index: u8,
+    pub(super) block: &'a mut Block,
+    pub(super) place: usize,
 }
 
 impl CharacterMut<'_> {
     /// The same character, with everything that can be read of it.
     #[inline]
     pub fn as_ref(&self) -> Character<'_> {
-        let state = State { header: &self.record.header, words: self.words, nodes: self.nodes };
-        Character {
-            library: self.library,
-            entry: self.entry,
-            record: self.record,
-            state,
-            offsets: self.offsets,
-        }
+        self.block.character(self.library, self.place)
+    }
+
+    /// Has its graph run only in every `period`th update, its *turn*, and in any update where
+    /// something happens to it. The default is 1, and the most is [`limits::UPDATE_PERIOD`](crate::limits::UPDATE_PERIOD).
+    ///
+    /// Its pose still moves in every frame, it has root motion in every update, and requests and
+    /// events keep their update. A float or a vector that is set may wait for its turn.
+    #[doc(alias("UpdateRateOptimization", "URO", "tick_interval"))]
+    pub fn set_update_period(&mut self, period: u32) -> Result<()> {
+        self.change_period(checked_period(period)?);
+        Ok(())
     }
 
     /// Sets a variable. A number must be finite.
@@ -156,13 +198,27 @@ impl CharacterMut<'_> {
     #[doc(alias("SetFloat", "SetBool", "SetInteger"))]
     pub fn set<T: Value>(&mut self, variable: Variable<T>, value: T) -> Result<()> {
         let storage = self.entry.storage(variable)?;
-        value.store(&mut self.words[storage.at..], &storage.tags)
+        let length = if T::TYPE == VariableType::Vector { 3 } else { 1 };
+        let mut new = [0; 3];
+        value.store(&mut new, &storage.tags)?;
+        if self.words()[storage.at..][..length] == new[..length] {
+            return Ok(());
+        }
+        match T::TYPE {
+            _ if self.is_always_stepped() => {}
+            VariableType::Float | VariableType::Vector => self.wake_at_turn(storage.reads),
+            _ => self.wake(),
+        }
+        self.words()[storage.at..][..length].copy_from_slice(&new[..length]);
+        Ok(())
     }
 
     /// Makes a trigger true for the next update.
     #[doc(alias("SetTrigger"))]
     pub fn fire(&mut self, trigger: Variable<Trigger>) -> Result<()> {
-        self.record.header.triggers |= 1 << self.entry.storage(trigger)?.at;
+        let bit = 1 << self.entry.storage(trigger)?.at;
+        self.wake();
+        self.header().triggers |= bit;
         Ok(())
     }
 
@@ -172,8 +228,9 @@ impl CharacterMut<'_> {
     /// is earlier in the blueprint, then the lower id. Identical requests are one, with one id.
     #[doc(alias("Montage_Play", "PlayMontage", "CrossFade"))]
     pub fn play(&mut self, request: impl Into<Request>) -> Result<RequestId> {
-        let instance = request.into().resolve(self.entry, self.record.header.rng())?;
-        self.commands.push((self.index, Command::Play(instance)));
+        let now = self.library.now;
+        let instance = request.into().resolve(self.entry, self.header().rng(now))?;
+        self.command(Command::Play(instance));
         Ok(RequestId(instance.id))
     }
 
@@ -181,32 +238,44 @@ impl CharacterMut<'_> {
     /// are not affected, so stopping and playing in one step restarts it, in either order.
     #[doc(alias("Montage_Stop"))]
     pub fn stop(&mut self, montage: Montage) -> Result<()> {
-        self.commands
-            .push((self.index, Command::Stop(self.entry.resolve(montage.0, NameKind::Montage)?)));
+        self.command(Command::Stop(self.entry.resolve(montage.0, NameKind::Montage)?));
         Ok(())
+    }
+
+    fn command(&mut self, command: Command) {
+        self.wake();
+        self.block.commands.push((self.place as u8, command));
     }
 
     /// Moves it, as part of continuous motion.
     #[inline]
     pub fn set_placement(&mut self, placement: Placement) -> Result<()> {
         placement.check()?;
-        self.record.placement = placement;
+        self.move_to(placement);
         Ok(())
     }
 
     /// Moves it, and has evaluators forget its last pose, so that motion vectors do not streak.
     /// Its feet are on the new ground at once.
     pub fn teleport(&mut self, placement: Placement) -> Result<()> {
-        self.set_placement(placement)?;
-        self.record.epoch = self.record.epoch.wrapping_add(1);
+        placement.check()?;
+        self.wake();
+        let record = &mut self.block.records[self.place];
+        record.placement = placement;
+        record.epoch = record.epoch.wrapping_add(1);
+        self.block.grounded &= !(1 << self.place);
         let (graph, ground) = (&self.entry.graph, self.library.ground.as_deref());
-        procedural::arrive(graph, &self.record.header, self.words, &placement, ground);
+        let state = self.state().0;
+        procedural::arrive(graph, state.header, state.words, &placement, ground);
         Ok(())
     }
 
     /// Linear RGB, clamped to between 0 and 1, which multiplies its variant's tint.
     pub fn set_tint(&mut self, tint: [f32; 3]) -> Result<()> {
-        self.record.tint = tint_bytes(tint)?;
+        let tint = tint_bytes(tint)?;
+        if std::mem::replace(&mut self.block.states[self.place].tint, tint) != tint {
+            self.redraw();
+        }
         Ok(())
     }
 
@@ -215,7 +284,9 @@ impl CharacterMut<'_> {
     /// A scale of 0 is hit-stop. This replaces any earlier call, so `slow(1.0, 0.0)` undoes one.
     #[doc(alias("CustomTimeDilation", "GlobalAnimRateScale", "set_speed", "hit_stop"))]
     pub fn slow(&mut self, scale: f32, seconds: f32) -> Result<()> {
-        self.record.header.time_scale = time_scale(scale, seconds)?;
+        let scale = time_scale(scale, seconds)?;
+        self.wake();
+        self.header().time_scale = scale;
         Ok(())
     }
 
@@ -223,9 +294,9 @@ impl CharacterMut<'_> {
     pub fn slow_slot(&mut self, slot: Slot, scale: f32, seconds: f32) -> Result<()> {
         let (slot, scale) =
             (self.entry.resolve(slot.0, NameKind::Slot)?, time_scale(scale, seconds)?);
-        let mut state =
-            StateMut { header: &mut self.record.header, words: self.words, nodes: self.nodes };
-        state.set_slot_time_scale(&self.entry.graph, slot.into(), scale);
+        let graph = &self.entry.graph;
+        self.wake();
+        self.state().0.set_slot_time_scale(graph, slot.into(), scale);
         Ok(())
     }
 }

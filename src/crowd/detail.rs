@@ -67,12 +67,23 @@ pub struct DetailLevel {
     pub face: bool,
     /// How many updates one pose lasts. Characters take turns, so each frame does an even share.
     pub period: u32,
+    /// Whether each character shows only its heaviest clip, from palettes that all those on the same
+    /// frame of that clip share. Blends, steps and the face are left out, and `period` has no effect.
+    #[doc(alias("AnimationSharing", "instancing"))]
+    pub shared: bool,
 }
 
 impl DetailLevel {
     /// A level that begins at `distance`, and leaves nothing out yet.
     pub const fn new(distance: f32) -> Self {
-        Self { distance, joints: JointDetail::Full, legs: true, face: true, period: 1 }
+        Self {
+            distance,
+            joints: JointDetail::Full,
+            legs: true,
+            face: true,
+            period: 1,
+            shared: false,
+        }
     }
 }
 

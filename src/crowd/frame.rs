@@ -1,17 +1,20 @@
 //! Writes each character's pose program into a frame.
+//!
+//! A frame remembers the program at each place of each block, under a key. So a sleeping character's
+//! program is written once, and later frames add only its placement and its age.
 
 use std::cell::RefCell;
 
 use rayon::prelude::*;
 
-use super::block::{BLOCK_SIZE, Block};
+use super::block::{BLOCK_SIZE, Block, CharacterRecord};
 use super::detail::ViewCuller;
 use super::held::HeldProgram;
-use super::{Character, Crowd, Detail, Library, is_worth_sharing};
-use crate::Result;
-use crate::graph::emit;
-use crate::graph::procedural::{self, ProceduralLod};
+use super::schedule::{each, has};
+use super::{Character, Crowd, Detail, DetailLevel, Library, is_worth_sharing};
+use crate::graph::procedural::ProceduralLod;
 use crate::program::{Batch, Frame, Instance, Program};
+use crate::{Placement, Result};
 
 thread_local! {
     pub(super) static PROGRAM: RefCell<Program> = RefCell::default();
@@ -21,16 +24,20 @@ impl Crowd {
     /// Describes to an evaluator the pose of every character that `detail` asks for, on all of
     /// rayon's threads.
     ///
+    /// Use one frame again and again, or two in turn: only the programs that have changed since a
+    /// frame was last written are written again.
+    ///
     /// It can be skipped, or repeated, with no effect on any update or query. Only a character at a
     /// reduced rate depends on earlier calls: it keeps the first pose written since its turn came.
     pub fn write_frame(&self, detail: &Detail, frame: &mut Frame) -> Result<()> {
         let (culler, library) = (ViewCuller::new(detail)?, &self.library);
         frame.set_ground(library.ground.clone());
-        let batches = frame.begin(&library.assets, self.blocks.len());
+        let batches = frame.begin_kept(&library.assets, self.blocks.len());
         let write = |(block, batch): (&Block, &mut Batch)| {
-            PROGRAM.with_borrow_mut(|program| match culler.is_plain() {
-                true => block.write_all(library, program, batch),
-                false => block.write_seen(library, &culler, program, batch),
+            batch.set_owner(block.owner);
+            PROGRAM.with_borrow_mut(|program| {
+                let mut writer = BlockWriter { library, block, batch, program };
+                if culler.is_plain() { writer.write_all() } else { writer.write_seen(&culler) }
             })
         };
         match is_worth_sharing(self.blocks.len()) {
@@ -40,42 +47,139 @@ impl Crowd {
     }
 }
 
-impl Block {
-    fn write_all(&self, library: &Library, program: &mut Program, batch: &mut Batch) -> Result<()> {
-        self.characters(library).try_for_each(|character| {
-            character.write_program(program)?;
-            batch.push(&character.instance(), program)
-        })
+/// How finely one character is posed.
+#[derive(Clone, Copy)]
+struct Lod {
+    level: DetailLevel,
+    procedural: ProceduralLod,
+}
+
+impl Lod {
+    const FULL: Self = Self { level: DetailLevel::new(0.0), procedural: ProceduralLod::ALL };
+
+    /// Names a program among all that a place has had. It is never 0.
+    #[inline(always)]
+    fn key(&self, record: &CharacterRecord) -> u64 {
+        // The bits of a float from 0 to 1 fit in 30, and the other values of those stand for sharing.
+        let legs = if self.level.shared { (1 << 30) - 1 } else { self.procedural.legs.to_bits() };
+        let lod =
+            u64::from(legs) << 3 | u64::from(self.procedural.face) << 2 | self.level.joints as u64;
+        1 << 63 | u64::from(record.version) << 33 | lod
+    }
+}
+
+struct BlockWriter<'a> {
+    library: &'a Library,
+    block: &'a Block,
+    batch: &'a mut Batch,
+    program: &'a mut Program,
+}
+
+impl BlockWriter<'_> {
+    fn write_all(&mut self) -> Result<()> {
+        let leans = self.leans();
+        each(self.block.schedule.occupied)
+            .try_for_each(|place| self.write(place, &Lod::FULL, leans))
     }
 
-    fn write_seen(
-        &self,
-        library: &Library,
-        culler: &ViewCuller,
-        program: &mut Program,
-        batch: &mut Batch,
-    ) -> Result<()> {
-        let (mut held, diagonal) = (self.held.lock(), library.assets[self.kind].diagonal());
-        for place in (0..self.records.len()).filter(|&place| self.records[place].is_taken()) {
-            let character = self.character(library, place);
-            let position = character.record.placement.position;
-            if !character.subject().may_be_seen(|radius| culler.sees(position, radius)) {
+    fn write_seen(&mut self, culler: &ViewCuller) -> Result<()> {
+        let Self { library, block, .. } = *self;
+        let (mut held, diagonal) = (block.held.lock(), library.assets[block.kind].diagonal());
+        let (leans, resting) = (self.leans(), block.schedule.asleep() & block.schedule.still);
+        for place in each(block.schedule.occupied) {
+            let Placement { position, scale, .. } = upright(&block.records[place]);
+            let sees = |radius| culler.sees(position, radius);
+            if !(sees(0.0) || block.character(library, place).subject().may_be_seen(sees)) {
                 continue;
             }
-            let mut instance = character.instance();
-            let (level, lod) =
-                culler.level(instance.placement.position, diagonal * instance.placement.scale);
-            (instance.detail, instance.held) = (level.joints, level.period > 1);
-            if instance.held {
-                held.resize_with(BLOCK_SIZE, HeldProgram::new);
-                batch.push(&instance, held[place].get(&character, level.period, lod)?)?;
-            } else {
-                character.write(lod, program)?;
-                batch.push(&instance, program)?;
+            let (level, procedural) = culler.level(position, diagonal * scale);
+            if level.period == 1 || level.shared || has(resting, place) {
+                self.write(place, &Lod { level, procedural }, leans)?;
+                continue;
             }
+            let character = block.character(library, place);
+            let instance = Instance { held: true, ..character.instance(level) };
+            held.resize_with(BLOCK_SIZE, HeldProgram::new);
+            let program = held[place].get(&character, level.period, procedural)?;
+            self.batch.keep(place, 0, &instance, program)?;
+            self.batch.push_kept(place, &instance.placement, 0.0);
         }
         Ok(())
     }
+
+    /// Whether the kind's drawn rotation can differ from its placement's.
+    fn leans(&self) -> bool {
+        self.library.entries[self.block.kind].graph.procedural.legs().any(|legs| legs.lean > 0.0)
+    }
+
+    #[inline(always)]
+    fn write(&mut self, place: usize, lod: &Lod, leans: bool) -> Result<()> {
+        let (schedule, record) = (&self.block.schedule, &self.block.records[place]);
+        if has(schedule.awake, place) {
+            return self.write_for_one_frame(place, lod);
+        }
+        let (key, is_still) = (lod.key(record), has(schedule.still, place));
+        if !self.batch.holds(place, key) && !self.keep(place, key, lod, is_still)? {
+            return self.write_for_one_frame(place, lod);
+        }
+        if is_still {
+            self.batch.push_at_rest(place);
+            return Ok(());
+        }
+        let placement = match leans {
+            true => self.block.character(self.library, place).drawn_placement(),
+            false => upright(record),
+        };
+        let age = self.library.now.seconds_since(record.updated_at) * f64::from(record.time_scale);
+        self.batch.push_kept(place, &placement, age as f32);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn write_for_one_frame(&mut self, place: usize, lod: &Lod) -> Result<()> {
+        let character = self.block.character(self.library, place);
+        match lod.level.shared.then(|| character.subject().heaviest_clip()).flatten() {
+            Some(clip) => self.program.write_shared(&character.entry.graph.asset, clip)?,
+            None => character.write(lod.procedural, self.program)?,
+        }
+        let instance = character.instance(lod.level);
+        self.batch.keep(place, 0, &instance, self.program)?;
+        self.batch.push_kept(place, &instance.placement, 0.0);
+        Ok(())
+    }
+
+    /// Writes the program that serves until a sleeping character wakes. Returns false if there is none.
+    #[inline(never)]
+    fn keep(&mut self, place: usize, key: u64, lod: &Lod, is_still: bool) -> Result<bool> {
+        if self.block.held.cannot_move(place, key) {
+            return Ok(false);
+        }
+        let character = self.block.character(self.library, place);
+        let (subject, has_field) =
+            (character.subject().at_last_update(), self.library.ground.is_some());
+        match lod.level.shared.then(|| subject.heaviest_clip()).flatten() {
+            Some(clip) => self.program.write_shared(&subject.graph.asset, clip)?,
+            None if is_still => subject.write_still(lod.procedural, has_field, self.program)?,
+            None if subject.write_moving(lod.procedural, has_field, self.program)? => {}
+            None => {
+                self.block.held.set_cannot_move(place, key);
+                return Ok(false);
+            }
+        }
+        let instance = character.instance(lod.level);
+        match is_still {
+            true => self.batch.keep_at_rest(place, key, &instance, self.program)?,
+            false => self.batch.keep(place, key, &instance, self.program)?,
+        }
+        Ok(true)
+    }
+}
+
+/// A character's placement at its variant's size.
+#[inline(always)]
+fn upright(record: &CharacterRecord) -> Placement {
+    let scale = (record.placement.scale * record.size).clamp(f32::MIN_POSITIVE, f32::MAX);
+    Placement { scale, ..record.placement }
 }
 
 impl Character<'_> {
@@ -85,22 +189,20 @@ impl Character<'_> {
         self.write(ProceduralLod::ALL, program)
     }
 
+    /// Writes its pose as it is now, awake or not.
     #[inline]
     pub(super) fn write(&self, lod: ProceduralLod, program: &mut Program) -> Result<()> {
-        let graph = &self.entry.graph;
-        let mut pose = program.begin(&graph.asset);
-        emit(graph, self.state, &mut pose);
-        procedural::finish(self.subject(), lod, self.library.ground.is_some(), &mut pose);
-        pose.finish()
+        self.subject().write_still(lod, self.library.ground.is_some(), program)
     }
 
     #[inline]
-    fn instance(&self) -> Instance {
+    fn instance(&self, level: DetailLevel) -> Instance {
         Instance {
             epoch: self.record.epoch,
             placement: self.drawn_placement(),
-            tint: self.variant().tinted(self.record.tint),
+            tint: self.variant().tinted(self.tint),
             hidden_parts: self.hidden_parts(),
+            detail: level.joints,
             ..Instance::new(self.record.id.index, self.entry.kind.index as usize)
         }
     }

@@ -10,7 +10,9 @@ use super::{
 };
 use crate::asset::Asset;
 use crate::blueprint::{Compiled, KindInfo, Source, VariableType, compile, suggestion};
+use crate::graph::Instant;
 use crate::graph::compiled::{Graph, NONE, Role, Symbol, Symbols, procedural};
+use crate::graph::expression::Reads;
 use crate::program::HeightField;
 use crate::{Error, Result};
 
@@ -40,6 +42,8 @@ pub struct Library {
     pub(super) symbols: Arc<Symbols>,
     /// The terrain, which like the kinds is shared by every character.
     pub(super) ground: Option<Arc<HeightField>>,
+    /// The crowd's clock, which is shared likewise.
+    pub(super) now: Instant,
 }
 
 /// One kind.
@@ -60,6 +64,10 @@ pub(super) struct Storage {
     /// The index of its first word, or of a trigger's bit.
     pub at: usize,
     pub tags: Vec<Tag>,
+    /// Its words, as an input of expressions.
+    pub reads: Reads,
+    /// Whether the event graph assigns it in each update.
+    pub is_derived: bool,
 }
 
 /// What a name can be the name of.
@@ -89,7 +97,9 @@ impl KindEntry {
                 .tags
                 .iter()
                 .map(|tag| Tag(Handle { kind, name: symbols.intern(tag) }));
-            Storage { ty: variable.info.ty, at: variable.at.into(), tags: tags.collect() }
+            let (ty, is_derived) = (variable.info.ty, variable.info.derived);
+            let reads = Reads::words(variable.at, if ty == VariableType::Vector { 3 } else { 1 });
+            Storage { ty, at: variable.at.into(), tags: tags.collect(), reads, is_derived }
         });
         let variables: Vec<Storage> = variables.collect();
         let playable = graph.montages.iter().filter(|montage| montage.role != Role::IdleBreak);
@@ -149,7 +159,14 @@ impl Library {
     pub(super) fn new() -> Self {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Self { id, entries: Vec::new(), assets: Vec::new(), symbols: Arc::default(), ground: None }
+        Self {
+            id,
+            entries: Vec::new(),
+            assets: Vec::new(),
+            symbols: Arc::default(),
+            ground: None,
+            now: Instant::default(),
+        }
     }
 
     pub(super) fn add(&mut self, source: Source) -> Result<Kind> {

@@ -2,6 +2,7 @@
 
 mod block;
 mod body;
+mod bulk;
 mod character;
 mod detail;
 mod frame;
@@ -11,11 +12,14 @@ mod hit;
 mod library;
 mod query;
 mod request;
+mod schedule;
 mod snapshot;
 mod spawn;
 mod step;
 mod targets;
 mod trace;
+mod update;
+mod wake;
 mod wiring;
 
 use std::path::Path;
@@ -49,7 +53,7 @@ use crate::{Error, Result};
 ///
 /// The host sets variables and makes requests, calls [`update`](Self::update), acts on the events
 /// and root motion, and has [`write_frame`](Self::write_frame) describe the poses to an evaluator.
-/// The crowd reads no clock and moves no character.
+/// The crowd reads no clock, and moves no character unless it is told to.
 ///
 /// ```no_run
 /// use throng::program::Frame;
@@ -192,10 +196,8 @@ impl Crowd {
         let library = &self.library;
         let each = |block: &mut Block| {
             let mut outcome = Ok(());
-            for place in 0..block.records.len() {
-                if block.records[place].is_taken() {
-                    outcome = outcome.and(change(block.character_mut(library, place)));
-                }
+            for place in schedule::each(block.schedule.occupied) {
+                outcome = outcome.and(change(block.character_mut(library, place)));
             }
             outcome
         };

@@ -9,8 +9,8 @@ use super::library::KindEntry;
 use super::{Character, Part, Socket};
 use crate::asset::{JointId, largest_scale};
 use crate::cpu::{Moments, Poser};
-use crate::graph::Updater;
-use crate::graph::procedural::{ProceduralLod, StateCopy, TickContext};
+use crate::graph::procedural::{ProceduralLod, TickContext};
+use crate::graph::{StateCopy, Updater};
 use crate::program::Program;
 use crate::{Placement, Result};
 

@@ -1,8 +1,10 @@
 //! Adding characters and taking them away.
 
-use super::block::{BLOCK_SIZE, Block, CharacterRecord, WORKSPACE};
+use super::block::{Arrival, BLOCK_SIZE, Block};
 use super::character::tint_bytes;
 use super::library::NameKind;
+use super::schedule::checked_period;
+use super::update::{WORKSPACE, Workspace};
 use super::{Address, CharacterId, Crowd, Kind, Profile, Variant};
 use crate::graph::compiled::Symbol;
 use crate::graph::procedural::{self, TickContext};
@@ -27,6 +29,7 @@ pub struct Spawn {
     variant: Option<Variant>,
     profile: Option<Profile>,
     tint: Option<[f32; 3]>,
+    update_period: Option<u32>,
 }
 
 impl Spawn {
@@ -54,6 +57,11 @@ impl Spawn {
     pub fn tint(self, tint: [f32; 3]) -> Self {
         Self { tint: Some(tint), ..self }
     }
+
+    /// As [`set_update_period`](super::CharacterMut::set_update_period) sets it.
+    pub fn update_period(self, period: u32) -> Self {
+        Self { update_period: Some(period), ..self }
+    }
 }
 
 impl Crowd {
@@ -68,6 +76,7 @@ impl Crowd {
             .profile
             .map_or(Ok(look.profile), |own| entry.resolve(own.0, NameKind::Profile))?;
         let tint = tint_bytes(spawn.tint.unwrap_or([1.0; 3]))?;
+        let period = checked_period(spawn.update_period.unwrap_or(1))?;
         if self.len() >= limits::CHARACTERS {
             return Err(Error::Argument(format!(
                 "a crowd has a limit of {} characters",
@@ -75,10 +84,30 @@ impl Crowd {
             )));
         }
         let (id, Address { block, place, epoch, .. }) = self.allocate(kind);
-        let header = Header::new(spawn.seed, variant, profile);
-        let new =
-            CharacterRecord { placement: spawn.placement, header, id, nodes: 0..0, epoch, tint };
-        self.blocks.one_mut(block as usize, place.into()).insert(&self.library, place.into(), new);
+        let (library, place, placement) = (&self.library, usize::from(place), spawn.placement);
+        let graph = &library.entries[kind.index as usize].graph;
+        let block = self.blocks.one_mut(block as usize, place);
+        let mut header = Header::new(spawn.seed, variant, profile, library.now);
+        WORKSPACE.with_borrow_mut(|Workspace { updater, words, nodes, .. }| {
+            words.resize(graph.words(), 0);
+            graph.first_words(variant, words);
+            nodes.clear();
+            updater.spawn(
+                graph,
+                StateMut { header: &mut header, words, nodes: &[] },
+                &placement,
+                nodes,
+            );
+            let ground = library.ground.as_deref();
+            let tick = TickContext { dt: 0.0, fresh: true, placement: &placement, ground };
+            procedural::advance(graph, &header, words, tick);
+            block.insert(
+                graph,
+                place,
+                Arrival { id, epoch, placement, tint, header, words, nodes },
+            );
+        });
+        block.schedule.insert(place, id.index, period);
         Ok(id)
     }
 
@@ -112,7 +141,8 @@ impl Crowd {
         WORKSPACE.with_borrow_mut(|work| {
             let events = work.updater.events();
             events.clear();
-            end_all(graph, block.character(&self.library, index).state, events);
+            let character = block.character(&self.library, index);
+            character.with_current_state(|state| end_all(graph, state, events));
             for (_, command) in block.commands.extract_if(.., |entry| usize::from(entry.0) == index)
             {
                 if let Command::Play(instance) = command {
@@ -124,33 +154,10 @@ impl Crowd {
         let (record, address) = (&mut block.records[index], &mut self.addresses[id.index()]);
         record.id.generation = id.generation.wrapping_add(1);
         (address.generation, address.epoch) = (record.id.generation, record.epoch);
+        block.schedule.remove(index);
+        block.inertia.set(index, None);
         self.free_indices.push(id.index);
         self.free_places[block.kind].push((block_index as u32, index as u8));
         Ok(())
-    }
-}
-
-impl Block {
-    /// Puts a new character in a free place, and gives it its first variables and pose.
-    fn insert(&mut self, library: &super::Library, index: usize, mut record: CharacterRecord) {
-        let graph = &library.entries[self.kind].graph;
-        let words = self.words_of(index);
-        self.words.resize(self.words.len().max(words.end), 0);
-        let words = &mut self.words[words];
-        graph.first_words(record.header.variant, words);
-        let (state, start) =
-            (StateMut { header: &mut record.header, words, nodes: &[] }, self.node_states.len());
-        WORKSPACE.with_borrow_mut(|work| {
-            work.updater.spawn(graph, state, &record.placement, &mut self.node_states)
-        });
-        record.nodes = start as u32..self.node_states.len() as u32;
-        let (placement, ground) = (&record.placement, library.ground.as_deref());
-        let tick = TickContext { dt: 0.0, fresh: true, placement, ground };
-        procedural::advance(graph, &record.header, words, tick);
-        self.inertia.set(index, None);
-        match self.records.get_mut(index) {
-            Some(free) => *free = record,
-            None => self.records.push(record),
-        }
     }
 }

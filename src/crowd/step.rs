@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::block::{BLOCK_SIZE, Block, WORKSPACE};
+use super::block::{BLOCK_SIZE, Block};
+use super::schedule::Places;
+use super::update::Tick;
 use super::{CharacterId, Crowd, RequestId, is_worth_sharing};
 use crate::graph::compiled::Symbols;
 use crate::graph::{EventKind, GraphEvent, RootMotion};
@@ -21,10 +23,15 @@ pub struct Step {
     symbols: Arc<Symbols>,
 }
 
-#[derive(Clone, Debug)]
+/// What one block has to report.
+#[derive(Clone, Debug, Default)]
 pub(super) struct Report {
     pub events: Vec<(CharacterId, GraphEvent)>,
-    pub root_motions: Vec<(CharacterId, RootMotion)>,
+    /// Each with its character's place in the block.
+    pub root_motions: Vec<(CharacterId, RootMotion, u8)>,
+    /// The places that may have root motion.
+    pub moved: Places,
+    pub stepped: usize,
 }
 
 /// Something that happened to a character.
@@ -72,20 +79,31 @@ impl Step {
 
     /// The root motion of each character that has any.
     pub fn root_motions(&self) -> impl Iterator<Item = (CharacterId, RootMotion)> {
-        self.reports.iter().flat_map(|report| &report.root_motions).copied()
+        self.reports.iter().flat_map(|report| &report.root_motions).map(|own| (own.0, own.1))
     }
 
-    fn begin(&mut self, reports: usize, symbols: &Arc<Symbols>) {
-        let roomy = || Report {
-            events: Vec::with_capacity(4 * BLOCK_SIZE),
-            root_motions: Vec::with_capacity(BLOCK_SIZE),
-        };
-        self.reports.resize_with(reports, roomy);
-        for report in &mut self.reports {
-            report.events.clear();
-            report.root_motions.clear();
-        }
-        self.symbols.clone_from(symbols);
+    /// How many characters ran their graphs. The others were between turns, or at rest.
+    pub fn stepped(&self) -> usize {
+        self.reports.iter().map(|report| report.stepped).sum()
+    }
+
+    pub(super) fn root_motions_of(&self, block: usize) -> &[(CharacterId, RootMotion, u8)] {
+        self.reports.get(1 + block).map_or(&[], |report| &report.root_motions)
+    }
+
+    pub(super) fn moved_in(&self, block: usize) -> Places {
+        self.reports.get(1 + block).map_or(0, |report| report.moved)
+    }
+}
+
+impl Report {
+    /// Empties it, with room for a usual update.
+    #[inline]
+    fn begin(&mut self) {
+        self.events.clear();
+        self.events.reserve(4 * BLOCK_SIZE);
+        self.root_motions.clear();
+        self.root_motions.reserve(BLOCK_SIZE);
     }
 }
 
@@ -100,14 +118,25 @@ impl Crowd {
                 "a step of {dt} s: it must be finite and not negative"
             )));
         }
-        step.begin(1 + self.blocks.len(), &self.library.symbols);
+        step.reports.resize_with(1 + self.blocks.len(), Report::default);
+        step.symbols.clone_from(&self.library.symbols);
+        step.reports[0].begin();
         step.reports[0].events.append(&mut self.pending_events);
+        let start = self.library.now;
+        let end = start.next(dt);
+        self.library.now = end;
         let (entries, reports) = (&self.library.entries, &mut step.reports[1..]);
         let ground = self.library.ground.as_deref();
         let update = |(block, report): (&mut Block, &mut Report)| {
-            WORKSPACE.with_borrow_mut(|work| {
-                block.update(&entries[block.kind].graph, ground, dt, work, report)
-            });
+            let graph = &entries[block.kind].graph;
+            if block.schedule.occupied != 0 {
+                report.begin();
+                return block.update(&Tick { graph, ground, start, end, dt }, report);
+            }
+            *report = Report::default();
+            if !block.records.is_empty() {
+                block.release(graph);
+            }
         };
         match is_worth_sharing(self.blocks.len()) {
             true => self.blocks.par_iter_mut().zip(reports).for_each(update),

@@ -3,7 +3,7 @@
 use super::{Character, RequestId};
 use crate::blueprint::{RootMotionMode, RootMotionPolicy, VariableType};
 use crate::graph::compiled::Symbol;
-use crate::graph::{MontageInstance, Seen, displacement_owner, procedural, visit};
+use crate::graph::{MontageInstance, Seen, State, displacement_owner, procedural, visit};
 
 /// What one character is playing after the last update.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -128,13 +128,17 @@ pub struct TracedRequest<'a> {
 impl<'a> Character<'a> {
     /// What its graph has decided.
     pub fn trace(&self) -> Trace<'a> {
+        self.with_current_state(|state| self.trace_of(state))
+    }
+
+    fn trace_of(&self, state: State) -> Trace<'a> {
         let graph = &self.entry.graph;
-        let montages = self.state.montages().iter().copied();
+        let montages = state.montages().iter().copied();
         let valid = montages.clone().filter(|instance| instance.status <= MontageInstance::PLAYING);
         let owner =
             displacement_owner(montages).filter(|_| graph.root_motion != RootMotionMode::None);
         let curves =
-            graph.vocabulary.curves.iter().zip(&self.state.words[graph.vocabulary.curve_word(0)..]);
+            graph.vocabulary.curves.iter().zip(&state.words[graph.vocabulary.curve_word(0)..]);
         let (held, hidden) = (self.scope().tags, self.hidden_parts());
         let tags =
             graph.vocabulary.held_tags.iter().enumerate().filter(|(bit, _)| held >> bit & 1 != 0);
@@ -143,21 +147,21 @@ impl<'a> Character<'a> {
         let mut trace = Trace {
             requests: valid.map(|instance| self.traced_request(&instance)).collect(),
             displacement_owner: owner.map(|instance| RequestId(instance.id)),
-            variables: self.traced_variables(),
+            variables: self.traced_variables(state),
             curves: curves.map(|(name, &word)| (name.as_str(), f32::from_bits(word))).collect(),
             tags: tags.map(|(_, tag)| tag.as_str()).collect(),
             meshes: meshes.map(|(_, &name)| self.name(name)).collect(),
             ..Trace::default()
         };
-        self.trace_nodes(&mut trace);
-        self.trace_procedural(&mut trace);
+        self.trace_nodes(state, &mut trace);
+        self.trace_procedural(state, &mut trace);
         trace
     }
 
-    fn trace_procedural(&self, trace: &mut Trace<'a>) {
+    fn trace_procedural(&self, state: State, trace: &mut Trace<'a>) {
         let graph = &self.entry.graph;
-        let own = procedural::own(graph, self.state.words);
-        trace.inertializing = procedural::time_left(graph, self.state.words);
+        let own = procedural::own(graph, state.words);
+        trace.inertializing = procedural::time_left(graph, state.words);
         trace.steps.extend(graph.procedural.steps.iter().map(|step| TracedStep {
             name: self.name(step.name),
             weight: procedural::weight(step, own),
@@ -165,7 +169,7 @@ impl<'a> Character<'a> {
             stride: procedural::stride(step, own),
         }));
         let Some(face) = &graph.procedural.face else { return };
-        procedural::each_expression(face, &self.scope(), own, |expression, weight| {
+        procedural::each_expression(face, &self.scope(), own, 0.0, |expression, weight| {
             let name = self.name(expression.name);
             match trace.expressions.iter_mut().find(|seen| seen.0 == name) {
                 Some(seen) => seen.1 += weight,
@@ -178,10 +182,10 @@ impl<'a> Character<'a> {
         self.library.symbols.name(symbol)
     }
 
-    fn trace_nodes(&self, trace: &mut Trace<'a>) {
+    fn trace_nodes(&self, state: State, trace: &mut Trace<'a>) {
         let graph = &self.entry.graph;
         let mut layer_mask = None;
-        visit(graph, self.state, &mut |site, seen| {
+        visit(graph, state, &mut |site, seen| {
             let (source, layer) = (self.name(graph.node_names[usize::from(site.node)]), site.layer);
             let (weight, fading_out) = (site.weight, site.fading_out);
             match seen {
@@ -216,7 +220,7 @@ impl<'a> Character<'a> {
                     });
                 }
                 Seen::Slot(slot) => {
-                    trace.clips.extend(self.traced_montages(slot, layer, weight));
+                    trace.clips.extend(self.traced_montages(state, slot, layer, weight));
                     for request in
                         trace.requests.iter_mut().filter(|request| request.slot == source)
                     {
@@ -229,12 +233,13 @@ impl<'a> Character<'a> {
 
     fn traced_montages(
         &self,
+        state: State,
         slot: u8,
         layer: usize,
         weight: f32,
     ) -> impl Iterator<Item = TracedClip<'a>> {
         let graph = &self.entry.graph;
-        let montages = self.state.montages().iter().filter(move |instance| {
+        let montages = state.montages().iter().filter(move |instance| {
             instance.slot == slot && instance.status != MontageInstance::WAITING
         });
         let total: f32 = montages.clone().map(|instance| instance.shown).sum();
@@ -266,10 +271,10 @@ impl<'a> Character<'a> {
         }
     }
 
-    fn traced_variables(&self) -> Vec<(&'a str, String)> {
+    fn traced_variables(&self, state: State) -> Vec<(&'a str, String)> {
         let variables =
             self.entry.graph.vocabulary.variables.iter().filter_map(|(name, variable)| {
-                let words = self.state.words.get(usize::from(variable.at)..)?;
+                let words = state.words.get(usize::from(variable.at)..)?;
                 let value = match variable.info.ty {
                     VariableType::Trigger => return None,
                     VariableType::Float => format!("{:?}", f32::from_bits(words[0])),

@@ -8,7 +8,7 @@ use super::{Character, Kind, Library, Mask};
 use crate::Result;
 use crate::graph::compiled::Graph;
 use crate::graph::nodes::{BlendSpaceNode, Node, NodeId};
-use crate::graph::{Seen, visit};
+use crate::graph::{Seen, Site, visit};
 
 /// The running connections of one character's graph. [`Trace`](super::Trace) has the rest: its
 /// states, clips, requests and variables.
@@ -73,7 +73,7 @@ impl<'a> Character<'a> {
         let name_of = |node: NodeId| symbols.name(graph.node_names[usize::from(node)]);
         let mut wiring = Wiring::default();
         let (mut layers_seen, mut share_left) = (Vec::new(), Vec::new());
-        visit(graph, self.state, &mut |site, seen| {
+        let mut see = |site: Site, seen: Seen<'a>| {
             let (node, depth) = (name_of(site.node), site.depth);
             // What is kept for each depth starts afresh with each node that is entered there.
             layers_seen.resize(depth + 1, 0);
@@ -102,7 +102,8 @@ impl<'a> Character<'a> {
             };
             let (input, source, weight) = (symbols.name(input), name_of(source), site.weight);
             wiring.wires.push(Wire { node, depth, index, input, source, share, weight, leaving });
-        });
+        };
+        self.with_current_state(|state| visit(graph, state, &mut see));
         wiring
     }
 }

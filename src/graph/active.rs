@@ -26,6 +26,12 @@ impl ActiveSample {
         Self { range, weight, sound, timeline, looping }
     }
 
+    /// Whether the clip plays a sound each time it loops.
+    #[inline(always)]
+    pub fn has_sound(&self) -> bool {
+        self.sound != Symbol::EMPTY
+    }
+
     #[inline(always)]
     fn follow(&mut self, graph: &Graph, leader: &SyncLeader) {
         leader.follow(graph.timeline(self.timeline), &mut self.range, self.looping);
@@ -70,6 +76,11 @@ impl Group {
         Self(index.into())
     }
 
+    #[inline]
+    pub fn is_sync_group(self) -> bool {
+        self.0 < Self::OWN.0
+    }
+
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -87,6 +98,15 @@ impl ActivePlayer {
     #[inline(always)]
     pub fn lead(&self) -> &ActiveSample {
         &self.samples[self.heaviest]
+    }
+
+    /// The player with the highest of this number leads its sync group. The low half is its weight.
+    #[inline(always)]
+    pub fn leadership(&self, graph: &Graph) -> u64 {
+        // A single pose has no rate to set, and a hidden leader would fire no marks.
+        u64::from(graph.timeline(self.lead().timeline).duration > 0.0) << 33
+            | u64::from(self.blend.shows != 0) << 32
+            | u64::from((self.blend.weight * self.lead().weight).to_bits())
     }
 
     /// Advances the player at its own rate. `index` is its index among the active players.
@@ -203,4 +223,22 @@ impl DerefMut for ActivePlayers {
     fn deref_mut(&mut self) -> &mut [ActivePlayer] {
         &mut self.all[..self.used]
     }
+}
+
+/// The index of the player, and of its sample, whose clip gives a state's `time_left`.
+pub(super) fn heaviest_sample(players: &[ActivePlayer]) -> Option<(usize, usize)> {
+    let mut best = (false, 0);
+    let mut heaviest = None;
+    for (index, player) in players.iter().enumerate().filter(|own| own.1.group != Group::MONTAGE) {
+        // Only a single pose can outweigh the lead, and it has no time left.
+        let outweighs = |own: &ActiveSample| own.weight > player.lead().weight;
+        let sample = player.samples().iter().position(outweighs).unwrap_or(player.heaviest);
+        let weight = player.blend.weight * player.samples[sample].weight;
+        let rank = (!player.fading_out, weight.to_bits());
+        if rank >= best {
+            best = rank;
+            heaviest = Some((index, sample));
+        }
+    }
+    heaviest
 }

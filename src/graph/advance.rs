@@ -1,6 +1,6 @@
 //! The stage after the nodes: sync groups advance, marks fire, and new times go into node state.
 
-use super::active::{ActivePlayer, Group};
+use super::active::{ActivePlayer, Group, heaviest_sample};
 use super::compiled::{Graph, Symbol};
 use super::context::UpdateContext;
 use super::marks::{Crossing, may_fire};
@@ -28,8 +28,7 @@ pub(super) fn advance_players(context: &mut UpdateContext) {
         }
         let leads = player.leader == index;
         let lead = player.lead();
-        let may_fire =
-            || lead.sound != Symbol::EMPTY || may_fire(graph.timeline(lead.timeline), lead.range);
+        let may_fire = || lead.has_sound() || may_fire(graph.timeline(lead.timeline), lead.range);
         if player.fresh || player.has_open_window || (leads && may_fire()) {
             fire_marks(graph, player, leads, states, &mut context.work.events);
         }
@@ -55,17 +54,13 @@ fn advance_group(context: &mut UpdateContext, first: usize) {
     let mut any_fresh = false;
     for (index, player) in (first..).zip(&context.work.players[first..]) {
         if player.group == group {
-            // A single pose has no rate to set, and a hidden leader would fire no marks.
-            let moves = u64::from(graph.timeline(player.lead().timeline).duration > 0.0);
-            let rank = moves << 33
-                | u64::from(player.blend.shows != 0) << 32
-                | u64::from((player.blend.weight * player.lead().weight).to_bits());
+            let rank = player.leadership(graph);
             leader = std::hint::select_unpredictable(rank > best, index, leader);
             best = best.max(rank);
             any_fresh |= player.fresh;
         }
     }
-    if any_fresh {
+    if any_fresh || context.header.sleep.has_drifted {
         join(context, group, leader);
     }
     let players = &mut context.work.players[..];
@@ -77,19 +72,26 @@ fn advance_group(context: &mut UpdateContext, first: usize) {
             player.follow(graph, &sync, leader);
         }
     }
-    let state = SyncGroupState { time: lead.range.to, timeline: lead.timeline, live: 1 };
+    let state = SyncGroupState {
+        time: lead.range.to,
+        timeline: lead.timeline,
+        live: 1,
+        ..SyncGroupState::EMPTY
+    };
     context.write_word(graph.sync_group_word(group.index()), state);
 }
 
 /// Starts a group's new players at the group's position, or in a new group at its leader's start.
+/// Players that have drifted while they were hidden are put back in step too.
 #[cold]
 fn join(context: &mut UpdateContext, group: Group, leader: usize) {
     let state: SyncGroupState = context.read_word(context.graph.sync_group_word(group.index()));
     let lead = *context.work.players[leader].lead();
     let joins = state.live != 0;
+    let has_drifted = context.header.sleep.has_drifted;
     let place = if joins { (state.timeline, state.time) } else { (lead.timeline, lead.range.from) };
     for (index, player) in context.work.players.iter_mut().enumerate() {
-        if player.fresh && player.group == group {
+        if (player.fresh || (has_drifted && joins)) && player.group == group {
             player.align(context.graph, place, !joins && index == leader);
             player.joins = joins;
         }
@@ -126,17 +128,7 @@ fn fire_marks(
 
 /// Seconds until the heaviest clip of a state ends.
 fn time_left(graph: &Graph, players: &[ActivePlayer]) -> f32 {
-    let mut best = (false, 0);
-    let mut heaviest = None;
-    for player in players.iter().filter(|player| player.group != Group::MONTAGE) {
-        let lead = player.lead();
-        // Only a single pose can outweigh the lead, and it has no time left.
-        let sample = player.samples().iter().find(|own| own.weight > lead.weight).unwrap_or(lead);
-        let rank = (!player.fading_out, (player.blend.weight * sample.weight).to_bits());
-        if rank >= best {
-            best = rank;
-            heaviest = Some((player, sample));
-        }
-    }
-    heaviest.map_or(0.0, |(player, sample)| player.time_left(graph, sample))
+    heaviest_sample(players).map_or(0.0, |(player, sample)| {
+        players[player].time_left(graph, &players[player].samples[sample])
+    })
 }

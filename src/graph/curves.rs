@@ -4,9 +4,9 @@
 //! own clips have, so that an arm's gesture does not silence the legs' curves.
 
 use super::compiled::Graph;
-use super::emit::{Below, PoseStack, emit};
+use super::emit::{Below, Playhead, PoseStack, emit};
 use super::state::State;
-use crate::program::{Blend, BlendMode, Sample};
+use crate::program::{Blend, BlendMode};
 
 /// One curve of one pose.
 #[derive(Clone, Copy, Default)]
@@ -21,14 +21,20 @@ struct Level {
 pub(super) struct CurveStack(Vec<Level>);
 
 impl CurveStack {
-    /// Sets each curve's word. With no state, no playing clip has a curve.
-    pub fn mix(&mut self, graph: &Graph, state: Option<State>, values: &mut [u32]) {
-        let Some(state) = state else { return values.fill(0) };
+    /// Sets each curve's word, and returns whether any changed. With no state, no playing clip has
+    /// a curve.
+    pub fn mix(&mut self, graph: &Graph, state: Option<State>, values: &mut [u32]) -> bool {
+        let mut changed = false;
+        let Some(state) = state else {
+            values.iter_mut().for_each(|word| changed |= std::mem::take(word) != 0);
+            return changed;
+        };
         self.0.clear();
         emit(graph, state, &mut Mixer { graph, curves: values.len(), levels: &mut self.0 });
         for (word, level) in values.iter_mut().zip(&self.0) {
-            *word = level.value.to_bits();
+            changed |= std::mem::replace(word, level.value.to_bits()) != *word;
         }
+        changed
     }
 }
 
@@ -39,6 +45,8 @@ struct Mixer<'a> {
 }
 
 impl PoseStack for Mixer<'_> {
+    type Weight = f32;
+
     fn depth(&self) -> usize {
         self.levels.len() / self.curves
     }
@@ -52,7 +60,7 @@ impl PoseStack for Mixer<'_> {
         }
     }
 
-    fn sample<const N: usize>(&mut self, samples: [Sample; N]) {
+    fn sample<const N: usize>(&mut self, samples: [Playhead<f32>; N]) {
         let top = self.levels.len();
         self.push_below(Below::Rest);
         for sample in samples {
@@ -63,17 +71,17 @@ impl PoseStack for Mixer<'_> {
         }
     }
 
-    fn blend(&mut self, blend: Blend) {
+    fn blend(&mut self, blend: Blend, weight: f32) {
         let top = self.levels.len() - self.curves;
         let (under, over) = self.levels[top - self.curves..].split_at_mut(self.curves);
         for (under, over) in under.iter_mut().zip(over) {
             let kept = match (blend.mode, blend.mask) {
                 (BlendMode::Additive, _) => 1.0,
-                (BlendMode::Override, None) => 1.0 - blend.weight,
-                (BlendMode::Override, Some(_)) => 1.0 - blend.weight * over.presence,
+                (BlendMode::Override, None) => 1.0 - weight,
+                (BlendMode::Override, Some(_)) => 1.0 - weight * over.presence,
             };
-            under.value = under.value * kept + over.value * blend.weight;
-            under.presence = (under.presence * kept + over.presence * blend.weight).min(1.0);
+            under.value = under.value * kept + over.value * weight;
+            under.presence = (under.presence * kept + over.presence * weight).min(1.0);
         }
         self.levels.truncate(top);
     }

@@ -6,6 +6,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::options::Curve;
+use super::ramp::Ramp;
 
 /// Seconds. A sum of `f32` time steps misses a round number by about this much.
 pub(super) const INSTANT: f32 = 1e-6;
@@ -53,6 +54,12 @@ impl Fade {
 
     pub fn weight(&self) -> f32 {
         self.from * (1.0 - self.curve().progress(self.elapsed, self.duration))
+    }
+
+    #[inline]
+    pub(super) fn ramp(&self) -> Ramp {
+        let Self { from, elapsed, duration, .. } = *self;
+        Ramp { from, to: 0.0, elapsed, duration, curve: self.curve() }
     }
 
     /// Makes it end within `duration`, so that nothing outlasts a newer fade.

@@ -13,7 +13,8 @@
 //! 5. Root motion and curves are mixed.
 //!
 //! [`procedural`] then advances IK, gazes and the face. The other readers of node state are
-//! [`emit`], which writes a pose program, [`visit`], which serves debuggers, and [`snapshot`].
+//! [`program`], which writes a pose program, [`visit`], which serves debuggers, and [`snapshot`].
+//! [`sleep`] lets a character skip the updates in which none of this would decide anything.
 
 mod active;
 mod advance;
@@ -21,18 +22,24 @@ mod blend;
 mod bounds;
 pub(crate) mod compiled;
 mod context;
+mod copy;
 mod cursor;
 mod curves;
 mod emit;
+mod event_graph;
 mod events;
 pub(crate) mod expression;
 mod fade;
+mod lag;
 mod marks;
 mod montage;
 pub(crate) mod nodes;
 pub(crate) mod options;
 pub(crate) mod procedural;
+mod program;
+mod ramp;
 mod root_motion;
+mod sleep;
 pub(crate) mod snapshot;
 mod state;
 mod sync;
@@ -41,12 +48,16 @@ mod update;
 mod visit;
 mod words;
 
-pub(crate) use emit::emit;
+pub(crate) use copy::StateCopy;
+pub(crate) use event_graph::{Begun, run_event_graph};
 pub use events::EventKind;
 pub(crate) use events::GraphEvent;
+pub(crate) use lag::Instant;
 pub(crate) use montage::{Command, MontageInstance};
 pub use root_motion::RootMotion;
-pub(crate) use root_motion::displacement_owner;
+pub(crate) use root_motion::{displacement_owner, while_asleep};
+pub(crate) use sleep::catch_up::variables as catch_up_variables;
+pub(crate) use sleep::{Plan, PlanInputs};
 pub(crate) use state::{Header, State, StateMut, TimeScale};
-pub(crate) use update::{Inputs, Updater, run_event_graph};
-pub(crate) use visit::{Seen, end_all, visit};
+pub(crate) use update::{Inputs, Updater};
+pub(crate) use visit::{Seen, Site, end_all, visit};

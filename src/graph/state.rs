@@ -8,7 +8,10 @@ use bytemuck::{Pod, Zeroable};
 use super::compiled::{Graph, NONE};
 use super::cursor::Cursor;
 use super::expression::{Rng, Scope};
+use super::lag::Instant;
 use super::montage::MontageInstance;
+use super::root_motion::Mover;
+use super::sleep::Sleep;
 use super::words::{self, words_in};
 use crate::Placement;
 
@@ -25,8 +28,9 @@ pub(crate) struct Header {
     pub conditions: u64,
     /// The slots that the host has slowed.
     pub scaled_slots: u64,
+    pub sleep: Sleep,
     pub time_scale: TimeScale,
-    /// How many updates the character has had. With the seed, this determines its random numbers.
+    /// Updates from its spawn until `sleep.nodes_at`. With the seed, this gives its random numbers.
     pub steps: u32,
     /// Time until its next idle break, or negative while it is not standing.
     pub idle_left: f32,
@@ -45,7 +49,7 @@ pub(crate) struct Header {
 }
 
 impl Header {
-    pub fn new(seed: u64, variant: u16, profile: u16) -> Self {
+    pub fn new(seed: u64, variant: u16, profile: u16, now: Instant) -> Self {
         Self {
             seed,
             triggers: 0,
@@ -55,6 +59,7 @@ impl Header {
             conditions: 0,
             scaled_slots: 0,
             time_scale: TimeScale::NORMAL,
+            sleep: Sleep::new(now),
             steps: 0,
             idle_left: -1.0,
             last_fidget: NONE,
@@ -67,13 +72,20 @@ impl Header {
         }
     }
 
-    pub fn rng(&self) -> Rng {
-        Rng::new(self.seed, self.steps)
+    /// Updates from the character's spawn until `now`, whether it slept through them or not.
+    #[inline]
+    pub fn steps_at(&self, now: Instant) -> u32 {
+        self.steps.wrapping_add(now.minus(self.sleep.nodes_at).updates)
+    }
+
+    pub fn rng(&self, now: Instant) -> Rng {
+        Rng::new(self.seed, self.steps_at(now))
     }
 
     /// Splits node state into the root node's state and the montage instances.
     #[inline]
     pub(super) fn split<'a>(&self, nodes: &'a [u32]) -> (Cursor<'a>, &'a [MontageInstance]) {
+        let nodes = &nodes[..nodes.len() - usize::from(self.sleep.movers) * words_in::<Mover>()];
         let montages = usize::from(self.montages) * words_in::<MontageInstance>();
         let (root, montages) = nodes.split_at(nodes.len() - montages);
         (Cursor::new(root), bytemuck::cast_slice(montages))
@@ -123,13 +135,16 @@ impl TimeScale {
 #[repr(C, packed(4))]
 pub(crate) struct SyncGroupState {
     pub time: f64,
+    /// Seconds of the clip a second. Known only while the character sleeps, as is `looping`.
+    pub rate: f64,
     pub timeline: u16,
+    pub looping: u8,
     /// Not 0 if the group had a member.
-    pub live: u16,
+    pub live: u8,
 }
 
 impl SyncGroupState {
-    pub const EMPTY: Self = Self { time: 0.0, timeline: 0, live: 0 };
+    pub const EMPTY: Self = Self { time: 0.0, rate: 0.0, timeline: 0, looping: 0, live: 0 };
 }
 
 /// `dt` at a time scale. Time never runs backwards, and stays finite.
@@ -170,10 +185,31 @@ impl Graph {
 pub(crate) struct State<'a> {
     pub header: &'a Header,
     pub words: &'a [u32],
+    /// The root node's state, the montage instances, and a sleeping character's movers.
     pub nodes: &'a [u32],
+    /// The moment to read the state at. It is later than the state if the character has slept.
+    pub now: Instant,
 }
 
 impl<'a> State<'a> {
+    /// A state to be read as its last update left it.
+    #[inline]
+    pub fn new(header: &'a Header, words: &'a [u32], nodes: &'a [u32]) -> Self {
+        Self { header, words, nodes, now: header.sleep.nodes_at }
+    }
+
+    /// Seconds of the character's own time since its last update.
+    #[inline]
+    pub fn age(self) -> f64 {
+        let sleep = &self.header.sleep;
+        self.now.seconds_since(sleep.nodes_at.ticks) * f64::from(sleep.time_scale)
+    }
+
+    pub(super) fn movers(self) -> &'a [Mover] {
+        let length = usize::from(self.header.sleep.movers) * words_in::<Mover>();
+        bytemuck::cast_slice(&self.nodes[self.nodes.len() - length..])
+    }
+
     /// The root node's state, and the montage instances.
     #[inline]
     pub(super) fn split(self) -> (Cursor<'a>, &'a [MontageInstance]) {
@@ -199,7 +235,7 @@ impl StateMut<'_> {
     }
 
     pub fn as_ref(&self) -> State<'_> {
-        State { header: self.header, words: self.words, nodes: self.nodes }
+        State::new(self.header, self.words, self.nodes)
     }
 
     pub fn set_slot_time_scale(&mut self, graph: &Graph, slot: usize, time_scale: TimeScale) {

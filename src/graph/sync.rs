@@ -10,6 +10,8 @@ use super::time_range::TimeRange;
 
 /// The share of a step's movement that may go to catching up.
 const CATCH_UP: f64 = 0.5;
+/// A follower that is within this share of a sync interval from its leader is in step.
+const IN_STEP: f64 = 1e-9;
 
 /// A leader's step, measured once for all who follow it.
 pub(super) struct SyncLeader<'a> {
@@ -101,6 +103,42 @@ fn follow_across_intervals(
         None => Place::at(expected),
     };
     own.go_to(follows.time(end), follower.duration, looping);
+}
+
+/// How a follower moves with its leader from these times on: the ratio of their rates, and the
+/// seconds of the leader's clip for which that ratio holds. That is 0 while the follower catches up.
+#[inline]
+pub(super) fn following(
+    leader: &Timeline,
+    time: f64,
+    follower: &Timeline,
+    own_time: f64,
+    reverse: bool,
+) -> (f64, f64) {
+    if follower.duration <= 0.0 {
+        return (0.0, f64::INFINITY);
+    }
+    if leader.marker_names & follower.marker_names == 0 {
+        let ratio = follower.duration / leader.duration;
+        let is_in_step = (time * ratio - own_time).abs() <= IN_STEP * follower.duration;
+        return (ratio, if is_in_step { f64::INFINITY } else { 0.0 });
+    }
+    let (leads, follows) = SyncIntervals::of_both(leader, follower);
+    let (place, own) = (leads.place(time), follows.place(own_time));
+    let ratio_at = |ahead: i64| {
+        let (start, end) = leads.ends(place.interval + ahead);
+        let (own_start, own_end) = follows.ends(own.interval + ahead);
+        let is_alike = (start.name, end.name) == (own_start.name, own_end.name);
+        is_alike.then(|| (own_end.time - own_start.time) / (end.time - start.time))
+    };
+    let is_in_step = (place.fraction - own.fraction).abs() <= IN_STEP;
+    let Some(ratio) = ratio_at(0).filter(|_| is_in_step) else { return (0.0, 0.0) };
+    let is_same = |ahead| ratio_at(ahead).is_some_and(|next| (next - ratio).abs() <= IN_STEP);
+    if leads.count == follows.count && (1..leads.count).all(is_same) {
+        return (ratio, f64::INFINITY);
+    }
+    let (start, end) = leads.ends(place.interval);
+    (ratio, if reverse { time - start.time } else { end.time - time })
 }
 
 /// The time in `follower` that is in step with `time` in `leader`.

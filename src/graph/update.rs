@@ -2,25 +2,41 @@
 
 use super::active::ActiveSample;
 use super::blend::BlendContext;
-use super::compiled::{Assignment, Graph, Symbol};
+use super::compiled::{Graph, Symbol};
 use super::context::{Scratch, UpdateContext};
 use super::cursor::Cursor;
 use super::curves::CurveStack;
+use super::event_graph::{Assignments, Begun, assign};
 use super::expression::Scope;
+use super::lag::{Instant, Lag};
 use super::montage::{self, ActiveMontage, Command};
 use super::nodes::NodeId;
-use super::state::{State, StateMut, scaled};
-use super::{EventKind, GraphEvent, RootMotion, advance, root_motion, words};
+use super::sleep::{Plan, PlanInputs, Planner, is_worth_planning};
+use super::state::{Header, State, StateMut};
+use super::{EventKind, GraphEvent, RootMotion, advance, root_motion};
 use crate::Placement;
+
+/// The most seconds over which a weight glides to a value that has waited for a turn.
+const LONGEST_SMOOTHING: f32 = 0.5;
 
 /// What an update is given besides the state.
 #[derive(Clone, Copy)]
 pub(crate) struct Inputs<'a> {
-    /// Seconds of the character's own time.
-    pub dt: f32,
+    pub time: &'a Begun,
+    /// The moment at which the update ends.
+    pub end: Instant,
+    /// Seconds from one of the character's turns to the next, or 0 at period 1.
+    pub turn_length: f32,
     pub placement: &'a Placement,
     /// In any order.
     pub commands: &'a [Command],
+}
+
+impl<'a> Inputs<'a> {
+    /// The inputs of a pass that decides nothing.
+    fn passive(time: &'a Begun, placement: &'a Placement) -> Self {
+        Self { time, end: Instant::default(), turn_length: 0.0, placement, commands: &[] }
+    }
 }
 
 /// What an update returns besides the state and the events.
@@ -30,6 +46,7 @@ pub(crate) struct Outcome {
     pub root_motion: RootMotion,
     /// Seconds of the longest inertialization that a switch asked for, or 0.
     pub inertialize: f32,
+    pub curves_changed: bool,
 }
 
 /// Updates characters. It holds only working memory, which stops growing after a few updates.
@@ -37,6 +54,7 @@ pub(crate) struct Outcome {
 pub(crate) struct Updater {
     work: Scratch,
     curves: CurveStack,
+    planner: Planner,
 }
 
 impl Updater {
@@ -54,14 +72,14 @@ impl Updater {
         placement: &Placement,
         nodes: &mut Vec<u32>,
     ) {
-        assign(&graph.at_spawn, &mut state, placement, 0.0);
+        assign(&graph.at_spawn, &mut state, placement, 0.0, Assignments::All);
         if let Some(linking) = &graph.linking {
             state.header.stance = linking.stance(&state.header.scope(state.words, placement));
         }
-        self.extrapolate(graph, state, placement, 0.0, nodes);
+        self.extrapolate(graph, state, placement, Lag::NONE, 0.0, nodes);
     }
 
-    /// Updates a character after [`run_event_graph`], and appends its new node state to `nodes`.
+    /// Updates a character after its event graph has run, and appends its new node state to `nodes`.
     #[inline]
     pub fn update(
         &mut self,
@@ -78,10 +96,31 @@ impl Updater {
         let outcome = self.run(graph, state.reborrow(), inputs, true, nodes);
         state.header.steps = state.header.steps.wrapping_add(1);
         state.header.started = true;
+        let sleep = &mut state.header.sleep;
+        sleep.nodes_at = inputs.end;
+        sleep.variables_at = inputs.end;
+        sleep.has_new_floats = false;
         outcome
     }
 
-    /// Advances clips and fades by `dt` of the character's own time, and decides nothing: no
+    /// Decides whether the character that was just updated can sleep. `nodes` holds its new node
+    /// state and nothing else.
+    #[inline]
+    pub fn plan(
+        &mut self,
+        graph: &Graph,
+        header: &mut Header,
+        words: &mut [u32],
+        nodes: &mut Vec<u32>,
+        inputs: &PlanInputs,
+    ) -> Option<Plan> {
+        if !is_worth_planning(&self.work, inputs) {
+            return None;
+        }
+        self.planner.plan(graph, &mut self.work, header, words, nodes, inputs)
+    }
+
+    /// Advances clips and fades by `lag` and then `dt` of the character's own time, and decides nothing: no
     /// machine, selection, layer weight or blend position changes, no request starts, and no
     /// montage makes an inertialized end. On a copy of a state, this looks ahead.
     pub fn extrapolate(
@@ -89,11 +128,13 @@ impl Updater {
         graph: &Graph,
         state: StateMut,
         placement: &Placement,
+        lag: Lag,
         dt: f32,
         nodes: &mut Vec<u32>,
     ) {
+        let time = Begun { dt, input_dt: dt, lag, ..Begun::default() };
         let fired = self.work.events.len();
-        self.run(graph, state, Inputs { dt, placement, commands: &[] }, false, nodes);
+        self.run(graph, state, Inputs::passive(&time, placement), false, nodes);
         self.work.events.truncate(fired);
     }
 
@@ -107,12 +148,14 @@ impl Updater {
         nodes: &mut Vec<u32>,
     ) {
         self.work.events.clear();
-        self.begin(&[]);
+        self.begin(graph, &[], Lag::NONE);
         let mut header = *state.header;
         let mut context = UpdateContext {
             graph,
             scope: header.scope(state.words, placement),
             header: &mut header,
+            time: &Begun::default(),
+            smoothing: 0.0,
             own_words: &mut [],
             nodes,
             work: &mut self.work,
@@ -136,16 +179,20 @@ impl Updater {
     ) {
         self.work.events.clear();
         let endings = state.header.endings;
-        let inputs = Inputs { dt: 0.0, placement, commands: &[] };
+        let time = Begun::default();
+        let inputs = Inputs::passive(&time, placement);
         self.run(graph, state.reborrow(), inputs, false, nodes);
         state.header.endings |= endings;
     }
 
     #[inline]
-    fn begin(&mut self, montages: &[super::MontageInstance]) {
+    fn begin(&mut self, graph: &Graph, montages: &[super::MontageInstance], lag: Lag) {
         self.work.montages.clear();
         for &instance in montages {
             self.work.montages.push(ActiveMontage::new(instance));
+        }
+        if !lag.is_none() {
+            self.work.montages.iter_mut().for_each(|own| own.instance.catch_up(graph, lag));
         }
         self.work.players.clear();
         self.work.clocks.clear();
@@ -162,16 +209,23 @@ impl Updater {
     ) -> Outcome {
         let StateMut { header, words, nodes: old } = state;
         let (old, montages) = header.split(old);
-        self.begin(montages);
+        self.begin(graph, montages, inputs.time.lag);
+        header.sleep.movers = 0;
 
         let (readable, own_words) = words.split_at_mut(graph.sync_group_word(0));
-        let scope = Scope { dt: inputs.dt, endings: 0, ..header.scope(readable, inputs.placement) };
+        let scope =
+            Scope { dt: inputs.time.dt, endings: 0, ..header.scope(readable, inputs.placement) };
         let start = nodes.len();
         let blends = std::mem::take(&mut header.blends);
         let mut context = UpdateContext {
             graph,
             header,
             scope,
+            time: inputs.time,
+            smoothing: match inputs.time.lag.is_none() {
+                true => 0.0,
+                false => inputs.turn_length.min(LONGEST_SMOOTHING),
+            },
             own_words,
             nodes,
             work: &mut self.work,
@@ -181,14 +235,15 @@ impl Updater {
             blends,
             inertialize: 0.0,
         };
-        let outcome = run_stages(&mut context, old, inputs.commands);
+        let mut outcome = run_stages(&mut context, old, inputs.commands);
+        header.sleep.has_drifted = false;
         if !graph.vocabulary.curves.is_empty() {
             let values = &mut words[graph.vocabulary.curve_word(0)..graph.sync_group_word(0)];
             let has_curves =
                 |sample: &ActiveSample| !graph.timeline(sample.timeline).curves.is_empty();
             let any = self.work.players.iter().any(|own| own.samples().iter().any(has_curves));
-            let state = any.then(|| State { header, words: &[], nodes: &nodes[start..] });
-            self.curves.mix(graph, state, values);
+            let state = any.then(|| State::new(header, &[], &nodes[start..]));
+            outcome.curves_changed = self.curves.mix(graph, state, values);
         }
         outcome
     }
@@ -211,7 +266,8 @@ fn run_stages(context: &mut UpdateContext, mut old: Cursor, commands: &[Command]
     advance::advance_players(context);
     montage::finish(context);
     context.header.endings = context.scope.endings;
-    Outcome { root_motion: root_motion::mix(context), inertialize: context.inertialize }
+    let root_motion = root_motion::mix(context);
+    Outcome { root_motion, inertialize: context.inertialize, curves_changed: false }
 }
 
 fn link_stance(context: &mut UpdateContext) {
@@ -219,54 +275,5 @@ fn link_stance(context: &mut UpdateContext) {
     let stance = linking.stance(&context.scope);
     if std::mem::replace(&mut context.header.stance, stance) != stance {
         context.fire(EventKind::StanceLinked, linking.stances[usize::from(stance)], Symbol::EMPTY);
-    }
-}
-
-/// Begins an update of `dt` seconds of the crowd's time. Returns the character's own `dt`.
-#[inline]
-pub(crate) fn run_event_graph(
-    graph: &Graph,
-    mut state: StateMut,
-    placement: &Placement,
-    dt: f32,
-) -> f32 {
-    let dt = own_time(graph, &mut state, placement, dt);
-    assign(&graph.each_step, &mut state, placement, dt);
-    dt
-}
-
-/// How much time passes for the character while `dt` passes for the crowd.
-#[inline]
-pub(super) fn own_time(graph: &Graph, state: &mut StateMut, placement: &Placement, dt: f32) -> f32 {
-    let scale = graph
-        .time_scale
-        .constant()
-        .unwrap_or_else(|| graph.time_scale.number(&state.header.scope(state.words, placement)));
-    scaled(state.header.time_scale.pass(dt), scale)
-}
-
-#[inline]
-fn assign(assignments: &[Assignment], state: &mut StateMut, placement: &Placement, dt: f32) {
-    if assignments.is_empty() {
-        return;
-    }
-    let outer = Scope { dt, ..state.header.scope(&[], placement) };
-    for assignment in assignments {
-        let scope = Scope { words: state.words, triggers: state.header.triggers, ..outer };
-        match assignment {
-            Assignment::Float(word, value) => {
-                state.words[usize::from(*word)] = value.number(&scope).to_bits()
-            }
-            Assignment::Whole(word, value) => {
-                state.words[usize::from(*word)] = value.whole(&scope) as u32
-            }
-            Assignment::Trigger(bit, value) => {
-                state.header.triggers |= bit * u64::from(value.holds(&scope))
-            }
-            Assignment::Vector(word, axes) => {
-                let axes = axes.each_ref().map(|axis| axis.number(&scope));
-                words::write(state.words, usize::from(*word), axes);
-            }
-        }
     }
 }

@@ -25,7 +25,7 @@ use indexmap::IndexSet;
 use super::report::Report;
 use super::{Blueprint, KindInfo, Source};
 use crate::asset::{AssetBuilder, JointId};
-use crate::graph::compiled::{Graph, Mask, Symbol, Symbols};
+use crate::graph::compiled::{Graph, Mask, Symbol, Symbols, Timeline};
 use crate::graph::expression::Vocabulary;
 use crate::import::Loaded;
 use crate::{Result, limits};
@@ -62,6 +62,21 @@ pub(crate) fn compile(source: Source, symbols: &mut Symbols) -> Result<Compiled>
     compiled.info.warnings.extend(warnings);
     compiled.info.files = files;
     Ok(compiled)
+}
+
+/// A checksum of what decides when a character needs an update.
+fn fingerprint(blueprint: &Blueprint, timelines: &[Timeline]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(&serde_json::to_vec(blueprint).unwrap_or_default());
+    for timeline in timelines {
+        let marks = timeline.marks.iter().map(|mark| mark.time);
+        let markers = timeline.markers.iter().map(|marker| marker.time);
+        let travel = timeline.velocity.iter().flat_map(|own| own.to_array().map(f64::from));
+        for number in marks.chain(markers).chain(travel).chain([timeline.duration]) {
+            hasher.update(&number.to_le_bytes());
+        }
+    }
+    hasher.finalize()
 }
 
 /// Refuses tables that are too long before any time is spent on them.
@@ -167,7 +182,9 @@ impl<'a> Compiler<'a> {
             timeline.find_sync_intervals();
         }
         info.warnings = self.report.into_warnings();
-        let graph = Graph {
+        let mut graph = Graph {
+            dependencies: Default::default(),
+            fingerprint: fingerprint(blueprint, &self.clips.timelines),
             root_motion: blueprint.root_motion.as_ref().map(|root| root.mode).unwrap_or_default(),
             travels: self.clips.timelines.iter().any(|timeline| timeline.travels),
             vocabulary: self.vocabulary,
@@ -195,6 +212,7 @@ impl<'a> Compiler<'a> {
             max_blends,
             time_scale,
         };
+        graph.analyse();
         Ok(Compiled { graph, info })
     }
 

@@ -126,6 +126,9 @@ impl<'a> Compiler<'a> {
             ),
             _ => Assignment::Whole(target.at, value.axis(0).into()),
         };
+        if each_step && (target.at..).zip(&value.parts).all(|(word, part)| part.converges(word)) {
+            self.vocabulary.converging |= assignment.target();
+        }
         Some((assignment, value.axis(0)))
     }
 

@@ -3,8 +3,8 @@
 use super::check::{Checker, Typed};
 use super::parse::Syntax;
 use crate::graph::expression::VariableType::{Bool, Float, Int, Vector};
-use crate::graph::expression::functions::{Gives, HELPERS, Helper, length, lerp};
-use crate::graph::expression::{Expr, Operator, Vocabulary, bit};
+use crate::graph::expression::functions::{Gives, HELPERS, Helper, LENGTH, LERP};
+use crate::graph::expression::{Expr, Operator, Reads, Vocabulary, bit};
 
 /// The calls that are not in [`HELPERS`], each with how it is written.
 const SPECIAL: [(&str, &str); 7] = [
@@ -27,7 +27,7 @@ impl Checker<'_, '_> {
             ("random", [_, _]) => {
                 let mut values = self.numbers(name, arguments)?;
                 values.push(Expr::Random(self.vocabulary.salt()));
-                Some(Typed::scalar(Float, Expr::Call(lerp, values.into())))
+                Some(Typed::scalar(Float, Expr::Call(LERP, values.into())))
             }
             ("vec", [_, _, _]) => {
                 let axes = self.numbers(name, arguments)?;
@@ -35,7 +35,7 @@ impl Checker<'_, '_> {
             }
             ("normalize", [vector]) => {
                 let vector = self.operand(vector, Vector, name)?;
-                let length = Expr::Call(length, vector.parts.clone().into());
+                let length = Expr::Call(LENGTH, vector.parts.clone().into());
                 let along =
                     |axis| Expr::binary(Operator::Divide, vector.axis(axis), length.clone());
                 Some(Typed::vector(along))
@@ -43,6 +43,7 @@ impl Checker<'_, '_> {
             ("curve", [Syntax::Quoted(curve) | Syntax::Name(curve)]) => {
                 let curve =
                     self.report.find(self.place, "curve", curve, &self.vocabulary.curves)?;
+                self.vocabulary.reads |= Reads::CURVES;
                 Some(Typed::scalar(Float, Expr::Float(self.vocabulary.curve_word(curve) as u16)))
             }
             (
@@ -95,6 +96,7 @@ impl Checker<'_, '_> {
                 self.expect(value, if is_vector { Vector } else { Float }, &what)
             });
         let values: Vec<Typed> = checked.collect::<Vec<_>>().into_iter().collect::<Option<_>>()?;
+        self.vocabulary.reads |= function.reads;
         if name == "moving" {
             self.note_threshold(&values[0].axis(0), &values[1].axis(0));
         }

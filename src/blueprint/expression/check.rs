@@ -3,7 +3,9 @@
 use super::declare::BUILT_IN;
 use super::parse::{Syntax, parse, spelling};
 use crate::blueprint::report::Report;
-use crate::graph::expression::{Declared, Expr, Input, Operator, VariableType, Vocabulary, bit};
+use crate::graph::expression::{
+    Declared, Expr, Input, Operator, Reads, VariableType, Vocabulary, bit,
+};
 use crate::limits;
 
 /// A checked expression: one [`Expr`], or three for a vector.
@@ -173,6 +175,9 @@ impl Checker<'_, '_> {
                 Trigger => Typed::scalar(Bool, Expr::Trigger(bit((*at).into()))),
                 ty => Typed { tags: info.tags.clone(), ..Typed::scalar(ty, Expr::Whole(*at)) },
             });
+        }
+        if matches!(name, "position" | "facing") {
+            self.vocabulary.reads |= Reads::PLACEMENT;
         }
         Some(match name {
             "true" => Typed::scalar(Bool, Expr::TRUE),

@@ -8,11 +8,12 @@ use rayon::prelude::*;
 
 use super::envelope::{damaged, refusal};
 use super::restore_exactly;
-use crate::crowd::block::{BLOCK_SIZE, Block, CharacterRecord};
+use crate::crowd::block::{Arrival, BLOCK_SIZE, Block, CharacterRecord};
 use crate::crowd::{Address, CharacterId, Crowd, Library, is_worth_sharing};
+use crate::graph::compiled::Graph;
 use crate::graph::snapshot::saved::{self, Identity, Place};
 use crate::graph::snapshot::{Restored, wire};
-use crate::graph::{GraphEvent, Header};
+use crate::graph::{GraphEvent, Instant};
 use crate::{Result, limits};
 
 // With blocks of another size, groups would have to be cut up and joined.
@@ -52,10 +53,10 @@ impl Library {
         if places.len() > BLOCK_SIZE {
             return Err(damaged("a group is too large"));
         }
-        let mut block = Block::new(kind, &self.entries[kind].graph);
+        let graph = &self.entries[kind].graph;
+        let mut block = Block { places: places.len(), ..Block::new(kind, graph) };
         let (mut vacancies, mut events) = (Vec::new(), Vec::new());
         for (place, saved_place) in places.iter().enumerate() {
-            block.add_vacancy();
             match saved_place {
                 Place::Vacant(turn) => vacancies.push((*turn, place as u8)),
                 Place::Taken(taken) => {
@@ -64,13 +65,8 @@ impl Library {
                         return Err(damaged("a character has a retired id"));
                     }
                     let id = CharacterId { index: *index, generation: *generation };
-                    block.install(
-                        place,
-                        id,
-                        *epoch,
-                        restore_exactly(self, kind, saved)?,
-                        &mut events,
-                    );
+                    let restored = restore_exactly(self, kind, saved)?;
+                    block.install(graph, place, (id, *epoch), restored, self.now, &mut events);
                 }
             }
         }
@@ -89,16 +85,15 @@ impl Crowd {
             }
         }
         map_each(&self.blocks, |(number, block)| {
-            let save = |(index, record): (usize, &CharacterRecord)| match record.is_taken() {
-                false => Place::Vacant(turns[number * BLOCK_SIZE + index]),
-                true => {
-                    let CharacterId { index: slot, generation } = record.id;
-                    let identity = Identity { index: slot, generation, epoch: record.epoch };
-                    Place::Taken(Box::new((identity, block.save(&self.library, index))))
+            let save = |place: usize| match block.records.get(place).filter(|own| own.is_taken()) {
+                None => Place::Vacant(turns[number * BLOCK_SIZE + place]),
+                Some(&CharacterRecord { id: CharacterId { index, generation }, epoch, .. }) => {
+                    let identity = Identity { index, generation, epoch };
+                    Place::Taken(Box::new((identity, block.save(&self.library, place))))
                 }
             };
             let kind = saved::nth(self.library.kind_names(), block.kind).unwrap_or_default();
-            let places = block.records.iter().enumerate().map(save).collect();
+            let places = (0..block.places).map(save).collect();
             wire::encode(&saved::Group { kind, places }, Vec::new())
         })
     }
@@ -214,57 +209,24 @@ fn free_places(rows: &[RestoredBlock], kinds: usize) -> Vec<Vec<(u32, u8)>> {
 }
 
 impl Block {
-    pub(super) fn add_vacancy(&mut self) {
-        let (id, header) = (CharacterId { index: 0, generation: 0 }, Header::new(0, 0, 0));
-        let placement = crate::Placement::IDENTITY;
-        self.records.push(CharacterRecord {
-            placement,
-            header,
-            id,
-            nodes: 0..0,
-            epoch: 0,
-            tint: [0; 3],
-        });
-        self.words.resize(self.records.len() * self.stride, 0);
-    }
-
-    /// Replaces whatever is in a place, and passes on the events of its restore.
+    /// Replaces whatever is at a place, and passes on the events of its restore.
     pub(super) fn install(
         &mut self,
-        index: usize,
-        id: CharacterId,
-        epoch: u32,
+        graph: &Graph,
+        place: usize,
+        (id, epoch): (CharacterId, u32),
         restored: Restored,
+        now: Instant,
         events: &mut Vec<(CharacterId, GraphEvent)>,
     ) {
-        let Restored { placement, tint, header, .. } = restored;
-        let (words, start) = (self.words_of(index), self.node_states.len() as u32);
-        self.words[words].copy_from_slice(&restored.words);
-        self.node_states.extend(restored.nodes);
-        let nodes = start..self.node_states.len() as u32;
-        self.records[index] = CharacterRecord { placement, header, id, nodes, epoch, tint };
-        self.inertia.adopt(index, restored.offsets);
-        self.held.forget(index);
-        self.commands.retain(|entry| usize::from(entry.0) != index);
-        self.commands.extend(restored.commands.into_iter().map(|command| (index as u8, command)));
+        let Restored { placement, tint, header, ref words, ref nodes, .. } = restored;
+        self.insert(graph, place, Arrival { id, epoch, placement, tint, header, words, nodes });
+        let may_sleep = restored.may_sleep && restored.commands.is_empty();
+        let sleeps = may_sleep.then_some(header.sleep.movers > 0);
+        self.schedule.restore(place, id.index, &restored.schedule, sleeps, now);
+        self.inertia.adopt(place, restored.offsets);
+        self.commands.retain(|entry| usize::from(entry.0) != place);
+        self.commands.extend(restored.commands.into_iter().map(|command| (place as u8, command)));
         events.extend(restored.events.into_iter().map(|event| (id, event)));
-    }
-
-    /// Drops the node states that have been replaced, once they are the greater part. An update does the
-    /// same, but a paused crowd can be restored any number of times without one.
-    pub(super) fn compact_node_states(&mut self) {
-        let taken = self.records.iter_mut().filter(|record| record.is_taken());
-        let node_states: Vec<_> = taken.map(|record| &mut record.nodes).collect();
-        if self.node_states.len() <= 2 * node_states.iter().map(|nodes| nodes.len()).sum::<usize>()
-        {
-            return;
-        }
-        let old = self.node_states.clone();
-        self.node_states.clear();
-        for nodes in node_states {
-            let start = self.node_states.len() as u32;
-            self.node_states.extend_from_slice(&old[nodes.start as usize..nodes.end as usize]);
-            *nodes = start..self.node_states.len() as u32;
-        }
     }
 }

@@ -10,13 +10,14 @@ mod reload;
 
 use envelope::{Subject, damaged, refusal};
 
-use super::block::{Block, WORKSPACE};
+use super::block::Block;
 use super::frame::PROGRAM;
+use super::update::WORKSPACE;
 use super::{CharacterId, Crowd, Library};
 use crate::Result;
 use crate::graph::compiled::{Graph, Symbols};
 use crate::graph::snapshot::{self, Restored, saved};
-use crate::graph::{emit, procedural};
+use crate::graph::{Instant, procedural};
 
 impl Crowd {
     /// Saves every character, for rollback, replication or a saved game.
@@ -72,8 +73,9 @@ impl Crowd {
             return Err(refusal(format!("it is of the kind `{kind}`, not `{own}`")).into());
         }
         let restored = restore_exactly(&self.library, block.kind, &saved)?;
-        block.install(place, id, block.records[place].epoch, restored, &mut self.pending_events);
-        block.compact_node_states();
+        let identity = (id, block.records[place].epoch);
+        let graph = &self.library.entries[block.kind].graph;
+        block.install(graph, place, identity, restored, self.library.now, &mut self.pending_events);
         Ok(())
     }
 }
@@ -88,8 +90,9 @@ impl Block {
             &library.symbols,
             graph,
             character.subject(),
-            character.record.tint,
+            character.tint,
             commands,
+            self.schedule.save(place, library.now),
         )
     }
 }
@@ -98,28 +101,27 @@ fn restore(
     graph: &Graph,
     symbols: &Symbols,
     saved: &saved::Character,
+    now: Instant,
     is_reload: bool,
 ) -> Restored {
     WORKSPACE.with_borrow_mut(|work| {
-        snapshot::restore(graph, symbols, saved, is_reload, &mut work.updater)
+        snapshot::restore(graph, symbols, saved, now, is_reload, &mut work.updater)
     })
 }
 
 /// Restores a character into a kind, unless it would lose something or could not be posed.
 fn restore_exactly(library: &Library, kind: usize, saved: &saved::Character) -> Result<Restored> {
     let entry = &library.entries[kind];
-    let restored = restore(&entry.graph, &library.symbols, saved, false);
+    let restored = restore(&entry.graph, &library.symbols, saved, library.now, false);
     if let Some(mismatch) = &restored.mismatch {
         let mistake = refusal(format!("`{}` has no {mismatch}", entry.info.name));
         return Err(mistake.with_mend("restore it with its own blueprint, then reload").into());
     }
     PROGRAM.with_borrow_mut(|program| {
-        let mut pose = program.begin(&entry.graph.asset);
         let (graph, state, offsets) = (&entry.graph, restored.state(), restored.offsets.as_ref());
-        emit(graph, state, &mut pose);
         let subject = procedural::Subject { graph, state, placement: &restored.placement, offsets };
-        procedural::finish(subject, procedural::ProceduralLod::ALL, true, &mut pose);
-        pose.finish().map_err(|_| damaged("a character has no valid pose"))
+        let written = subject.write_still(procedural::ProceduralLod::ALL, true, program);
+        written.map_err(|_| damaged("a character has no valid pose"))
     })?;
     Ok(restored)
 }

@@ -7,6 +7,7 @@ use super::restore;
 use crate::Result;
 use crate::blueprint::Source;
 use crate::crowd::block::Block;
+use crate::crowd::schedule::each;
 use crate::crowd::{Crowd, Kind};
 
 impl Crowd {
@@ -33,21 +34,16 @@ impl Crowd {
         let kind = kind.index as usize;
         let reloaded = map_each(&self.blocks, |(_, old)| {
             (old.kind == kind).then(|| {
-                let (mut new, mut events) = (Block::new(kind, &entry.graph), Vec::new());
-                for (index, record) in old.records.iter().enumerate() {
-                    new.add_vacancy();
-                    if record.is_taken() {
-                        let restored =
-                            restore(&entry.graph, &symbols, &old.save(&self.library, index), true);
-                        // Last frame's palette may be that of another rig.
-                        new.install(
-                            index,
-                            record.id,
-                            record.epoch.wrapping_add(1),
-                            restored,
-                            &mut events,
-                        );
-                    }
+                let (graph, now) = (&entry.graph, self.library.now);
+                let mut new = Block { places: old.places, ..Block::new(kind, graph) };
+                let mut events = Vec::new();
+                for place in each(old.schedule.occupied) {
+                    let restored =
+                        restore(graph, &symbols, &old.save(&self.library, place), now, true);
+                    // Last frame's palette may be that of another rig.
+                    let identity =
+                        (old.records[place].id, old.records[place].epoch.wrapping_add(1));
+                    new.install(graph, place, identity, restored, now, &mut events);
                 }
                 (new, events)
             })

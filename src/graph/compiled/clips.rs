@@ -33,6 +33,16 @@ pub(crate) struct Timeline {
 }
 
 impl Timeline {
+    /// Seconds until a clip that plays at `rate` reaches the end that it is heading for.
+    #[inline]
+    pub fn until_end(&self, time: f64, rate: f64) -> f64 {
+        match rate {
+            0.0 => f64::INFINITY,
+            ..0.0 => time / -rate,
+            _ => (self.duration - time) / rate,
+        }
+    }
+
     pub fn find_sync_intervals(&mut self) {
         let shifted = |marker: &Marker, by: f64| Marker { time: marker.time + by, ..*marker };
         let before = self.markers.last().map(|last| shifted(last, -self.duration));
@@ -132,6 +142,8 @@ pub(crate) struct ClipVariants {
     pub by_profile: Vec<Range<usize>>,
     /// By stance. An empty or missing range means the shared ones.
     pub by_stance: Vec<Range<usize>>,
+    /// For a node, whether the time of any of these clips affects events, root motion or rules.
+    pub has_effects: bool,
 }
 
 impl ClipVariants {

@@ -4,6 +4,7 @@
 //! refers to it. Indices are valid for one compilation only: handles and snapshots use names.
 
 mod clips;
+mod dependencies;
 pub(crate) mod procedural;
 mod requests;
 mod reuse;
@@ -12,6 +13,7 @@ mod symbols;
 use std::sync::Arc;
 
 pub(crate) use clips::*;
+pub(crate) use dependencies::Dependencies;
 pub(crate) use requests::*;
 pub(crate) use reuse::*;
 pub(crate) use symbols::{Symbol, Symbols};
@@ -59,9 +61,28 @@ pub(crate) struct Graph {
     pub event_threshold: f32,
     pub max_blends: u16,
     pub time_scale: Formula,
+    pub dependencies: Dependencies,
+    /// A checksum of the blueprint and of its clips' timing. A sleeping character's deadline holds
+    /// only in a graph with the same.
+    pub fingerprint: u32,
 }
 
 impl Graph {
+    /// Works out what sleeping needs to know, once the rest of the graph is complete.
+    pub fn analyse(&mut self) {
+        self.dependencies = Dependencies::of(self);
+        let reads_curves = self.dependencies.reads_curves;
+        for variants in self.nodes.iter_mut().filter_map(Node::clip_variants_mut) {
+            variants.has_effects = variants.all.iter().any(|variant| {
+                let clip = &self.timelines[usize::from(variant.timeline)];
+                clip.travels
+                    || !clip.marks.is_empty()
+                    || variant.sound != Symbol::EMPTY
+                    || (reads_curves && !clip.curves.is_empty())
+            });
+        }
+    }
+
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[usize::from(id)]
     }

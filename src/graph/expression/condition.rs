@@ -3,7 +3,7 @@
 //! A condition is a chart of simple tests, each of which names the next for either answer. So `&&`,
 //! `||` and `!` cost nothing, and only the tests that matter are made.
 
-use super::{Expr, Formula, Operator, Scope};
+use super::{Expr, Formula, Input, Operator, Reads, Scope};
 
 /// Where a chart ends, in place of the index of a test.
 const YES: u32 = u32::MAX;
@@ -13,6 +13,11 @@ const NO: u32 = u32::MAX - 1;
 pub(crate) struct Condition {
     first: u32,
     tests: Vec<Test>,
+    reads: Reads,
+    /// The values that `state_time` is compared with. The answer can change only as it passes one.
+    pub state_times: Box<[Formula]>,
+    /// The constants that `time_left` is compared with.
+    pub times_left: Box<[f64]>,
 }
 
 #[derive(Debug)]
@@ -37,6 +42,12 @@ enum Question {
 }
 
 impl Condition {
+    /// What the condition reads. Plain comparisons of a clock do not count as [`Reads::CLOCK`].
+    #[inline]
+    pub fn reads(&self) -> Reads {
+        self.reads
+    }
+
     #[inline(always)]
     pub fn holds(&self, scope: &Scope) -> bool {
         let mut at = self.first;
@@ -99,7 +110,14 @@ impl Condition {
 
 impl From<&Expr> for Condition {
     fn from(expr: &Expr) -> Self {
-        let mut condition = Self { first: NO, tests: Vec::new() };
+        let (mut state_times, mut times_left) = (Vec::new(), Vec::new());
+        let mut condition = Self {
+            first: NO,
+            tests: Vec::new(),
+            reads: find_thresholds(expr, &mut state_times, &mut times_left),
+            state_times: state_times.into(),
+            times_left: times_left.into(),
+        };
         condition.first = condition.add(expr, YES, NO);
         condition
     }
@@ -108,5 +126,30 @@ impl From<&Expr> for Condition {
 impl From<Expr> for Condition {
     fn from(expr: Expr) -> Self {
         Self::from(&expr)
+    }
+}
+
+/// Collects what the clocks are compared with, and returns whatever else `expr` reads.
+fn find_thresholds(
+    expr: &Expr,
+    state_times: &mut Vec<Formula>,
+    times_left: &mut Vec<f64>,
+) -> Reads {
+    use Operator::{And, AtLeast, AtMost, Equal, Greater, Less, NotEqual, Or};
+    let Expr::Binary(Or | And | Equal | NotEqual | Less | AtMost | Greater | AtLeast, sides) = expr
+    else {
+        return expr.reads();
+    };
+    match &**sides {
+        [Expr::Input(Input::StateTime), other] | [other, Expr::Input(Input::StateTime)] => {
+            state_times.push(other.into());
+            other.reads()
+        }
+        [Expr::Input(Input::TimeLeft), Expr::Constant(value)]
+        | [Expr::Constant(value), Expr::Input(Input::TimeLeft)] => {
+            times_left.push(*value);
+            Reads::NONE
+        }
+        sides => sides.iter().map(|side| find_thresholds(side, state_times, times_left)).collect(),
     }
 }

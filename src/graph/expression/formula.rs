@@ -6,7 +6,7 @@ use std::fmt;
 
 use glam::Vec3;
 
-use super::{Condition, Expr, Input, Operator, Scope};
+use super::{Condition, Expr, Input, Operator, Reads, Scope};
 
 /// Most formulas and operands are a constant or a variable, which take no call.
 #[repr(u8)]
@@ -14,7 +14,7 @@ pub(crate) enum Formula {
     Constant(f64),
     /// The word with this index, as a float.
     Float(u16),
-    Computed(Box<dyn Fn(&Scope) -> f64 + Send + Sync>),
+    Computed(Box<dyn Fn(&Scope) -> f64 + Send + Sync>, Reads),
 }
 
 impl Formula {
@@ -30,16 +30,25 @@ impl Formula {
         self.value(scope) as i32
     }
 
+    #[inline]
+    pub fn reads(&self) -> Reads {
+        match *self {
+            Self::Constant(_) => Reads::NONE,
+            Self::Float(word) => Reads::word(word),
+            Self::Computed(_, reads) => reads,
+        }
+    }
+
     pub fn constant(&self) -> Option<f32> {
         if let Self::Constant(value) = *self { Some(value as f32) } else { None }
     }
 
     #[inline(always)]
-    pub(super) fn value(&self, scope: &Scope) -> f64 {
+    pub fn value(&self, scope: &Scope) -> f64 {
         match self {
             Self::Constant(value) => *value,
             Self::Float(word) => scope.float(*word).into(),
-            Self::Computed(compute) => compute(scope),
+            Self::Computed(compute, _) => compute(scope),
         }
     }
 
@@ -66,20 +75,23 @@ impl Formula {
                     if condition.holds(scope) { &then } else { &otherwise }.value(scope)
                 })
             }
-            Expr::Call(function, arguments) => function(arguments),
+            Expr::Call(function, arguments) => (function.build)(arguments),
         }
     }
 }
 
 impl From<&Expr> for Formula {
     fn from(expr: &Expr) -> Self {
-        Self::new(expr)
+        match Self::new(expr) {
+            Self::Computed(compute, _) => Self::Computed(compute, expr.reads()),
+            plain => plain,
+        }
     }
 }
 
 impl From<Expr> for Formula {
     fn from(expr: Expr) -> Self {
-        Self::new(&expr)
+        Self::from(&expr)
     }
 }
 
@@ -88,7 +100,7 @@ impl fmt::Debug for Formula {
         match self {
             Self::Constant(value) => write!(f, "{value}"),
             Self::Float(word) => write!(f, "word {word}"),
-            Self::Computed(_) => f.write_str("computed"),
+            Self::Computed(..) => f.write_str("computed"),
         }
     }
 }
@@ -109,7 +121,7 @@ pub(super) fn call<const N: usize, T: Into<f64>>(
 }
 
 fn computed<T: Into<f64>>(compute: impl Fn(&Scope) -> T + Send + Sync + 'static) -> Formula {
-    Formula::Computed(Box::new(move |scope| compute(scope).into()))
+    Formula::Computed(Box::new(move |scope| compute(scope).into()), Reads::NONE)
 }
 
 fn read(input: Input) -> Formula {

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::formula::call;
 use super::tree::Function;
-use super::{Expr, Formula, Scope};
+use super::{Expr, Formula, Reads, Scope};
 
 /// What a helper gives.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,12 +32,22 @@ const fn helper(
     name: &'static str,
     parameters: &'static [&'static str],
     gives: Gives,
-    function: Function,
+    build: fn(&[Expr]) -> Formula,
 ) -> Helper {
-    Helper { name, parameters, default: None, gives, function }
+    Helper {
+        name,
+        parameters,
+        default: None,
+        gives,
+        function: Function { build, reads: Reads::NONE },
+    }
 }
 
 impl Helper {
+    const fn reading(self, reads: Reads) -> Self {
+        Self { function: Function { reads, ..self.function }, ..self }
+    }
+
     const fn or(self, default: f32) -> Self {
         Self { default: Some(default), ..self }
     }
@@ -63,8 +73,10 @@ pub(crate) const HELPERS: &[Helper] = &[
     }),
     helper("lerp", &["a", "b", "t"], Gives::EachAxis, lerp),
     helper("remap", &["x", "from", "to", "new_from", "new_to"], Gives::Float, |a| call(a, remap)),
-    helper("damp", &["current", "target", "half_life"], Gives::EachAxis, |a| call(a, damp)),
-    helper("approach", &["current", "target", "rate"], Gives::Float, |a| call(a, approach)),
+    helper("damp", &["current", "target", "half_life"], Gives::EachAxis, |a| call(a, damp))
+        .reading(Reads::DT),
+    helper("approach", &["current", "target", "rate"], Gives::Float, |a| call(a, approach))
+        .reading(Reads::DT),
     helper("length", &["v"], Gives::Float, length),
     helper("dot", &["v1", "v2"], Gives::Float, |a| {
         call(a, |[x1, y1, z1, x2, y2, z2], _| x1 * x2 + y1 * y2 + z1 * z2)
@@ -72,7 +84,8 @@ pub(crate) const HELPERS: &[Helper] = &[
     helper("ground_speed", &["velocity"], Gives::Float, |a| {
         call(a, |[x, _, z], _| (x * x + z * z).sqrt())
     }),
-    helper("direction", &["velocity"], Gives::Float, |a| call(a, direction)),
+    helper("direction", &["velocity"], Gives::Float, |a| call(a, direction))
+        .reading(Reads::PLACEMENT),
     helper("moving", &["speed", "threshold"], Gives::Bool, |a| {
         call(a, |[speed, threshold], _| speed > threshold)
     })
@@ -83,11 +96,14 @@ pub(crate) const HELPERS: &[Helper] = &[
     .or(1.0),
 ];
 
-pub(crate) fn lerp(arguments: &[Expr]) -> Formula {
+pub(crate) const LERP: Function = Function { build: lerp, reads: Reads::NONE };
+pub(crate) const LENGTH: Function = Function { build: length, reads: Reads::NONE };
+
+fn lerp(arguments: &[Expr]) -> Formula {
     call(arguments, |[a, b, t], _| a + (b - a) * t)
 }
 
-pub(crate) fn length(arguments: &[Expr]) -> Formula {
+fn length(arguments: &[Expr]) -> Formula {
     call(arguments, |[x, y, z], _| (x * x + y * y + z * z).sqrt())
 }
 

@@ -6,6 +6,7 @@
 mod condition;
 mod formula;
 pub(crate) mod functions;
+mod reads;
 mod scope;
 mod tree;
 mod vocabulary;
@@ -13,6 +14,7 @@ mod vocabulary;
 pub(crate) use condition::Condition;
 pub(crate) use formula::Formula;
 pub(crate) use functions::{damping, wrap};
+pub(crate) use reads::Reads;
 pub(crate) use scope::{Rng, Scope};
 pub(crate) use tree::{Expr, Input, Operator};
 pub(crate) use vocabulary::{Declared, Vocabulary, bit};

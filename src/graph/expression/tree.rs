@@ -3,10 +3,16 @@
 //! Types have been checked and then forgotten: truths, integers and tags are all numbers here, and
 //! a vector is three expressions.
 
-use super::Formula;
+use super::{Formula, Reads};
 
-/// Makes the formula for a call with these arguments.
-pub(crate) type Function = fn(&[Expr]) -> Formula;
+/// A helper that an expression calls.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Function {
+    /// Makes the formula for a call with these arguments.
+    pub build: fn(&[Expr]) -> Formula,
+    /// What the helper reads besides its arguments.
+    pub reads: Reads,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) enum Expr {
@@ -104,6 +110,32 @@ impl Expr {
         let mut reads = false;
         self.each_part(&mut |part| reads |= matches!(part, Self::Input(Input::TimeLeft)));
         reads
+    }
+
+    /// Everything that the expression reads but tags and endings, which change only in updates.
+    pub fn reads(&self) -> Reads {
+        let mut reads = Reads::NONE;
+        self.each_part(&mut |part| {
+            reads |= match *part {
+                Self::Float(word) | Self::Whole(word) | Self::Is(word, ..) => Reads::word(word),
+                Self::Trigger(_) => Reads::TRIGGERS,
+                Self::Input(Input::Dt) => Reads::DT,
+                Self::Input(Input::StateTime | Input::TimeLeft) => Reads::CLOCK,
+                Self::Input(Input::Position(_) | Input::Facing(_)) => Reads::PLACEMENT,
+                Self::Random(_) => Reads::RANDOM,
+                Self::Call(function, _) => function.reads,
+                _ => Reads::NONE,
+            }
+        });
+        reads
+    }
+
+    /// Whether this is `damp` or `approach` from the value of `word` toward a target of its own.
+    pub fn converges(&self, word: u16) -> bool {
+        let Self::Call(Function { reads: Reads::DT, .. }, arguments) = self else { return false };
+        let others: Reads = arguments[1..].iter().map(Self::reads).collect();
+        matches!(arguments[0], Self::Float(current) if current == word)
+            && !others.intersects(Reads::word(word) | Reads::VOLATILE)
     }
 
     /// The triggers that it reads.

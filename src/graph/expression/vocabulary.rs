@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{Expr, Operator};
+use super::{Expr, Operator, Reads};
 
 /// The type of a variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,6 +59,10 @@ pub(crate) struct Vocabulary {
     /// The montages that rules wait for, and whether for their interruption, by bit.
     pub endings: IndexSet<(String, bool)>,
     pub montages: IndexSet<String>,
+    /// Whether any expression reads the placement, and whether any reads a curve.
+    pub reads: Reads,
+    /// The variables that the event graph moves toward a target with `damp` or `approach`.
+    pub converging: Reads,
     salts: u32,
 }
 

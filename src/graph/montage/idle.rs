@@ -1,9 +1,27 @@
 //! Idle breaks: a character that is left standing requests a fidget now and then.
 
-use super::instance::MontageInstance;
-use crate::graph::compiled::{ClipVariants, IdleBreaks};
+use super::instance::{ActiveMontage, MontageInstance};
+use crate::graph::compiled::{ClipVariants, Graph, IdleBreaks};
 use crate::graph::context::UpdateContext;
+use crate::graph::expression::Scope;
 use crate::graph::fade::INSTANT;
+
+/// Whether the character is standing, with nothing in the slot group of its idle breaks.
+#[inline]
+pub(super) fn is_idle(
+    graph: &Graph,
+    breaks: &IdleBreaks,
+    scope: &Scope,
+    montages: &[ActiveMontage],
+) -> bool {
+    let montage = &graph.montages[usize::from(breaks.montage)];
+    let group = graph.slots[usize::from(montage.params.slot)].group;
+    let occupies = |instance: &MontageInstance| {
+        instance.status <= MontageInstance::PLAYING && instance.group(graph) == group
+    };
+    montage.during.as_ref().is_none_or(|standing| standing.holds(scope))
+        && !montages.iter().any(|active| occupies(&active.instance))
+}
 
 /// Runs the idle timer. When it expires, returns the montage and the clip variant to request.
 #[inline]
@@ -11,12 +29,7 @@ pub(super) fn due_idle_break(context: &mut UpdateContext) -> Option<(u16, u16)> 
     let graph = context.graph;
     let breaks = graph.idle_breaks.as_ref()?;
     let montage = &graph.montages[usize::from(breaks.montage)];
-    let group = graph.slots[usize::from(montage.params.slot)].group;
-    let occupies = |instance: &MontageInstance| {
-        instance.status <= MontageInstance::PLAYING && instance.group(graph) == group
-    };
-    let is_standing = montage.during.as_ref().is_none_or(|standing| standing.holds(&context.scope));
-    if !is_standing || context.work.montages.iter().any(|active| occupies(&active.instance)) {
+    if !is_idle(graph, breaks, &context.scope, &context.work.montages) {
         context.header.idle_left = -1.0;
         return None;
     }

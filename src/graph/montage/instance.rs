@@ -48,6 +48,8 @@ pub(crate) struct MontageInstance {
     root_motion: u8,
     /// Not 0 if some of it shows in the pose.
     pub visible: u8,
+    /// Seconds of the slot's time in a second of the character's. Known only while that sleeps.
+    pub time_scale: f32,
 }
 
 impl MontageInstance {
@@ -82,7 +84,8 @@ impl MontageInstance {
             slot,
             ..Self::zeroed()
         };
-        let contents: [u64; 10] = bytemuck::cast(instance);
+        let contents: [u64; 10] =
+            bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&instance)[..80]);
         Self { id: contents.into_iter().fold(rng, Rng::with).bits().max(1), ..instance }
     }
 
@@ -132,23 +135,33 @@ impl MontageInstance {
         events.push(event);
     }
 
+    /// The range from the current time to the end of the last repeat.
+    fn rest_of_clip(&self, duration: f64) -> TimeRange {
+        let loops = i64::from(self.repeat) - 1;
+        match self.speed < 0.0 {
+            false => TimeRange { from: self.time, to: duration, wraps: loops },
+            true => TimeRange { from: self.time, to: 0.0, wraps: -loops },
+        }
+    }
+
+    /// Seconds until the last repeat of a clip of this `duration` ends.
+    pub(super) fn until_clip_ends(&self, duration: f64) -> f32 {
+        let ahead = self.rest_of_clip(duration).distance(duration).abs();
+        match self.repeat {
+            u32::MAX => f32::INFINITY,
+            _ if ahead == 0.0 => 0.0,
+            _ => (ahead / f64::from(self.speed).abs()) as f32,
+        }
+    }
+
     /// Advances the clip. Returns its range, the part of `dt` used, and the time until it ends.
     fn advance_clip(&mut self, graph: &Graph, dt: f32) -> (TimeRange, f32, f32) {
         let duration = graph.timeline(self.variant(graph).timeline).duration;
         let (from, speed, loops) = (self.time, f64::from(self.speed), i64::from(self.repeat) - 1);
-        let last = match speed < 0.0 {
-            false => TimeRange { from, to: duration, wraps: loops },
-            true => TimeRange { from, to: 0.0, wraps: -loops },
-        };
-        let ahead = last.distance(duration).abs();
-        let until_end = match self.repeat {
-            u32::MAX => f32::INFINITY,
-            _ if ahead == 0.0 => 0.0,
-            _ => (ahead / speed.abs()) as f32,
-        };
+        let until_end = self.until_clip_ends(duration);
         let reaches_end = until_end <= dt + INSTANT;
         let range = if reaches_end {
-            last
+            self.rest_of_clip(duration)
         } else {
             TimeRange::new(from, speed * f64::from(dt), duration, true)
         };

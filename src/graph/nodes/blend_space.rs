@@ -1,6 +1,7 @@
 //! The node that mixes up to three clips by a position on one or two axes, and plays them in step.
 //!
 //! Its state is a [`Point`], then a [`SampleState`] for each sample that has weight.
+//! During a [glide](super::glide) the trailing samples follow, and then the weight that each shows.
 
 use std::hint::select_unpredictable;
 
@@ -8,15 +9,19 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec2;
 
 use super::NodeType;
-use super::sample::{Playback, SampleState, emit_samples};
+use super::glide::Glide;
+use super::sample::{Playback, SampleState};
 use super::simplices::{Mix, Simplices};
 use crate::graph::active::{ActiveSample, Group};
 use crate::graph::blend::{BlendContext, Occlusion};
 use crate::graph::compiled::{ClipVariants, Graph, Timeline};
 use crate::graph::context::UpdateContext;
 use crate::graph::cursor::Cursor;
-use crate::graph::emit::{Below, Emitter, Opacity, PoseStack};
+use crate::graph::emit::{Below, Emitter, Opacity, PoseStack, Weight};
+use crate::graph::expression::Reads;
 use crate::graph::expression::{Formula, Scope, damping, wrap};
+use crate::graph::ramp::Ramp;
+use crate::graph::sleep::{BlendRamps, Forecast};
 use crate::graph::snapshot::{Restorer, Resume, Saver, saved};
 use crate::graph::sync::same_place;
 use crate::graph::time_range::TimeRange;
@@ -67,15 +72,20 @@ impl Axis {
         }
     }
 
+    #[inline(always)]
+    fn input(&self, scope: &Scope) -> f32 {
+        self.input.number(scope).clamp(-1e30, 1e30)
+    }
+
     /// The axis's input, smoothed from the position `before`.
     #[inline(always)]
-    fn smoothed(&self, before: Option<f32>, scope: &Scope) -> f32 {
-        let input = self.input.number(scope).clamp(-1e30, 1e30);
+    fn smoothed(&self, before: Option<f32>, context: &UpdateContext) -> f32 {
+        let input = self.input(&context.scope);
         let Some(before) = before.filter(|&before| self.half_life > 0.0 && before != input) else {
             return input;
         };
         let gap = if self.wraps { wrap(input - before, self.span) } else { input - before };
-        let left = gap * (1.0 - damping(scope.dt, self.half_life));
+        let left = gap * (1.0 - damping(context.time.input_dt, self.half_life));
         if left.abs() < self.span * 1e-6 { input } else { input - left }
     }
 }
@@ -85,14 +95,29 @@ impl Axis {
 struct Point {
     /// The position in the blend space, in the axes' own units.
     at: [f32; 2],
-    samples: u32,
+    /// Seconds left of the glide, or 0.
+    glide: f32,
+    samples: u16,
+    trailing: u16,
+}
+
+/// A blend space's state.
+#[derive(Clone, Copy)]
+struct SpaceState<'a> {
+    point: Point,
+    /// Those that have weight, then those that trail.
+    samples: &'a [SampleState],
+    /// One for each sample during a glide, and otherwise empty.
+    shown: &'a [f32],
 }
 
 impl BlendSpaceNode {
     #[inline(always)]
-    fn read<'a>(&self, state: &mut Cursor<'a>) -> Option<(Point, &'a [SampleState])> {
+    fn read<'a>(&self, state: &mut Cursor<'a>) -> Option<SpaceState<'a>> {
         let point: Point = state.read()?;
-        Some((point, state.read_slice(point.samples as usize)))
+        let samples = state.read_slice(usize::from(point.samples + point.trailing));
+        let shown = if point.glide > 0.0 { state.read_slice(samples.len()) } else { &[] };
+        Some(SpaceState { point, samples, shown })
     }
 
     /// The samples that play at a position, which is in the axes' own units.
@@ -110,7 +135,6 @@ impl BlendSpaceNode {
     #[inline(always)]
     fn position(&self, context: &UpdateContext, before: Option<Point>) -> [f32; 2] {
         let [x, y] = before.map_or([None; 2], |point| [Some(point.at[0]), Some(point.at[1])]);
-        let scope = &context.scope;
         match &self.axes[..] {
             _ if !context.decides
                 && let Some(point) = before =>
@@ -118,8 +142,8 @@ impl BlendSpaceNode {
                 point.at
             }
             [] => [0.0; 2],
-            [only] => [only.smoothed(x, scope), y.unwrap_or(0.0)],
-            [first, second, ..] => [first.smoothed(x, scope), second.smoothed(y, scope)],
+            [only] => [only.smoothed(x, context), y.unwrap_or(0.0)],
+            [first, second, ..] => [first.smoothed(x, context), second.smoothed(y, context)],
         }
     }
 
@@ -144,6 +168,32 @@ impl BlendSpaceNode {
             None => self.playback.start_time(graph, scope, own, speed),
         };
         SampleState::new(variant.into(), time, 0.0)
+    }
+
+    #[inline]
+    fn axis_reads(&self) -> Reads {
+        self.axes.iter().map(|axis| axis.input.reads()).collect()
+    }
+
+    /// Adds a saved glide to the samples that end the node state from `start` on, unless the
+    /// blueprint has changed under it.
+    fn restore_glide(&self, restorer: &mut Restorer, start: usize, saved: &saved::Space) {
+        let trailing = saved.trailing.iter().filter_map(|player| {
+            let variant = restorer.required_variant(&self.clip_variants, player.clip)?;
+            let time = player.time.min(self.timeline(restorer.graph, variant as u8).duration);
+            Some(SampleState { rate: player.rate, ..SampleState::new(variant, time, 0.0) })
+        });
+        let trailing: Vec<SampleState> = trailing.collect();
+        let shown = saved.players.iter().chain(&saved.trailing).map(|player| player.shown);
+        if restorer.has_changed || (shown.clone().sum::<f32>() - 1.0).abs() > 1e-3 {
+            return;
+        }
+        let nodes = &mut restorer.new.nodes;
+        nodes.extend_from_slice(bytemuck::cast_slice(&trailing));
+        nodes.extend(shown.map(f32::to_bits));
+        let point = point_before(nodes, start);
+        point.glide = saved.glide;
+        point.trailing = trailing.len() as u16;
     }
 
     /// Ends the windows of the samples that `played` and are not in `mix`.
@@ -171,11 +221,28 @@ impl NodeType for BlendSpaceNode {
         old: &mut Cursor,
         blend: BlendContext,
     ) -> Occlusion {
-        let (before, played) = self.read(old).unzip();
-        let played = played.unwrap_or_default();
+        let state = self.read(old);
+        let before = state.map(|own| own.point);
+        let mut caught_up = None;
+        if let Some(SpaceState { point, samples, shown }) = state
+            && (point.glide > 0.0 || !context.time.lag.is_none())
+        {
+            caught_up =
+                Some(Glide::catch_up(context, &self.clip_variants, samples, shown, point.glide));
+        }
+        let mut glide = caught_up.as_ref().map_or(0.0, |own| own.left);
+        let stored =
+            caught_up.as_ref().map_or(state.map_or(&[][..], |own| own.samples), Glide::samples);
+        let played = &stored[..before.map_or(0, |point| point.samples.into())];
         let speed = self.playback.speed.number(&context.scope);
         let at = self.position(context, before);
-        let UpdateContext { graph, scope, nodes, work, fading_out, .. } = context;
+        if context.smoothing > 0.0
+            && before.is_some_and(|point| point.at != at && played[0].visible != 0)
+            && context.time.stale.intersects(self.axis_reads() | Reads::SMOOTHED_AXES)
+        {
+            glide = context.smoothing;
+        }
+        let UpdateContext { graph, header, scope, nodes, work, fading_out, .. } = context;
         let start = nodes.len() + words_in::<Point>();
         let (point, samples) = words::grow::<Point, SampleState, 3>(nodes);
         let mut count = played.len();
@@ -193,7 +260,7 @@ impl NodeType for BlendSpaceNode {
                 self.end_dropped(graph, played, &mix, &mut work.events);
             }
         }
-        *point = Point { at, samples: count as u32 };
+        *point = Point { at, glide, samples: count as u16, trailing: 0 };
 
         let index = work.players.count();
         let group = Group::new(self.playback.sync);
@@ -213,10 +280,15 @@ impl NodeType for BlendSpaceNode {
         player.has_open_window = windows != 0;
         let lead = usize::from(samples[blended.heaviest].variant);
         player.rate = blended.rate(&self.timings[lead], speed);
+        let variants = samples.each_ref().map(|sample| sample.variant);
         nodes.truncate(start + count * words_in::<SampleState>());
+        if let Some(caught_up) = caught_up.as_mut().filter(|_| glide > 0.0) {
+            let trailing = caught_up.write(&variants[..count], nodes);
+            point_before(nodes, start).trailing = trailing as u16;
+        }
         // Outside a sync group the leader is already known, so the samples can advance at once.
         if group == Group::OWN {
-            if player.fresh {
+            if player.fresh || header.sleep.has_drifted {
                 player.align(graph, (player.lead().timeline, player.lead().range.from), true);
             }
             player.advance(graph, scope.dt, index);
@@ -224,26 +296,79 @@ impl NodeType for BlendSpaceNode {
         Occlusion::FULL
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn emit<S: PoseStack>(
         &self,
         emitter: &mut Emitter<S>,
         state: &mut Cursor,
         _: Below,
-    ) -> Opacity {
-        emit_samples(emitter.stack, &self.clip_variants, self.read(state)?.1)
+    ) -> Opacity<S> {
+        let SpaceState { point, samples, shown } =
+            self.read(state).filter(|own| own.samples[0].visible != 0)?;
+        let playhead = |index: usize| {
+            let sample = &samples[index];
+            let weight = shown.get(index).map_or(Weight::constant(sample.weight), |&shown| {
+                Weight::changing(shown, emitter.age, || {
+                    Ramp::linear(shown, sample.weight, point.glide)
+                })
+            });
+            sample.playhead(emitter, &self.clip_variants, weight)
+        };
+        macro_rules! push {
+            ($($index:literal)*) => {{
+                let playheads = [$(playhead($index)),*];
+                emitter.stack.sample(playheads)
+            }};
+        }
+        match samples.len() {
+            1 => push!(0),
+            2 => push!(0 1),
+            3 => push!(0 1 2),
+            4 => push!(0 1 2 3),
+            5 => push!(0 1 2 3 4),
+            _ => push!(0 1 2 3 4 5),
+        }
+        Some(Weight::constant(1.0))
+    }
+
+    fn forecast(&self, forecast: &mut Forecast, state: &mut Cursor, blend: &BlendRamps) -> Ramp {
+        let reads = self.playback.speed.reads() | self.axis_reads();
+        let is_timed = forecast.player(blend, &self.clip_variants, reads);
+        let Some(SpaceState { point, samples, .. }) = self.read(state) else { return Ramp::ONE };
+        forecast.is_gliding |= point.glide > 0.0 && samples[0].visible != 0;
+        for (axis, at) in self.axes.iter().zip(point.at) {
+            if axis.half_life > 0.0 && axis.input(&forecast.scope) != at {
+                forecast.is_smoothing = true;
+                if is_timed && !axis.input.reads().intersects(forecast.waiting) {
+                    forecast.wake_next_update();
+                }
+            }
+        }
+        Ramp::ONE
     }
 
     fn visit<'a>(&'a self, visitor: &mut Visitor<'a, '_>, site: Site, state: &mut Cursor) {
-        let Some((point, samples)) = self.read(state) else { return };
+        let Some(SpaceState { point, samples, .. }) = self.read(state) else { return };
         (visitor.see)(site, Seen::Point(point.at));
-        samples.iter().for_each(|sample| sample.visit(visitor, site, &self.clip_variants));
+        let playing = &samples[..point.samples.into()];
+        playing.iter().for_each(|sample| sample.visit(visitor, site, &self.clip_variants));
     }
 
     fn save<'a>(&self, saver: &Saver<'a>, state: &mut Cursor) -> Option<saved::Node<'a>> {
-        let (point, samples) = self.read(state)?;
-        let players = samples.iter().map(|sample| sample.save(saver, &self.clip_variants));
-        Some(saved::Node::Space(saved::Space { at: point.at, players: players.collect() }))
+        let SpaceState { point, samples, shown } = self.read(state)?;
+        let mut all = samples.iter().enumerate().map(|(index, sample)| saved::Player {
+            shown: shown.get(index).copied().unwrap_or(0.0),
+            ..sample.save(saver, &self.clip_variants)
+        });
+        let players = all.by_ref().take(point.samples.into()).collect();
+        // A trailing sample shows whenever the others do.
+        let trailing = all.map(|player| saved::Player { hidden: false, ..player }).collect();
+        Some(saved::Node::Space(saved::Space {
+            at: point.at,
+            players,
+            glide: point.glide,
+            trailing,
+        }))
     }
 
     /// The blueprint's samples may have moved, so the weights are computed again.
@@ -261,8 +386,9 @@ impl NodeType for BlendSpaceNode {
         };
         let leader = self.timeline(graph, leader as u8);
         let mix = self.mix_at(saved.at);
-        let point = Point { at: saved.at, samples: mix.shares().len() as u32 };
+        let point = Point { at: saved.at, samples: mix.shares().len() as u16, ..Point::zeroed() };
         words::push(&mut restorer.new.nodes, point);
+        let start = restorer.new.nodes.len();
         let mut is_kept = [false; 3];
         for &(variant, weight) in mix.shares() {
             let own = usize::from(variant);
@@ -284,8 +410,16 @@ impl NodeType for BlendSpaceNode {
         for (player, _) in saved.players.iter().zip(is_kept).filter(|(_, is_kept)| !is_kept) {
             restorer.end_windows(player, GraphEvent::GONE);
         }
+        if saved.glide > 0.0 && saved.players.len() == mix.shares().len() {
+            self.restore_glide(restorer, start, saved);
+        }
         Resume::Done
     }
+}
+
+/// The point of the blend space whose samples are at `start`.
+fn point_before(nodes: &mut [u32], start: usize) -> &mut Point {
+    &mut words::records_mut(nodes, start - words_in::<Point>(), 1)[0]
 }
 
 /// The playback rate of a mix. One stride takes the weighted mean of the samples' stride times, so

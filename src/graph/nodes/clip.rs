@@ -3,13 +3,15 @@
 //! Its state is one [`SampleState`].
 
 use super::NodeType;
-use super::sample::{Playback, SampleState, emit_samples};
+use super::sample::{Playback, SampleState};
 use crate::graph::active::{ActiveSample, Group};
 use crate::graph::blend::{BlendContext, Occlusion};
 use crate::graph::compiled::ClipVariants;
 use crate::graph::context::UpdateContext;
 use crate::graph::cursor::Cursor;
-use crate::graph::emit::{Below, Emitter, Opacity, PoseStack};
+use crate::graph::emit::{Below, Emitter, Opacity, PoseStack, Weight};
+use crate::graph::ramp::Ramp;
+use crate::graph::sleep::{BlendRamps, Forecast};
 use crate::graph::snapshot::{Restorer, Resume, Saver, saved};
 use crate::graph::time_range::TimeRange;
 use crate::graph::visit::{Site, Visitor};
@@ -55,7 +57,10 @@ impl NodeType for ClipNode {
     ) -> Occlusion {
         let speed = self.playback.speed.number(&context.scope);
         let before = self.read(old);
-        let sample = before.unwrap_or_else(|| self.start(context, speed));
+        let mut sample = before.unwrap_or_else(|| self.start(context, speed));
+        if !context.time.lag.is_none() {
+            sample.catch_up(context.graph, &self.clip_variants, context.time.lag.seconds);
+        }
         let variant = sample.variant(&self.clip_variants);
         let group = Group::new(self.playback.sync);
         let players = &mut context.work.players;
@@ -72,14 +77,23 @@ impl NodeType for ClipNode {
         Occlusion::FULL
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn emit<S: PoseStack>(
         &self,
         emitter: &mut Emitter<S>,
         state: &mut Cursor,
         _: Below,
-    ) -> Opacity {
-        emit_samples(emitter.stack, &self.clip_variants, &[self.read(state)?])
+    ) -> Opacity<S> {
+        let sample = self.read(state).filter(|sample| sample.visible != 0)?;
+        let whole = Weight::constant(1.0);
+        emitter.stack.sample([sample.playhead(emitter, &self.clip_variants, whole)]);
+        Some(whole)
+    }
+
+    fn forecast(&self, forecast: &mut Forecast, state: &mut Cursor, blend: &BlendRamps) -> Ramp {
+        self.read(state);
+        forecast.player(blend, &self.clip_variants, self.playback.speed.reads());
+        Ramp::ONE
     }
 
     fn visit<'a>(&'a self, visitor: &mut Visitor<'a, '_>, site: Site, state: &mut Cursor) {

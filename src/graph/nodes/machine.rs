@@ -4,8 +4,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::graph::active::{Group, heaviest_sample};
 use crate::graph::expression::{Condition, Scope};
 use crate::graph::options::Curve;
+use crate::graph::sleep::Forecast;
 
 /// States and conduits are numbered together, the states first.
 #[derive(Debug)]
@@ -62,8 +64,8 @@ impl Clock {
     pub const ENTERED: Self = Self { state_time: 0.0, time_left: f32::MAX };
 
     #[inline(always)]
-    pub(super) fn after(self, dt: f32) -> Self {
-        Self { state_time: self.state_time + f64::from(dt), ..self }
+    pub(super) fn after(self, seconds: f64) -> Self {
+        Self { state_time: self.state_time + seconds, ..self }
     }
 }
 
@@ -108,6 +110,37 @@ impl Machine {
         last
     }
 
+    /// Notes what the rules out of `state` read, and wakes when a clock passes a value that they
+    /// compare it with. The state's players are the last of the forecast, from `first` on.
+    pub(super) fn forecast(&self, forecast: &mut Forecast, state: u16, clock: Clock, first: usize) {
+        if self.decide(&forecast.scope, state, clock, |_, _| {}).is_some() {
+            return forecast.wake_next_update();
+        }
+        let speed = match self.reads_time_left[usize::from(state)] {
+            true => time_left_speed(forecast, first),
+            false => 0.0,
+        };
+        let mut note = |rule: &Condition| {
+            forecast.decisions |= rule.reads();
+            for time in &rule.state_times {
+                let ahead = time.value(&forecast.scope) - f64::from(clock.state_time as f32);
+                forecast.wake_within(if ahead >= 0.0 { ahead } else { f64::INFINITY });
+            }
+            for time in rule.times_left.iter().filter(|_| speed != 0.0) {
+                let ahead = (f64::from(clock.time_left) - time) / speed;
+                forecast.wake_within(if ahead >= 0.0 { ahead } else { f64::INFINITY });
+            }
+        };
+        let states = self.exits.len() - self.conduits.len();
+        let transition = |exit: &u16| &self.transitions[usize::from(*exit)];
+        let exits = self.exits[usize::from(state)].iter().map(transition);
+        exits.clone().for_each(|exit| note(&exit.rule));
+        if exits.clone().any(|exit| usize::from(exit.to) >= states) {
+            self.conduits.iter().for_each(|conduit| note(&conduit.0));
+            self.exits[states..].iter().flatten().for_each(|exit| note(&transition(exit).rule));
+        }
+    }
+
     /// The first open path from a state or conduit to a state. `tried` has a bit for each conduit
     /// that has already been searched.
     fn way_out(&self, from: u16, scope: &Scope, tried: &mut u64) -> Option<Decision> {
@@ -142,4 +175,22 @@ impl Machine {
             })
         })
     }
+}
+
+/// How fast `time_left` falls for a state whose players are the last of the forecast, from `first`
+/// on. Wakes before that speed changes.
+fn time_left_speed(forecast: &mut Forecast, first: usize) -> f64 {
+    let players = &forecast.players[first..forecast.ramps.len()];
+    let Some((index, sample)) = heaviest_sample(players) else { return 0.0 };
+    let has_rivals = players.iter().filter(|player| player.group != Group::MONTAGE).count() > 1;
+    let may_change =
+        has_rivals && forecast.ramps[first..].iter().any(|own| !own.weight.is_constant());
+    let (player, rate) = (&players[index], forecast.rates[first + index][sample]);
+    let sample = &player.samples[sample];
+    // `time_left` is 0 for just the one update in which a loop wraps.
+    if may_change || sample.range.wraps != 0 {
+        forecast.wake_next_update();
+    }
+    forecast.wake_within(forecast.graph.timeline(sample.timeline).until_end(sample.range.to, rate));
+    if player.rate == 0.0 { 0.0 } else { rate / player.rate }
 }

@@ -5,6 +5,7 @@
 
 mod blend_space;
 mod clip;
+mod glide;
 mod layers;
 mod machine;
 mod sample;
@@ -26,6 +27,8 @@ use super::compiled::{ClipVariants, TimelineId};
 use super::context::UpdateContext;
 use super::cursor::Cursor;
 use super::emit::{Below, Emitter, Opacity, PoseStack};
+use super::ramp::Ramp;
+use super::sleep::{BlendRamps, Forecast};
 use super::snapshot::{Restorer, Resume, Saver, saved};
 use super::visit::{Site, Visitor};
 
@@ -60,7 +63,7 @@ macro_rules! dispatch {
 /// The passes over one node's state. Each must leave its cursor just past that state.
 trait NodeType {
     /// Reads the node's `old` state, which is empty if the node starts now, and appends the new
-    /// state to `context.nodes`.
+    /// state to `context.nodes`. The old state is behind by `context.time.lag`.
     fn update(
         &self,
         context: &mut UpdateContext,
@@ -74,7 +77,11 @@ trait NodeType {
         emitter: &mut Emitter<S>,
         state: &mut Cursor,
         below: Below,
-    ) -> Opacity;
+    ) -> Opacity<S>;
+
+    /// Says what the node reads, when it next needs an update, and how the weights of its players
+    /// will change until then. Returns how much of the root motion below it will replace.
+    fn forecast(&self, forecast: &mut Forecast, state: &mut Cursor, blend: &BlendRamps) -> Ramp;
 
     /// Reports what is running in the node.
     fn visit<'a>(&'a self, visitor: &mut Visitor<'a, '_>, site: Site, state: &mut Cursor);
@@ -103,8 +110,18 @@ impl Node {
         emitter: &mut Emitter<S>,
         state: &mut Cursor,
         below: Below,
-    ) -> Opacity {
+    ) -> Opacity<S> {
         dispatch!(self, node => node.emit(emitter, state, below), None)
+    }
+
+    #[inline(always)]
+    pub(super) fn forecast(
+        &self,
+        forecast: &mut Forecast,
+        state: &mut Cursor,
+        blend: &BlendRamps,
+    ) -> Ramp {
+        dispatch!(self, node => node.forecast(forecast, state, blend), Ramp::ZERO)
     }
 
     pub(super) fn visit<'a>(
@@ -136,6 +153,14 @@ impl Node {
     pub fn timelines(&self) -> Vec<TimelineId> {
         let variants = self.clip_variants().into_iter().flat_map(|variants| &variants.all);
         variants.map(|variant| variant.timeline).collect()
+    }
+
+    pub(super) fn clip_variants_mut(&mut self) -> Option<&mut ClipVariants> {
+        match self {
+            Self::Clip(node) => Some(&mut node.clip_variants),
+            Self::Space(node) => Some(&mut node.clip_variants),
+            _ => None,
+        }
     }
 
     pub fn clip_variants(&self) -> Option<&ClipVariants> {

@@ -4,11 +4,11 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::graph::GraphEvent;
 use crate::graph::compiled::{ClipVariant, ClipVariants, Graph};
-use crate::graph::emit::{Opacity, PoseStack};
+use crate::graph::emit::{Emitter, Playhead, PoseStack};
 use crate::graph::expression::{Formula, Scope};
 use crate::graph::snapshot::{Restorer, Saver, saved};
+use crate::graph::time_range::TimeRange;
 use crate::graph::visit::{Seen, Site, Visitor};
-use crate::program::Sample;
 
 /// How a node moves through its clips.
 #[derive(Debug)]
@@ -53,6 +53,8 @@ impl Playback {
 pub(crate) struct SampleState {
     /// Seconds into the clip. Double precision keeps a loop in phase for years.
     pub time: f64,
+    /// Seconds of the clip a second, as of the last time that the character went to sleep.
+    pub rate: f64,
     /// The sample's weight within its node.
     pub weight: f32,
     /// The windows that are open, by bit.
@@ -66,12 +68,31 @@ pub(crate) struct SampleState {
 impl SampleState {
     /// A visible sample with no open window.
     pub(super) fn new(variant: usize, time: f64, weight: f32) -> Self {
-        Self { time, weight, windows: 0, variant: variant as u8, visible: 1 }
+        Self { time, rate: 0.0, weight, windows: 0, variant: variant as u8, visible: 1 }
     }
 
     #[inline(always)]
     pub(super) fn variant<'a>(&self, variants: &'a ClipVariants) -> &'a ClipVariant {
         &variants.all[usize::from(self.variant)]
+    }
+
+    /// Advances the clip over `seconds` in which the node was not updated.
+    #[inline]
+    pub(super) fn catch_up(&mut self, graph: &Graph, variants: &ClipVariants, seconds: f64) {
+        let variant = self.variant(variants);
+        let duration = graph.timeline(variant.timeline).duration;
+        self.time = TimeRange::new(self.time, self.rate * seconds, duration, variant.looping).to;
+    }
+
+    #[inline(always)]
+    pub(super) fn playhead<S: PoseStack>(
+        &self,
+        emitter: &Emitter<S>,
+        variants: &ClipVariants,
+        weight: S::Weight,
+    ) -> Playhead<S::Weight> {
+        let variant = self.variant(variants);
+        emitter.playhead(variant, self.time, self.rate, variant.looping, weight)
     }
 
     pub(super) fn visit(self, visitor: &mut Visitor, site: Site, variants: &ClipVariants) {
@@ -80,7 +101,9 @@ impl SampleState {
     }
 
     pub(super) fn save<'a>(self, saver: &Saver<'a>, variants: &ClipVariants) -> saved::Player<'a> {
-        saver.player(variants, self.variant.into(), self.time, self.windows, self.visible)
+        let player =
+            saver.player(variants, self.variant.into(), self.time, self.windows, self.visible);
+        saved::Player { rate: self.rate, ..player }
     }
 
     pub(super) fn restore(
@@ -91,27 +114,7 @@ impl SampleState {
         saved: &saved::Player,
     ) -> Self {
         let (time, windows) = restorer.resume(&variants.all[variant], saved, GraphEvent::GONE);
-        Self { windows, visible: (!saved.hidden).into(), ..Self::new(variant, time, weight) }
+        let visible = (!saved.hidden).into();
+        Self { rate: saved.rate, windows, visible, ..Self::new(variant, time, weight) }
     }
-}
-
-/// Pushes the mix of a node's samples, unless they are hidden.
-#[inline(never)]
-pub(super) fn emit_samples(
-    stack: &mut impl PoseStack,
-    variants: &ClipVariants,
-    samples: &[SampleState],
-) -> Opacity {
-    let sample = |own: &SampleState| Sample {
-        clip: own.variant(variants).clip(),
-        time: own.time as f32,
-        weight: own.weight,
-    };
-    match samples {
-        [] | [SampleState { visible: 0, .. }, ..] => return None,
-        [only] => stack.sample([sample(only)]),
-        [first, second] => stack.sample([sample(first), sample(second)]),
-        [first, second, third, ..] => stack.sample([sample(first), sample(second), sample(third)]),
-    }
-    Some(1.0)
 }

@@ -8,11 +8,12 @@ use crate::graph::blend::{BlendContext, OPAQUE, Occlusion};
 use crate::graph::compiled::MaskCoverage;
 use crate::graph::context::UpdateContext;
 use crate::graph::cursor::Cursor;
-use crate::graph::emit::{Below, Emitter, Opacity, PoseStack};
+use crate::graph::emit::{Below, Emitter, Opacity, PoseStack, Weight};
 use crate::graph::options::RootMotionPolicy;
+use crate::graph::ramp::Ramp;
+use crate::graph::sleep::{BlendRamps, Forecast};
 use crate::graph::snapshot::{Restorer, Resume, Saver, saved};
 use crate::graph::visit::{Seen, Site, Visitor};
-use crate::program::Sample;
 
 /// The index of a slot.
 #[derive(Clone, Copy, Debug)]
@@ -56,18 +57,45 @@ impl NodeType for SlotNode {
         emitter: &mut Emitter<S>,
         _: &mut Cursor,
         below: Below,
-    ) -> Opacity {
+    ) -> Opacity<S> {
         let (graph, montages) = (emitter.graph, emitter.montages);
         let mut mix = None;
         for instance in montages.iter().filter(|own| own.slot == self.0 && own.visible != 0) {
-            let sample = Sample::new(instance.variant(graph).clip(), instance.time as f32, 1.0);
+            let whole = Weight::constant(1.0);
+            let (rate, looping) = (instance.rate(graph), instance.loops_for_ever());
+            let sample =
+                emitter.playhead(instance.variant(graph), instance.time, rate, looping, whole);
             emitter.masked(graph.mask(instance.mask), below, |emitter| {
                 emitter.stack.sample([sample]);
-                Some(1.0)
+                Some(whole)
             });
-            mix = emitter.mixed(mix, Some(instance.shown));
+            let shown = Weight::changing(instance.shown, emitter.age, || instance.ramp(graph));
+            mix = emitter.mixed(mix, Some(shown));
         }
-        mix.map(|total| total.min(1.0))
+        mix.map(Weight::clamped)
+    }
+
+    fn forecast(&self, forecast: &mut Forecast, _: &mut Cursor, blend: &BlendRamps) -> Ramp {
+        let (graph, montages) = (forecast.graph, forecast.montages);
+        let in_slot = || montages.iter().filter(|own| own.is_in(self.0)).map(|own| &own.instance);
+        let total = in_slot().fold(Ramp::ZERO, |total, instance| total + instance.ramp(graph));
+        if !total.is_constant() && !total.clamped().is_known() {
+            // The slot may start or stop hiding what is below it at any time.
+            forecast.wake_next_update();
+        }
+        let normalise = total.at(0.0).max(1.0).recip();
+        let mut occlusion = Ramp::ZERO;
+        for instance in in_slot() {
+            let weight = instance.ramp(graph);
+            let moves = instance.root_motion() != RootMotionPolicy::Ignore;
+            let coverage = MaskCoverage::of(graph.mask(instance.mask));
+            let root = weight.scaled(if moves { normalise * coverage.root } else { 0.0 });
+            occlusion = occlusion + root;
+            forecast
+                .ramps
+                .push(BlendRamps { weight: blend.weight * weight, root: blend.root * root });
+        }
+        occlusion.clamped()
     }
 
     fn visit<'a>(&'a self, visitor: &mut Visitor<'a, '_>, site: Site, _: &mut Cursor) {

@@ -12,9 +12,11 @@ use crate::graph::blend::{BlendContext, Occlusion};
 use crate::graph::compiled::{Mask, MaskCoverage, Symbol};
 use crate::graph::context::UpdateContext;
 use crate::graph::cursor::{Cursor, Section};
-use crate::graph::emit::{Below, Emitter, Opacity, PoseStack};
-use crate::graph::expression::Formula;
+use crate::graph::emit::{Below, Emitter, Opacity, PoseStack, Weight};
+use crate::graph::expression::{Formula, Scope};
 use crate::graph::fade::Fade;
+use crate::graph::ramp::Ramp;
+use crate::graph::sleep::{BlendRamps, Forecast};
 use crate::graph::snapshot::{Restorer, Resume, Saver, saved};
 use crate::graph::visit::{self, Seen, Site, Visitor};
 use crate::graph::words::{self, words_in};
@@ -59,11 +61,11 @@ pub(crate) enum Chooser {
 
 impl Chooser {
     #[inline(always)]
-    fn wanted(&self, context: &UpdateContext) -> u16 {
+    fn wanted(&self, scope: &Scope, stance: u16) -> u16 {
         match self {
-            Self::Stance { branch_of } => branch_of[usize::from(context.header.stance)],
+            Self::Stance { branch_of } => branch_of[usize::from(stance)],
             Self::Value { input, cases } => {
-                let value = input.whole(&context.scope);
+                let value = input.whole(scope);
                 cases.iter().position(|&case| case == value).unwrap_or(cases.len()) as u16
             }
         }
@@ -160,16 +162,21 @@ impl Switch {
     ) -> Occlusion {
         let before = self.read(old);
         let leaving = before.map(|state| state.leaving).unwrap_or_default();
-        let mut clock = before.and_then(|state| state.clock).unwrap_or(Clock::ENTERED);
+        let lag = context.time.lag;
+        let clock = before.and_then(|state| state.clock);
+        let mut clock = clock.map_or(Clock::ENTERED, |clock| clock.after(lag.seconds));
         let (mut current, decision) =
             self.decide(context, before.map(|state| state.current), &mut clock, leaving);
-        let clock = self.machine().map(|_| clock.after(context.scope.dt));
+        let clock = self.machine().map(|_| clock.after(context.scope.dt.into()));
         let head_at = self.write(context.nodes, current, clock);
 
         let mut total = Total::NOTHING;
         let mut resumed = None;
         let mut current_weight = 1.0;
         for (mut fade, mut state) in leaving {
+            if !lag.is_none() {
+                fade.elapsed = lag.count_up(fade.elapsed);
+            }
             current_weight -= fade.weight();
             if let Some(Decision { to, change, .. }) = decision {
                 if fade.branch == to && !change.restart && resumed.is_none() {
@@ -208,7 +215,9 @@ impl Switch {
             (Driver::Machine(machine), _) => {
                 return self.run_machine(context, machine, before, clock, leaving);
             }
-            (Driver::Choice(chooser, change), _) => (chooser.wanted(context), *change),
+            (Driver::Choice(chooser, change), _) => {
+                (chooser.wanted(&context.scope, context.header.stance), *change)
+            }
         };
         let current = before.unwrap_or(wanted);
         if wanted == current {
@@ -338,21 +347,23 @@ impl Switch {
         own: SwitchState,
         state: &mut Cursor,
         below: Below,
-    ) -> Opacity {
+    ) -> Opacity<S> {
+        let age = emitter.age;
         let mut mix = None;
-        let mut add = |index: u16, share: f32, state: &mut Cursor| {
+        let mut add = |index: u16, share: S::Weight, state: &mut Cursor| {
             let branch = self.branch(index);
             let opacity = emitter.masked(branch.mask.as_ref(), below, |emitter| {
                 emitter.node(branch.node, state, below)
             });
             mix = emitter.mixed(mix, opacity.map(|opacity| opacity * share));
         };
-        let mut left = 1.0_f32;
+        let mut left = S::Weight::constant(1.0);
         for (fade, mut state) in own.leaving {
-            add(fade.branch, fade.weight(), &mut state);
-            left -= fade.weight();
+            let share = Weight::changing(fade.weight(), age, || fade.ramp());
+            add(fade.branch, share, &mut state);
+            left = left - share;
         }
-        add(own.current, left.max(0.0), state);
+        add(own.current, left.clamped(), state);
         mix
     }
 
@@ -398,17 +409,23 @@ impl NodeType for Switch {
     ) -> Occlusion {
         // Most switches, in most updates, show one branch and stay on it.
         let mut rest = *old;
-        let steady = self.read(&mut rest).filter(|own| {
+        let caught_up =
+            |own: SwitchState<'_>| own.clock.map(|clock| clock.after(context.time.lag.seconds));
+        let before = self.read(&mut rest);
+        let clock = before.and_then(caught_up);
+        let steady = before.filter(|own| {
             own.leaving.count == 0
-                && match (&self.driver, own.clock) {
-                    (Driver::Choice(chooser, _), _) => chooser.wanted(context) == own.current,
+                && match (&self.driver, clock) {
+                    (Driver::Choice(chooser, _), _) => {
+                        chooser.wanted(&context.scope, context.header.stance) == own.current
+                    }
                     (Driver::Machine(machine), clock) => clock
                         .is_some_and(|clock| machine.stays(&mut context.scope, own.current, clock)),
                 }
         });
         let Some(own) = steady else { return self.update_changing(context, old, blend) };
         *old = rest;
-        let clock = own.clock.map(|clock| clock.after(context.scope.dt));
+        let clock = clock.map(|clock| clock.after(context.scope.dt.into()));
         let head_at = self.write(context.nodes, own.current, clock);
         let mut total = Total::NOTHING;
         self.update_current(context, own.current, head_at, old, blend, &mut total);
@@ -421,13 +438,50 @@ impl NodeType for Switch {
         emitter: &mut Emitter<S>,
         state: &mut Cursor,
         below: Below,
-    ) -> Opacity {
+    ) -> Opacity<S> {
         let own = self.read(state)?;
         let current = self.branch(own.current);
         match (own.leaving.count, &current.mask) {
             (0, None) => emitter.node(current.node, state, below),
             _ => self.emit_crossfade(emitter, own, state, below),
         }
+    }
+
+    fn forecast(&self, forecast: &mut Forecast, state: &mut Cursor, blend: &BlendRamps) -> Ramp {
+        let Some(own) = self.read(state) else { return Ramp::ZERO };
+        let branch = |forecast: &mut Forecast, index: u16, share: Ramp, state: &mut Cursor| {
+            let branch = self.branch(index);
+            let coverage = MaskCoverage::of(branch.mask.as_ref());
+            forecast.node(branch.node, state, &blend.part(share, coverage))
+                * share.scaled(coverage.root)
+        };
+        let mut occlusion = Ramp::ZERO;
+        let mut left = Ramp::ONE;
+        for (fade, mut state) in own.leaving {
+            let share = forecast.fade(fade.ramp());
+            occlusion = occlusion + branch(forecast, fade.branch, share, &mut state);
+            left = left - share;
+        }
+        let first = forecast.ramps.len();
+        let was_timed = forecast.in_timed_state;
+        forecast.in_timed_state |=
+            self.machine().is_some_and(|machine| machine.reads_time_left[usize::from(own.current)]);
+        occlusion = occlusion + branch(forecast, own.current, left, state);
+        forecast.in_timed_state = was_timed;
+        match &self.driver {
+            Driver::Machine(machine) => {
+                machine.forecast(forecast, own.current, own.clock.unwrap_or(Clock::ENTERED), first)
+            }
+            Driver::Choice(chooser, _) => {
+                if let Chooser::Value { input, .. } = chooser {
+                    forecast.decisions |= input.reads();
+                }
+                if chooser.wanted(&forecast.scope, forecast.stance) != own.current {
+                    forecast.wake_next_update();
+                }
+            }
+        }
+        occlusion
     }
 
     fn visit<'a>(&'a self, visitor: &mut Visitor<'a, '_>, site: Site, state: &mut Cursor) {

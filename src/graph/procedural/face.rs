@@ -7,6 +7,7 @@ use crate::graph::compiled::procedural::{
     Expression, ExpressionState, Face, FaceState, Morphs, VISEMES,
 };
 use crate::graph::expression::Scope;
+use crate::graph::lag::Lag;
 use crate::graph::words::{self, words_in};
 use crate::program::ProgramBuilder;
 
@@ -44,18 +45,20 @@ pub(crate) fn set_visemes(face: &Face, own: &mut [u32], visemes: [f32; VISEMES.l
     words::write(own, face.at, state);
 }
 
+/// Returns whether a weight is still fading, or is about to.
 pub(super) fn advance(
     face: &Face,
     profile: u16,
     scope: &Scope,
     own: &mut [u32],
     tick: TickContext,
-) {
+) -> bool {
     let mut state: FaceState = words::read(own, face.at);
     keep_time(face, &mut state, |roll| scope.rng().unit(SALT + roll), tick);
     let has_visemes = { state.visemes } != [0.0; VISEMES.len()];
     let flaps = !has_visemes && face.talk.as_ref().is_some_and(|talk| talk.during.holds(scope));
     state.talking = tick.approach(state.talking, flaps.into(), TALK_FADE);
+    let mut is_fading = state.talking != f32::from(flaps);
     words::write(own, face.at, state);
 
     let expression_states = expression_states_mut(face, own);
@@ -68,9 +71,45 @@ pub(super) fn advance(
         let target = f32::from(chosen == Some(index));
         if expression_state.weight != target || expression_state.scripted > 0.0 {
             expression_state.weight = tick.approach(expression_state.weight, target, face.fade);
+            let was_scripted = expression_state.scripted > 0.0;
             expression_state.scripted = (expression_state.scripted - tick.dt).max(0.0);
+            is_fading |= expression_state.weight != target
+                || (was_scripted && expression_state.scripted == 0.0);
         }
     }
+    is_fading
+}
+
+pub(super) fn catch_up(face: &Face, own: &mut [u32], lag: Lag) {
+    let mut state: FaceState = words::read(own, face.at);
+    state.clock += lag.seconds;
+    state.blink_left = lag.count_down(state.blink_left);
+    state.mood_left = lag.count_down(state.mood_left);
+    words::write(own, face.at, state);
+    for state in expression_states_mut(face, own) {
+        state.scripted = lag.count_down(state.scripted);
+    }
+}
+
+/// Seconds until a blink starts or ends, the mood changes, or a scripted expression ends.
+pub(super) fn deadline(face: &Face, profile: u16, own: &[u32]) -> f32 {
+    let state: FaceState = words::read(own, face.at);
+    let until_blink = state.blink_left - face.blink.duration;
+    let blink = if until_blink >= 0.0 { until_blink } else { state.blink_left };
+    let blink = (!face.blink.expressions.is_empty()).then_some(blink);
+    let has_moods = face.rest[usize::from(profile).min(face.rest.len() - 1)].len() > 1;
+    let scripted = expression_states(face, own).iter().map(|state| state.scripted);
+    let timers = scripted.filter(|&left| left > 0.0).chain(blink);
+    timers.chain(has_moods.then_some(state.mood_left)).fold(f32::INFINITY, f32::min)
+}
+
+/// Whether the face blinks, talks or pulses.
+pub(super) fn moves(face: &Face, scope: &Scope, own: &[u32]) -> bool {
+    let state: FaceState = words::read(own, face.at);
+    let is_blinking = !face.blink.expressions.is_empty() && state.blink_left <= face.blink.duration;
+    let mut pulses = false;
+    each_expression(face, scope, own, 0.0, |expression, _| pulses |= !expression.pulse.is_empty());
+    is_blinking || pulses || state.talking > 0.0
 }
 
 fn keep_time(face: &Face, state: &mut FaceState, roll: impl Fn(u32) -> f32, tick: TickContext) {
@@ -90,11 +129,13 @@ fn keep_time(face: &Face, state: &mut FaceState, roll: impl Fn(u32) -> f32, tick
     }
 }
 
-/// Calls `see` with each expression that shows, and its weight. One may be seen twice.
+/// Calls `see` with each expression that shows `age` seconds after the last update, and its
+/// weight. One may be seen twice.
 pub(crate) fn each_expression<'f>(
     face: &'f Face,
     scope: &Scope,
     own: &[u32],
+    age: f64,
     mut see: impl FnMut(&'f Expression, f32),
 ) {
     let (state, mut free_to_blink): (FaceState, _) = (words::read(own, face.at), 1.0_f32);
@@ -107,8 +148,8 @@ pub(crate) fn each_expression<'f>(
         { state.visemes }.into_iter().zip(face.visemes).filter_map(|(w, index)| Some((w, index?)));
     let flap = face.talk.iter().filter(|_| state.talking > 0.0).map(|talk| {
         // A second, slower wave makes one syllable differ from the next.
-        let stress = 0.55 + 0.45 * wave(state.clock, talk.rate * 0.37);
-        (state.talking * stress * wave(state.clock, talk.rate), talk.expression)
+        let stress = 0.55 + 0.45 * wave(state.clock + age, talk.rate * 0.37);
+        (state.talking * stress * wave(state.clock + age, talk.rate), talk.expression)
     });
     for (weight, index) in
         chosen.chain(driven).chain(visemes).chain(flap).filter(|own| own.0 != 0.0)
@@ -117,15 +158,15 @@ pub(crate) fn each_expression<'f>(
         free_to_blink -= weight.abs() * f32::from(expression.suppresses_blink);
         see(expression, weight);
     }
-    let shut = lids(state.blink_left / face.blink.duration) * free_to_blink.max(0.0);
+    let shut = lids((state.blink_left - age as f32) / face.blink.duration) * free_to_blink.max(0.0);
     for &index in face.blink.expressions.iter().filter(|_| shut > 0.0) {
         see(&face.expressions[index], shut);
     }
 }
 
-pub(super) fn emit(face: &Face, scope: &Scope, own: &[u32], pose: &mut ProgramBuilder) {
-    let clock = words::read::<FaceState>(own, face.at).clock;
-    each_expression(face, scope, own, |expression, weight| {
+pub(super) fn emit(face: &Face, scope: &Scope, own: &[u32], age: f64, pose: &mut ProgramBuilder) {
+    let clock = words::read::<FaceState>(own, face.at).clock + age;
+    each_expression(face, scope, own, age, |expression, weight| {
         show(&expression.morphs, weight, pose);
         if !expression.pulse.is_empty() {
             show(&expression.pulse, weight * wave(clock, expression.pulse_rate), pose);
@@ -160,7 +201,7 @@ pub(crate) fn morph_reach(subject: &super::Subject) -> f32 {
     if let Some(face) = &graph.procedural.face {
         let (scope, own) =
             (state.header.scope(state.words, placement), super::own(graph, state.words));
-        each_expression(face, &scope, own, |expression, weight| {
+        each_expression(face, &scope, own, state.age(), |expression, weight| {
             add(&expression.morphs, weight);
             add(&expression.pulse, weight);
         });

@@ -15,8 +15,9 @@ use crate::cpu::{Moments, Poser};
 use crate::graph::compiled::Graph;
 use crate::graph::state::{Header, State, StateMut};
 use crate::graph::update::Updater;
-use crate::graph::{emit as compose, words};
-use crate::program::{InertialOffsets, Program, ProgramBuilder};
+use crate::graph::{Begun, StateCopy};
+use crate::graph::{emit::emit, words};
+use crate::program::{InertialOffsets, Program};
 use crate::{Placement, Result};
 
 /// The offsets of a block of characters. It is empty until one of them switches.
@@ -74,7 +75,7 @@ pub(crate) fn time_left(graph: &Graph, words: &[u32]) -> f32 {
 }
 
 /// Sets [`time_left`], which never goes under 0.
-fn set_time_left(graph: &Graph, words: &mut [u32], left: f32) {
+pub(in crate::graph) fn set_time_left(graph: &Graph, words: &mut [u32], left: f32) {
     if let Some(at) = graph.procedural.inertia {
         words::write(
             own_mut(graph, words),
@@ -84,65 +85,13 @@ fn set_time_left(graph: &Graph, words: &mut [u32], left: f32) {
     }
 }
 
-#[inline]
-pub(super) fn emit(subject: Subject, pose: &mut ProgramBuilder) {
-    if let Some(offsets) = subject.offsets {
-        let left = time_left(subject.graph, subject.state.words);
-        if left > 0.0 {
-            pose.inertialize(offsets, (offsets.duration() - left).max(0.0));
-        }
-    }
-}
-
-/// A copy of a character's state, which can be advanced to look ahead.
-#[derive(Debug, Default)]
-pub(crate) struct StateCopy {
-    header: Option<Header>,
-    words: Vec<u32>,
-    nodes: Vec<u32>,
-    next_nodes: Vec<u32>,
-}
-
-impl StateCopy {
+impl<'a> Subject<'a> {
+    /// The offsets that are decaying at `state.now`, and the seconds since their switch.
     #[inline]
-    pub fn copy(&mut self, state: State) {
-        self.header = Some(*state.header);
-        self.words.clear();
-        self.words.extend_from_slice(state.words);
-        self.nodes.clear();
-        self.nodes.extend_from_slice(state.nodes);
-    }
-
-    /// It must have copied a state.
-    pub fn state(&self) -> State<'_> {
-        let header = self.header.as_ref().expect("a state is copied before it is read");
-        State { header, words: &self.words, nodes: &self.nodes }
-    }
-
-    /// Moves its clips, fades and offsets on by `dt` of its own time, and decides nothing.
-    pub fn extrapolate(
-        &mut self,
-        graph: &Graph,
-        updater: &mut Updater,
-        placement: &Placement,
-        dt: f32,
-    ) {
-        let Some(header) = &mut self.header else { return };
-        let state = StateMut { header, words: &mut self.words, nodes: &self.nodes };
-        self.next_nodes.clear();
-        updater.extrapolate(graph, state, placement, dt, &mut self.next_nodes);
-        std::mem::swap(&mut self.nodes, &mut self.next_nodes);
-        let left = time_left(graph, &self.words) - dt;
-        set_time_left(graph, &mut self.words, left);
-    }
-
-    /// Moves all of it on by `dt` of the crowd's time.
-    pub fn look_ahead(&mut self, graph: &Graph, updater: &mut Updater, tick: super::TickContext) {
-        let Some(header) = &mut self.header else { return };
-        let state = &mut StateMut { header, words: &mut self.words, nodes: &[] };
-        let dt = crate::graph::update::own_time(graph, state, tick.placement, tick.dt);
-        super::advance(graph, state.header, state.words, super::TickContext { dt, ..tick });
-        self.extrapolate(graph, updater, tick.placement, dt);
+    pub(in crate::graph) fn inertia(&self) -> Option<(&'a Arc<InertialOffsets>, f32)> {
+        let offsets = self.offsets?;
+        let left = time_left(self.graph, self.state.words) - self.state.age() as f32;
+        (left > 0.0).then(|| (offsets, (offsets.duration() - left).max(0.0)))
     }
 }
 
@@ -151,8 +100,7 @@ pub(crate) struct Updated<'a> {
     pub state: StateMut<'a>,
     pub old_nodes: &'a [u32],
     pub placement: &'a Placement,
-    /// How much of its own time passed.
-    pub dt: f32,
+    pub time: &'a Begun,
     /// How long its switch lasts, or 0 if it made none.
     pub inertialize: f32,
 }
@@ -189,7 +137,8 @@ impl InertiaCapture {
         inertia: &mut Inertia,
         place: usize,
     ) {
-        let Updated { state, old_nodes, placement, dt, inertialize } = updated;
+        let Updated { state, old_nodes, placement, time, inertialize } = updated;
+        let dt = time.dt;
         // The switch was at the step's start, and its pose is first seen at the step's end.
         let mut left = inertialize - dt;
         if inertialize == 0.0 {
@@ -197,7 +146,8 @@ impl InertiaCapture {
         } else if left > 0.0
             && let Some(header) = &self.header
         {
-            self.copy.copy(State { header, words: state.words, nodes: old_nodes });
+            self.copy.copy(State::new(header, state.words, old_nodes));
+            self.copy.lag = time.lag;
             self.copy.words[graph.sync_group_word(0)..graph.procedural_word()]
                 .copy_from_slice(&self.memory);
             self.copy.extrapolate(graph, updater, placement, dt);
@@ -226,8 +176,11 @@ impl InertiaCapture {
         let Subject { graph, placement, .. } = incoming;
         let write = |copy: &StateCopy, offsets, program: &mut Program| {
             let mut pose = program.begin(&graph.asset);
-            compose(graph, copy.state(), &mut pose);
-            emit(Subject { graph, state: copy.state(), placement, offsets }, &mut pose);
+            emit(graph, copy.state(), &mut pose);
+            let subject = Subject { graph, state: copy.state(), placement, offsets };
+            if let Some((offsets, elapsed)) = subject.inertia() {
+                pose.inertialize(offsets, elapsed);
+            }
             pose.finish()
         };
         for ([now, ahead], offsets) in self.programs.iter_mut().zip([incoming.offsets, None]) {

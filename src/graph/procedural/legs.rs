@@ -15,7 +15,7 @@ const OFF_GROUND: f32 = 0.5;
 const LEAN_HALF_LIFE: f32 = 0.08;
 const LONGEST_STRIDE: f32 = 4.0;
 
-/// Returns 1 if the character is on the ground, and otherwise 0.
+/// Returns whether the character is on the ground, and how much the slope of its lean changed.
 #[inline]
 pub(super) fn advance(
     legs: &Legs,
@@ -24,9 +24,10 @@ pub(super) fn advance(
     own: &mut [u32],
     tick: TickContext,
     upright: &Placement,
-) -> f32 {
+) -> (bool, f32) {
     let under = |foot| ground_under(legs, foot, planes(legs, own), tick.ground, upright);
     let mut legs_state: LegsState = words::read(own, legs.at);
+    let slope_before = legs_state.slope;
     let off = if legs.lean > 0.0 {
         let (mut heights, mut up) = ([0.0; limits::LEGS], Vec3::ZERO);
         let heights = &mut heights[..legs.feet.len()];
@@ -38,6 +39,10 @@ pub(super) fn advance(
         let (off, up) = (is_off(legs, heights.iter().copied()), upright.rotation.conjugate() * up);
         let wanted = if off { Vec2::ZERO } else { slope(legs, heights, up) * legs.lean * weight };
         legs_state.slope = legs_state.slope.lerp(wanted, tick.damping(LEAN_HALF_LIFE));
+        // Snapping lets a body that stands still come to rest.
+        if legs_state.slope.abs_diff_eq(wanted, 1e-6) {
+            legs_state.slope = wanted;
+        }
         off
     } else {
         weight > 0.0 && is_off(legs, (0..legs.feet.len()).map(|foot| under(foot).0))
@@ -45,7 +50,7 @@ pub(super) fn advance(
     legs_state.stretch = legs.stride.number(scope).clamp(0.0, LONGEST_STRIDE) - 1.0;
     legs_state.direction = legs.direction.number(scope).to_radians();
     words::write(own, legs.at, legs_state);
-    f32::from(!off)
+    (!off, (legs_state.slope - slope_before).abs().max_element())
 }
 
 /// The height of the ground under a foot's rest position, in model space, and its world normal.

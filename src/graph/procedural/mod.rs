@@ -4,7 +4,7 @@
 //! instructions to the character's program. Only a switch that inertializes needs a pose to do so.
 
 mod face;
-mod inertia;
+pub(super) mod inertia;
 mod legs;
 mod overrides;
 mod turn;
@@ -16,11 +16,12 @@ use glam::Quat;
 pub(crate) use face::{
     each_expression, expression_states, expression_states_mut, morph_reach, script, set_visemes,
 };
-pub(crate) use inertia::{Inertia, InertiaCapture, StateCopy, Updated, time_left};
+pub(crate) use inertia::{Inertia, InertiaCapture, Updated, time_left};
 pub(crate) use legs::{planes, set_planes};
 pub(crate) use overrides::{override_overshoot, place};
 pub(crate) use turn::aim;
 
+use super::lag::Lag;
 use super::state::{Header, State};
 use super::words;
 use crate::Placement;
@@ -85,16 +86,51 @@ pub(crate) fn own_mut<'a>(graph: &Graph, words: &'a mut [u32]) -> &'a mut [u32] 
 }
 
 /// Moves a character's steps and face on, from the variables and tags that its step has left.
+///
+/// Returns the most that any angle moved, in radians, or infinity if a weight is still fading.
 #[inline]
-pub(crate) fn advance(graph: &Graph, header: &Header, words: &mut [u32], tick: TickContext) {
+pub(crate) fn advance(graph: &Graph, header: &Header, words: &mut [u32], tick: TickContext) -> f32 {
+    let mut change = 0.0_f32;
     let (readable, own) = words.split_at_mut(graph.procedural_word());
     let scope = Scope { dt: tick.dt, ..header.scope(readable, tick.placement) };
     for step in &graph.procedural.steps {
-        advance_step(graph, header, step, &scope, own, tick);
+        change = change.max(advance_step(graph, header, step, &scope, own, tick));
     }
+    match &graph.procedural.face {
+        Some(face) if face::advance(face, header.profile, &scope, own, tick) => f32::INFINITY,
+        _ => change,
+    }
+}
+
+/// Runs the timers of the face and of inertialization over updates that were slept through.
+#[inline]
+pub(super) fn catch_up(graph: &Graph, words: &mut [u32], lag: Lag) {
+    inertia::set_time_left(graph, words, lag.count_down(time_left(graph, words)));
     if let Some(face) = &graph.procedural.face {
-        face::advance(face, header.profile, &scope, own, tick);
+        face::catch_up(face, own_mut(graph, words), lag);
     }
+}
+
+/// Seconds until one of those timers needs an update.
+#[inline]
+pub(super) fn deadline(graph: &Graph, header: &Header, words: &[u32]) -> f32 {
+    let inertia = Some(time_left(graph, words)).filter(|&left| left > 0.0);
+    let face = graph.procedural.face.as_ref();
+    let face = face.map(|face| face::deadline(face, header.profile, own(graph, words)));
+    inertia.into_iter().chain(face).fold(f32::INFINITY, f32::min)
+}
+
+/// Whether the face or inertial offsets change the pose between updates.
+#[inline]
+pub(super) fn moves(graph: &Graph, scope: &Scope, words: &[u32]) -> bool {
+    time_left(graph, words) > 0.0 || face_moves(graph, scope)
+}
+
+/// Whether the face blinks, talks or pulses, which no program does by itself.
+#[inline]
+pub(super) fn face_moves(graph: &Graph, scope: &Scope) -> bool {
+    let face = graph.procedural.face.as_ref();
+    face.is_some_and(|face| face::moves(face, scope, own(graph, scope.words)))
 }
 
 /// Has a character that was teleported stand on its new ground at once.
@@ -124,17 +160,23 @@ fn advance_step(
     scope: &Scope,
     own: &mut [u32],
     tick: TickContext,
-) {
+) -> f32 {
     let upright = sized(graph, header, tick.placement);
     let mut target = step.weight.number(scope).clamp(0.0, 1.0);
-    match &step.action {
-        Action::Legs(legs) => target *= legs::advance(legs, target, scope, own, tick, &upright),
+    let change = match &step.action {
+        Action::Legs(legs) => {
+            let (is_on_ground, lean) = legs::advance(legs, target, scope, own, tick, &upright);
+            target *= f32::from(is_on_ground);
+            lean
+        }
         Action::Turn(turn) => {
             turn::advance(turn, target, scope, own, tick, leaning(graph, own, upright))
         }
-        Action::Override(_) => {}
-    }
-    words::write(own, step.at, tick.approach(weight(step, own), target, step.fade));
+        Action::Override(_) => 0.0,
+    };
+    let weight = tick.approach(weight(step, own), target, step.fade);
+    words::write(own, step.at, weight);
+    if weight == target { change } else { f32::INFINITY }
 }
 
 pub(crate) fn weight(step: &PoseStep, own: &[u32]) -> f32 {
@@ -153,9 +195,9 @@ pub(crate) fn stride(step: &PoseStep, own: &[u32]) -> Option<f32> {
     Some(legs::stride_scale(legs, own, weight(step, own)))
 }
 
-/// Appends everything that follows the composed pose, which is on top of `pose`.
+/// Appends the steps and the face, which follow the composed pose and its inertialization.
 #[inline]
-pub(crate) fn finish(
+pub(super) fn finish(
     subject: Subject,
     lod: ProceduralLod,
     has_field: bool,
@@ -172,7 +214,6 @@ pub(crate) fn finish(
         return;
     }
     let own = own(graph, state.words);
-    inertia::emit(subject, pose);
     for step in &procedural.steps {
         let weight = weight(step, own);
         match &step.action {
@@ -185,7 +226,7 @@ pub(crate) fn finish(
         }
     }
     if let Some(face) = procedural.face.as_ref().filter(|_| lod.face) {
-        face::emit(face, &state.header.scope(state.words, placement), own, pose);
+        face::emit(face, &state.header.scope(state.words, placement), own, state.age(), pose);
     }
 }
 

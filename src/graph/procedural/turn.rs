@@ -18,6 +18,7 @@ use crate::{Placement, limits};
 /// A joint this near to its goal, in radians, is there. That lets a turn end, and cost nothing.
 const ARRIVED: f32 = 1e-5;
 
+/// Returns the most that any joint turned, in radians.
 pub(super) fn advance(
     turn: &Turn,
     weight: f32,
@@ -25,7 +26,8 @@ pub(super) fn advance(
     own: &mut [u32],
     tick: TickContext,
     drawn: Placement,
-) {
+) -> f32 {
+    let mut change = 0.0_f32;
     let goal = if weight > 0.0 { goal(turn, scope, own, drawn) * weight } else { Vec2::ZERO };
     for joint in &turn.joints {
         let (angles, wanted): (Vec2, _) = (words::read(own, joint.at), goal * joint.share);
@@ -33,8 +35,10 @@ pub(super) fn advance(
             let left = (wanted - angles) * (1.0 - tick.damping(joint.half_life));
             let left = if left.abs().max_element() < ARRIVED { Vec2::ZERO } else { left };
             words::write(own, joint.at, wanted - left);
+            change = change.max((wanted - left - angles).abs().max_element());
         }
     }
+    change
 }
 
 /// The yaw and pitch of the whole chain, once earlier turns are subtracted and limits applied.

@@ -8,9 +8,12 @@ use std::sync::Arc;
 use super::saved::{self, Nth, Value};
 use crate::Placement;
 use crate::graph::compiled::{ClipVariant, ClipVariants, Graph, NONE, Symbol, Symbols};
+use crate::graph::expression::Reads;
 use crate::graph::expression::{Scope, VariableType};
 use crate::graph::fade::Fade;
+use crate::graph::lag::Instant;
 use crate::graph::nodes::NodeId;
+use crate::graph::root_motion::Mover;
 use crate::graph::state::SyncGroupState;
 use crate::graph::{
     Command, EventKind, GraphEvent, Header, State, StateMut, TimeScale, Updater, words,
@@ -30,6 +33,9 @@ pub(crate) struct Restored {
     pub events: Vec<GraphEvent>,
     /// The first thing in the saved state that the graph lacks.
     pub mismatch: Option<String>,
+    /// Whether the saved deadline still holds, so that the character need not be woken.
+    pub may_sleep: bool,
+    pub schedule: saved::Schedule,
 }
 
 impl Restored {
@@ -38,7 +44,7 @@ impl Restored {
     }
 
     pub fn state(&self) -> State<'_> {
-        State { header: &self.header, words: &self.words, nodes: &self.nodes }
+        State::new(&self.header, &self.words, &self.nodes)
     }
 }
 
@@ -47,19 +53,22 @@ pub(crate) fn restore(
     graph: &Graph,
     symbols: &Symbols,
     saved: &saved::Character,
+    now: Instant,
     is_reload: bool,
     updater: &mut Updater,
 ) -> Restored {
     let new = Restored {
         placement: saved.placement.restored(),
         tint: saved.shade.map(|channel| !channel),
-        header: Header::new(saved.seed, 0, NONE),
+        header: Header::new(saved.seed, 0, NONE, now),
         words: vec![0; graph.words()],
         nodes: Vec::new(),
         commands: Vec::new(),
         offsets: None,
         events: Vec::new(),
         mismatch: None,
+        may_sleep: false,
+        schedule: saved.schedule,
     };
     let mut restorer = Restorer { graph, symbols, updater, new, blends: 0, has_changed: is_reload };
     restorer.looks(saved);
@@ -72,6 +81,7 @@ pub(crate) fn restore(
     restorer.montages(&saved.plays);
     restorer.refresh();
     restorer.commands(&saved.requests, &saved.stops);
+    restorer.sleep(&saved.sleep, now);
     restorer.new
 }
 
@@ -148,7 +158,7 @@ impl Restorer<'_> {
         }
         self.end_node(saved);
         let Restored { header, words, nodes, placement, events, .. } = &mut self.new;
-        let state = State { header, words, nodes: &[] };
+        let state = State::new(header, words, &[]);
         self.updater.start_node(self.graph, id, state, placement, nodes);
         events.append(self.updater.events());
         self.has_changed = true;
@@ -196,6 +206,40 @@ impl Restorer<'_> {
         let [name, detail] =
             [name, detail].map(|name| self.symbols.find(name).unwrap_or(Symbol::EMPTY));
         self.new.events.push(GraphEvent { kind, name, detail, ..source });
+    }
+
+    fn sleep(&mut self, saved: &saved::Sleep, now: Instant) {
+        let graph = self.graph;
+        let mover = |saved: &saved::Mover| {
+            let timeline = self.find(graph.timelines.iter().map(|clip| clip.name), saved.clip)?;
+            Some(Mover {
+                time: saved.time.min(graph.timelines[timeline].duration),
+                rate: saved.rate,
+                share: saved.share,
+                fade: saved.fade.restored(0),
+                timeline: timeline as u16,
+                looping: saved.looping.into(),
+            })
+        };
+        let movers: Option<Vec<Mover>> = saved.movers.iter().map(mover).collect();
+        let is_same = saved.fingerprint == graph.fingerprint;
+        let Restored { header, nodes, may_sleep, .. } = &mut self.new;
+        *may_sleep = is_same && header.started && !self.has_changed && movers.is_some();
+        let sleep = &mut header.sleep;
+        let before = |(ticks, updates)| now.minus(Instant { ticks, updates });
+        sleep.nodes_at = before(saved.nodes);
+        sleep.variables_at = before(saved.variables);
+        sleep.time_scale = saved.time_scale.unwrap_or(1.0);
+        // In another graph the bits may stand for other variables.
+        let known = |bits| Reads(if is_same || bits == 0 { bits } else { u64::MAX });
+        sleep.changing = known(saved.changing);
+        sleep.waiting = known(saved.waiting);
+        sleep.has_new_floats = saved.has_new_floats;
+        sleep.has_drifted = saved.has_drifted;
+        if let Some(movers) = movers.filter(|_| *may_sleep) {
+            nodes.extend_from_slice(bytemuck::cast_slice(&movers));
+            sleep.movers = movers.len() as u16;
+        }
     }
 
     fn looks(&mut self, saved: &saved::Character) {
@@ -297,7 +341,9 @@ impl Restorer<'_> {
                 self.find(graph.timelines.iter().map(|clip| clip.name), (sync_state.clip, 0));
             if let Some((group, clip)) = group.zip(clip) {
                 let time = sync_state.time.min(graph.timelines[clip].duration);
-                let sync_state = SyncGroupState { time, timeline: clip as u16, live: 1 };
+                let (rate, looping) = (sync_state.rate, sync_state.looping.into());
+                let sync_state =
+                    SyncGroupState { time, rate, timeline: clip as u16, looping, live: 1 };
                 words::write(&mut self.new.words, graph.sync_group_word(group), sync_state);
             }
         }

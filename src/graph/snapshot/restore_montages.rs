@@ -4,6 +4,7 @@ use super::restore::Restorer;
 use super::saved::{self, Nth};
 use crate::EventKind;
 use crate::graph::compiled::{MontageParams, NONE};
+use crate::graph::expression::Rng;
 use crate::graph::expression::VariableType;
 use crate::graph::{Command, GraphEvent, MontageInstance, words};
 
@@ -93,7 +94,7 @@ impl Restorer<'_> {
         };
         let during = saved.during.map_or(Some(NONE), |name| self.flag(name))?;
         let mut instance =
-            MontageInstance::request(index, params, during, saved.cause, self.new.header.rng());
+            MontageInstance::request(index, params, during, saved.cause, Rng::new(0, 0));
         instance.id = saved.id;
         if let Some(clip) = saved.picked {
             instance.variant = self.required_variant(&montage.clip_variants, clip)? as u16;
@@ -123,6 +124,7 @@ impl Restorer<'_> {
             self.resume(instance.variant(self.graph), &saved.player, source);
         (instance.age, instance.shown, instance.visible) =
             (saved.age, saved.shown, (!saved.player.hidden).into());
+        instance.time_scale = saved.time_scale;
         // Starting settles these, so nothing is left for the clip to say.
         instance.repeat = instance.repeat.max(1);
         (instance.blend_in, instance.blend_out) =

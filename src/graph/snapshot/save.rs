@@ -19,6 +19,7 @@ pub(crate) fn save<'a>(
     subject: Subject,
     tint: [u8; 3],
     commands: impl Iterator<Item = Command>,
+    schedule: saved::Schedule,
 ) -> saved::Character<'a> {
     let saver = Saver { graph, symbols };
     let Subject { state, placement, offsets, .. } = subject;
@@ -70,6 +71,8 @@ pub(crate) fn save<'a>(
         plays: montages.iter().copied().map(|instance| saver.instance(&instance)).collect(),
         requests,
         stops,
+        sleep: saver.sleep(state, schedule.skips > 0 || schedule.asleep.is_some()),
+        schedule,
         procedural: saver.procedural(state.words, offsets.map(|own| &**own)),
     }
 }
@@ -145,15 +148,48 @@ impl<'a> Saver<'a> {
 
     fn sync_groups(&self, words: &[u32]) -> Vec<saved::SyncGroupState<'a>> {
         let sync_state = |(index, &group): (usize, &Symbol)| {
-            let SyncGroupState { time, timeline, live } =
+            let SyncGroupState { time, rate, timeline, looping, live } =
                 words::read(words, self.graph.sync_group_word(index));
             (live != 0).then(|| saved::SyncGroupState {
                 group: self.name(group),
                 clip: self.clip(timeline),
                 time,
+                rate,
+                looping: looping != 0,
             })
         };
         self.graph.sync_groups.iter().enumerate().filter_map(sync_state).collect()
+    }
+
+    /// Unless `is_scheduled`, only the lag matters: the next update works out the rest again.
+    fn sleep(&self, state: State, is_scheduled: bool) -> saved::Sleep<'a> {
+        let sleep = &state.header.sleep;
+        let lag = |at| {
+            let lag = state.now.minus(at);
+            (lag.ticks, lag.updates)
+        };
+        let movers = state.movers().iter().map(|&mover| saved::Mover {
+            clip: self
+                .nth(self.graph.timelines.iter().map(|clip| clip.name), mover.timeline.into()),
+            time: mover.time,
+            rate: mover.rate,
+            looping: mover.looping != 0,
+            share: mover.share,
+            fade: mover.fade.into(),
+        });
+        let has_lag = sleep.nodes_at != state.now;
+        let matters = is_scheduled || has_lag;
+        saved::Sleep {
+            nodes: lag(sleep.nodes_at),
+            variables: lag(sleep.variables_at),
+            time_scale: Some(sleep.time_scale).filter(|&scale| matters && scale != 1.0),
+            fingerprint: if matters { self.graph.fingerprint } else { 0 },
+            changing: if matters { sleep.changing.0 } else { 0 },
+            waiting: sleep.waiting.0,
+            has_new_floats: sleep.has_new_floats,
+            has_drifted: sleep.has_drifted,
+            movers: movers.collect(),
+        }
     }
 
     pub fn node(&self, id: NodeId, state: &mut Cursor) -> saved::Node<'a> {
@@ -176,6 +212,8 @@ impl<'a> Saver<'a> {
             time,
             hidden: visible == 0,
             windows: open.collect(),
+            rate: 0.0,
+            shown: 0.0,
         }
     }
 
@@ -211,6 +249,7 @@ impl<'a> Saver<'a> {
                     instance.windows,
                     instance.visible,
                 ),
+                time_scale: instance.time_scale,
                 age: instance.age,
                 shown: instance.shown,
                 leaving: (instance.status == MontageInstance::LEAVING)

@@ -1,6 +1,7 @@
 //! Blueprints and crowds, through the public API, on a model whose poses can be read at a glance.
 
 mod blend_spaces;
+mod bulk;
 mod clips;
 #[cfg(feature = "cli")]
 mod commands;

@@ -13,6 +13,7 @@ mod hits;
 mod inertia;
 mod mistakes;
 mod models;
+mod periods;
 mod queries;
 pub mod strides;
 mod turns;

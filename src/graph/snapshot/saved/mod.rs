@@ -7,6 +7,7 @@
 //! before read that field as blank (0, false, empty or `None`), which must mean what they meant.
 
 mod procedural;
+mod sleep;
 
 use glam::Vec3;
 
@@ -16,6 +17,7 @@ use crate::{EventKind, limits};
 pub(crate) use procedural::{
     ExpressionState, Face, Inertia, Offset, Override, Procedural, Step, StrideOffset,
 };
+pub(crate) use sleep::{Asleep, Mover, Schedule, Sleep};
 
 /// One of several things that may share a name: the name, and how many such come before it.
 pub(crate) type Nth<'a> = (&'a str, usize);
@@ -50,6 +52,11 @@ fn bounded(seconds: &f32) -> bool {
 
 fn clock(seconds: &f64) -> bool {
     (0.0..=f64::MAX).contains(seconds)
+}
+
+/// Far from overflowing, when it is multiplied by any time.
+fn rate(rate: &f64) -> bool {
+    rate.abs() <= 1e200
 }
 
 records! {
@@ -121,6 +128,8 @@ records! {
         },
         stops: Vec<Nth<'a>>,
         procedural: Procedural<'a>,
+        sleep: Sleep<'a>,
+        schedule: Schedule,
     }
 
     #[derive(Clone, Copy)]
@@ -140,6 +149,8 @@ records! {
         group: &'a str,
         clip: &'a str,
         time: f64 where clock,
+        rate: f64 where rate,
+        looping: bool,
     }
 
     /// A clip that is playing.
@@ -150,11 +161,18 @@ records! {
         hidden: bool,
         /// Those that are open.
         windows: Vec<Nth<'a>>,
+        rate: f64 where rate,
+        /// The weight that shows, while its blend space glides.
+        shown: f32 where share,
     }
 
     struct Space<'a> {
         at: [f32; 2] where |at| at.iter().all(finite),
         players: Vec<Player<'a>> where |all| all.len() <= 3,
+        /// Seconds left of a glide from the weights that show to those at `at`.
+        glide: f32 where bounded,
+        /// The samples that show only until the glide ends.
+        trailing: Vec<Player<'a>> where |all| all.len() <= 3,
     }
 
     /// A state machine, a selection or a linked pose.
@@ -189,6 +207,10 @@ records! {
         /// Only if an expression drives it.
         weight: Option<f32> where |weight| weight.iter().all(share),
         node: Node<'a>,
+        /// The weight that it is heading for, and the seconds that it would take from 0 to 1.
+        moving: Option<(f32, f32)> where |moving| {
+            moving.iter().all(|(target, fade)| share(target) && bounded(fade) && *fade > 0.0)
+        },
     }
 
     /// A request, from when it is made until it has faded out.
@@ -224,6 +246,8 @@ records! {
         shown: f32 where faded,
         /// Present once the end event has fired.
         leaving: Option<Fade>,
+        /// That of its slot.
+        time_scale: f32 where bounded,
     }
 }
 
@@ -333,7 +357,9 @@ mod tests {
     fn every_released_record_and_choice_has_only_grown_at_its_end() {
         let plain =
             |line: &str| line.replace("<'a>", "").replace("'a", "").replace([' ', '\n'], "");
-        let all = [super::RECORDS, super::procedural::RECORDS, super::CHOICES].concat();
+        let all =
+            [super::RECORDS, super::procedural::RECORDS, super::sleep::RECORDS, super::CHOICES]
+                .concat();
         let current: Vec<String> = all.into_iter().map(plain).collect();
         let released = include_str!("../../../../tests/fixtures/format-1/snapshot-layout.txt");
         for line in released.lines() {

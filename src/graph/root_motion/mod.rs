@@ -1,8 +1,13 @@
 //! Root motion: the travel of the visible clips in a step, mixed by their weights.
 
+mod asleep;
+
 use std::cmp::Reverse;
 
 use glam::{Quat, Vec2, Vec3};
+
+pub(crate) use asleep::while_asleep;
+pub(super) use asleep::{Mover, plan};
 
 use super::active::{ActivePlayer, ActiveSample, Group};
 use super::compiled::{Graph, TimelineId};
@@ -35,13 +40,14 @@ pub struct RootMotion {
 impl RootMotion {
     /// Where a character at `placement` ends up if nothing is in its way.
     #[must_use]
+    #[inline]
     pub fn apply(self, placement: Placement) -> Placement {
         let position = placement.position + placement.rotation * self.translation * placement.scale;
-        Placement {
-            position,
-            rotation: (placement.rotation * self.rotation()).normalize(),
-            ..placement
-        }
+        let rotation = match self.yaw {
+            0.0 => placement.rotation,
+            _ => (placement.rotation * self.rotation()).normalize(),
+        };
+        Placement { position, rotation, ..placement }
     }
 
     /// The yaw as a quaternion.
@@ -116,6 +122,37 @@ impl Travel {
     }
 }
 
+impl From<Travel> for RootMotion {
+    #[inline]
+    fn from(Travel { offset, yaw }: Travel) -> Self {
+        let motion = Self { translation: Vec3::new(offset.x, 0.0, offset.y), yaw };
+        if offset.is_finite() && yaw.is_finite() { motion } else { Self::default() }
+    }
+}
+
+/// A weighted sum of travels. Each clip's offset is taken halfway through its own turn, and put
+/// halfway through the turn of the mix.
+#[derive(Default)]
+struct Mix(Travel);
+
+impl Mix {
+    #[inline(always)]
+    fn add(&mut self, own: Travel, share: f32) {
+        self.0.offset += turned(own.offset, -own.yaw / 2.0) * share;
+        self.0.yaw += own.yaw * share;
+    }
+
+    #[inline(always)]
+    fn travel(self) -> Travel {
+        Travel { offset: turned(self.0.offset, self.0.yaw / 2.0), ..self.0 }
+    }
+}
+
+#[inline]
+fn pieces(dt: f32) -> u32 {
+    (dt * PIECES_A_SECOND + 0.9).min(MOST_PIECES) as u32
+}
+
 /// The request whose travel alone moves the character, if one asks for that.
 pub(crate) fn displacement_owner(
     montages: impl Iterator<Item = MontageInstance>,
@@ -134,7 +171,7 @@ pub(super) fn mix(context: &UpdateContext) -> RootMotion {
     }
     let montages = &context.work.montages;
     let owner = displacement_owner(montages.iter().map(|active| active.instance));
-    let Travel { offset, yaw } = match owner
+    let travel = match owner
         .and_then(|owner| montages.iter().find(|own| own.instance.id == owner.id))
     {
         Some(owner) => {
@@ -142,12 +179,11 @@ pub(super) fn mix(context: &UpdateContext) -> RootMotion {
         }
         None => mixed_travel(context),
     };
-    let motion = RootMotion { translation: Vec3::new(offset.x, 0.0, offset.y), yaw };
-    if offset.is_finite() && yaw.is_finite() { motion } else { RootMotion::default() }
+    travel.into()
 }
 
 fn mixed_travel(context: &UpdateContext) -> Travel {
-    let pieces = (context.scope.dt * PIECES_A_SECOND + 0.9).min(MOST_PIECES) as u32;
+    let pieces = pieces(context.scope.dt);
     if pieces <= 1 {
         return mix_ranges(context, |_, sample| sample.range);
     }
@@ -179,19 +215,16 @@ fn each_mover(context: &UpdateContext, mut see: impl FnMut(&ActivePlayer, &Activ
     }
 }
 
-/// Each clip's offset is taken halfway through its own turn, and put halfway through the mix's.
 #[inline]
 fn mix_ranges(
     context: &UpdateContext,
     range: impl Fn(&ActivePlayer, &ActiveSample) -> TimeRange,
 ) -> Travel {
-    let mut mix = Travel::default();
+    let mut mix = Mix::default();
     each_mover(context, |player, sample, share| {
-        let own = Travel::over(context.graph, sample.timeline, range(player, sample));
-        mix.offset += turned(own.offset, -own.yaw / 2.0) * share;
-        mix.yaw += own.yaw * share;
+        mix.add(Travel::over(context.graph, sample.timeline, range(player, sample)), share);
     });
-    Travel { offset: turned(mix.offset, mix.yaw / 2.0), ..mix }
+    mix.travel()
 }
 
 /// Where a sample went in one of the step's equal pieces.

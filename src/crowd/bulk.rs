@@ -1,0 +1,141 @@
+//! Calls that move a whole crowd, or set its update periods, at a few nanoseconds a character.
+
+use glam::Vec3;
+use rayon::prelude::*;
+
+use super::block::Block;
+use super::schedule::{Places, checked_period, each, has};
+use super::{CharacterId, Crowd, Library, Step, is_worth_sharing};
+use crate::graph::expression::Reads;
+use crate::{Error, Placement, Result};
+
+impl Crowd {
+    /// Moves each character by its root motion in `step`, as [`RootMotion::apply`](crate::RootMotion::apply)
+    /// does, on all of rayon's threads.
+    ///
+    /// A character that has been despawned since the update is left out, and so is one whose
+    /// position would overflow.
+    pub fn apply_root_motion(&mut self, step: &Step) {
+        self.each_block(|library, index, block| {
+            let watchful = block.watchful(library);
+            for &(id, motion, place) in step.root_motions_of(index) {
+                let place = usize::from(place);
+                let Some(record) = block.records.get(place).filter(|own| own.id == id) else {
+                    continue;
+                };
+                let placement = motion.apply(record.placement);
+                if placement.position.is_finite() {
+                    block.move_to(library, place, placement, watchful);
+                }
+            }
+            block.grounded &= !step.moved_in(index);
+        });
+    }
+
+    /// Sets each character's height to that of the [ground](Self::set_ground) under it, on all of
+    /// rayon's threads. With no ground it does nothing.
+    pub fn stand_on_ground(&mut self) {
+        self.each_block(|library, _, block| {
+            let Some(ground) = library.ground.as_deref() else { return };
+            let watchful = block.watchful(library);
+            for place in each(block.schedule.occupied & !block.grounded) {
+                let mut placement = block.records[place].placement;
+                placement.position.y = ground.height_at(placement.position.x, placement.position.z);
+                if placement.position.y.is_finite() {
+                    block.move_to(library, place, placement, watchful);
+                }
+            }
+            block.grounded = block.schedule.occupied;
+        });
+    }
+
+    /// Moves many characters, as [`set_placement`](super::CharacterMut::set_placement) does. It is
+    /// quickest in the order of [`characters`](Self::characters).
+    ///
+    /// If any id is stale or any placement is not valid, nothing changes.
+    pub fn set_placements(&mut self, placements: &[(CharacterId, Placement)]) -> Result<()> {
+        for &(id, placement) in placements {
+            self.address(id)?;
+            placement.check()?;
+        }
+        let (library, blocks) = (&self.library, &mut self.blocks[..]);
+        for &(id, placement) in placements {
+            let address = self.addresses[id.index()];
+            blocks[address.block as usize]
+                .character_mut(library, address.place.into())
+                .move_to(placement);
+        }
+        Ok(())
+    }
+
+    /// Sets each character's [update period](super::CharacterMut::set_update_period) by its distance
+    /// from the nearest of `points`, such as the players.
+    ///
+    /// Each band is a distance in world units and the period from there on, in order of distance.
+    /// A character nearer than the first band gets period 1. With no points, all are in the last band.
+    /// Periods stay as they are until the next call, so a host can call this a few times a second.
+    ///
+    /// ```
+    /// # fn near(crowd: &mut throng::Crowd, players: &[throng::glam::Vec3]) -> throng::Result<()> {
+    /// crowd.set_update_periods(players, &[(25.0, 4), (60.0, 20)])
+    /// # }
+    /// ```
+    #[doc(alias("UpdateRateOptimization", "URO", "SignificanceManager"))]
+    pub fn set_update_periods(&mut self, points: &[Vec3], bands: &[(f32, u32)]) -> Result<()> {
+        let is_ordered =
+            bands.iter().all(|band| band.0 >= 0.0) && bands.is_sorted_by_key(|band| band.0);
+        if !(is_ordered && points.iter().all(|point| point.is_finite())) {
+            let cause = "update periods need finite points, and bands at rising distances from 0";
+            return Err(Error::Argument(cause.into()));
+        }
+        bands.iter().try_for_each(|band| checked_period(band.1).map(drop))?;
+        self.each_block(|library, _, block| {
+            for place in each(block.schedule.occupied) {
+                let position = block.records[place].placement.position;
+                let squares = points.iter().map(|point| point.distance_squared(position));
+                let nearest = squares.fold(f32::INFINITY, |a, b| if b < a { b } else { a });
+                let passed = bands.partition_point(|band| band.0 * band.0 <= nearest);
+                let period = bands[..passed].last().map_or(1, |band| band.1 as u16);
+                block.character_mut(library, place).change_period(period);
+            }
+        });
+        Ok(())
+    }
+
+    /// Calls `change` with each block that has characters, and its index.
+    fn each_block(&mut self, change: impl Fn(&Library, usize, &mut Block) + Sync) {
+        let library = &self.library;
+        let change = |(index, block): (usize, &mut Block)| {
+            if block.schedule.occupied != 0 {
+                change(library, index, block);
+            }
+        };
+        match is_worth_sharing(self.blocks.len()) {
+            true => self.blocks.par_iter_mut().enumerate().for_each(change),
+            false => self.blocks.iter_mut().enumerate().for_each(change),
+        }
+    }
+}
+
+impl Block {
+    /// The characters for which a move changes more than their placement.
+    #[inline]
+    pub(super) fn watchful(&self, library: &Library) -> Places {
+        let (graph, schedule) = (&library.entries[self.kind].graph, &self.schedule);
+        let dependencies = &graph.dependencies;
+        if (graph.vocabulary.reads | dependencies.appearance).intersects(Reads::PLACEMENT) {
+            return schedule.occupied;
+        }
+        let needs_turn = if dependencies.follows_placement { !schedule.has_turn } else { 0 };
+        schedule.asleep() & (schedule.still | needs_turn)
+    }
+
+    /// The scale must be the same as before.
+    #[inline(always)]
+    fn move_to(&mut self, library: &Library, place: usize, placement: Placement, watchful: Places) {
+        match has(watchful, place) {
+            true => self.character_mut(library, place).move_to(placement),
+            false => self.records[place].placement = placement,
+        }
+    }
+}

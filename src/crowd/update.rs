@@ -1,0 +1,153 @@
+//! One update of a block: it steps the characters that are due, and moves the others along.
+
+use std::cell::RefCell;
+
+use glam::Vec3;
+
+use super::block::Block;
+use super::schedule::{Places, each, has};
+use super::step::Report;
+use crate::graph::compiled::Graph;
+use crate::graph::procedural::{self, InertiaCapture, TickContext, Updated};
+use crate::graph::{
+    self, Begun, Command, Inputs, Instant, PlanInputs, RootMotion, StateMut, Updater,
+};
+use crate::program::HeightField;
+
+/// One thread's working memory.
+#[derive(Default)]
+pub(super) struct Workspace {
+    pub updater: Updater,
+    pub words: Vec<u32>,
+    pub nodes: Vec<u32>,
+    /// One for each character that is due.
+    begun: Vec<Begun>,
+    commands: Vec<Command>,
+    capture: InertiaCapture,
+}
+
+thread_local! {
+    pub(super) static WORKSPACE: RefCell<Workspace> = RefCell::default();
+}
+
+/// What is the same for all the characters of a block in one update.
+#[derive(Clone, Copy)]
+pub(super) struct Tick<'a> {
+    pub graph: &'a Graph,
+    pub ground: Option<&'a HeightField>,
+    pub start: Instant,
+    pub end: Instant,
+    pub dt: f32,
+}
+
+impl Block {
+    pub(super) fn update(&mut self, tick: &Tick, report: &mut Report) {
+        let due = self.schedule.due(tick.end);
+        let steady = self.schedule.occupied & !due & self.schedule.has_velocity;
+        let moving = self.schedule.occupied & !due & self.schedule.has_movers;
+        report.stepped = due.count_ones() as usize;
+        report.moved = due | steady | moving;
+        if report.moved == 0 {
+            return;
+        }
+        WORKSPACE.with_borrow_mut(|work| {
+            self.run_event_graphs(tick, due, &mut work.begun);
+            self.commands.sort_unstable_by_key(|entry| entry.0);
+            let (mut stepped, mut commands) = (0, 0);
+            for place in each(report.moved) {
+                let mut motion = if has(steady, place) {
+                    let travel = self.schedule.alarms[place].velocity * tick.dt;
+                    let translation = Vec3::new(travel.x, 0.0, travel.y);
+                    RootMotion { translation, yaw: 0.0 }
+                } else if has(moving, place) {
+                    graph::while_asleep(tick.graph, self.state(place, tick.start), tick.dt)
+                } else {
+                    let own = self.commands[commands..].iter();
+                    work.commands.clear();
+                    work.commands.extend(
+                        own.map_while(|own| (usize::from(own.0) == place).then_some(own.1)),
+                    );
+                    commands += work.commands.len();
+                    stepped += 1;
+                    self.step(tick, place, stepped - 1, work, report)
+                };
+                if motion != RootMotion::default() {
+                    let record = &self.records[place];
+                    motion.translation *= record.size;
+                    report.root_motions.push((record.id, motion, place as u8));
+                }
+            }
+            self.commands.clear();
+        });
+    }
+
+    /// This stage goes through the whole block first, so that its code and tables stay in cache.
+    fn run_event_graphs(&mut self, tick: &Tick, due: Places, begun: &mut Vec<Begun>) {
+        begun.clear();
+        for place in each(due) {
+            let words = self.words_of(place);
+            let header = &mut self.states[place].header;
+            let state = StateMut { header, words: &mut self.words[words], nodes: &[] };
+            let placement = &self.records[place].placement;
+            begun.push(graph::run_event_graph(tick.graph, state, placement, tick.start, tick.dt));
+        }
+    }
+
+    /// Runs the rest of one character's update, and puts it to sleep if it can. It is the `nth`
+    /// that is due.
+    #[inline(never)]
+    fn step(
+        &mut self,
+        tick: &Tick,
+        place: usize,
+        nth: usize,
+        work: &mut Workspace,
+        report: &mut Report,
+    ) -> RootMotion {
+        let &Tick { graph, ground, end, .. } = tick;
+        let Workspace { updater, nodes, commands, capture, .. } = work;
+        let begun = &work.begun[nth];
+        let words = self.words_of(place);
+        let (own, record) = (&mut self.states[place], &mut self.records[place]);
+        let (old_nodes, placement) = (own.nodes_in(&self.node_states), &record.placement);
+        let (header, words) = (&mut own.header, &mut self.words[words]);
+        let period = self.schedule.alarms[place].period;
+
+        let state = StateMut { header, words, nodes: old_nodes };
+        let inertializes = graph.procedural.inertia.is_some();
+        if inertializes {
+            capture.remember(graph, state.as_ref());
+        }
+        let turn_length = if period > 1 { f32::from(period) * begun.dt } else { 0.0 };
+        let inputs = Inputs { time: begun, end, turn_length, placement, commands };
+        nodes.clear();
+        let outcome = updater.update(graph, state, inputs, nodes);
+        for &event in updater.events().iter() {
+            report.events.push((record.id, event));
+        }
+        let inertialize = outcome.inertialize;
+        if inertializes && (inertialize > 0.0 || self.inertia.of(place).is_some()) {
+            let state = StateMut { header, words, nodes };
+            let updated = Updated { state, old_nodes, placement, time: begun, inertialize };
+            capture.settle(graph, updater, updated, &mut self.inertia, place);
+        }
+        let mut procedural_change = 0.0;
+        if !graph.procedural.fields.is_empty() {
+            let tick = TickContext { dt: begun.dt, fresh: begun.is_first, placement, ground };
+            procedural_change = procedural::advance(graph, header, words, tick);
+        }
+
+        let only_if_still = period == 1;
+        let inputs =
+            PlanInputs { begun, outcome: &outcome, placement, procedural_change, only_if_still };
+        match updater.plan(graph, header, words, nodes, &inputs) {
+            Some(plan) => {
+                self.schedule.sleep(place, &plan, header.steps, header.sleep.movers > 0, end)
+            }
+            None => self.schedule.wake(place),
+        }
+        record.follow(header);
+        self.store_nodes(place, nodes);
+        outcome.root_motion
+    }
+}
