@@ -37,7 +37,9 @@ pub use inertia::InertialOffsets;
 pub(crate) use inertia::OFFSET_PLANES;
 pub(crate) use instance::Character;
 pub use instance::{Instance, Outputs};
-pub(crate) use motion::{Easing, MotionHead, MovingSample, Ramp};
+#[cfg(all(test, feature = "gpu"))]
+pub(crate) use motion::MotionHead;
+pub(crate) use motion::{Easing, MovingSample, Ramp};
 pub(crate) use shared::SharedSample;
 pub use steps::{Footing, Ground};
 pub(crate) use strides::mixed_strides;

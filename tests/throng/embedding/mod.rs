@@ -8,6 +8,8 @@ mod device;
 mod driver;
 mod faults;
 mod fixtures;
+#[cfg(feature = "gpu")]
+mod kept_programs;
 mod puppet;
 mod refusals;
 mod reload;
