@@ -18,7 +18,8 @@ use throng::asset::{Animation, Asset, Model, Values};
 use throng::cpu::{Evaluator, Pose};
 use throng::glam::{Affine3A, Mat4, Vec3};
 use throng::program::{Frame, Outputs};
-use throng::support::workload::{self, Workload};
+use throng::support::deviation;
+use throng::support::workload::{self, Horde, Workload};
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
@@ -27,6 +28,8 @@ const CHECKED: usize = 256;
 /// The most that the sides may differ by, as a share of the diagonal. ozz keeps translations in 16-bit
 /// floats and neither peer normalises the base layer before covering it, so they cannot agree exactly.
 const SAME_POSE: f32 = 5e-3;
+/// The frames of `horde` differ in cost, so each of its rounds is the mean of this many.
+const HORDE_FRAMES: usize = 60;
 /// The clips that `combat.toml` makes additive start here.
 const FIRST_ADDITIVE: usize = 28;
 
@@ -221,6 +224,29 @@ fn race(
     })
 }
 
+/// Throng's update of `horde` beside the peer's time for `combat`, since no peer runs a graph.
+fn horde(combat: &Row, count: usize, rounds: u32) -> Outcome<Row> {
+    let (mut horde, mut frame) = (Horde::new(count, Default::default())?, Frame::new());
+    horde.advance(&mut frame)?;
+    let mut least = f64::MAX;
+    for _ in 0..rounds {
+        least =
+            least.min(seconds(|| (0..HORDE_FRAMES).try_for_each(|_| horde.advance(&mut frame)))?);
+    }
+    let update_ns = (least * 1e9 / (count * HORDE_FRAMES) as f64).round();
+
+    let mut indices = 0..;
+    frame.retain(|_| indices.next() < Some(CHECKED));
+    let (mut simd, mut reference) = (Evaluator::new(), Evaluator::reference());
+    let found = simd.evaluate(&frame, Outputs::default())?;
+    let poses = found.iter().zip(reference.evaluate(&frame, Outputs::default())?.iter());
+    let errors = (frame.instances().zip(poses)).map(|(instance, (found, expected))| {
+        deviation(&frame.assets()[instance.asset], found, expected)
+    });
+    let max_error = errors.max_by(f32::total_cmp).ok_or("the horde has no poses")?;
+    Ok(Row { workload: "horde", throng_ns: update_ns, update_ns, max_error, ..*combat })
+}
+
 fn main() -> Outcome {
     let args = Args::parse();
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
@@ -232,6 +258,10 @@ fn main() -> Outcome {
     for (peer, program, workloads, rounds) in peers {
         for (workload, program) in workloads.iter().zip(program.iter().cycle()) {
             rows.push(race(workload, peer, program, args.count as usize, rounds)?);
+            // It comes straight after the time that it is compared with, while the machine is as fast.
+            if (*workload, peer) == ("combat", peers[0].0) {
+                rows.push(horde(&rows[rows.len() - 1], args.count as usize, rounds.div_ceil(4))?);
+            }
         }
     }
     if rows.is_empty() {
@@ -240,7 +270,8 @@ fn main() -> Outcome {
         println!("{}", serde_json::to_string(&rows)?);
     } else {
         println!(
-            "Least ns a character, one thread, {} characters. skin is the skinning alone.\n",
+            "Least ns a character, one thread, {} characters. skin is the skinning alone,\n\
+             and horde is the update alone, beside the peer's combat.\n",
             args.count
         );
         println!("workload  peer                  peer    throng   ratio    update  difference");

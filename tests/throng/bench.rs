@@ -1,10 +1,13 @@
 //! `throng bench`: what it reports, and that its workloads are as heavy as they claim. Never how fast.
 
+use std::collections::BTreeMap;
+
 use tempfile::tempdir;
+use throng::EventKind;
 use throng::program::Frame;
 
 use crate::support::cli::{expect, json_lines, throng};
-use crate::support::workload::Workload;
+use crate::support::workload::{Horde, Workload};
 
 #[test]
 fn every_character_of_a_workload_plays_all_its_samples_on_all_its_joints() {
@@ -76,6 +79,7 @@ fn bad_arguments_are_refused_before_any_work() {
     let cases = [
         ("--count 0", 2, "--count"),
         ("--count 99999999", 1, "limit"),
+        ("--shared", 2, "horde"),
         ("--out a.png", 2, ".svg"),
         ("--out nowhere/a.svg", 1, "folder does not exist"),
         ("missing.glb --backend cpu", 1, "missing.glb"),
@@ -91,4 +95,43 @@ fn a_reader_that_has_gone_is_no_error_and_does_not_cost_the_chart() {
     let line = "bench --workload single --backend cpu --count 1 --frames 1 --out chart.svg";
     expect(throng(&folder, line).stdout(writer), 0, "");
     assert!(folder.path().join("chart.svg").is_file());
+}
+
+#[test]
+fn the_horde_has_its_mix_of_periods_and_corpses_and_walks_on_the_ground() {
+    let (mut horde, mut frame) = (Horde::new(200, Default::default()).unwrap(), Frame::new());
+    let positions = |horde: &Horde| -> Vec<_> {
+        horde.crowd.characters().map(|character| character.placement().position).collect()
+    };
+    let (before, mut montages) = (positions(&horde), 0);
+    for _ in 0..60 {
+        horde.advance(&mut frame).unwrap();
+        montages +=
+            horde.step.events().filter(|event| event.kind == EventKind::MontageStarted).count();
+    }
+    let mut classes = BTreeMap::new();
+    for (character, before) in horde.crowd.characters().zip(before) {
+        let dead = horde.crowd.library().variable::<bool>(character.kind(), "dead").unwrap();
+        let at = character.placement().position;
+        let class = (character.update_period(), character.get(dead).unwrap(), at != before);
+        *classes.entry(class).or_insert(0) += 1;
+        assert!((at.y - frame.ground().unwrap().height_at(at.x, at.z)).abs() < 1e-4);
+    }
+    let moving = [((1, false, true), 4), ((4, false, true), 16), ((20, false, true), 160)];
+    assert_eq!(classes, moving.into_iter().chain([((20, true, false), 20)]).collect());
+    // One in five of 180 is 36.
+    assert!(frame.len() == 200 && (20..55).contains(&montages), "{montages}");
+}
+
+#[test]
+fn the_horde_steps_few_characters_and_shares_poses_when_asked() {
+    let run = |flags: &str| {
+        let line = format!("bench --workload horde --count 300 --frames 20 --backend cpu {flags}");
+        let result = json_lines(&tempdir().unwrap(), &line)[0]["results"][0].take();
+        assert!(result["max_error"].as_f64().unwrap() < 1e-4, "{result}");
+        result["stepped"].as_f64().unwrap()
+    };
+    // Turns alone come to 2 + 8 / 4 + 80 / 20 in a hundred. Requests and events add some.
+    assert!((0.08..0.3).contains(&run("--shared")));
+    assert!(run("--every-frame") >= 0.9);
 }

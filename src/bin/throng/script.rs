@@ -39,6 +39,9 @@ pub struct Cues {
     /// The character's profile
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
+    /// The character's update period: its graph may be stepped only every N updates [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=throng::limits::UPDATE_PERIOD as i64))]
+    period: Option<u32>,
 }
 
 impl Args {
@@ -56,7 +59,10 @@ impl Args {
 impl Cues {
     /// Whether none was given.
     pub fn is_empty(&self) -> bool {
-        self.at.is_empty() && self.variant.is_none() && self.profile.is_none()
+        self.at.is_empty()
+            && self.variant.is_none()
+            && self.profile.is_none()
+            && self.period.is_none()
     }
 
     /// Each action with its time, the earliest first.
@@ -68,9 +74,9 @@ impl Cues {
         Ok(actions)
     }
 
-    /// A character at the origin, of the variant and profile asked for.
+    /// A character at the origin, with the variant, profile and period asked for.
     pub fn spawn(&self, library: &Library, kind: Kind) -> Outcome<Spawn> {
-        let mut spawn = Spawn::at(Placement::IDENTITY);
+        let mut spawn = Spawn::at(Placement::IDENTITY).update_period(self.period.unwrap_or(1));
         if let Some(name) = &self.variant {
             spawn = spawn.variant(library.variant(kind, name)?);
         }

@@ -1,12 +1,16 @@
-//! The synthetic workloads. Every character has its own clips, phases and weights, and all are
+//! The benchmarks' workloads. Every character has its own clips, phases and weights, and all are
 //! posed in full in every frame.
 
 mod figure;
+#[cfg(feature = "bestiary")]
+mod horde;
 
 use std::sync::Arc;
 
 pub use figure::figure;
 use glam::{Vec2, Vec3};
+#[cfg(feature = "bestiary")]
+pub use horde::{Horde, HordeOptions};
 
 use crate::blueprint::{Blueprint, Source};
 use crate::program::{Frame, HeightField};
@@ -20,7 +24,8 @@ const ROW: usize = 1_000;
 pub struct Workload {
     /// The characters.
     pub crowd: Crowd,
-    step: Step,
+    /// The results of the last update.
+    pub step: Step,
 }
 
 impl Workload {

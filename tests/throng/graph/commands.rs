@@ -179,3 +179,18 @@ fn schema_prints_the_format_s_json_schema() {
     assert_eq!(schema["additionalProperties"], false);
     assert_eq!(schema["$defs"]["Montage"]["properties"]["blend_in"]["type"], "number");
 }
+
+#[test]
+fn a_period_leaves_every_event_in_its_step() {
+    let events = |period: u32| -> Vec<Vec<Value>> {
+        let steps = trace(&format!(
+            "--seconds 2 --at 0.3:play:wave --at 1.1:set:go=true --period {period}"
+        ));
+        let names = |step: &Value| {
+            step["events"].as_array().unwrap().iter().map(|event| event["name"].clone()).collect()
+        };
+        steps.iter().map(names).collect()
+    };
+    assert!(events(1).concat().contains(&json!("hello")) && events(20) == events(1));
+    assert_eq!(throng(BLUEPRINT, "trace test.toml --seconds 1 --period 0").0, 2);
+}

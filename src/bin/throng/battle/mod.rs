@@ -32,6 +32,8 @@ use unit::{Enemy, Orders, Unit, UnitType};
 const THINK_INTERVAL: f32 = 0.13;
 /// Seconds that a wiped-out squad lies still, and then takes to sink out of sight.
 const CORPSE_TIMES: (f32, f32) = (4.0, 1.5);
+/// The update period from each distance to the camera on, in metres.
+const UPDATE_PERIODS: [(f32, u32); 3] = [(40.0, 4), (100.0, 10), (200.0, 20)];
 
 pub struct Battle {
     /// One for each [`UnitType`].
@@ -43,6 +45,8 @@ pub struct Battle {
     flaming: Vec<usize>,
     /// Scratch: the units at the front of one lane.
     crowded: Vec<usize>,
+    /// Scratch: where each unit is after this step.
+    placements: Vec<(CharacterId, Placement)>,
     effects: Effects,
     random: Random,
     /// The ground in the middle of the field.
@@ -63,6 +67,7 @@ impl Battle {
             unit_of: HashMap::new(),
             flaming: Vec::new(),
             crowded: Vec::new(),
+            placements: Vec::new(),
             effects: Effects::default(),
             random: Random::new(seed),
             middle: Vec3::ZERO,
@@ -150,20 +155,21 @@ impl Battle {
             self.crowded.extend(front);
             jostle::jostle(&mut self.units, &mut self.crowded, dt);
         }
+        self.placements.clear();
         for unit in &mut self.units {
-            let mut body = crowd.character_mut(unit.id)?;
             unit.yaw -= unit.steering.to_radians() * dt;
-            self.unit_kinds[unit.unit_type as usize]
-                .behaviour
-                .travel(unit, ground, dt, &mut body)?;
+            let behaviour = &self.unit_kinds[unit.unit_type as usize].behaviour;
+            if behaviour.travels(unit) {
+                behaviour.travel(unit, ground, dt, &mut crowd.character_mut(unit.id)?)?;
+            }
             if unit.flight.is_none() {
                 let sinking =
                     (self.armies.squads[unit.squad].fallen_for - CORPSE_TIMES.0) / CORPSE_TIMES.1;
                 unit.settle(ground, 1.6 * unit.radius() * sinking.max(0.0), dt);
             }
-            body.set_placement(unit.placement())?;
+            self.placements.push((unit.id, unit.placement()));
         }
-        Ok(())
+        crowd.set_placements(&self.placements)
     }
 
     /// Sends each wiped-out squad in again, once it is out of sight.
@@ -233,6 +239,10 @@ impl Controller for Battle {
             self.effects.flame(from, way * reach, unit_type.is_legion(), &mut self.random);
         }
         Ok(self.reinforce(crowd, ground, dt)?)
+    }
+
+    fn update_periods(&self) -> &[(f32, u32)] {
+        &UPDATE_PERIODS
     }
 
     fn viewpoint(&self) -> Orbit {

@@ -109,3 +109,16 @@ fn a_monster_that_is_reloaded_with_more_joints_can_still_be_shot() {
     }
     assert!(flinched);
 }
+
+#[test]
+fn only_those_far_from_the_observer_are_updated_less_often() {
+    let mut scene = battle(90);
+    let mut periods = |observer: Option<Vec3>| {
+        scene.observer = observer;
+        scene.play(0.1).unwrap();
+        scene.crowd.characters().map(|character| character.update_period()).collect::<BTreeSet<_>>()
+    };
+    assert_eq!(periods(None), [1].into());
+    assert_eq!(periods(Some(Vec3::Y * 500.0)), [20].into());
+    assert_eq!(periods(Some(Vec3::ZERO)).first(), Some(&1));
+}

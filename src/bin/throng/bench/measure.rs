@@ -44,6 +44,7 @@ impl Candidate<'_> {
             count,
             backend: self.backend(),
             skinned: subject.skin,
+            average: if subject.is_uneven() { "mean" } else { "median" },
             threads: rayon::current_num_threads(),
             ..Measurement::default()
         };
@@ -75,20 +76,23 @@ impl TimedRun<'_> {
         &mut self,
         mut evaluate: impl FnMut(&Frame, &mut Measurement) -> Outcome<[f64; 2]>,
     ) -> Outcome {
-        let mut timings = Vec::new();
+        let mut rows = Vec::new();
         for _ in 0..WARM_UP_FRAMES.saturating_add(self.frames) {
             let update = self.running.advance(&mut self.frame)?.as_secs_f64() * 1e3;
             let start = Instant::now();
             let [upload, evaluate] = evaluate(&self.frame, &mut self.result)?;
-            timings.push([update, upload, evaluate, update + milliseconds_since(start)]);
+            let (frame, bytes) =
+                (update + milliseconds_since(start), self.result.upload_bytes as f64);
+            rows.push([update, upload, evaluate, frame, bytes, self.running.stepped()]);
         }
-        let [update, upload, evaluate, frame] = [0, 1, 2, 3].map(|stage| {
-            let mut times: Vec<f64> =
-                timings[WARM_UP_FRAMES..].iter().map(|timing| timing[stage]).collect();
-            times.sort_by(f64::total_cmp);
-            times[times.len() / 2]
-        });
+        let column = |index: usize| rows[WARM_UP_FRAMES..].iter().map(|row| row[index]).collect();
+        let average = if self.subject.is_uneven() { mean } else { median };
+        let [update, upload, evaluate, frame] = [0, 1, 2, 3].map(column).map(average);
         self.result.ms = Stages { update, upload, evaluate, frame };
+        self.result.stepped = mean(column(5));
+        if self.subject.is_uneven() {
+            self.result.upload_bytes = mean(column(4)).round() as u64;
+        }
         Ok(())
     }
 
@@ -138,6 +142,10 @@ impl TimedRun<'_> {
             .collect();
         self.result.kernel_instructions =
             output.kernel_instructions().map(str::to_lowercase).collect();
+        let mut palettes: Vec<_> = output.chunks().map(|chunk| chunk.palettes().buffer).collect();
+        palettes.sort_unstable();
+        palettes.dedup();
+        self.result.palette_bytes = palettes.iter().map(|buffer| buffer.size()).sum();
         let mut read_back = output.read_back(&mut encoder)?;
         gpu.run(encoder)?;
         let poses = read_back
@@ -148,12 +156,21 @@ impl TimedRun<'_> {
     }
 }
 
+fn mean(values: Vec<f64>) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
 fn milliseconds_since(start: Instant) -> f64 {
     start.elapsed().as_secs_f64() * 1e3
 }
 
 fn written_bytes(frame: &Frame, skin: bool) -> u64 {
-    let assets = frame.instances().map(|instance| &frame.assets()[instance.asset]);
+    let assets = frame.posed_instances().map(|instance| &frame.assets()[instance.asset]);
     let vertex_bytes = if skin { size_of::<SkinnedVertex>() } else { 0 };
     assets
         .map(|asset| {

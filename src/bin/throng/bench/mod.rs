@@ -16,6 +16,7 @@ use report::Adapter;
 pub use report::Report;
 use subject::{Name, Subject};
 use throng::gpu::Tuning;
+use throng::support::workload::HordeOptions;
 
 use crate::adapter::{Backend, Gpu, unless_unusable};
 use crate::failure::{Failure, Outcome};
@@ -52,9 +53,15 @@ pub struct Args {
     /// CPU threads [default: all]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
-    /// Frames to take the median of
-    #[arg(long, value_name = "N", default_value = "11")]
-    frames: NonZeroUsize,
+    /// Frames to take the median of [default: 11], or for horde the mean [default: 60]
+    #[arg(long, value_name = "N")]
+    frames: Option<NonZeroUsize>,
+    /// In horde, update every character in every frame
+    #[arg(long)]
+    every_frame: bool,
+    /// In horde, share poses between all but the nearest characters
+    #[arg(long)]
+    shared: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -75,11 +82,16 @@ impl Args {
             name,
             sources: self.source.clone(),
             skin: self.skin || name == Some(Name::Skin),
+            horde: HordeOptions { every_frame: self.every_frame, shared: self.shared },
         };
         match self.workload.is_empty() {
             true => vec![subject(self.source.is_empty().then_some(Name::Combat))],
             false => self.workload.iter().map(|&name| subject(Some(name))).collect(),
         }
+    }
+
+    fn frames(&self, subject: &Subject) -> usize {
+        self.frames.map_or(if subject.is_uneven() { 60 } else { 11 }, NonZeroUsize::get)
     }
 
     fn counts(&self, subject: &Subject) -> Vec<usize> {
@@ -111,6 +123,9 @@ impl Args {
             return Err(Failure::Usage(
                 "--tune compares GPU kernels, so it cannot go with --backend cpu".into(),
             ));
+        }
+        if (self.every_frame || self.shared) && !self.workload.contains(&Name::Horde) {
+            return Err(Failure::Usage("--every-frame and --shared need --workload horde".into()));
         }
         match &self.out {
             Some(out) if has_extension(out, "svg") => check_destination(out),
@@ -173,7 +188,7 @@ fn measure_all(args: &Args, gpu: Option<&Gpu>) -> Outcome<Report> {
             if on_gpu && !is_gpu_usable {
                 continue;
             }
-            let measured = candidate.measure(subject, &mut running, count, args.frames.get());
+            let measured = candidate.measure(subject, &mut running, count, args.frames(subject));
             let Some(mut result) = unless_unusable(args.backend(), measured)? else {
                 is_gpu_usable = false;
                 continue;

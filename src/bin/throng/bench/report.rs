@@ -23,7 +23,7 @@ pub struct Adapter {
     bytes_per_second: f64,
 }
 
-/// Medians for one frame of a whole crowd.
+/// The averages for one frame of a whole crowd.
 #[derive(Default, Serialize)]
 pub struct Measurement {
     pub workload: String,
@@ -38,6 +38,12 @@ pub struct Measurement {
     pub dispatches: usize,
     pub upload_bytes: u64,
     pub written_bytes: u64,
+    /// The size of the GPU's palette buffers.
+    pub palette_bytes: u64,
+    /// The mean share of the characters whose graphs were stepped in a frame.
+    pub stepped: f64,
+    /// Whether `ms` holds each stage's `median` or its `mean`.
+    pub average: &'static str,
     pub ms: Stages,
     /// Whether `ms.evaluate` comes from the GPU's own timestamps.
     pub timestamps: bool,
@@ -148,12 +154,13 @@ impl Report {
 }
 
 fn print_table(out: &mut impl Write, results: &[Measurement]) -> io::Result<()> {
-    let Measurement { workload, threads, skinned, .. } = &results[0];
+    let Measurement { workload, threads, skinned, average, stepped, .. } = &results[0];
     let output = if *skinned { "palettes and vertices" } else { "palettes" };
     writeln!(
         out,
-        "\n{}: {output}, CPU threads: {threads}, median ms a frame",
-        printable(workload)
+        "\n{}: {output}, CPU threads: {threads}, {:.0}% stepped, {average} ms a frame",
+        printable(workload),
+        stepped * 100.0
     )?;
     writeln!(
         out,

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use clap::ValueEnum;
 use throng::Detail;
 use throng::program::{Frame, Outputs};
-use throng::support::workload::Workload;
+use throng::support::workload::{Horde, HordeOptions, Workload};
 
 use crate::failure::Outcome;
 use crate::scene::{STEP, Scene, SceneLayout};
@@ -27,6 +27,8 @@ pub enum Name {
     Deep,
     /// The whole bestiary, with live transitions and montages
     Battle,
+    /// A game's frame: infantry and corrupted on hills, most of them updated every 20th frame
+    Horde,
 }
 
 #[derive(Default)]
@@ -35,6 +37,7 @@ pub struct Subject {
     pub name: Option<Name>,
     pub sources: Vec<PathBuf>,
     pub skin: bool,
+    pub horde: HordeOptions,
 }
 
 impl Subject {
@@ -51,11 +54,17 @@ impl Subject {
         if self.skin { Outputs::default().with_vertices() } else { Outputs::default() }
     }
 
+    /// Whether its frames differ so much in cost that times are means, and not medians.
+    pub fn is_uneven(&self) -> bool {
+        self.name == Some(Name::Horde)
+    }
+
     pub fn start(&self, count: usize) -> Outcome<Running> {
         let mut running = match self.name {
             Some(Name::Single) => Running::Synthetic(Workload::single(count)?),
             Some(Name::Combat | Name::Skin) => Running::Synthetic(Workload::combat(count)?),
             Some(Name::Deep) => Running::Synthetic(Workload::deep(count)?),
+            Some(Name::Horde) => Running::Horde(Horde::new(count, self.horde)?),
             Some(Name::Battle) | None => Running::Scene(scenes::scene(
                 &self.sources,
                 SceneLayout { count, seed: 0, relief: 1.0 },
@@ -67,7 +76,7 @@ impl Subject {
             Running::Synthetic(workload) if self.name == Some(Name::Deep) => {
                 (0..(WARM_UP / STEP) as usize).try_for_each(|_| workload.advance(&mut frame))?;
             }
-            Running::Synthetic(_) => {}
+            Running::Synthetic(_) | Running::Horde(_) => {}
         }
         Ok(running)
     }
@@ -75,6 +84,7 @@ impl Subject {
 
 pub enum Running {
     Synthetic(Workload),
+    Horde(Horde),
     Scene(Scene),
 }
 
@@ -85,6 +95,7 @@ impl Running {
         let mut start = Instant::now();
         match self {
             Self::Synthetic(workload) => workload.advance(frame)?,
+            Self::Horde(horde) => horde.advance(frame)?,
             Self::Scene(scene) => {
                 scene.advance(STEP)?;
                 start = Instant::now() - scene.update_time;
@@ -92,5 +103,15 @@ impl Running {
             }
         }
         Ok(start.elapsed())
+    }
+
+    /// The share of the characters whose graphs the last update stepped.
+    pub fn stepped(&self) -> f64 {
+        let (crowd, step) = match self {
+            Self::Synthetic(workload) => (&workload.crowd, &workload.step),
+            Self::Horde(horde) => (&horde.crowd, &horde.step),
+            Self::Scene(scene) => (&scene.crowd, &scene.step),
+        };
+        step.stepped() as f64 / crowd.len().max(1) as f64
     }
 }

@@ -49,7 +49,8 @@ pub fn run(args: Args) -> Outcome {
     }
     if args.clip.is_some() && args.script.has_cues() {
         return Err(Failure::Usage(
-            "--clip skips the graph, so --at, --variant and --profile can do nothing".into(),
+            "--clip skips the graph, so --at, --variant, --profile and --period can do nothing"
+                .into(),
         ));
     }
     let mut source = source::open(&args.source)?;

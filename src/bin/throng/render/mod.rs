@@ -100,9 +100,10 @@ struct Capture {
 impl Capture {
     fn of_crowd(args: &Args, image_file: ImageFile) -> Outcome<Self> {
         let mut scene = scenes::scene(&args.scene.sources, args.scene.layout(CROWD, 1.0))?;
+        let orbit = args.camera.adjust(scene.viewpoint(), Some(&scene.ground));
+        scene.observer = Some(orbit.camera(Size::HD.to_vec2(), &scene.ground).eye);
         scene.play(args.scene.time.unwrap_or(CROWD_TIME))?;
         let (frames, interval) = image_file.frames(args.seconds.unwrap_or(DEFAULT_SECONDS));
-        let orbit = args.camera.adjust(scene.viewpoint(), Some(&scene.ground));
         Ok(Self { scene, orbit, follows: false, frames, interval })
     }
 

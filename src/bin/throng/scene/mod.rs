@@ -54,6 +54,12 @@ pub trait Controller: Send {
         Ok(())
     }
 
+    /// The update period from each distance to the observer on, in metres. With none, every
+    /// character is updated in every step.
+    fn update_periods(&self) -> &[(f32, u32)] {
+        &[]
+    }
+
     /// Where the camera starts.
     fn viewpoint(&self) -> Orbit;
 
@@ -81,9 +87,13 @@ pub struct Scene {
     pub crowd: Crowd,
     /// The events and root motion of the last [`Self::advance`].
     pub step: Step,
-    /// The time that `Crowd::update` took in the last step.
+    /// The time that `Crowd::update` and choosing periods took in the last step.
     pub update_time: Duration,
+    /// How many characters the last frame that was written asks to have posed.
+    pub posed: usize,
     pub ground: Arc<HeightField>,
+    /// The point that update periods are chosen by distance from. With none, they stay as they are.
+    pub observer: Option<Vec3>,
     layout: SceneLayout,
     main: Box<dyn Controller>,
     /// One for each source that joined later.
@@ -103,6 +113,8 @@ impl Scene {
             step: Step::new(),
             update_time: Duration::ZERO,
             ground,
+            observer: None,
+            posed: 0,
             layout,
             main,
             added: Vec::new(),
@@ -169,6 +181,13 @@ impl Scene {
 
     /// Plays one step, and calls `before_update` after the controllers have given their orders.
     pub fn advance_with(&mut self, dt: f32, before_update: impl FnOnce(&mut Crowd)) -> Outcome {
+        let start = Instant::now();
+        if let Some(observer) = self.observer.filter(|_| !self.main.update_periods().is_empty()) {
+            // A character that is shown alone is updated in every step, wherever it goes.
+            let bands = if self.is_cleared { &[] } else { self.main.update_periods() };
+            self.crowd.set_update_periods(&[observer], bands)?;
+        }
+        let choosing_periods = start.elapsed();
         let Self { crowd, step, ground, main, added, is_cleared, is_edited, .. } = self;
         let mut each = |act: &mut dyn FnMut(&mut dyn Controller) -> Outcome| {
             let mut controllers =
@@ -182,7 +201,7 @@ impl Scene {
         before_update(crowd);
         let start = Instant::now();
         crowd.update(dt, step)?;
-        self.update_time = start.elapsed();
+        self.update_time = choosing_periods + start.elapsed();
         each(&mut |controller| controller.react(crowd, step, ground, dt))
     }
 
@@ -196,6 +215,7 @@ impl Scene {
     /// Writes the pose programs of the characters that `detail` asks for.
     pub fn write_frame(&mut self, detail: &Detail, frame: &mut Frame) -> Outcome {
         self.crowd.write_frame(detail, frame)?;
+        self.posed = frame.posed_instances().count();
         self.main.override_frame(frame)
     }
 

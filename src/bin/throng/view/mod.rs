@@ -100,6 +100,8 @@ impl App {
                     render::CROWD
                 })?;
             }
+            let orbit = camera.adjust(scene.viewpoint(), Some(&scene.ground));
+            scene.observer = Some(orbit.camera(Size::HD.to_vec2(), &scene.ground).eye);
             scene.play(options.time.unwrap_or(WARM_UP))
         })?;
         if window.gpu.check().is_err() {

@@ -28,6 +28,9 @@ pub struct Controls<'a> {
     pub settings: &'a mut Settings,
     pub count: &'a mut usize,
     pub characters: usize,
+    /// How many had their graphs stepped in the last update, and were posed in the last frame.
+    pub stepped: usize,
+    pub posed: usize,
     /// Whether the scene is too narrow for it, so that it starts folded.
     pub is_cramped: bool,
 }
@@ -39,7 +42,8 @@ impl Overlay {
 
     /// Shows it in the top left corner of `scene`.
     pub fn show(&mut self, context: &egui::Context, scene: egui::Rect, controls: Controls) {
-        let Controls { playback, settings, count, characters, is_cramped } = controls;
+        let Controls { playback, settings, count, characters, stepped, posed, is_cramped } =
+            controls;
         if !context.egui_wants_keyboard_input() {
             playback_keys(context, playback);
         }
@@ -54,6 +58,7 @@ impl Overlay {
             .show(context, |ui| {
                 let rate = self.timings.frames_per_second();
                 ui.strong(format!("{characters} characters, {rate:.1} frames a second"));
+                ui.label(format!("{stepped} stepped, {posed} posed"));
                 ui.small(&self.adapter);
                 ui.separator();
                 egui::Grid::new("controls").num_columns(2).show(ui, |ui| {

@@ -52,6 +52,7 @@ impl Viewer {
         let Self { scene, orbit, inspector, playback, .. } = self;
         let shown = inspector.panel(ui, scene, orbit, &mut playback.paused);
         let viewport = Viewport::show(ui, orbit, &scene.ground);
+        scene.observer = Some(viewport.camera.eye);
         let outcome = shown.and(inspector.over_scene(ui, &viewport, scene, orbit));
         self.report(outcome);
         self.aim(ui, &viewport);
@@ -90,6 +91,8 @@ impl Viewer {
             settings: &mut self.settings,
             count: &mut count,
             characters: self.scene.crowd.len(),
+            stepped: self.scene.step.stepped(),
+            posed: self.scene.posed,
             is_cramped: self.inspector.is_open(),
         };
         self.overlay.show(context, scene, controls);

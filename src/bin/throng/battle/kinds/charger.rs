@@ -65,6 +65,10 @@ impl Behaviour for Charger {
         if unit.is_alive() { unit.play(body, &[self.flinch]) } else { body.set(self.dead, true) }
     }
 
+    fn travels(&self, _: &Unit) -> bool {
+        true
+    }
+
     /// Tells the graph the slope under its feet.
     fn travel(
         &self,

@@ -66,6 +66,10 @@ impl Behaviour for Flyer {
         unit.play(body, &[if impact.push.length() > 3.0 { self.recoil } else { self.flinch }])
     }
 
+    fn travels(&self, _: &Unit) -> bool {
+        true
+    }
+
     fn travel(
         &self,
         unit: &mut Unit,

@@ -34,6 +34,11 @@ pub trait Behaviour: Send {
         Ok(())
     }
 
+    /// Whether the unit needs [`Self::travel`] in this step. Most move by root motion alone.
+    fn travels(&self, unit: &Unit) -> bool {
+        unit.flight.is_some()
+    }
+
     /// Moves it in whatever way root motion does not, each step.
     fn travel(&self, _: &mut Unit, _: &HeightField, _dt: f32, _: &mut CharacterMut) -> Result<()> {
         Ok(())

@@ -60,6 +60,10 @@ impl Behaviour for Officer {
         }
     }
 
+    fn travels(&self, unit: &Unit) -> bool {
+        unit.is_alive()
+    }
+
     /// Its gaits play on the spot, so the game moves it, at the pace that its graph has eased into.
     fn travel(
         &self,
