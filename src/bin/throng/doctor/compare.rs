@@ -51,7 +51,8 @@ fn worst(errors: impl IntoIterator<Item = f32>) -> f32 {
         .fold(0.0, f32::max)
 }
 
-/// What one frame on the GPU came to.
+/// The outcome of one frame on the GPU.
+#[derive(Default)]
 pub struct Evaluated {
     pub errors: Errors,
     /// The time until the results arrived, which is mostly that of compiling any new kernel. Some

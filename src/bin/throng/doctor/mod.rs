@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use throng::program::{Frame, Outputs};
+use throng::support::workload::{Horde, HordeOptions};
 use throng::{cpu, gpu};
 
 use crate::adapter::Gpu;
@@ -35,6 +36,7 @@ pub fn run(args: Args) -> Outcome {
     }
     let cases = cases::all()?;
     check_kernels(&gpu, &cases, &mut report)?;
+    report.add(Check::new("moving, shared, resting", check_running_crowd(&gpu)));
     report
         .add(Check::new("general kernel", check_general_kernel(&gpu, &cases[cases::MIXED].frame)));
     if report.ok {
@@ -79,4 +81,23 @@ fn check_general_kernel(gpu: &Gpu, frame: &Frame) -> Outcome<Evaluated> {
     let compile_ms = start.elapsed().as_secs_f64() * 1e3;
     let evaluated = compare::evaluate(gpu, &mut evaluator, frame, None, None)?;
     Ok(Evaluated { compile_ms: compile_ms + evaluated.compile_ms, ..evaluated })
+}
+
+/// Runs a few frames of a crowd whose programs stay on the GPU and move there by themselves.
+fn check_running_crowd(gpu: &Gpu) -> Outcome<Evaluated> {
+    let (mut evaluator, mut frame) = (gpu::Evaluator::new(&gpu.device)?, Frame::new());
+    let mut total = Evaluated::default();
+    for shared in [false, true] {
+        let mut horde = Horde::new(100, HordeOptions { shared, ..HordeOptions::default() })?;
+        for _ in 0..3 {
+            horde.advance(&mut frame)?;
+            let Evaluated { errors, compile_ms } =
+                compare::evaluate(gpu, &mut evaluator, &frame, None, None)?;
+            total = Evaluated {
+                errors: total.errors.max(errors),
+                compile_ms: total.compile_ms.max(compile_ms),
+            };
+        }
+    }
+    Ok(total)
 }

@@ -109,14 +109,14 @@ impl Report {
         if json {
             return Ok(json::write_line(&mut out, self)?);
         }
-        writeln!(out, "{:<24}{:<8}{:>10}{:>12}", "check", "result", "max error", "compile ms")?;
+        writeln!(out, "{:<26}{:<8}{:>10}{:>12}", "check", "result", "max error", "compile ms")?;
         for Check { name, ok, max_error, compile_ms, failure, .. } in &self.checks {
             let result = if *ok { "ok" } else { "WRONG" };
             let error = max_error.map_or("-".into(), |error| format!("{error:.1e}"));
             let time = compile_ms.map_or("-".into(), |time| format!("{time:.0}"));
             match failure {
-                Some(failure) => writeln!(out, "{name:<24}FAILED: {}", printable(failure))?,
-                None => writeln!(out, "{name:<24}{result:<8}{error:>10}{time:>12}")?,
+                Some(failure) => writeln!(out, "{name:<26}FAILED: {}", printable(failure))?,
+                None => writeln!(out, "{name:<26}{result:<8}{error:>10}{time:>12}")?,
             }
         }
         writeln!(
