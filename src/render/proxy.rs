@@ -14,7 +14,7 @@ const PATCH_RADIUS: f32 = 1.25;
 /// quarter of its area (Cauchy), so this is an eighth of a pixel where the error is one pixel.
 const LEAST_AREA: f32 = 0.5;
 /// The most of its patch's area that a tetrahedron has. A mesh hides some of its own surface.
-const LARGEST_SHARE: f32 = 0.6;
+const LARGEST_SHARE: f32 = 0.5;
 /// Bounds the time taken. A solid box as large as the model needs fewer at an eighth of its diagonal.
 const MOST_PATCHES: usize = 256;
 /// Rounds of k-means, which evens the patches out.
