@@ -178,7 +178,6 @@ impl DrawList {
                 errors: asset.errors,
                 first_draw: self.draw_table.len() as u32,
                 submeshes: submeshes.len() as u32,
-                ..AssetDraws::zeroed()
             });
             for submesh in (0..views).flat_map(|_| submeshes) {
                 self.draw_table.extend(submesh.levels.iter().map(|indices| Draw {

@@ -14,17 +14,15 @@ const RING_VERTICES: usize = 10;
 
 /// 67 joints, or with a face and a skirt, 112. Nodes are depth first.
 pub fn figure(dressed: bool) -> Model {
-    let mut model = Model::default();
-    model.nodes = skeleton(dressed);
+    let mut model = Model { nodes: skeleton(dressed), ..Model::default() };
     let mut places: Vec<Vec3> = Vec::new();
     for node in &model.nodes {
         places
             .push(node.parent.map_or(Vec3::ZERO, |parent| places[parent]) + node.rest.translation);
     }
-    let mut skin = Skin::default();
-    skin.joints =
+    let joints =
         places.iter().map(|&place| Affine3A::from_translation(-place)).enumerate().collect();
-    model.skins.push(skin);
+    model.skins.push(Skin { joints });
     model.meshes.push(tubes(&model.nodes, &places));
     model.animations = (0..CLIPS).map(|clip| animation(&model.nodes, clip)).collect();
     model
@@ -98,8 +96,7 @@ fn skeleton(dressed: bool) -> Vec<Node> {
 
 /// Rings about the bones. Each vertex follows its joint, two above it, and the next node.
 fn tubes(nodes: &[Node], places: &[Vec3]) -> Mesh {
-    let mut mesh = Mesh::default();
-    mesh.skin = Some(0);
+    let mut mesh = Mesh { skin: Some(0), ..Mesh::default() };
     for ring in 0..RINGS {
         let along = 2.0 + ring as f32 / RINGS as f32 * (nodes.len() - 2) as f32;
         let joint = along as usize;
