@@ -37,13 +37,20 @@ impl Crowd {
     pub fn stand_on_ground(&mut self) {
         self.each_block(|library, _, block| {
             let Some(ground) = library.ground.as_deref() else { return };
-            let watchful = block.watchful(library);
-            for place in each(block.schedule.occupied & !block.grounded) {
+            let raised = |Placement { position, .. }: &Placement| {
+                let height = ground.height_at(position.x, position.z);
+                if height.is_finite() { height } else { position.y }
+            };
+            let (moved, watchful) =
+                (block.schedule.occupied & !block.grounded, block.watchful(library));
+            for place in each(moved & !watchful) {
+                let placement = &mut block.records[place].placement;
+                placement.position.y = raised(placement);
+            }
+            for place in each(moved & watchful) {
                 let mut placement = block.records[place].placement;
-                placement.position.y = ground.height_at(placement.position.x, placement.position.z);
-                if placement.position.y.is_finite() {
-                    block.move_to(library, place, placement, watchful);
-                }
+                placement.position.y = raised(&placement);
+                block.character_mut(library, place).move_to(placement);
             }
             block.grounded = block.schedule.occupied;
         });

@@ -35,6 +35,7 @@ impl Crowd {
         let batches = frame.begin_kept(&library.assets, self.blocks.len());
         let write = |(block, batch): (&Block, &mut Batch)| {
             batch.set_owner(block.owner);
+            block.preload(block.stepped);
             PROGRAM.with_borrow_mut(|program| {
                 let mut writer = BlockWriter { library, block, batch, program };
                 if culler.is_plain() { writer.write_all() } else { writer.write_seen(&culler) }

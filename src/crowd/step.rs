@@ -121,6 +121,10 @@ impl Crowd {
         step.reports.resize_with(1 + self.blocks.len(), Report::default);
         step.symbols.clone_from(&self.library.symbols);
         step.reports[0].begin();
+        if self.pending_events.is_empty() {
+            // Gives back what a mass despawn took.
+            self.pending_events.shrink_to(32 * BLOCK_SIZE);
+        }
         step.reports[0].events.append(&mut self.pending_events);
         let start = self.library.now;
         let end = start.next(dt);

@@ -20,8 +20,9 @@ pub(super) struct Workspace {
     pub updater: Updater,
     pub words: Vec<u32>,
     pub nodes: Vec<u32>,
-    /// One for each character that is due.
+    /// One for each character that is due, as with `motions`.
     begun: Vec<Begun>,
+    motions: Vec<RootMotion>,
     commands: Vec<Command>,
     capture: InertiaCapture,
 }
@@ -47,38 +48,57 @@ impl Block {
         let moving = self.schedule.occupied & !due & self.schedule.has_movers;
         report.stepped = due.count_ones() as usize;
         report.moved = due | steady | moving;
+        self.stepped = due;
         if report.moved == 0 {
             return;
         }
+        self.preload(due);
+        self.preload_movers(moving);
         WORKSPACE.with_borrow_mut(|work| {
             self.run_event_graphs(tick, due, &mut work.begun);
             self.commands.sort_unstable_by_key(|entry| entry.0);
-            let (mut stepped, mut commands) = (0, 0);
-            for place in each(report.moved) {
-                let mut motion = if has(steady, place) {
-                    let travel = self.schedule.alarms[place].velocity * tick.dt;
-                    let translation = Vec3::new(travel.x, 0.0, travel.y);
-                    RootMotion { translation, yaw: 0.0 }
-                } else if has(moving, place) {
-                    graph::while_asleep(tick.graph, self.state(place, tick.start), tick.dt)
-                } else {
-                    let own = self.commands[commands..].iter();
-                    work.commands.clear();
-                    work.commands.extend(
-                        own.map_while(|own| (usize::from(own.0) == place).then_some(own.1)),
-                    );
-                    commands += work.commands.len();
-                    stepped += 1;
-                    self.step(tick, place, stepped - 1, work, report)
-                };
-                if motion != RootMotion::default() {
-                    let record = &self.records[place];
-                    motion.translation *= record.size;
-                    report.root_motions.push((record.id, motion, place as u8));
-                }
+            work.motions.clear();
+            let mut commands = 0;
+            for (nth, place) in each(due).enumerate() {
+                let own = self.commands[commands..].iter();
+                work.commands.clear();
+                work.commands
+                    .extend(own.map_while(|own| (usize::from(own.0) == place).then_some(own.1)));
+                commands += work.commands.len();
+                let motion = self.step(tick, place, nth, work, report);
+                work.motions.push(motion);
             }
             self.commands.clear();
+            self.report_root_motion(tick, steady, moving, &work.motions, report);
         });
+    }
+
+    /// Reports the root motion of those that have been `stepped` and of the sleepers, in order.
+    #[inline(never)]
+    fn report_root_motion(
+        &self,
+        tick: &Tick,
+        steady: Places,
+        moving: Places,
+        stepped: &[RootMotion],
+        report: &mut Report,
+    ) {
+        let mut stepped = stepped.iter();
+        for place in each(report.moved) {
+            let RootMotion { translation, yaw } = if has(steady, place) {
+                let travel = self.schedule.alarms[place].velocity * tick.dt;
+                RootMotion { translation: Vec3::new(travel.x, 0.0, travel.y), yaw: 0.0 }
+            } else if has(moving, place) {
+                graph::while_asleep(tick.graph, self.state(place, tick.start), tick.dt)
+            } else {
+                stepped.next().copied().unwrap_or_default()
+            };
+            if translation != Vec3::ZERO || yaw != 0.0 {
+                let record = &self.records[place];
+                let motion = RootMotion { translation: translation * record.size, yaw };
+                report.root_motions.push((record.id, motion, place as u8));
+            }
+        }
     }
 
     /// This stage goes through the whole block first, so that its code and tables stay in cache.

@@ -226,6 +226,8 @@ impl Batch {
             self.records.resize_with(place + 1, Record::default);
             self.places.resize(place + 1, Place::default());
         }
+        self.needs = self.needs.union(program.needs);
+        self.keeps_records |= key != 0;
         let detail = instance.detail.min(program.least_detail);
         // On the ground the same program gives another pose wherever the character goes.
         let held = instance.held && !program.reads_ground && !program.moves();
@@ -251,8 +253,6 @@ impl Batch {
 
         let is_special = program.offsets.is_some() || program.shared.is_some();
         self.places[place] = Place { key, is_special };
-        self.keeps_records |= key != 0;
-        self.needs = self.needs.union(program.needs);
         Ok(())
     }
 

@@ -15,6 +15,9 @@ use crate::graph::words;
 impl MontageInstance {
     /// Records how fast time will pass in the instance's slot.
     pub(in crate::graph) fn plan(&mut self, graph: &Graph, header: &Header, scope: &Scope) {
+        if self.status == Self::WAITING {
+            return;
+        }
         let slot = usize::from(self.slot);
         let mut scale = graph.slots[slot].time_scale.number(scope).max(0.0);
         if header.scaled_slots >> slot & 1 != 0 {

@@ -17,7 +17,7 @@ use crate::graph::blend::{BlendContext, Occlusion};
 use crate::graph::compiled::{ClipVariants, Graph, Timeline};
 use crate::graph::context::UpdateContext;
 use crate::graph::cursor::Cursor;
-use crate::graph::emit::{Below, Emitter, Opacity, PoseStack, Weight};
+use crate::graph::emit::{Below, Emitter, Opacity, Playhead, PoseStack, Weight};
 use crate::graph::expression::Reads;
 use crate::graph::expression::{Formula, Scope, damping, wrap};
 use crate::graph::ramp::Ramp;
@@ -175,6 +175,23 @@ impl BlendSpaceNode {
         self.axes.iter().map(|axis| axis.input.reads()).collect()
     }
 
+    #[inline(always)]
+    fn playhead<S: PoseStack>(
+        &self,
+        emitter: &Emitter<S>,
+        state: &SpaceState,
+        index: usize,
+    ) -> Playhead<S::Weight> {
+        let sample = &state.samples[index];
+        let weight = match state.shown.get(index) {
+            None => Weight::constant(sample.weight),
+            Some(&shown) => Weight::changing(shown, emitter.age, || {
+                Ramp::linear(shown, sample.weight, state.point.glide)
+            }),
+        };
+        sample.playhead(emitter, &self.clip_variants, weight)
+    }
+
     /// Adds a saved glide to the samples that end the node state from `start` on, unless the
     /// blueprint has changed under it.
     fn restore_glide(&self, restorer: &mut Restorer, start: usize, saved: &saved::Space) {
@@ -303,24 +320,14 @@ impl NodeType for BlendSpaceNode {
         state: &mut Cursor,
         _: Below,
     ) -> Opacity<S> {
-        let SpaceState { point, samples, shown } =
-            self.read(state).filter(|own| own.samples[0].visible != 0)?;
-        let playhead = |index: usize| {
-            let sample = &samples[index];
-            let weight = shown.get(index).map_or(Weight::constant(sample.weight), |&shown| {
-                Weight::changing(shown, emitter.age, || {
-                    Ramp::linear(shown, sample.weight, point.glide)
-                })
-            });
-            sample.playhead(emitter, &self.clip_variants, weight)
-        };
+        let own = self.read(state).filter(|own| own.samples[0].visible != 0)?;
         macro_rules! push {
             ($($index:literal)*) => {{
-                let playheads = [$(playhead($index)),*];
+                let playheads = [$(self.playhead(emitter, &own, $index)),*];
                 emitter.stack.sample(playheads)
             }};
         }
-        match samples.len() {
+        match own.samples.len() {
             1 => push!(0),
             2 => push!(0 1),
             3 => push!(0 1 2),

@@ -62,7 +62,9 @@ impl NodeType for SlotNode {
         let mut mix = None;
         for instance in montages.iter().filter(|own| own.slot == self.0 && own.visible != 0) {
             let whole = Weight::constant(1.0);
-            let (rate, looping) = (instance.rate(graph), instance.loops_for_ever());
+            // Only a character that has been to sleep has a time scale here.
+            let rate = if instance.time_scale > 0.0 { instance.rate(graph) } else { 0.0 };
+            let looping = instance.loops_for_ever();
             let sample =
                 emitter.playhead(instance.variant(graph), instance.time, rate, looping, whole);
             emitter.masked(graph.mask(instance.mask), below, |emitter| {

@@ -90,9 +90,12 @@ impl Forecast<'_> {
             if clip.windows.iter().any(|window| (window.from..=window.to).contains(&time)) {
                 let weight = self.ramps[index].weight.scaled(lead.weight);
                 let threshold = self.graph.event_threshold;
-                self.wake_unless(|age| {
-                    let (least, most) = weight.bounds(age);
-                    weight.is_constant() || least > 1.01 * threshold || most < 0.99 * threshold
+                // A montage that blends out is heard at the weight that it had an update earlier.
+                let is_heard = player.blend.weight * lead.weight >= threshold;
+                self.wake_unless(|age| match weight.bounds(age) {
+                    _ if weight.is_constant() => true,
+                    (least, _) if is_heard => least > 1.01 * threshold,
+                    (_, most) => most < 0.99 * threshold,
                 });
             }
         }
