@@ -262,14 +262,14 @@ impl Block {
         place * self.stride..(place + 1) * self.stride
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn state(&self, place: usize, now: Instant) -> State<'_> {
         let own = &self.states[place];
         let (words, nodes) = (&self.words[self.words_of(place)], own.nodes_in(&self.node_states));
         State { header: &own.header, words, nodes, now }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn character<'a>(&'a self, library: &'a Library, place: usize) -> Character<'a> {
         Character {
             library,

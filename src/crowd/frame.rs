@@ -196,7 +196,7 @@ impl Character<'_> {
         self.subject().write_still(lod, self.library.ground.is_some(), program)
     }
 
-    #[inline]
+    #[inline(always)]
     fn instance(&self, level: DetailLevel) -> Instance {
         Instance {
             epoch: self.record.epoch,

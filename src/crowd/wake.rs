@@ -76,7 +76,7 @@ impl CharacterMut<'_> {
         let sleep = &mut self.header().sleep;
         sleep.has_new_floats = true;
         sleep.changing |= affected;
-        sleep.waiting |= affected;
+        sleep.waiting |= affected & !dependencies.ambiguous;
         if sleep.changing.intersects(dependencies.appearance) {
             self.redraw();
         }

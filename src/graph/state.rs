@@ -202,7 +202,10 @@ impl<'a> State<'a> {
     #[inline]
     pub fn age(self) -> f64 {
         let sleep = &self.header.sleep;
-        self.now.seconds_since(sleep.nodes_at.ticks) * f64::from(sleep.time_scale)
+        match self.now.ticks == sleep.nodes_at.ticks {
+            true => 0.0,
+            false => self.now.seconds_since(sleep.nodes_at.ticks) * f64::from(sleep.time_scale),
+        }
     }
 
     pub(super) fn movers(self) -> &'a [Mover] {
@@ -221,7 +224,7 @@ impl<'a> State<'a> {
     }
 }
 
-/// A state whose header and words can change in place. Only an update writes node state.
+/// A state whose header and words can change in place. New node state is written elsewhere.
 pub(crate) struct StateMut<'a> {
     pub header: &'a mut Header,
     pub words: &'a mut [u32],

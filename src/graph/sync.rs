@@ -155,7 +155,7 @@ pub(crate) fn same_place(leader: &Timeline, time: f64, follower: &Timeline, loop
     range.to.max(0.0)
 }
 
-/// A interval, counted on past the clip's ends, and how far through it.
+/// An interval, counted on past the clip's ends, and how far through it.
 #[derive(Clone, Copy)]
 struct Place {
     interval: i64,
@@ -210,7 +210,7 @@ impl<'a> SyncIntervals<'a> {
         self.markers.iter().filter(move |marker| marker.name & self.shared != 0)
     }
 
-    /// The markers that begin and end a interval.
+    /// The markers that begin and end an interval.
     #[inline]
     fn ends(self, interval: i64) -> (Marker, Marker) {
         let (cycle, index) = match (-1..self.count).contains(&interval) {

@@ -1,4 +1,5 @@
-//! Reports the running part of a character's graph, with its weights, to traces and debuggers.
+//! Reports the running part of a character's graph, with its weights. Traces and debuggers use
+//! this, and so does ending the windows and states of a node that stops.
 
 use super::compiled::{Graph, Symbol, Timeline};
 use super::cursor::Cursor;

@@ -81,7 +81,7 @@ impl Nodes {
                 (Some(lives.sum()), stacks.max())
             }
             Node::Slot(_) => (None, Some(2)),
-            _ => (None, None),
+            Node::Empty | Node::Clip(_) | Node::Space(_) => (None, None),
         };
         let height = 1 + children.iter().map(|&id| size(id).height).max().unwrap_or(0);
         Size { height, live: 1 + live.unwrap_or(0), stack: stack.unwrap_or(1).max(1) }

@@ -20,6 +20,9 @@ pub(crate) struct Dependencies {
     /// Variables that only `damp` or `approach` a target, and that no other assignment reads. One
     /// long step brings them to where many short ones would.
     pub converging: Reads,
+    /// Variables that cannot be told apart in a [`Reads`], and those derived from them. These never
+    /// wait for a turn, since that could delay another variable's rule.
+    pub ambiguous: Reads,
     /// What is read in every update, whichever nodes are running.
     pub always: Reads,
     /// What a frame reads directly, with no update in between: hidden parts, meshes and the face.
@@ -62,20 +65,20 @@ impl Dependencies {
         // The time scale is read before the first assignment.
         let mut read = graph.time_scale.reads();
         let mut assigned = Reads::NONE;
-        let mut entangled = read;
+        let shared = Reads::shared_among(graph.sync_group_word(0));
+        let mut entangled = read | shared;
         for assignment in &graph.each_step {
             let (target, reads) = (assignment.target(), assignment.reads());
             read |= reads;
             self.carried |= target & read;
             entangled |= (reads & !target) | (target & assigned);
             assigned |= target;
-            match *assignment {
-                Assignment::Float(word, _) | Assignment::Whole(word, _)
-                    if reads.intersects(Reads::DT) && !reads.intersects(target) =>
-                {
-                    self.from_dt.push(word)
-                }
-                _ => {}
+            if reads.intersects(Reads::DT) && !reads.intersects(target & !shared) {
+                self.from_dt.extend(match *assignment {
+                    Assignment::Float(word, _) | Assignment::Whole(word, _) => word..word + 1,
+                    Assignment::Vector(word, _) => word..word + 3,
+                    Assignment::Trigger(..) => 0..0,
+                });
             }
             if matches!(assignment, Assignment::Whole(..) | Assignment::Trigger(..)) {
                 self.discrete |= target;
@@ -93,6 +96,7 @@ impl Dependencies {
                 *derived |= onward;
             }
         }
+        self.ambiguous = self.downstream(shared);
     }
 }
 

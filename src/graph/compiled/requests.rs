@@ -32,12 +32,14 @@ pub(crate) struct Montage {
     /// The bits that tell rules of its end and of its interruption.
     pub ended: u64,
     pub interrupted: u64,
+    /// The blueprint's label for what the montage stems from, which traces show.
     pub cause: Symbol,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Montage,
+    /// An animation set that is played on request.
     Set,
     IdleBreak,
 }

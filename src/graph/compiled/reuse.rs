@@ -49,7 +49,7 @@ pub(crate) struct Variant {
     /// Shares of [`Self::FULL_TINT`].
     pub tint: [u32; 3],
     pub scale: f32,
-    /// Words of tag variables, with the values that they start at.
+    /// The tag variables that the variant sets at a spawn: each one's word, and its value.
     pub style: Vec<(u16, u32)>,
     /// An index, or `NONE`.
     pub profile: u16,

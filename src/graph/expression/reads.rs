@@ -2,8 +2,8 @@
 
 use std::ops::{BitAnd, BitOr, BitOrAssign, Not};
 
-/// A set of inputs. Words that are [`Self::WORDS`] apart share a bit, so a set may claim too much
-/// but never too little.
+/// A set of inputs, with a bit for each word of a character's variables and curves. Words that are
+/// [`Self::WORDS`] apart share a bit, so a set may include an input that is not in fact read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Reads(pub u64);
 
@@ -30,6 +30,11 @@ impl Reads {
     #[inline]
     pub const fn word(word: u16) -> Self {
         Self(1 << (word % Self::WORDS))
+    }
+
+    /// The bits that stand for more than one of a character's first `count` words.
+    pub fn shared_among(count: usize) -> Self {
+        Self::words(0, count.saturating_sub(Self::WORDS.into()).min(Self::WORDS.into()))
     }
 
     /// The `count` words from `first` on.

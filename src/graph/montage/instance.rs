@@ -84,8 +84,8 @@ impl MontageInstance {
             slot,
             ..Self::zeroed()
         };
-        let contents: [u64; 10] =
-            bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&instance)[..80]);
+        let hashed = &bytemuck::bytes_of(&instance)[..std::mem::offset_of!(Self, time_scale)];
+        let contents: [u64; 10] = bytemuck::pod_read_unaligned(hashed);
         Self { id: contents.into_iter().fold(rng, Rng::with).bits().max(1), ..instance }
     }
 

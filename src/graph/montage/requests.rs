@@ -144,7 +144,7 @@ fn arbitrate(context: &mut UpdateContext) {
     }
 }
 
-/// The montage that is playing in the group of `play`.
+/// The montage that is playing in the group of `instance`.
 fn incumbent(context: &UpdateContext, instance: &MontageInstance) -> Option<usize> {
     let rivals = |other: &MontageInstance| {
         other.status == MontageInstance::PLAYING
@@ -207,7 +207,7 @@ fn gives_way(
     }
 }
 
-/// Starts `play`, unless it must wait for room to fade out what it interrupts.
+/// Starts `instance`, unless it must wait for room to fade out what it interrupts.
 fn start(context: &mut UpdateContext, index: usize, instance: MontageInstance) {
     let (graph, incumbent) = (context.graph, incumbent(context, &instance));
     let montage = instance.montage(graph);

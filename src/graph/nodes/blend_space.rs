@@ -300,7 +300,9 @@ impl NodeType for BlendSpaceNode {
         let variants = samples.each_ref().map(|sample| sample.variant);
         nodes.truncate(start + count * words_in::<SampleState>());
         if let Some(caught_up) = caught_up.as_mut().filter(|_| glide > 0.0) {
-            let trailing = caught_up.write(&variants[..count], nodes);
+            let trailing = caught_up.write(&variants[..count], nodes, |sample| {
+                sample.catch_up(graph, &self.clip_variants, scope.dt.into())
+            });
             point_before(nodes, start).trailing = trailing as u16;
         }
         // Outside a sync group the leader is already known, so the samples can advance at once.

@@ -70,7 +70,14 @@ impl Glide {
 
     /// Appends the trailing samples, and then the weight that each sample shows, after the new
     /// samples with these `variants`. Returns how many trail.
-    pub fn write(&mut self, variants: &[u8], nodes: &mut Vec<u32>) -> usize {
+    ///
+    /// `advance` covers the current update for a sample that has only now lost its weight.
+    pub fn write(
+        &mut self,
+        variants: &[u8],
+        nodes: &mut Vec<u32>,
+        advance: impl Fn(&mut SampleState),
+    ) -> usize {
         let mut shown = [0.0; MOST_SAMPLES];
         for (shown, &variant) in shown.iter_mut().zip(variants) {
             let same = self.samples().iter().position(|own| own.variant == variant);
@@ -82,7 +89,11 @@ impl Glide {
                 .filter(|&index| self.shown[index] > FAINTEST)
                 .max_by_key(|&index| self.shown[index].to_bits())
         {
-            words::push(nodes, SampleState { weight: 0.0, windows: 0, ..self.samples[heaviest] });
+            let sample = &mut self.samples[heaviest];
+            if sample.weight > 0.0 {
+                advance(sample);
+            }
+            words::push(nodes, SampleState { weight: 0.0, windows: 0, ..*sample });
             shown[count] = std::mem::take(&mut self.shown[heaviest]);
             count += 1;
         }

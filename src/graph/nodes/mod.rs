@@ -64,6 +64,11 @@ macro_rules! dispatch {
 trait NodeType {
     /// Reads the node's `old` state, which is empty if the node starts now, and appends the new
     /// state to `context.nodes`. The old state is behind by `context.time.lag`.
+    ///
+    /// - A child that starts is given an empty cursor. One that stops is passed to `end_node`.
+    /// - A node that plays clips adds one active player, whose `at` is the first of up to three
+    ///   consecutive [`SampleState`]s. Outside a sync group the node advances that player itself.
+    /// - While `context.decides` is false, the node only advances time.
     fn update(
         &self,
         context: &mut UpdateContext,
@@ -81,9 +86,11 @@ trait NodeType {
 
     /// Says what the node reads, when it next needs an update, and how the weights of its players
     /// will change until then. Returns how much of the root motion below it will replace.
+    ///
+    /// It notes the same players as `update` added, in the same order.
     fn forecast(&self, forecast: &mut Forecast, state: &mut Cursor, blend: &BlendRamps) -> Ramp;
 
-    /// Reports what is running in the node.
+    /// Reports what is running in the node, for traces and to end a node that stops.
     fn visit<'a>(&'a self, visitor: &mut Visitor<'a, '_>, site: Site, state: &mut Cursor);
 
     /// Describes the node's state by names. `None` means that it has no state.
@@ -145,7 +152,7 @@ impl Node {
         match self {
             Self::Switch(switch) => switch.branches.iter().map(|branch| branch.node).collect(),
             Self::Layers(layers) => layers.iter().map(|layer| layer.node).collect(),
-            _ => Vec::new(),
+            Self::Empty | Self::Clip(_) | Self::Space(_) | Self::Slot(_) => Vec::new(),
         }
     }
 
@@ -159,7 +166,7 @@ impl Node {
         match self {
             Self::Clip(node) => Some(&mut node.clip_variants),
             Self::Space(node) => Some(&mut node.clip_variants),
-            _ => None,
+            Self::Empty | Self::Switch(_) | Self::Layers(_) | Self::Slot(_) => None,
         }
     }
 
@@ -167,7 +174,7 @@ impl Node {
         match self {
             Self::Clip(node) => Some(&node.clip_variants),
             Self::Space(node) => Some(&node.clip_variants),
-            _ => None,
+            Self::Empty | Self::Switch(_) | Self::Layers(_) | Self::Slot(_) => None,
         }
     }
 }

@@ -25,6 +25,8 @@ use crate::{Placement, Result};
 pub(crate) struct Inertia {
     /// By place in the block.
     pub live: Vec<Option<Arc<InertialOffsets>>>,
+    /// The places that have offsets, by bit, so that asking about the others reads nothing more.
+    places: u128,
     /// Those that are over. Frames and snapshots may still share some, and the rest are used again.
     spare: Vec<Arc<InertialOffsets>>,
 }
@@ -32,11 +34,12 @@ pub(crate) struct Inertia {
 impl Inertia {
     #[inline]
     pub fn of(&self, place: usize) -> Option<&Arc<InertialOffsets>> {
-        self.live.get(place)?.as_ref()
+        if self.places >> place & 1 == 0 { None } else { self.live[place].as_ref() }
     }
 
     /// Gives a place `offsets`, or none.
     pub fn set(&mut self, place: usize, offsets: Option<Arc<InertialOffsets>>) {
+        self.places = self.places & !(1 << place) | u128::from(offsets.is_some()) << place;
         if offsets.is_some() {
             self.live.resize(self.live.len().max((place + 1).next_power_of_two()), None);
         }
@@ -45,14 +48,14 @@ impl Inertia {
         }
     }
 
-    /// The same with offsets from outside the pool, which lets one go so that it does not grow.
+    /// Like [`set`](Self::set), for offsets from outside the pool. One spare is dropped to make up.
     pub fn adopt(&mut self, place: usize, offsets: Option<Arc<InertialOffsets>>) {
         let grows = offsets.is_some();
         self.set(place, offsets);
         self.spare.truncate(self.spare.len().saturating_sub(grows.into()));
     }
 
-    /// Offsets that nothing else refers to. The pool doubles when it has none, so it soon stops.
+    /// Returns offsets that nothing else refers to. If the pool has none, it doubles in size.
     fn take(&mut self, asset: &Asset) -> Arc<InertialOffsets> {
         if let Some(free) = self.spare.iter_mut().position(|own| Arc::get_mut(own).is_some()) {
             return self.spare.swap_remove(free);
@@ -95,7 +98,7 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// A character that has just taken a step.
+/// A character just after its update, with the node state from before it.
 pub(crate) struct Updated<'a> {
     pub state: StateMut<'a>,
     pub old_nodes: &'a [u32],

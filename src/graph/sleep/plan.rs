@@ -77,7 +77,7 @@ impl Planner {
     ) -> Option<Plan> {
         let changing = changing_variables(graph, words, inputs.begun);
         header.sleep.changing |= changing;
-        if has_news(graph, header, inputs) {
+        if needs_next_update(graph, header, inputs) {
             return None;
         }
         plan_montages(graph, work, header, &header.scope(words, inputs.placement), nodes);
@@ -133,7 +133,8 @@ impl Planner {
         if !is_at_rest {
             forecast.wake_within(rate_changes.hidden);
         }
-        // Only what follows from the host's own floats may reach events or root motion late.
+        // A changing variable that affects events or root motion needs every update, unless it is
+        // changing because the host set a float.
         let prompt = if is_at_rest { Reads::NONE } else { changing & !header.sleep.waiting };
         let is_urgent = (forecast.decisions | forecast.timing).intersects(prompt | Reads::VOLATILE);
         let (deadline, is_smoothing) = (forecast.deadline, forecast.is_smoothing);
@@ -205,8 +206,9 @@ fn changing_variables(graph: &Graph, words: &[u32], begun: &Begun) -> Reads {
     dependencies.downstream((begun.changed & dependencies.carried) | dependencies.random | from_dt)
 }
 
-/// Whether the update left something that only the next one will see or finish.
-fn has_news(graph: &Graph, header: &Header, inputs: &PlanInputs) -> bool {
+/// Whether the update changed something that expressions see only in the next one, or says too
+/// little about the next one to plan from.
+fn needs_next_update(graph: &Graph, header: &Header, inputs: &PlanInputs) -> bool {
     let (begun, outcome, dependencies) = (inputs.begun, inputs.outcome, &graph.dependencies);
     let is_too_short = begun.dt < SHORTEST_STEP && !begun.is_frozen;
     is_too_short

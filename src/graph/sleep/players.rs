@@ -119,7 +119,7 @@ impl Forecast<'_> {
         }
     }
 
-    /// Wakes once `holds_until` may be false. It says whether something holds up to an age.
+    /// Wakes at about the last age for which `holds_until` is true. Once false, it must stay false.
     fn wake_unless(&mut self, holds_until: impl Fn(f32) -> bool) {
         let mut late = self.deadline.min(f32::MAX.into()) as f32;
         if holds_until(late) {

@@ -126,7 +126,7 @@ fn inertializes(blueprint: &Blueprint) -> bool {
         Node::StateMachine(machine) => {
             machine.transitions.iter().any(|way| way.inertialize.is_some())
         }
-        _ => false,
+        Node::Clip(_) | Node::Set(_) | Node::BlendSpace(_) | Node::Layers(_) => false,
     };
     blueprint.nodes.values().any(of_node)
         || blueprint.montages.values().any(|montage| montage.inertialize.is_some())

@@ -80,6 +80,7 @@ records! {
         index: u32,
         /// Odd for a living character.
         generation: u32,
+        /// Changes whenever evaluators must forget the last pose at this index.
         epoch: u32,
     }
 
@@ -105,6 +106,7 @@ records! {
         variant: &'a str,
         profile: Option<&'a str>,
         stance: Option<&'a str>,
+        /// The host's time scale.
         pace: Option<TimeScale>,
         /// Time until its next idle break, if it is standing.
         idle_left: Option<f32> where |left| left.iter().all(lasting),
@@ -118,9 +120,12 @@ records! {
         endings: Vec<(&'a str, bool)>,
         /// The montages whose `when` held in the last step.
         conditions: Vec<&'a str>,
+        /// The host's time scale for each slot that has one.
         slot_paces: Vec<(&'a str, TimeScale)>,
+        /// The state of each sync group that has a member.
         echoes: Vec<SyncGroupState<'a>>,
         root: Node<'a>,
+        /// Its montage instances.
         plays: Vec<MontageInstance<'a>> where |all| all.len() <= MOST_BLENDS,
         /// What the host has asked for since the last step.
         requests: Vec<MontageInstance<'a>> where |all| {
@@ -226,7 +231,7 @@ records! {
         root_motion: RootMotionPolicy,
         weight: f32 where share,
         speed: f32 where finite,
-        /// The plays left. 0 is for its clip to say, as with the two blends if they are left out.
+        /// The plays left. 0 uses the clip's default, as does a blend time that is left out.
         repeat: u32,
         blend_in: Option<f32> where |time| time.iter().all(bounded),
         blend_out: Option<f32> where |time| time.iter().all(bounded),
@@ -252,7 +257,7 @@ records! {
 }
 
 pub(crate) enum Place<'a> {
-    /// Newcomers take the vacancy with the lowest turn.
+    /// A free place, with its rank among its kind's. The next spawn takes the lowest.
     Vacant(usize),
     Taken(Box<(Identity, Character<'a>)>),
 }
@@ -269,7 +274,7 @@ pub(crate) enum Value<'a> {
 
 /// A running node, with those that run inside it.
 pub(crate) enum Node<'a> {
-    /// It has nothing to remember.
+    /// A node with no state.
     Still,
     Clip(Player<'a>),
     Space(Space<'a>),
