@@ -31,9 +31,11 @@ pub(in crate::graph) struct Mover {
 
 impl Mover {
     fn new(timeline: TimelineId, time: f64, rate: f64, looping: bool, share: Ramp) -> Self {
-        let mut fade = Fade::new(share.from, share.duration, share.curve, 0);
+        // Sums of weights can round to just outside what a snapshot accepts.
+        let [from, to] = [share.from, share.to].map(|end| end.clamp(0.0, 1.0));
+        let mut fade = Fade::new(from, share.duration, share.curve, 0);
         fade.elapsed = share.elapsed;
-        Self { time, rate, share: share.to, fade, timeline, looping: looping.into() }
+        Self { time, rate, share: to, fade, timeline, looping: looping.into() }
     }
 
     #[inline]
@@ -89,7 +91,7 @@ pub(in crate::graph) fn plan(
     };
     if let Some(velocity) = movers.iter().map(steady).sum::<Option<Vec2>>() {
         movers.clear();
-        return velocity.is_finite().then_some(velocity);
+        return Some(velocity);
     }
     let is_known = movers.iter().all(|mover| mover.share().is_known());
     (is_known && movers.len() <= usize::from(u16::MAX)).then_some(Vec2::ZERO)

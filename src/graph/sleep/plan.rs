@@ -153,6 +153,7 @@ impl Planner {
             return None;
         }
         let velocity = root_motion::plan(graph, work, &self.rates, &self.ramps, &mut self.movers)?;
+        let velocity = Some(velocity * time_scale).filter(|velocity| velocity.is_finite())?;
         nodes.extend_from_slice(bytemuck::cast_slice(&self.movers));
         sleep.movers = self.movers.len() as u16;
         sleep.time_scale = time_scale;
@@ -161,7 +162,7 @@ impl Planner {
         if header.time_scale.left > 0.0 {
             deadline = deadline.min(header.time_scale.left);
         }
-        Some(Plan { deadline, wants_turn, is_still, velocity: velocity * time_scale })
+        Some(Plan { deadline, wants_turn, is_still, velocity })
     }
 
     fn store_rates(&self, graph: &Graph, work: &Scratch, own: &mut [u32], nodes: &mut [u32]) {
