@@ -3,9 +3,11 @@
 // The workgroup's first threads take a leg each, whichever character it is of. Solving on the
 // threads of the legs' own joints would make every wave run the solver for a few of its lanes.
 
-const STRAIGHTEST = 0.985;
+const STRAIGHTEST_LEG = 0.985;
 const DEEPEST_SINK = 0.6;
 const NEARLY_STRAIGHT = 0.05;
+const LOCKED_KNEE = 0.13;
+const FURTHEST_GROUND = 1e9;
 const KNEE_SOFTNESS = 0.003;
 
 const FOOTING_GROUND = 1u;
@@ -190,7 +192,7 @@ fn bend_leg(leg: u32, cells: vec3<u32>, stance: Stance, sink: f32) -> LegPose {
 }
 
 fn reach_of(stance: Stance) -> f32 {
-    return max(distance(stance.ankle.position, stance.hip.position), STRAIGHTEST * (distance(stance.knee.position, stance.hip.position) + distance(stance.ankle.position, stance.knee.position)));
+    return max(distance(stance.ankle.position, stance.hip.position), STRAIGHTEST_LEG * (distance(stance.knee.position, stance.hip.position) + distance(stance.ankle.position, stance.knee.position)));
 }
 
 fn sink_for(stance: Stance) -> f32 {
@@ -220,8 +222,13 @@ fn solve_leg(stance: Stance, sink: f32, pole: vec3<f32>) -> LegTurns {
     let soft = KNEE_SOFTNESS * thigh;
     let old_off = length(bend) + soft;
     let off = sqrt(max(old_off * old_off - advance * (2.0 * old_along + advance), soft * soft)) - soft;
+    let forwards = direction(pole - old_axis * dot(pole, old_axis), vec3(0.0));
+    let behind = -dot(bend, forwards);
+    let unlock = select(0.0, 2.0 * max(behind, 0.0), behind < LOCKED_KNEE * thigh);
     let lean = max(NEARLY_STRAIGHT * thigh - length(bend), 0.0);
-    let side = direction(bend + (pole - old_axis * dot(pole, old_axis)) * lean, vec3(0.0));
+    let kept = min(old_off / (off + soft), 1.0);
+    let folded_side = direction(bend + forwards * (unlock + lean), vec3(0.0));
+    let side = mix(folded_side, direction(bend, folded_side), kept * kept * kept * kept);
 
     let swing = arc(old_axis, new_axis);
     let new_upper = new_axis * (old_along + advance) + throng_rotate(swing, side) * off;

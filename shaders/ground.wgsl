@@ -22,7 +22,8 @@ fn ground_under(instance: ThrongInstance, footing: u32, leg: u32, point: vec3<f3
     }
     let to_model = conjugate(instance.rotation);
     let up = direction(throng_rotate(to_model, normal), UP);
-    return vec4(up, dot(throng_rotate(to_model, to_ground), up) / (max(up.y, 0.05) * instance.scale));
+    let height = dot(throng_rotate(to_model, to_ground), up) / (max(up.y, 0.05) * instance.scale);
+    return vec4(up, select(0.0, height, abs(height) <= FURTHEST_GROUND));
 }
 
 fn height_at(at: vec2<f32>) -> f32 {

@@ -126,8 +126,9 @@ pub mod trace {
 
 pub use crowd::{
     Character, CharacterId, CharacterMut, Crowd, Curve, Detail, DetailLevel, Event, Expression,
-    Hit, HitCapsule, Kind, Library, Mask, Montage, Part, Profile, Ray, Request, RequestId, Slot,
-    Socket, Spawn, Step, Tag, Trigger, Value, Variable, VariableValue, Variant, Velocity,
+    Hit, HitCapsule, Kind, Library, Mask, Montage, OverrideStep, Part, Profile, Ray, Request,
+    RequestId, Slot, Socket, Spawn, Step, Tag, Trigger, Value, Variable, VariableValue, Variant,
+    Velocity,
 };
 pub use error::{Diagnostic, Error, Result};
 pub use graph::{EventKind, RootMotion};

@@ -40,6 +40,10 @@ pub const STEPS: usize = 32;
 pub const TURN_JOINTS: usize = 16;
 /// Joints that a blueprint lets the host override.
 pub const OVERRIDES: usize = 128;
+/// How many times larger a host's overrides may make any joint, all together.
+pub const OVERRIDE_SCALE: f32 = 1e4;
+/// An override's translation along any axis, in its parent's or the model's units.
+pub const OVERRIDE_DISTANCE: f32 = 1e9;
 /// View and shadow volumes that one frame is written for.
 pub const VOLUMES: usize = 16;
 /// Heights in a height field.
@@ -79,5 +83,6 @@ pub const SIGNALS: usize = 64;
 pub const CHOICES: usize = 255;
 /// Windows of a clip.
 pub const WINDOWS: usize = 16;
-/// Loops of one clip in one step. A longer step moves it on as far, but fires no more events.
-pub const LOOPS_A_STEP: usize = 1 << 20;
+/// Marks that the loops of one clip fire in one step, though two loops always fire all of theirs. A
+/// longer step moves the clip on as far, but leaves out the loops in between.
+pub const LOOPS_A_STEP: usize = 4_096;

@@ -5,7 +5,7 @@ use std::ops::{Add, Mul};
 use glam::{Quat, Vec3};
 
 use super::{Model, Node};
-use crate::math::Transform;
+use crate::math::{Transform, slerp};
 
 /// One animation of a [`Model`]'s nodes, on its source's own time axis.
 #[derive(Clone, Debug, Default)]
@@ -182,7 +182,7 @@ impl Key for Quat {
     }
 
     fn interpolate(self, to: Self, fraction: f32) -> Self {
-        self.slerp(to, fraction).normalize()
+        slerp(self, to, fraction)
     }
 }
 

@@ -210,7 +210,7 @@ impl Asset {
         read_slice(&self.words[set.address as usize..], set.count)
     }
 
-    fn all_legs(&self) -> impl Iterator<Item = &PackedLeg> {
+    pub(crate) fn all_legs(&self) -> impl Iterator<Item = &PackedLeg> {
         self.legs.iter().flat_map(|set| self.legs_of(set))
     }
 }

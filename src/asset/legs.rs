@@ -9,11 +9,14 @@ use crate::error::{Error, Result};
 use crate::limits;
 use crate::math::Transform;
 
+/// IK straightens a leg no further than this share of its length, unless the clip does. The knee's
+/// speed is unbounded at full reach, which is the snap that this avoids.
+pub(crate) const STRAIGHTEST_LEG: f32 = 0.985;
 /// The pelvis sinks by no more than this share of a leg's length.
 pub(crate) const DEEPEST_SINK: f32 = 0.6;
 /// A knee nearer than this share of the thigh to the line from hip to ankle, about 15 degrees of
 /// bend, may be locked past straight. So it does not tell which way the knee bends.
-const LOCKED_KNEE: f32 = 0.13;
+pub(crate) const LOCKED_KNEE: f32 = 0.13;
 /// Nearer than this share, about 3 degrees, a knee is straight.
 const STRAIGHT_KNEE: f32 = 0.03;
 /// Each clip's knees are measured at this many moments.

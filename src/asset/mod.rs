@@ -29,7 +29,7 @@ pub use clip::{Additive, Clip, ClipId, ClipOptions, Reference, RootPose, Space};
 pub(crate) use extents::{Extent, Extents, JointRange, OffsetUnits, most};
 pub use geometry::{AssetMesh, AssetMorph};
 pub(crate) use geometry::{Geometry, Influences, MorphOffset};
-pub(crate) use legs::{DEEPEST_SINK, Legs, PackedLeg};
+pub(crate) use legs::{DEEPEST_SINK, LOCKED_KNEE, Legs, PackedLeg, STRAIGHTEST_LEG};
 pub use legs::{Leg, LegsId};
 pub use material::{Material, Texture, TextureMap, Wrap};
 pub use model::{Expression, Mesh, Model, MorphTarget, Node, Override, Skin};

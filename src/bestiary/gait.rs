@@ -8,6 +8,7 @@ use std::f32::consts::PI;
 use glam::{FloatExt, Quat, Vec3};
 
 use super::controls::{Channel, Controls, Gait};
+use crate::math::rotation_about;
 
 /// A place on the ground and a facing, in radians.
 #[derive(Clone, Copy, Default)]
@@ -18,7 +19,7 @@ pub(super) struct GroundPose {
 
 impl GroundPose {
     pub fn rotation(self) -> Quat {
-        Quat::from_rotation_y(self.yaw)
+        rotation_about(Vec3::Y, self.yaw)
     }
 
     fn lerp(self, to: Self, fraction: f32) -> Self {
@@ -62,7 +63,7 @@ impl<'a> Path<'a> {
             let GroundPose { position, yaw } = spots[step];
             let turn = mean(Gait::Spin).to_radians() * frame_seconds;
             let bearing =
-                Quat::from_rotation_y(yaw + 0.5 * turn + mean(Gait::Heading).to_radians());
+                rotation_about(Vec3::Y, yaw + 0.5 * turn + mean(Gait::Heading).to_radians());
             let travel = bearing * Vec3::Z * mean(Gait::Speed) * frame_seconds;
             spots.push(GroundPose { position: position + travel, yaw: yaw + turn });
         }
@@ -91,7 +92,7 @@ impl<'a> Path<'a> {
         let effort = |from: GroundPose, to: GroundPose| {
             (4.0 * from.position.distance(to.position) + 2.0 * (to.yaw - from.yaw).abs()).min(1.0)
         };
-        let forward = controls.gait(Gait::Heading).to_radians().cos().max(0.0);
+        let forward = libm::cosf(controls.gait(Gait::Heading).to_radians()).max(0.0);
         let peel = controls.gait(Gait::Peel) * (0.3 + 0.7 * forward) * effort(planted, next);
         let strike = -0.35 * controls.gait(Gait::Peel) * forward;
         let root = self.at(time);
@@ -102,10 +103,10 @@ impl<'a> Path<'a> {
             return Footfall { spot: planted.seen_from(root), height: 0.0, pitch, contact: 1.0 };
         }
         let swing = (progress - duty) / (1.0 - duty);
-        let arc = (PI * swing * (1.5 - 0.5 * swing)).sin().max(0.0);
+        let arc = libm::sinf(PI * swing * (1.5 - 0.5 * swing)).max(0.0);
         Footfall {
             spot: planted.lerp(next, ease(swing)).seen_from(root),
-            height: controls.gait(Gait::Lift) * effort(planted, next) * arc.powf(1.3),
+            height: controls.gait(Gait::Lift) * effort(planted, next) * libm::powf(arc, 1.3),
             pitch: peel.lerp(strike * effort(planted, next), ease(swing)) + 0.6 * peel * arc,
             contact: (1.0 - 5.0 * swing.min(1.0 - swing)).max(0.0).powi(2),
         }

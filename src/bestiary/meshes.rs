@@ -82,7 +82,7 @@ fn color(point: &Point, normal: Vec3, bulk: &[(Vec3, f32)]) -> Vec3 {
     if paint.glows {
         return paint.top;
     }
-    let blotch = (position.abs().dot(Vec3::new(127.1, 311.7, 74.7)).sin() * 437.585).fract();
+    let blotch = (libm::sinf(position.abs().dot(Vec3::new(127.1, 311.7, 74.7))) * 437.585).fract();
     let base = paint.top.lerp(paint.underside, (0.15 - 1.3 * normal.y).clamp(0.0, 1.0));
     base * (1.0 + paint.mottle * blotch) * openness(position, normal, bulk)
 }

@@ -45,7 +45,7 @@ impl Curve {
         match *self {
             Self::Constant(value) => value,
             Self::Wave { amplitude, cycles, peak } => {
-                amplitude * (TAU * cycles * (time - peak)).cos()
+                amplitude * libm::cosf(TAU * cycles * (time - peak))
             }
             Self::Keys(ref keys) => through_keys(keys, time),
         }

@@ -5,9 +5,10 @@
 
 use std::path::Path;
 
-use glam::{EulerRot, Quat, Vec3};
+use glam::{Quat, Vec3};
 
 use crate::error::{Diagnostic, Result};
+use crate::math::rotation_about;
 
 /// A recipe's file name and text.
 pub(super) type File<'a> = (&'a str, &'a str);
@@ -85,7 +86,9 @@ pub(super) fn rotation(degrees: Vec3) -> Quat {
         return Quat::IDENTITY;
     }
     let radians = degrees * 1f32.to_radians();
-    Quat::from_euler(EulerRot::YXZ, radians.y, radians.x, radians.z)
+    rotation_about(Vec3::Y, radians.y)
+        * rotation_about(Vec3::X, radians.x)
+        * rotation_about(Vec3::Z, radians.z)
 }
 
 /// Expands braces as a shell does: `{a,b}_{c,d}` is `a_c`, `a_d`, `b_c` and `b_d`.

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::f32::consts::PI;
 
-use glam::{Affine3A, Quat, Vec2, Vec3};
+use glam::{Affine3A, Vec2, Vec3};
 
 use super::recipe::{self, File, MIRROR, Parsed, Term, opposite, rotation};
 use super::skeleton::Skeleton;
 use super::surface::{Paint, Point, Section, Surface, smoothed};
 use crate::error::Result;
+use crate::math::rotation_about;
 
 /// The part that shapes join until a recipe names another. It is always shown.
 pub(super) const MAIN_PART: &str = "body";
@@ -126,7 +127,7 @@ impl<'a> BodyBuilder<'a> {
 
 /// `NAME r g b [underside r g b] [mottle]`, in sRGB bytes.
 fn paint(term: &Term, verb: &str) -> Paint {
-    let linear = |first| (term.vector(first) / 255.0).powf(2.2);
+    let linear = |first| (term.vector(first) / 255.0).map(|part| libm::powf(part, 2.2));
     let underside = linear(if term.numbers.len() > 3 { 3 } else { 0 });
     let (dye, glows) = (f32::from(verb == "dye"), verb == "glow");
     Paint { top: linear(0), underside, mottle: term.number(6, 0.0), dye, glows }
@@ -142,7 +143,7 @@ fn ball(centre: &Point, term: &Term, sides: usize) -> Surface {
     let (half, placing) = solid(centre, term);
     let bands = sides / 2 + 1;
     let ring = |band: usize| {
-        let (girth, height) = (PI * band as f32 / bands as f32).sin_cos();
+        let (girth, height) = libm::sincosf(PI * band as f32 / bands as f32);
         centre.at(Vec3::Y * -height * half.y, Vec2::new(half.x, half.z) * girth)
     };
     let mut ball = Surface::loft(&(1..bands).map(ring).collect::<Vec<_>>(), Section::Round(sides));
@@ -166,7 +167,7 @@ fn spike(base: &Point, term: &Term, sides: usize) -> Surface {
     let ring = |span: u8| {
         let t = f32::from(span) / f32::from(spans);
         let position = base.position + length * t + bow * 4.0 * t * (1.0 - t);
-        base.at(position, Vec2::splat(base.radii.x * (1.0 - 0.92 * t.powf(1.4))))
+        base.at(position, Vec2::splat(base.radii.x * (1.0 - 0.92 * libm::powf(t, 1.4))))
     };
     Surface::loft(&(0..=spans).map(ring).collect::<Vec<_>>(), Section::Round(sides))
 }
@@ -183,6 +184,6 @@ fn morph(surface: &Surface, term: &Term) -> Vec<Vec3> {
     let positions = || surface.points.iter().map(|point| point.position);
     let middle = positions().sum::<Vec3>() / surface.points.len() as f32;
     let scale = Vec3::from_array([3, 4, 5].map(|index| term.number(index, 1.0)));
-    let roll = Quat::from_rotation_z(term.number(6, 0.0).to_radians());
+    let roll = rotation_about(Vec3::Z, term.number(6, 0.0).to_radians());
     positions().map(|at| middle + term.vector(0) + roll * ((at - middle) * scale) - at).collect()
 }

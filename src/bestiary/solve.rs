@@ -6,7 +6,7 @@ use super::controls::{Channel, Controls};
 use super::gait::Footfall;
 use super::recipe::rotation;
 use super::skeleton::{Limb, PELVIS, ROOT, Skeleton};
-use crate::math::Transform;
+use crate::math::{Transform, rotation_about};
 
 /// A limb stops just short of straight, where its middle joint would snap.
 const REACH: f32 = 0.995;
@@ -128,7 +128,7 @@ impl Solver<'_> {
         let along = span.normalize();
         let swing = Quat::from_rotation_arc(parent * (bones[0] + bones[1]).normalize(), along);
         let swivel = swivel + self.controls.get(middle, Channel::Turn).y.to_radians();
-        let hinge = Quat::from_axis_angle(along, -swivel) * swing * parent * rest_hinge;
+        let hinge = rotation_about(along, -swivel) * swing * parent * rest_hinge;
         let distance = span.length().clamp((a - b).abs() + 0.1 * a, REACH * (a + b));
         let run = (distance * distance + a * a - b * b) / (2.0 * distance);
         let knee = along * run + along.cross(hinge) * (a * a - run * run).max(0.0).sqrt();

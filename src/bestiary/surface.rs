@@ -6,6 +6,7 @@ use glam::{Affine3A, FloatExt, Vec2, Vec3};
 
 use super::recipe::MIRROR;
 use super::skeleton::Skeleton;
+use crate::math::unit_at;
 
 /// A colouring, in linear RGB.
 #[derive(Clone, Copy, Default)]
@@ -76,7 +77,7 @@ impl Section {
     fn outline(self, radii: Vec2) -> Vec<Vec2> {
         match self {
             Self::Round(sides) => {
-                let corner = |side| Vec2::from_angle(TAU * side as f32 / sides as f32) * radii;
+                let corner = |side| unit_at(TAU * side as f32 / sides as f32) * radii;
                 (0..sides).map(corner).collect()
             }
             Self::Bevelled => {

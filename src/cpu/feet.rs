@@ -4,19 +4,18 @@ use glam::{Quat, Vec3, Vec3Swizzles};
 
 use super::steps::{Locals, into_space, mesh_rotation, model_matrix, turned};
 use crate::asset::packed::read_slice;
-use crate::asset::{DEEPEST_SINK, JointId, PackedLeg, Rig};
+use crate::asset::{DEEPEST_SINK, JointId, LOCKED_KNEE, PackedLeg, Rig, STRAIGHTEST_LEG};
 use crate::limits;
 use crate::math::nlerp;
 use crate::program::Character;
 use crate::program::encoding::{Feet, PackedFooting};
 
-/// IK straightens a leg no further than this share of its length, unless the clip does. The knee's
-/// speed is unbounded at full reach, which is the snap that this avoids.
-const STRAIGHTEST: f32 = 0.985;
 /// A knee nearer than this share of the thigh to the line from hip to ankle leans toward its pole.
 const NEARLY_STRAIGHT: f32 = 0.05;
 /// Keeps the knee's square root away from zero, where rounding would shake it. A share of the thigh.
 const KNEE_SOFTNESS: f32 = 0.003;
+/// Ground that is further away, in the model's units, would overflow the solve and is ignored.
+const FURTHEST_GROUND: f32 = 1e9;
 /// Squared lengths under this have no direction.
 const TINY: f32 = 1e-24;
 
@@ -38,7 +37,7 @@ impl Stance {
 
     fn reach(&self) -> f32 {
         let (thigh, shin) = self.lengths();
-        self.ankle.distance(self.hip).max(STRAIGHTEST * (thigh + shin))
+        self.ankle.distance(self.hip).max(STRAIGHTEST_LEG * (thigh + shin))
     }
 
     /// How far the hip must come down to reach the target.
@@ -74,8 +73,14 @@ impl Stance {
             .max(soft * soft)
             .sqrt()
             - soft;
+        // A knee that is locked past straight goes over to its pole's side as the leg folds.
+        let pole = direction(pole.reject_from_normalized(old_axis), Vec3::ZERO);
+        let behind = -bend.dot(pole);
+        let unlock = if behind < LOCKED_KNEE * thigh { 2.0 * behind.max(0.0) } else { 0.0 };
         let lean = (NEARLY_STRAIGHT * thigh - bend.length()).max(0.0);
-        let side = direction(bend + pole.reject_from_normalized(old_axis) * lean, Vec3::ZERO);
+        let kept = ((bend.length() + soft) / (off + soft)).min(1.0).powi(2);
+        let folded_side = direction(bend + pole * (unlock + lean), Vec3::ZERO);
+        let side = folded_side.lerp(direction(bend, folded_side), kept * kept);
 
         let swing = arc(old_axis, new_axis);
         let new_upper = new_axis * (old_along + advance) + swing * side * off;
@@ -89,6 +94,9 @@ impl Stance {
 }
 
 pub(super) fn plant(feet: Feet, character: &Character, pose: &mut (impl Locals + ?Sized)) {
+    if character.skips_feet {
+        return;
+    }
     let rig = character.asset.rig();
     let legs: &[PackedLeg] =
         read_slice(&character.asset.words[feet.footing.legs as usize..], feet.legs);
@@ -189,7 +197,8 @@ fn ground_under(feet: Feet, character: &Character, leg: usize, point: Vec3) -> (
         _ => return (0.0, Vec3::Y),
     };
     let up = direction(to_model * normal, Vec3::Y);
-    ((to_model * to_ground).dot(up) / (up.y.max(0.05) * placement.scale), up)
+    let height = (to_model * to_ground).dot(up) / (up.y.max(0.05) * placement.scale);
+    (if height.abs() <= FURTHEST_GROUND { height } else { 0.0 }, up)
 }
 
 fn direction(vector: Vec3, otherwise: Vec3) -> Vec3 {

@@ -7,6 +7,7 @@
 mod feet;
 mod poser;
 mod poses;
+mod prefetch;
 mod reference;
 mod simd;
 mod steps;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 pub use poser::{Moments, Poser};
 pub use poses::{PaletteMatrix, Pose, Poses, SkinnedVertex};
 use poses::{Place, Results};
+pub(crate) use prefetch::prefetch;
 use simd::SkinPlan;
 
 use crate::error::Result;

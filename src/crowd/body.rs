@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::library::NameKind;
 use super::update::WORKSPACE;
-use super::{Character, CharacterMut, Crowd, Expression, Part, Socket};
+use super::{Character, CharacterMut, Crowd, Expression, OverrideStep, Part, Socket};
 use crate::graph::expression::Reads;
 use crate::graph::procedural::{self, own_mut};
 use crate::math::is_rotation;
@@ -98,26 +98,45 @@ impl CharacterMut<'_> {
 
     /// Blends a joint toward `target` by `weight`, at once and until the next call. 0 lets it go.
     ///
-    /// An `override` step must list the joint, and says which space `target` is in.
-    #[doc(alias("ModifyBone", "SetBoneLocalRotation"))]
+    /// An `override` step must list the joint, and says which space `target` is in. If several do,
+    /// this is for the first.
     pub fn override_joint(&mut self, joint: Socket, target: Transform, weight: f32) -> Result<()> {
+        self.place_joint(None, joint, target, weight)
+    }
+
+    /// Like [`override_joint`](Self::override_joint), in one of several steps that list the joint.
+    pub fn override_joint_in(
+        &mut self,
+        step: OverrideStep,
+        joint: Socket,
+        target: Transform,
+        weight: f32,
+    ) -> Result<()> {
+        let step = self.entry.resolve(step.0, NameKind::Override)?;
+        self.place_joint(Some(step.into()), joint, target, weight)
+    }
+
+    fn place_joint(
+        &mut self,
+        step: Option<usize>,
+        joint: Socket,
+        target: Transform,
+        weight: f32,
+    ) -> Result<()> {
         let (graph, socket) = (&self.entry.graph, self.entry.socket(joint)?);
         if !(target.is_finite() && is_rotation(target.rotation) && (0.0..=1.0).contains(&weight)) {
             let cause = "an override must be finite, with a unit rotation and a weight from 0 to 1";
             return Err(Error::Argument(cause.into()));
         }
-        let name = self.library.symbols.name(socket.name);
-        let is_joint = socket.offset == glam::Affine3A::IDENTITY;
-        let mut is_listed = false;
-        if is_joint {
-            self.edit(|own| {
-                is_listed = procedural::place(graph, own, socket.joint, target, weight)
-            });
+        if socket.offset != glam::Affine3A::IDENTITY {
+            let name = self.library.symbols.name(socket.name);
+            return Err(Error::Argument(format!("no `override` step lists a joint `{name}`")));
         }
-        if is_listed {
-            return Ok(());
-        }
-        Err(Error::Argument(format!("no `override` step lists a joint `{name}`")))
+        let mut placed = Ok(());
+        self.edit(|own| {
+            placed = procedural::place(graph, own, (step, socket.joint), target, weight)
+        });
+        placed.map_err(Error::Argument)
     }
 
     /// Shows an expression for `seconds` whatever the rules say, in place of any scripted before.

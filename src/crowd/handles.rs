@@ -93,6 +93,8 @@ handles! {
     Socket,
     /// Meshes of one kind that hide together.
     Part,
+    /// An `override` step of one kind.
+    OverrideStep,
     /// A row of one kind's table of expressions, or a curve of its face.
     #[doc(alias("BlendShape"))]
     Expression,

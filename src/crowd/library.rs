@@ -4,9 +4,12 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use rustc_hash::FxHashMap;
+
 use super::handles::{Handle, VariableValue};
 use super::{
-    Curve, Expression, Kind, Mask, Montage, Part, Profile, Slot, Socket, Tag, Variable, Variant,
+    Curve, Expression, Kind, Mask, Montage, OverrideStep, Part, Profile, Slot, Socket, Tag,
+    Variable, Variant,
 };
 use crate::asset::Asset;
 use crate::blueprint::{Compiled, KindInfo, Source, VariableType, compile, suggestion};
@@ -52,8 +55,8 @@ pub(super) struct KindEntry {
     pub kind: Kind,
     pub graph: Graph,
     pub info: KindInfo,
-    /// By symbol, the index of the thing of each [`NameKind`] that has that name, or `NONE`.
-    meanings: Vec<[u16; NAME_KINDS]>,
+    /// For each of its names, the index of the thing of each [`NameKind`] that has it, or `NONE`.
+    meanings: FxHashMap<Symbol, [u16; NAME_KINDS]>,
     pub variables: Vec<Storage>,
 }
 
@@ -83,6 +86,7 @@ pub(super) enum NameKind {
     Socket,
     Part,
     Expression,
+    Override,
     Tag,
 }
 
@@ -120,13 +124,14 @@ impl KindEntry {
                 .flat_map(|face| &face.expressions)
                 .map(|own| own.name)
                 .collect(),
+            graph.procedural.named_overrides().map(|(name, _)| name).collect(),
             variables.iter().flat_map(|variable| &variable.tags).map(|tag| tag.0.name).collect(),
         ];
-        let count = names.iter().flatten().map(|name| name.index() + 1).max().unwrap_or(0);
-        let mut meanings = vec![[NONE; NAME_KINDS]; count];
+        let mut meanings = FxHashMap::default();
         for (sort, names) in names.iter().enumerate() {
             for (index, name) in names.iter().enumerate() {
-                meanings[name.index()][sort] = index.min(usize::from(NONE - 1)) as u16;
+                meanings.entry(*name).or_insert([NONE; NAME_KINDS])[sort] =
+                    index.min(usize::from(NONE - 1)) as u16;
             }
         }
         Self { kind, graph, info, meanings, variables }
@@ -138,7 +143,7 @@ impl KindEntry {
         if handle.kind != self.kind {
             return Err(Error::WrongKind);
         }
-        match self.meanings.get(handle.name.index()).map(|meaning| meaning[sort as usize]) {
+        match self.meanings.get(&handle.name).map(|meaning| meaning[sort as usize]) {
             None | Some(NONE) => Err(Error::StaleHandle),
             Some(index) => Ok(index),
         }
@@ -171,10 +176,13 @@ impl Library {
 
     pub(super) fn add(&mut self, source: Source) -> Result<Kind> {
         let kind = Kind { library: self.id, index: self.entries.len() as u32 };
-        let (entry, symbols) = self.compile(kind, source)?;
+        // Names are added in place, since a copy for each kind would cost the square of the kinds.
+        let symbols = Arc::make_mut(&mut self.symbols);
+        let known = symbols.len();
+        let compiled = compile(source, symbols).inspect_err(|_| symbols.truncate(known))?;
+        let entry = KindEntry::new(kind, compiled, symbols);
         self.assets.push(Arc::clone(&entry.graph.asset));
         self.entries.push(entry);
-        self.symbols = Arc::new(symbols);
         Ok(kind)
     }
 
@@ -286,6 +294,11 @@ impl Library {
     /// One of the blueprint's parts.
     pub fn part(&self, kind: Kind, name: &str) -> Result<Part> {
         self.find(kind, NameKind::Part, name).map(Part)
+    }
+
+    /// An `override` step, by its `name`.
+    pub fn override_step(&self, kind: Kind, name: &str) -> Result<OverrideStep> {
+        self.find(kind, NameKind::Override, name).map(OverrideStep)
     }
 
     /// A row of the face's table, or else one of its curves.

@@ -30,8 +30,8 @@ use block::Block;
 pub use character::{Character, CharacterMut};
 pub use detail::{Detail, DetailLevel};
 pub use handles::{
-    CharacterId, Curve, Expression, Kind, Mask, Montage, Part, Profile, RequestId, Slot, Socket,
-    Tag, Trigger, Value, Variable, VariableValue, Variant,
+    CharacterId, Curve, Expression, Kind, Mask, Montage, OverrideStep, Part, Profile, RequestId,
+    Slot, Socket, Tag, Trigger, Value, Variable, VariableValue, Variant,
 };
 use hit::Blocks;
 pub use hit::{Hit, Ray};

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use glam::{Affine3A, Vec3};
 
-use super::hit::Capsule;
+use super::hit::{Capsule, Outline};
 use super::library::KindEntry;
 use super::{Character, Part, Socket};
 use crate::asset::{JointId, largest_scale};
@@ -153,6 +153,21 @@ impl Character<'_> {
             }));
             Ok(())
         })
+    }
+
+    /// Boxes around its capsules, if those can be had for less than posing the capsules.
+    pub(super) fn outline(&self) -> Option<Outline> {
+        let capsules = Some(self.entry.graph.capsules()).filter(|own| own.legs_are_separate)?;
+        let found = self.with_program(|program, poser| {
+            let (drawn, ground) = (self.drawn_placement(), self.library.ground.as_deref());
+            let mut character = program.character(&self.entry.graph.asset, drawn, ground)?;
+            let Some(feet) = Outline::feet_to_skip(capsules, &character) else { return Ok(None) };
+            character.skips_feet = true;
+            let root = about_position(drawn);
+            let matrices = poser.first_joints(character.clone(), capsules.joints, &root);
+            Ok(Some(Outline::before_planting(capsules, &character, feet, matrices)))
+        });
+        found.ok()?
     }
 
     fn socket_from_position(&self, socket: Socket) -> Result<Affine3A> {

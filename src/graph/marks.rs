@@ -82,7 +82,10 @@ impl Firing<'_> {
         let duration = self.timeline.duration;
         let (start, end) = if reverse { (duration, 0.0) } else { (0.0, duration) };
         let (mut from, mut inclusive) = (range.from, from_start);
-        for _ in 0..range.wraps.unsigned_abs().min(limits::LOOPS_A_STEP as u64) {
+        let events_a_loop = self.timeline.marks.len() + usize::from(sound_at_loop != Symbol::EMPTY);
+        // Every whole loop leaves the same windows open, so leaving some out keeps them paired.
+        let most_loops = limits::LOOPS_A_STEP.checked_div(events_a_loop).unwrap_or(0).max(2);
+        for _ in 0..range.wraps.unsigned_abs().min(most_loops as u64) {
             self.stretch(from, end, inclusive);
             self.sound(sound_at_loop);
             (from, inclusive) = (start, true);

@@ -4,10 +4,12 @@
 //! results have the same bits on every CPU and a GPU can match them.
 
 mod block;
+mod portable;
 mod rotation;
 mod transform;
 
 pub(crate) use block::{BLOCK, PoseBlock};
+pub(crate) use portable::{rotation_about, slerp, unit_at};
 #[cfg(feature = "gpu")]
 pub(crate) use rotation::slerp_bulge;
 pub(crate) use rotation::{

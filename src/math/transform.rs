@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 
-use super::{is_rotation, nlerp};
+use super::{is_rotation, nlerp, rotation_about};
 use crate::error::{Error, Result};
 
 /// A joint's place in its parent's space: scale, then rotation, then translation.
@@ -77,7 +77,7 @@ impl Placement {
 
     /// At `position`, turned by `yaw` radians about +Y.
     pub fn new(position: Vec3, yaw: f32) -> Self {
-        Self { position, rotation: Quat::from_rotation_y(yaw), scale: 1.0 }
+        Self { position, rotation: rotation_about(Vec3::Y, yaw), scale: 1.0 }
     }
 
     /// The matrix from model space to world space.

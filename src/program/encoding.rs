@@ -296,9 +296,15 @@ pub(super) fn digest(words: &[u32]) -> u64 {
         let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
         product as u64 ^ (product >> 64) as u64
     };
+    let seed = 0x243f_6a88_85a3_08d3 ^ words.len() as u64;
+    let pair = |&[low, high]: &[u32; 2]| u64::from(low) | u64::from(high) << 32;
     let (pairs, last) = words.as_chunks::<2>();
-    let pairs = pairs.iter().map(|&[low, high]| u64::from(low) | u64::from(high) << 32);
-    pairs
-        .chain(last.iter().map(|&word| word.into()))
-        .fold(0x243f_6a88_85a3_08d3 ^ words.len() as u64, mix)
+    // Each mix waits for the one before, so long inputs go through four chains at once.
+    let (fours, pairs) = pairs.as_chunks::<4>();
+    let mut chains = [0, 1, 2, 3].map(|chain| seed + chain);
+    for four in fours {
+        chains.iter_mut().zip(four).for_each(|(hash, own)| *hash = mix(*hash, pair(own)));
+    }
+    let hash = chains.into_iter().fold(seed.rotate_left(32), mix);
+    last.iter().map(|&word| word.into()).fold(pairs.iter().map(pair).fold(hash, mix), mix)
 }

@@ -147,6 +147,7 @@ impl Frame {
             detail: record.detail(),
             shears: record.header.flags & RecordHeader::SHEARS != 0,
             wanted: None,
+            skips_feet: false,
         }
     }
 

@@ -87,6 +87,8 @@ pub(crate) struct Character<'a> {
     /// For a query, whether it reads each joint. This ends after the last joint that it or a step
     /// reads, and takes the place of `detail`.
     pub wanted: Option<&'a [bool]>,
+    /// Whether a query leaves out the steps that plant feet.
+    pub skips_feet: bool,
 }
 
 impl Character<'_> {
@@ -118,6 +120,7 @@ impl Program {
             detail: JointDetail::Full,
             shears: self.shears,
             wanted: None,
+            skips_feet: false,
         })
     }
 }

@@ -6,6 +6,7 @@ use glam::{Affine3A, Quat, Vec2, Vec3, Vec4, Vec4Swizzles};
 
 use super::channels::{Channels, Curve, merge_times};
 use crate::asset::{JointId, Rig};
+use crate::math::rotation_about;
 
 /// Squared cosines of half the root's tilt from how it began. Past 120 degrees it is upside down,
 /// where its twist about +Y swings wildly. Within 60 degrees it is upright.
@@ -87,7 +88,7 @@ impl RootTrack {
             let (parent, parent_rotation) = in_model_space(rig, channels, rig.parent(joint), time);
             let local = channels.joints[joint.index()].at(time);
             let position = parent.transform_point3(local.translation);
-            let turn = Quat::from_rotation_y(yaw);
+            let turn = rotation_about(Vec3::Y, yaw);
             let travel = position - turn * start;
             travels.push(Vec3::new(travel.x, travel.z, yaw));
             let in_place = parent.inverse().transform_point3(start.with_y(position.y));

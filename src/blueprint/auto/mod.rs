@@ -12,13 +12,13 @@ mod starter;
 
 use std::path::Path;
 
-use glam::Quat;
+use glam::Vec3;
 
 use super::Blueprint;
 use super::report::Report;
 use crate::asset::{Model, Node};
 use crate::import::Loaded;
-use crate::math::Transform;
+use crate::math::{Transform, rotation_about};
 use crate::{Error, Result};
 pub(super) use sets::adopt_sets;
 pub use starter::{Starter, starter};
@@ -61,7 +61,7 @@ fn turn(model: &mut Model, degrees: f32) {
     if degrees != 0.0 {
         let top = model.nodes.len();
         model.nodes.iter_mut().for_each(|node| node.parent = node.parent.or(Some(top)));
-        let rotation = Quat::from_rotation_y(degrees.to_radians());
+        let rotation = rotation_about(Vec3::Y, degrees.to_radians());
         model.nodes.push(Node::new("", None, Transform { rotation, ..Transform::IDENTITY }));
     }
 }

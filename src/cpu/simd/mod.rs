@@ -11,6 +11,8 @@ mod matrices;
 mod offsets;
 mod sample;
 mod skin;
+#[cfg(target_arch = "x86_64")]
+mod skin_wide;
 mod stream;
 
 use std::cell::RefCell;
@@ -35,15 +37,23 @@ use crate::program::{Character, Frame};
 macro_rules! exactly {
     ($simd:ident => $body:expr) => {{
         #[cfg(target_arch = "x86_64")]
-        match fearless_simd::Level::new().as_sse4_2() {
-            Some($simd) => $simd.vectorize(
-                #[inline(always)]
-                || $body,
-            ),
-            None => {
+        {
+            let level = fearless_simd::Level::new();
+            match (level.as_avx2(), level.as_sse4_2()) {
+                // The same operations as below, in encodings that need fewer moves.
+                (Some(avx2), Some($simd)) => avx2.vectorize(
+                    #[inline(always)]
+                    || $body,
+                ),
+                (_, Some($simd)) => $simd.vectorize(
+                    #[inline(always)]
+                    || $body,
+                ),
                 // SSE2 is part of x86-64, and rounds as SSE4.2 does.
-                let $simd = fearless_simd::Level::new().as_sse2().expect("x86-64 has SSE2");
-                $body
+                _ => {
+                    let $simd = level.as_sse2().expect("x86-64 has SSE2");
+                    $body
+                }
             }
         }
         #[cfg(not(target_arch = "x86_64"))]

@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 use glam::Vec3;
 
 use super::interleave::VertexBlock;
-use super::lanes::{Plane, Vectors, inverse_sqrt, load, toward};
+use super::lanes::{Vectors, inverse_sqrt, load, toward};
 use super::stream::Stream;
 use crate::asset::{Asset, AssetMesh, Influences, MorphOffset};
 use crate::cpu::reference::LEAST_NORMAL;
@@ -33,24 +33,60 @@ pub(in crate::cpu) struct SkinPlan(Vec<MeshPlan>);
 #[derive(Debug, Default)]
 struct MeshPlan {
     vertices: Vec<VertexBlock>,
-    /// For each block, how many of `entries` and `weights` are its own.
-    counts: Vec<u8>,
-    entries: Vec<u16>,
-    weights: Vec<Weights>,
+    uses: BlockUses<BLOCK>,
+    /// The same for each whole pair of blocks, on a CPU that skins a pair at a time.
+    #[cfg(target_arch = "x86_64")]
+    pair_uses: BlockUses<{ 2 * BLOCK }>,
     /// For each morph target, the blocks that it moves, with their offsets.
     morphs: Vec<Vec<(u32, VertexBlock)>>,
 }
 
+/// The palette entries that each block of `N` vertices uses, with their weights.
+#[derive(Debug, Default)]
+struct BlockUses<const N: usize> {
+    /// For each block, how many of `entries` and `weights` are its own.
+    counts: Vec<u8>,
+    entries: Vec<u16>,
+    weights: Vec<Weights<N>>,
+}
+
 /// The weight of one palette entry in each vertex of a block.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 #[repr(align(32))]
-struct Weights(Plane);
+pub(super) struct Weights<const N: usize>(pub [f32; N]);
+
+impl<const N: usize> BlockUses<N> {
+    fn add(&mut self, block: &[Influences]) {
+        let first = self.entries.len();
+        for (lane, influences) in block.iter().enumerate() {
+            for (entry, weight) in influences.iter() {
+                let known =
+                    self.entries[first..].iter().position(|&known| usize::from(known) == entry);
+                let used = known.map_or(self.entries.len(), |known| first + known);
+                if used == self.entries.len() {
+                    self.entries.push(entry as u16);
+                    self.weights.push(Weights([0.0; N]));
+                }
+                self.weights[used].0[lane] += weight;
+            }
+        }
+        self.counts.push((self.entries.len() - first) as u8);
+    }
+
+    /// Those of the blocks from `first` on.
+    #[inline(always)]
+    fn starting_at(&self, first: usize) -> Uses<'_, N> {
+        let count = |counts: &[u8]| counts.iter().map(|&count| usize::from(count)).sum::<usize>();
+        let start = if first == 0 { 0 } else { self.entries.len() - count(&self.counts[first..]) };
+        Uses(&self.entries[start..], &self.weights[start..self.entries.len()])
+    }
+}
 
 /// The palette entries of some blocks, with their weights.
 #[derive(Clone, Copy)]
-struct Uses<'a>(&'a [u16], &'a [Weights]);
+struct Uses<'a, const N: usize = BLOCK>(&'a [u16], &'a [Weights<N>]);
 
-impl Uses<'_> {
+impl<const N: usize> Uses<'_, N> {
     #[inline(always)]
     fn take(&mut self, count: usize) -> Self {
         let ((entries, later), (weights, later_weights)) =
@@ -86,8 +122,12 @@ impl SkinPlan {
             let skinned = &mut skinned[mesh.first_vertex..][..mesh.source.positions.len()];
             let (whole, rest) = skinned.as_chunks_mut::<BLOCK>();
             let mut stream = Stream::new(bytemuck::cast_slice_mut(whole), past_cache);
-            let mut uses = Uses(&plan.entries, &plan.weights[..plan.entries.len()]);
-            for (blocks, counts) in vertices.chunks(RUN).zip(plan.counts.chunks(RUN)) {
+            // Streaming a quarter of a register at a time loses what wider lanes gain.
+            let is_plain = !character.shears && !past_cache;
+            let done =
+                if is_plain { plan.skin_pairs(simd, palette, vertices, &mut stream) } else { 0 };
+            let (vertices, mut uses) = (&vertices[done..], plan.uses.starting_at(done));
+            for (blocks, counts) in vertices.chunks(RUN).zip(plan.uses.counts[done..].chunks(RUN)) {
                 let moved = &mut scratch.moved;
                 match character.shears {
                     true => carry::<S, true>(simd, palette, &mut uses, counts, blocks, moved),
@@ -117,8 +157,15 @@ impl MeshPlan {
             vertices: vertices.chunks(BLOCK).map(VertexBlock::new).collect(),
             ..Self::default()
         };
-        for block in influences[mesh.first_vertex..][..vertices.len()].chunks(BLOCK) {
-            plan.add_uses(block);
+        let influences = &influences[mesh.first_vertex..][..vertices.len()];
+        influences.chunks(BLOCK).for_each(|block| plan.uses.add(block));
+        #[cfg(target_arch = "x86_64")]
+        if fearless_simd::Level::new().as_avx512().is_some() {
+            influences.chunks_exact(2 * BLOCK).for_each(|pair| plan.pair_uses.add(pair));
+            // Vertices that share few joints would make every lane blend all of them.
+            if 3 * plan.pair_uses.entries.len() > 2 * plan.uses.entries.len() {
+                plan.pair_uses = BlockUses::default();
+            }
         }
         let block_of = |offset: &MorphOffset| offset.vertex / BLOCK as u32;
         let gather = |moved: &[MorphOffset]| {
@@ -135,21 +182,26 @@ impl MeshPlan {
         plan
     }
 
-    fn add_uses(&mut self, block: &[Influences]) {
-        let first = self.entries.len();
-        for (lane, influences) in block.iter().enumerate() {
-            for (entry, weight) in influences.iter() {
-                let known =
-                    self.entries[first..].iter().position(|&known| usize::from(known) == entry);
-                let used = known.map_or(self.entries.len(), |known| first + known);
-                if used == self.entries.len() {
-                    self.entries.push(entry as u16);
-                    self.weights.push(Weights::default());
-                }
-                self.weights[used].0[lane] += weight;
+    /// Skins as many of the first blocks as can go a pair at a time, and returns how many that is.
+    #[inline(always)]
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables, reason = "needs AVX-512"))]
+    fn skin_pairs<S: Simd>(
+        &self,
+        simd: S,
+        palette: &[PaletteMatrix],
+        vertices: &[VertexBlock],
+        stream: &mut Stream,
+    ) -> usize {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx512) = simd.level().as_avx512() {
+            let mut uses = self.pair_uses.starting_at(0);
+            for (pair, &count) in vertices.as_chunks().0.iter().zip(&self.pair_uses.counts) {
+                let Uses(entries, weights) = uses.take(count.into());
+                super::skin_wide::skin_pair(avx512, palette, entries, weights, pair, stream);
             }
+            return 2 * self.pair_uses.counts.len();
         }
-        self.counts.push((self.entries.len() - first) as u8);
+        0
     }
 
     /// The mesh's vertices with its active targets applied, in `morphed` if it has any.

@@ -7,6 +7,7 @@ use glam::Vec4;
 
 use super::cache::{CachedPose, CapsuleCache};
 use super::tree::Tree;
+use crate::cpu::prefetch;
 use crate::crowd::block::{BLOCK_SIZE, Block};
 use crate::crowd::{Character, Library};
 
@@ -65,6 +66,13 @@ impl Blocks {
             index.build(&self.blocks, library);
             index
         })
+    }
+
+    /// Starts loading the record of the character at a place.
+    #[inline]
+    pub(super) fn prefetch(&self, place: u32) {
+        let records = &self.blocks[place as usize / BLOCK_SIZE].records;
+        prefetch(records.get(place as usize % BLOCK_SIZE).map_or(&[], std::slice::from_ref));
     }
 
     /// The character at a place, which counts through all blocks.

@@ -1,11 +1,13 @@
 //! Hit tests: rays, sweeps and overlaps against the characters' capsules.
 //!
 //! The first query after a change builds a [`tree`] of spheres that hold the characters in any pose.
-//! A [`search`] goes through it nearest first and poses those that it reaches, and the [`cache`]
-//! keeps their capsules for the next query. None of that affects a result.
+//! A [`search`] goes through it nearest first, finds the [`outline`] of those that it reaches, and
+//! poses those whose outline it touches. The [`cache`] keeps both for the next query. None of that
+//! affects a result.
 
 mod cache;
 mod index;
+mod outline;
 mod search;
 mod shapes;
 mod tree;
@@ -14,6 +16,7 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 pub(super) use index::Blocks;
+pub(super) use outline::Outline;
 pub(super) use shapes::Capsule;
 pub use shapes::Ray;
 use shapes::each_sphere_touched;

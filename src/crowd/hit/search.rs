@@ -9,8 +9,10 @@ use glam::{Vec3A, Vec4};
 
 use super::cache::CachedPose;
 use super::index::Index;
+use super::outline::Outline;
 use super::shapes::{BoxTest, Capsule, Ray, each_sphere_touched};
 use super::tree::indices;
+use crate::cpu::prefetch;
 use crate::crowd::{Character, Crowd};
 
 /// Something that the ray may touch and that has not been looked into yet.
@@ -18,8 +20,13 @@ use crate::crowd::{Character, Crowd};
 enum Pending {
     /// An index into the tree's nodes.
     Node(u32),
-    /// An index into the tree's spheres, which runs on into the changed characters.
-    Character(u32),
+    /// A character whose outline the ray touches, as an index into the tree's spheres that runs on
+    /// into the changed characters.
+    Outline(u32),
+    /// The same, once the host's filter has allowed it.
+    Allowed(u32),
+    /// A character whose outline is not known.
+    Sphere(u32),
 }
 
 /// One thread's working memory.
@@ -27,6 +34,8 @@ enum Pending {
 struct Workspace {
     /// Each with the bits of the distance before which the ray does not touch it.
     pending: BinaryHeap<Reverse<(u32, Pending)>>,
+    /// The spheres of one leaf that the ray may touch, and from what distance.
+    touched: Vec<(u32, f32)>,
     capsules: Vec<Capsule>,
 }
 
@@ -65,12 +74,20 @@ impl Crowd {
         };
         search.add_nodes(&index.tree.roots);
         search.add_changed();
-        while let Some(found) = search.next_character() {
-            let (place, ..) = search.entry(found);
-            if let Some(character) = self.blocks.character(&self.library, place)
-                && filter(character)
-            {
-                search.test(found, &character, &mut test);
+        while let Some(pending) = search.next() {
+            match pending {
+                Pending::Node(node) => search.open(node),
+                Pending::Allowed(found) => search.test(found, &mut test),
+                Pending::Sphere(found) | Pending::Outline(found) => {
+                    let Some(character) = search.character(found).filter(|&own| filter(own)) else {
+                        continue;
+                    };
+                    search.prefetch_next();
+                    if pending == Pending::Outline(found) || !search.add_outline(found, &character)
+                    {
+                        search.test(found, &mut test);
+                    }
+                }
             }
         }
         search.work.pending.clear();
@@ -90,20 +107,31 @@ impl<'a> Search<'a> {
         (changed.place, *changed.sphere.get().unwrap_or(&Vec4::NAN), &changed.pose)
     }
 
-    /// Opens nodes until a character is the nearest thing left.
-    fn next_character(&mut self) -> Option<u32> {
-        loop {
-            let Reverse((distance, nearest)) = self.work.pending.pop()?;
-            if f32::from_bits(distance) > self.ray.length {
-                return None;
-            }
-            match nearest {
-                Pending::Character(found) => return Some(found),
-                Pending::Node(node) => match &self.index.tree.nodes[node as usize] {
-                    leaf if leaf.is_leaf => self.add_leaf(&leaf.children),
-                    branch => self.add_nodes(&branch.children),
-                },
-            }
+    #[inline]
+    fn character(&self, found: u32) -> Option<Character<'a>> {
+        self.crowd.blocks.character(&self.crowd.library, self.entry(found).0)
+    }
+
+    /// The nearest thing left, unless it is beyond the ray's end.
+    fn next(&mut self) -> Option<Pending> {
+        let Reverse((distance, nearest)) = self.work.pending.pop()?;
+        (f32::from_bits(distance) <= self.ray.length).then_some(nearest)
+    }
+
+    fn open(&mut self, node: u32) {
+        match &self.index.tree.nodes[node as usize] {
+            leaf if leaf.is_leaf => self.add_leaf(&leaf.children),
+            branch => self.add_nodes(&branch.children),
+        }
+    }
+
+    /// Starts loading the next character's state, which arrives while this one is posed.
+    fn prefetch_next(&self) {
+        if let Some(&Reverse((_, Pending::Sphere(found)))) = self.work.pending.peek()
+            && let Some(character) = self.character(found)
+        {
+            prefetch(character.state.words);
+            prefetch(character.state.nodes);
         }
     }
 
@@ -123,14 +151,18 @@ impl<'a> Search<'a> {
     }
 
     fn add_leaf(&mut self, leaf: &Range<u32>) {
-        let (index, ray) = (self.index, self.ray);
-        let add = |member: usize, distance| {
-            let found = leaf.start + member as u32;
-            if index.changed.is_empty() || !index.has_changed(index.tree.items[found as usize]) {
-                self.add_character(found, distance);
+        // Listing them first lets their poses load side by side.
+        let (index, mut touched) = (self.index, std::mem::take(&mut self.work.touched));
+        let list = |member: usize, distance| {
+            let found = leaf.start as usize + member;
+            if index.changed.is_empty() || !index.has_changed(index.tree.items[found]) {
+                prefetch(&index.poses[found..=found]);
+                touched.push((found as u32, distance));
             }
         };
-        each_sphere_touched(&ray, &index.tree.spheres[indices(leaf)], |&sphere| sphere, add);
+        each_sphere_touched(&self.ray, &index.tree.spheres[indices(leaf)], |&sphere| sphere, list);
+        touched.drain(..).for_each(|(found, distance)| self.add_character(found, distance));
+        self.work.touched = touched;
     }
 
     fn add_changed(&mut self) {
@@ -147,57 +179,53 @@ impl<'a> Search<'a> {
         );
     }
 
-    /// Adds a character whose sphere the ray may touch from `distance` on, unless it misses its box.
+    /// Adds a character whose sphere the ray may touch from `distance` on, unless it misses its
+    /// outline.
     #[inline(always)]
     fn add_character(&mut self, found: u32, distance: f32) {
-        let (_, sphere, pose) = self.entry(found);
-        let distance = match pose.bounds(sphere) {
-            Some(bounds) => self.may_touch_box(sphere, bounds),
-            None => Some(distance),
+        let (place, sphere, pose) = self.entry(found);
+        let (distance, pending) = match pose.outline(sphere) {
+            Some(outline) => (self.may_touch(sphere, outline), Pending::Outline(found)),
+            None => (Some(distance), Pending::Sphere(found)),
         };
         if let Some(distance) = distance {
-            self.add(distance, Pending::Character(found));
+            self.crowd.blocks.prefetch(place);
+            self.add(distance, pending);
         }
     }
 
-    /// The box is relative to the center of `sphere`.
     #[inline(always)]
-    fn may_touch_box(&self, sphere: Vec4, (min, max): (Vec3A, Vec3A)) -> Option<f32> {
+    fn may_touch(&self, sphere: Vec4, outline: [[Vec4; 3]; 2]) -> Option<f32> {
         let center = Vec3A::from_vec4(sphere) - Vec3A::from(self.ray.origin);
-        self.box_test.may_touch(min + center, max + center, self.ray.length)
+        self.box_test.may_touch_any(center, outline, self.ray.length)
+    }
+
+    /// Finds a character's outline, and adds it if the ray touches that. Returns false if it has
+    /// none but that of its posed capsules.
+    fn add_outline(&mut self, found: u32, character: &Character) -> bool {
+        let Some(outline) = character.outline() else { return false };
+        let (_, sphere, pose) = self.entry(found);
+        pose.set_outline(sphere, character.placement().position, &outline);
+        if let Some(distance) = pose.outline(sphere).and_then(|own| self.may_touch(sphere, own)) {
+            self.add(distance, Pending::Allowed(found));
+        }
+        true
     }
 
     /// Calls `test` with a character's capsules, which it poses if they are not kept.
-    fn test(
-        &mut self,
-        found: u32,
-        character: &Character,
-        test: &mut impl FnMut(&Character, &[Capsule]) -> f32,
-    ) {
+    fn test(&mut self, found: u32, test: &mut impl FnMut(&Character, &[Capsule]) -> f32) {
+        let Some(character) = self.character(found) else { return };
         let ((place, sphere, pose), cache) = (self.entry(found), &self.index.capsules);
-        let count = character.entry.graph.capsules().all.len();
-        if let Some(length) = cache.read(place, pose, count, |kept| test(character, kept)) {
+        let (capsules, posed) = (character.entry.graph.capsules(), &mut self.work.capsules);
+        if let Some(length) =
+            cache.read(place, pose, capsules.all.len(), |own| test(&character, own))
+        {
             self.ray.length = length;
-            return;
-        }
-        if character.pose_capsules(&mut self.work.capsules).is_err() {
-            return;
-        }
-        let shift = Vec3A::from(character.placement().position) - Vec3A::from_vec4(sphere);
-        let (min, max) = box_around(&self.work.capsules);
-        let bounds = (min + shift, max + shift);
-        pose.set_bounds(sphere, bounds);
-        cache.keep(place, pose, &self.work.capsules);
-        if self.may_touch_box(sphere, bounds).is_some() {
-            self.ray.length = test(character, &self.work.capsules);
+        } else if character.pose_capsules(posed).is_ok() {
+            let position = character.placement().position;
+            pose.set_outline(sphere, position, &Outline::around(capsules, posed));
+            cache.keep(place, pose, posed);
+            self.ray.length = test(&character, posed);
         }
     }
-}
-
-fn box_around(capsules: &[Capsule]) -> (Vec3A, Vec3A) {
-    let shown = capsules.iter().filter(|capsule| capsule.radius > 0.0);
-    shown.fold((Vec3A::ZERO, Vec3A::ZERO), |(min, max), capsule| {
-        let (from, to) = (Vec3A::from(capsule.from), Vec3A::from(capsule.to));
-        (min.min(from.min(to) - capsule.radius), max.max(from.max(to) + capsule.radius))
-    })
 }

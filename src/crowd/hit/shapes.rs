@@ -62,17 +62,19 @@ impl Ray {
         self.origin + self.direction * distance
     }
 
-    /// Which of four bounding spheres it may touch, by bit, and a distance before which it touches
-    /// none of each. The spheres are given as their x, y, z and radius.
+    /// Which of four bounding spheres it may touch, by bit. Then for each, how far along its center
+    /// is, and the square of half the chord. The spheres are given as their x, y, z and radius.
     #[inline(always)]
-    pub(super) fn may_touch_spheres(&self, [x, y, z, radius]: [Vec4; 4]) -> (u32, Vec4) {
+    pub(super) fn may_touch_spheres(&self, [x, y, z, radius]: [Vec4; 4]) -> (u32, [Vec4; 2]) {
         let (origin, way) = (self.origin, self.direction);
         let [x, y, z] = [x - origin.x, y - origin.y, z - origin.z];
         let along = x * way.x + y * way.y + z * way.z;
         let reach = radius + self.radius + along.abs() * ROUNDING;
         let nearest = along.max(Vec4::ZERO).min(Vec4::splat(self.length));
         let [x, y, z] = [x - nearest * way.x, y - nearest * way.y, z - nearest * way.z];
-        ((x * x + y * y + z * z).cmple(reach * reach).bitmask(), (along - reach).max(Vec4::ZERO))
+        let depth = reach * reach - (x * x + y * y + z * z);
+        let squared_half_chord = depth + (along - nearest) * (along - nearest);
+        (depth.cmpge(Vec4::ZERO).bitmask(), [along, squared_half_chord])
     }
 
     /// How far along it first touches a capsule: 0 from inside.
@@ -143,6 +145,29 @@ impl BoxTest {
         let entry = low.min(high).max(Vec3A::ZERO).max_element();
         (entry <= low.max(high).min(Vec3A::splat(length)).min_element()).then_some(entry)
     }
+
+    /// The same for the nearest of four boxes, given as the x, y and z of their lowest and highest
+    /// corners. Those are relative to a point at `center` from the ray's origin.
+    #[inline(always)]
+    pub fn may_touch_any(
+        &self,
+        center: Vec3A,
+        [min, max]: [[Vec4; 3]; 2],
+        length: f32,
+    ) -> Option<f32> {
+        let margin = self.radius + center.abs().max_element() * ROUNDING;
+        let (mut entry, mut exit) = (Vec4::ZERO, Vec4::splat(length));
+        for axis in 0..3 {
+            let inverse = self.inverse_direction.to_array()[axis];
+            let center = center.to_array()[axis];
+            let low = (min[axis] + (center - margin)) * inverse;
+            let high = (max[axis] + (center + margin)) * inverse;
+            entry = entry.max(low.min(high));
+            exit = exit.min(low.max(high));
+        }
+        let touched = entry.cmple(exit) & min[0].cmple(max[0]);
+        touched.any().then(|| Vec4::select(touched, entry, Vec4::INFINITY).min_element())
+    }
 }
 
 /// Every point within `radius` of a segment.
@@ -184,14 +209,19 @@ pub(super) fn each_sphere_touched<T>(
     sphere: impl Fn(&T) -> Vec4,
     mut see: impl FnMut(usize, f32),
 ) {
+    let (fours, rest) = items.as_chunks::<4>();
     for first in (0..items.len()).step_by(4) {
-        let four = |lane: usize| items.get(first + lane).map_or(Vec4::NAN, &sphere);
-        let parts = glam::Mat4::from_cols(four(0), four(1), four(2), four(3)).transpose();
-        let (mut touched, entries) =
+        let [a, b, c, d] = match fours.get(first / 4) {
+            Some([a, b, c, d]) => [sphere(a), sphere(b), sphere(c), sphere(d)],
+            None => std::array::from_fn(|lane| rest.get(lane).map_or(Vec4::NAN, &sphere)),
+        };
+        let parts = glam::Mat4::from_cols(a, b, c, d).transpose();
+        let (mut touched, [along, squared_half_chord]) =
             ray.may_touch_spheres([parts.x_axis, parts.y_axis, parts.z_axis, parts.w_axis]);
         while touched != 0 {
             let lane = touched.trailing_zeros() as usize;
-            see(first + lane, entries.to_array()[lane]);
+            let entry = along.to_array()[lane] - squared_half_chord.to_array()[lane].sqrt();
+            see(first + lane, entry.max(0.0));
             touched &= touched - 1;
         }
     }

@@ -5,6 +5,7 @@
 //! saves from the old graph and restores into the new one, with no bytes in between.
 
 mod envelope;
+mod events;
 mod layout;
 mod reload;
 
@@ -62,8 +63,10 @@ impl Crowd {
     /// Puts a character in the state of a [`snapshot_character`](Self::snapshot_character), which may
     /// be of another character or crowd if the kinds have the same name.
     ///
-    /// No event tells of what this cuts short. To motion vectors it is ordinary movement, so follow a
-    /// jump with [`teleport`](super::CharacterMut::teleport). It fails as [`restore`](Self::restore) does.
+    /// No event tells of what this cuts short, unlike
+    /// [`restore_character_with_events`](Self::restore_character_with_events). To motion vectors it
+    /// is ordinary movement, so follow a jump with [`teleport`](super::CharacterMut::teleport). It
+    /// fails as [`restore`](Self::restore) does.
     pub fn restore_character(&mut self, id: CharacterId, snapshot: &[u8]) -> Result<()> {
         let (block, place) = self.address(id)?;
         let block = self.blocks.one_mut(block, place);

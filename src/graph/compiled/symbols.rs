@@ -15,13 +15,9 @@ impl Symbol {
     pub const OUTRANKED: Self = Self(2);
     pub const NO_CLIP: Self = Self(3);
     pub const STOPPED: Self = Self(4);
-
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
 }
 
-/// Every name of a crowd. It only grows.
+/// Every name of a crowd. A symbol that is in use never changes.
 #[derive(Clone, Debug)]
 pub(crate) struct Symbols(IndexSet<String>);
 
@@ -40,11 +36,20 @@ impl Symbols {
         self.0.get_index_of(name).map(|index| Symbol(index as u32))
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Forgets all but the first `count`, after a kind has failed to compile.
+    pub fn truncate(&mut self, count: usize) {
+        self.0.truncate(count);
+    }
+
     pub fn all(&self) -> impl Iterator<Item = Symbol> {
         (0..self.0.len() as u32).map(Symbol)
     }
 
     pub fn name(&self, symbol: Symbol) -> &str {
-        &self.0[symbol.index()]
+        &self.0[symbol.0 as usize]
     }
 }

@@ -65,9 +65,15 @@ pub(crate) const HELPERS: &[Helper] = &[
     helper("round", &["x"], Gives::Int, |a| call(a, |[x], _| x.round())),
     helper("sign", &["x"], Gives::Int, |a| call(a, |[x], _| i8::from(x > 0.0) - i8::from(x < 0.0))),
     helper("sqrt", &["x"], Gives::Float, |a| call(a, |[x], _| x.max(0.0).sqrt())),
-    helper("sin", &["angle"], Gives::Float, |a| call(a, |[angle], _| angle.to_radians().sin())),
-    helper("cos", &["angle"], Gives::Float, |a| call(a, |[angle], _| angle.to_radians().cos())),
-    helper("atan2", &["y", "x"], Gives::Float, |a| call(a, |[y, x], _| y.atan2(x).to_degrees())),
+    helper("sin", &["angle"], Gives::Float, |a| {
+        call(a, |[angle], _| libm::sin(angle.to_radians()))
+    }),
+    helper("cos", &["angle"], Gives::Float, |a| {
+        call(a, |[angle], _| libm::cos(angle.to_radians()))
+    }),
+    helper("atan2", &["y", "x"], Gives::Float, |a| {
+        call(a, |[y, x], _| libm::atan2(y, x).to_degrees())
+    }),
     helper("wrap_angle", &["angle"], Gives::Float, |a| {
         call(a, |[angle], _| wrap(angle as f32, 360.0))
     }),
@@ -127,7 +133,7 @@ fn approach([current, target, rate]: [f64; 3], scope: &Scope) -> f64 {
 fn direction([x, _, z]: [f64; 3], scope: &Scope) -> f32 {
     let world = Vec3::new(x as f32, 0.0, z as f32);
     let own = scope.placement.rotation.conjugate() * world;
-    if world == Vec3::ZERO { 0.0 } else { (0.0 - own.x).atan2(own.z).to_degrees() }
+    if world == Vec3::ZERO { 0.0 } else { libm::atan2f(0.0 - own.x, own.z).to_degrees() }
 }
 
 fn stride_scale([speed, authored, floor]: [f64; 3], _: &Scope) -> f64 {
@@ -142,7 +148,7 @@ pub(crate) fn damping(dt: f32, half_life: f32) -> f32 {
     }
     let x = dt / half_life * std::f32::consts::LN_2;
     if x > 0.25 {
-        return 1.0 - (-x).exp();
+        return 1.0 - libm::expf(-x);
     }
     // For the short time of one step, this series is as exact as a float.
     let squared = x * x;

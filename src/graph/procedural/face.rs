@@ -211,7 +211,7 @@ pub(crate) fn morph_reach(subject: &super::Subject) -> f32 {
 
 /// From 0 to 1 and back, `rate` times a second.
 fn wave(clock: f64, rate: f32) -> f32 {
-    0.5 - 0.5 * ((clock * f64::from(rate)).fract() * TAU).cos() as f32
+    0.5 - 0.5 * libm::cos((clock * f64::from(rate)).fract() * TAU) as f32
 }
 
 /// How shut the eyes are with this share of a blink left: quickly down, a moment, slowly up.

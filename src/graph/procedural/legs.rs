@@ -128,7 +128,7 @@ pub(super) fn emit(
     if weight > 0.0 && (ground != Ground::Flat || stride_scale != 1.0) {
         let mut footing = Footing { weight, stride_scale, ..Footing::on(ground) };
         if stride_scale != 1.0 {
-            let (right, forward) = words::read::<LegsState>(own, legs.at).direction.sin_cos();
+            let (right, forward) = libm::sincosf(words::read::<LegsState>(own, legs.at).direction);
             footing.heading = Vec3::new(-right, 0.0, forward);
         }
         pose.plant_feet(legs.id, footing);

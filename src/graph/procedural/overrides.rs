@@ -1,6 +1,6 @@
 //! Joints that the host places itself.
 
-use glam::Quat;
+use glam::{Quat, Vec3};
 
 use super::Subject;
 use crate::asset::{Extent, Extents, JointId, Space};
@@ -8,21 +8,72 @@ use crate::graph::compiled::Graph;
 use crate::graph::compiled::procedural::{OverrideState, Overrides};
 use crate::graph::options::OverrideSpace;
 use crate::graph::words;
+use crate::limits::{OVERRIDE_DISTANCE, OVERRIDE_SCALE};
 use crate::program::ProgramBuilder;
 use crate::{Placement, Transform};
 
-/// Returns whether some step lets the host place `joint`.
+/// Sets where a joint goes, in the step with this index among the overrides or else in the first
+/// that lists the joint. An error is the cause of the refusal.
 pub(crate) fn place(
     graph: &Graph,
     own: &mut [u32],
-    joint: JointId,
+    (step, joint): (Option<usize>, JointId),
     to: Transform,
     weight: f32,
-) -> bool {
+) -> Result<(), String> {
+    let steps = graph.procedural.overrides().enumerate();
+    let mut steps = steps.filter(|&(index, _)| step.is_none_or(|step| step == index));
+    let listed = steps.find_map(|(_, step)| {
+        step.joints.iter().find(|listed| listed.0 == joint).map(|&(_, at)| (step.space, at))
+    });
+    let Some((space, at)) = listed else {
+        let steps =
+            if step.is_some() { "the step does not list" } else { "no `override` step lists" };
+        return Err(format!("{steps} a joint `{}`", graph.asset.rig().name(joint)));
+    };
     let Transform { translation, rotation, scale } = to;
-    let placed = OverrideState { weight, translation, rotation: rotation.to_array(), scale };
-    let mut listed = graph.procedural.overrides().flat_map(|step| &step.joints);
-    listed.find(|listed| listed.0 == joint).map(|&(_, at)| words::write(own, at, placed)).is_some()
+    if space != OverrideSpace::World && translation.abs().max_element() > OVERRIDE_DISTANCE {
+        return Err(format!(
+            "an override's translation is over the limit of {OVERRIDE_DISTANCE:e}"
+        ));
+    }
+    let before: OverrideState = words::read(own, at);
+    let state = OverrideState { weight, translation, rotation: rotation.to_array(), scale };
+    words::write(own, at, state);
+    let grows = growth(graph, joint, scale) > 1.0;
+    if scale.abs().max_element()
+        > OVERRIDE_SCALE * graph.asset.ranges[joint.index()].scale().max(1.0)
+        || (grows && space == OverrideSpace::Local && greatest_growth(graph, own) > OVERRIDE_SCALE)
+    {
+        words::write(own, at, before);
+        return Err(format!(
+            "overrides may scale a joint by {OVERRIDE_SCALE:e} at most, all together"
+        ));
+    }
+    Ok(())
+}
+
+/// How many times larger than in its clips, or than 1, a local `scale` makes a joint.
+fn growth(graph: &Graph, joint: JointId, scale: Vec3) -> f32 {
+    (scale.abs().max_element() / graph.asset.ranges[joint.index()].scale().max(1.0)).max(1.0)
+}
+
+/// The greatest product of the growths of local overrides along any chain of joints.
+fn greatest_growth(graph: &Graph, own: &[u32]) -> f32 {
+    let local = || graph.procedural.overrides().filter(|step| step.space == OverrideSpace::Local);
+    let grown = || {
+        let states = local().flat_map(|step| &step.joints);
+        let states = states.map(|&(joint, at)| (joint, words::read::<OverrideState>(own, at)));
+        let active = states.filter(|(_, state)| state.weight > 0.0);
+        active
+            .map(|(joint, state)| (joint, growth(graph, joint, state.scale)))
+            .filter(|own| own.1 > 1.0)
+    };
+    let down_to = |(joint, _): (JointId, f32)| {
+        let above = grown().filter(|other| graph.asset.rig().is_under(joint, other.0));
+        above.map(|(_, growth)| growth).product()
+    };
+    grown().map(down_to).fold(1.0, f32::max)
 }
 
 /// Each joint that has weight, with its target in the model's or its parent's space.
@@ -40,6 +91,8 @@ fn targets(
             translation = drawn.rotation.conjugate() * (translation - drawn.position) / drawn.scale;
             rotation = drawn.rotation.conjugate() * rotation;
         }
+        // A character can be moved any distance away from a target in world space.
+        let translation = translation.map(|part| part.clamp(-OVERRIDE_DISTANCE, OVERRIDE_DISTANCE));
         let target = Transform { translation, rotation: rotation.normalize(), scale };
         target.is_finite().then_some((joint, target, weight))
     })

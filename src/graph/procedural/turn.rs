@@ -12,6 +12,7 @@ use crate::asset::JointId;
 use crate::graph::compiled::procedural::{Goal, Turn};
 use crate::graph::expression::{Formula, Scope, wrap};
 use crate::graph::words;
+use crate::math::rotation_about;
 use crate::program::ProgramBuilder;
 use crate::{Placement, limits};
 
@@ -48,7 +49,7 @@ fn goal(turn: &Turn, scope: &Scope, own: &[u32], drawn: Placement) -> Vec2 {
         Goal::Point(axes) => {
             let to = drawn.rotation.conjugate() * (point(axes, scope) - drawn.position);
             let to = to - turn.origin * drawn.scale;
-            Vec2::new((0.0 - to.x).atan2(to.z), to.y.atan2(to.xz().length()))
+            Vec2::new(libm::atan2f(0.0 - to.x, to.z), libm::atan2f(to.y, to.xz().length()))
         }
     };
     let left = angles - sum(turn.earlier.iter().copied(), own);
@@ -97,6 +98,6 @@ pub(super) fn emit(turn: &Turn, own: &[u32], pose: &mut ProgramBuilder) {
 
 /// A character that faces +Z has -X on its right.
 fn rotation(angles: Vec2) -> Quat {
-    let yaw = Quat::from_rotation_y(-angles.x);
-    if angles.y == 0.0 { yaw } else { yaw * Quat::from_rotation_x(-angles.y) }
+    let yaw = rotation_about(Vec3::Y, -angles.x);
+    if angles.y == 0.0 { yaw } else { yaw * rotation_about(Vec3::X, -angles.y) }
 }

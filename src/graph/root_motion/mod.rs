@@ -18,6 +18,7 @@ use super::sync::SyncLeader;
 use super::time_range::TimeRange;
 use crate::Placement;
 use crate::asset::{Clip, RootPose};
+use crate::math::{rotation_about, unit_at};
 
 /// A mix of clips that turn is a curve of its own, so a long step is cut into pieces this short.
 const PIECES_A_SECOND: f32 = 60.0;
@@ -52,7 +53,7 @@ impl RootMotion {
 
     /// The yaw as a quaternion.
     pub fn rotation(self) -> Quat {
-        Quat::from_rotation_y(self.yaw)
+        rotation_about(Vec3::Y, self.yaw)
     }
 }
 
@@ -72,7 +73,7 @@ fn turned(offset: Vec2, yaw: f32) -> Vec2 {
         1.0 - squared * (0.5 - squared * (1.0 / 24.0)),
         -yaw * (1.0 - squared * (1.0 / 6.0 - squared * (1.0 / 120.0))),
     );
-    if yaw.abs() < 0.125 { series } else { Vec2::from_angle(-yaw) }.rotate(offset)
+    if yaw.abs() < 0.125 { series } else { unit_at(-yaw) }.rotate(offset)
 }
 
 impl Travel {

@@ -129,7 +129,7 @@ impl Gait {
 
     /// In degrees from +Z: -90 to the character's left, 90 to its right, 180 backward.
     pub fn direction(&self) -> f32 {
-        f32::atan2(-self.velocity.x, self.velocity.y).to_degrees()
+        libm::atan2f(-self.velocity.x, self.velocity.y).to_degrees()
     }
 }
 

@@ -6,6 +6,7 @@ use glam::{Quat, Vec3};
 use indexmap::IndexMap;
 
 use super::{Skeleton, bones};
+use crate::math::rotation_about;
 
 pub(crate) const SIDES: [&str; 2] = ["left", "right"];
 /// From the bottom up.
@@ -120,10 +121,10 @@ impl Humanoid {
     pub fn facing(&self, skeleton: &Skeleton) -> Quat {
         let Some([left, right]) = self.pair("UpperLeg") else { return Quat::IDENTITY };
         let across = skeleton.position(left) - skeleton.position(right);
-        let angle = f32::atan2(-across.z, across.x);
+        let angle = libm::atan2f(-across.z, across.x);
         let rounded = (angle / FRAC_PI_2).round() * FRAC_PI_2;
         let is_exact = (angle - rounded).abs() > 0.1 && self.is_symmetric(skeleton);
-        Quat::from_rotation_y(if is_exact { angle } else { rounded })
+        rotation_about(Vec3::Y, if is_exact { angle } else { rounded })
     }
 
     pub(super) fn set(&mut self, name: impl Into<String>, node: Option<usize>) {

@@ -6,10 +6,12 @@ mod damage;
 #[cfg(feature = "gpu")]
 mod device;
 mod driver;
+mod extremes;
 mod faults;
 mod fixtures;
 #[cfg(feature = "gpu")]
 mod kept_programs;
+mod proxies;
 mod puppet;
 mod refusals;
 mod reload;

@@ -3,6 +3,8 @@
 use throng::cpu::{Evaluator, Poses};
 use throng::program::{Frame, Outputs};
 
+use crate::support::allocations::live_bytes;
+use crate::support::alone::alone;
 use crate::support::workload::Workload;
 
 fn combat(count: usize) -> Frame {
@@ -45,4 +47,24 @@ fn a_hundred_thousand_characters_are_right_on_a_device_with_the_default_limits()
     assert_eq!(chunks, 3, "322 MB of palettes, in bindings of 128 MiB");
     assert_agrees(&frame, &poses, Evaluator::new(), |_| true);
     assert_agrees(&frame, &poses, Evaluator::reference(), |slot| slot % 101 == 0);
+}
+
+#[test]
+fn a_kind_with_joint_names_of_its_own_costs_the_same_however_many_came_before() {
+    alone("a_kind_with_joint_names_of_its_own", || {
+        let mut crowd = throng::Crowd::new();
+        let mut bytes_of = |kinds: std::ops::Range<usize>| {
+            let before = live_bytes();
+            for kind in kinds {
+                let mut model = super::puppet::model();
+                model.animations.truncate(1);
+                model.nodes.iter_mut().for_each(|node| node.name += &kind.to_string());
+                crate::support::crowds::add(&mut crowd, "layers = [{ pose = 'Idle' }]", model)
+                    .unwrap();
+            }
+            live_bytes() - before
+        };
+        let (first, second) = (bytes_of(0..256), bytes_of(256..512));
+        assert!(second < first + first / 10, "{first} bytes, and then {second}");
+    });
 }

@@ -149,3 +149,45 @@ fn an_attachment_can_come_from_another_file() {
         assert_close(found, expected, 1e-4);
     }
 }
+
+#[test]
+fn a_joint_in_two_override_steps_is_warned_of_and_can_be_set_in_either() {
+    let mut actor = Actor::new(
+        "layers = [{ pose = '' }]
+        steps = [
+          { type = 'override', name = 'early', joints = ['head'], space = 'local' },
+          { type = 'override', name = 'late', joints = ['hand_l', 'head'], space = 'mesh' },
+        ]",
+    );
+    let library = actor.crowd.library();
+    let warnings = library.info(actor.kind).unwrap().warnings.iter().map(ToString::to_string);
+    let warnings: Vec<_> = warnings.filter(|text| text.contains("override_joint_in")).collect();
+    assert!(matches!(&warnings[..], [only] if only.contains("`early` also lists `head`")));
+    let [early, late] =
+        ["early", "late"].map(|name| library.override_step(actor.kind, name).unwrap());
+    assert!(library.override_step(actor.kind, "lately").is_err());
+    let (head, hand) = (actor.socket("head"), actor.socket("hand_l"));
+    let target = Transform::from_translation(Vec3::Y * 3.0);
+    actor.character_mut().override_joint(head, target, 1.0).unwrap();
+    assert_close(actor.position("head"), [0.0, 4.6, 0.0], 1e-5);
+    actor.character_mut().override_joint_in(late, head, target, 1.0).unwrap();
+    assert_close(actor.position("head"), [0.0, 3.0, 0.0], 1e-5);
+    assert!(actor.character_mut().override_joint_in(early, hand, target, 1.0).is_err());
+}
+
+#[test]
+fn overrides_that_would_overflow_a_pose_are_refused_and_change_nothing() {
+    let mut actor = ragdoll("local");
+    let mut set = |joint, translation: f32, scale: f32| {
+        let (translation, scale) = (Vec3::Y * translation, Vec3::splat(scale));
+        let (joint, target) =
+            (actor.socket(joint), Transform { translation, scale, ..Transform::IDENTITY });
+        actor.character_mut().override_joint(joint, target, 1.0)
+    };
+    set("pelvis", 1.0, 200.0).unwrap();
+    // The head is under the pelvis, so their scales multiply.
+    for (translation, scale) in [(0.0, 1e20), (0.0, -1e20), (1e30, 1.0), (0.0, 200.0)] {
+        assert!(matches!(set("head", translation, scale), Err(Error::Argument(_))), "{scale}");
+    }
+    assert_close(actor.position("head"), [10.0, 2.0 * (1.0 + 200.0 * 0.7), 0.0], 1e-3);
+}

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use throng::Placement;
-use throng::asset::Model;
-use throng::glam::Vec2;
+use throng::asset::{Animation, Interpolation, Model, Track, Values};
+use throng::glam::{Quat, Vec2};
 use throng::program::{HeightField, Plane};
 
 use super::models::{ANKLE, LEG, biped, quadruped};
@@ -216,4 +216,53 @@ fn unreachable_and_degenerate_ground_gives_no_nan_and_bad_planes_are_refused() {
     }
     actor.character_mut().set_foot_planes(&[]).unwrap();
     assert_close(actor.set("speed", 1.0).run(2.0).position("foot_fl"), [0.3, ANKLE, 0.8], 1e-3);
+}
+
+/// The biped with its knees bent by `rest` degrees, and clips that hold them at `held` and, unless
+/// it is 0, bend them to `flexed`. Positive is a knee that points forwards.
+fn knees(rest: f32, held: f32, flexed: f32) -> Model {
+    let mut model = biped();
+    let turns = |bend: f32| [-bend / 2.0, bend].map(|own| Quat::from_rotation_x(own.to_radians()));
+    let joints = [["thigh_l", "shin_l"], ["thigh_r", "shin_r"]]
+        .map(|leg| leg.map(|joint| models::node(&model, joint)));
+    let posed = |bend| joints.into_iter().flat_map(move |leg| leg.into_iter().zip(turns(bend)));
+    posed(rest).for_each(|(node, turn)| model.nodes[node].rest.rotation = turn);
+    let clip = |name, bend| {
+        let key = |(node, turn)| {
+            Track::new(node, Interpolation::Step, vec![0.0], Values::Rotation(vec![turn]))
+        };
+        Animation::new(name, posed(bend).map(key).collect())
+    };
+    model.animations = vec![clip("held", held), clip("flexed", flexed)];
+    model
+}
+
+#[test]
+fn a_knee_bends_the_way_its_clips_bend_it_and_never_jumps() {
+    let text = "layers = [{ pose = 'held' }, { slot = 'all' }]\nsteps = [{ type = 'legs' }]
+        montages.flex = { clip = 'flexed', slot = 'all' }";
+    // The last has a bird's knees.
+    let rigs = [
+        (0.0, -5.0, 0.0),
+        (-5.0, -5.0, 0.0),
+        (-20.0, 0.0, 70.0),
+        (0.0, -12.0, 70.0),
+        (0.0, 5.0, -70.0),
+    ];
+    for (rest, held, flexed) in rigs {
+        let mut actor = Actor::of(text, knees(rest, held, flexed));
+        let animated = ["shin_l", "foot_l"].map(|joint| actor.step(DT).position(joint));
+        let mut knee = animated[0];
+        for step in 0..=400 {
+            let rise = 0.2 * (step as f32 / 400.0).powi(3);
+            let plane = Plane { point: Vec3::Y * rise, normal: Vec3::Y };
+            actor.character_mut().set_foot_planes(&[plane; 2]).unwrap();
+            let last = std::mem::replace(&mut knee, actor.position("shin_l"));
+            assert_close(knee, last, if step == 0 { 1e-4 } else { 0.006 });
+            assert_close(actor.position("foot_l"), animated[1] + Vec3::Y * rise, 0.01 * LEG);
+        }
+        // A leg of 0.9 folded to 0.7 has its knee 0.28 off its axis.
+        let forwards = if flexed < 0.0 { -0.28 } else { 0.28 };
+        assert!((knee.z - forwards).abs() < 0.01, "{knee} for {rest}, {held}, {flexed}");
+    }
 }

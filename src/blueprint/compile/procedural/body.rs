@@ -1,6 +1,6 @@
 //! Parts, sockets, and the capsules that a blueprint gives.
 
-use glam::{Affine3A, EulerRot, Quat, Vec3};
+use glam::{Affine3A, Vec3};
 
 use super::Compiler;
 use crate::Transform;
@@ -13,6 +13,7 @@ use crate::graph::compiled::procedural::{Capsule, Part, Procedural, Socket};
 use crate::graph::expression::Expr;
 use crate::graph::nodes::Layer;
 use crate::limits;
+use crate::math::rotation_about;
 
 impl Compiler<'_> {
     pub(super) fn parts(&mut self, procedural: &mut Procedural) {
@@ -105,7 +106,7 @@ impl Compiler<'_> {
         let ends =
             [written.from, to].map(|end| Vec3::from(end.map(|x| self.report.finite(place, x))));
         let radius = self.report.finite(place, radius / largest_scale(&rest));
-        Some(Capsule { joint, ends, radius, part, meshes: 0 })
+        Some(Capsule { part, ..Capsule::new(joint, ends, radius) })
     }
 }
 
@@ -119,7 +120,8 @@ pub(super) fn place_of(
     let translation = Vec3::from(socket.at.map(|x| report.finite(&child(place, "at"), x)));
     let [x, y, z] =
         socket.rotation.map(|x| report.finite(&child(place, "rotation"), x).to_radians());
-    let rotation = Quat::from_euler(EulerRot::ZYX, z, y, x);
+    let rotation =
+        rotation_about(Vec3::Z, z) * rotation_about(Vec3::Y, y) * rotation_about(Vec3::X, x);
     let names = model.nodes.iter().map(|node| &node.name);
     let (place, name) = (child(place, "joint"), &socket.joint);
     // Exporters often give a mesh's node the name of its bone, which is the one meant.

@@ -113,6 +113,19 @@ impl Compiler<'_> {
         joints.sort();
         joints.dedup();
         let rig = self.asset.rig();
+        for (earlier, step) in site.procedural.named_overrides() {
+            let Some(&(joint, _)) =
+                step.joints.iter().find(|own| joints.binary_search(&own.0).is_ok())
+            else {
+                continue;
+            };
+            let (joint, earlier) = (rig.name(joint), self.symbols.name(earlier));
+            let cause = format!(
+                "the step `{earlier}` also lists `{joint}`, and `override_joint` sets only the first"
+            );
+            self.report.warn(&site.at("joints"), cause, "name the step with `override_joint_in`");
+            break;
+        }
         let with_field =
             |joint| (joint, site.add_field::<OverrideState>(&child("joints", rig.name(joint)), 1));
         let joints = joints.into_iter().map(with_field).collect();

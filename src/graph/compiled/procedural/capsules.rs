@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 
 use glam::{Mat3, Vec3};
 
-use crate::asset::{Asset, JointDetail, JointId, largest_scale, most};
+use super::Action;
+use crate::asset::{Asset, JointDetail, JointId, PackedLeg, largest_scale, most};
 use crate::graph::compiled::Graph;
 
 /// The share of a joint's surface that lies within its capsule's radius of the axis. The rest is
 /// spikes and corners, which would make it much fatter than the body looks.
 const ENCLOSED: f32 = 0.75;
+/// A capsule whose middle is above this share of the height at rest is of the head.
+const HEAD_HEIGHT: f32 = 0.85;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Capsule {
@@ -21,9 +24,28 @@ pub(crate) struct Capsule {
     pub part: Option<usize>,
     /// The asset's parts, by bit, that hide it when all are hidden.
     pub meshes: u64,
+    pub region: Region,
+    /// If IK moves it with a thigh or a shin, the joints at that bone's ends. If with a foot, the
+    /// ankle twice.
+    pub leg_bone: Option<[JointId; 2]>,
 }
 
+/// Capsules that share a bounding box. The head is apart so that a ray can pass over the shoulders.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Region {
+    Head,
+    Body,
+    Legs,
+}
+
+pub(crate) const REGIONS: usize = Region::Legs as usize + 1;
+
 impl Capsule {
+    /// A capsule of no part, which never hides.
+    pub fn new(joint: JointId, ends: [Vec3; 2], radius: f32) -> Self {
+        Self { joint, ends, radius, part: None, meshes: 0, region: Region::Body, leg_bone: None }
+    }
+
     pub fn is_hidden(&self, hidden_parts: u64) -> bool {
         self.meshes != 0 && self.meshes & !hidden_parts == 0
     }
@@ -32,10 +54,12 @@ impl Capsule {
 #[derive(Debug)]
 pub(crate) struct Capsules {
     pub all: Vec<Capsule>,
-    /// How many of the rig's first joints hold all that they follow.
+    /// How many of the rig's first joints hold all that they follow, and the legs.
     pub joints: usize,
     /// How far from the model's origin they can get, within the kind's bounds.
     pub radius: f32,
+    /// Whether one step plants legs, and neither its legs nor a later turn move each other.
+    pub legs_are_separate: bool,
 }
 
 impl Capsules {
@@ -49,16 +73,64 @@ impl Capsules {
                 None => capsule.part = parts().position(|meshes| meshes & capsule.meshes != 0),
             }
         }
+        assign_regions(&graph.asset, &mut all);
         let furthest = |capsule: &Capsule| {
             let ball = |end| graph.bounds().extents.of_ball(capsule.joint, end, capsule.radius);
             capsule.ends.map(ball)
         };
         Self {
-            joints: all.iter().map(|capsule| capsule.joint.index() + 1).max().unwrap_or(0),
+            joints: (all.iter().map(|capsule| capsule.joint))
+                .chain(graph.asset.legs.iter().map(|set| set.last_joint))
+                .max()
+                .map_or(0, |last| last.index() + 1),
             radius: all.iter().flat_map(furthest).fold(0.0, most),
+            legs_are_separate: legs_are_separate(graph),
             all,
         }
     }
+}
+
+fn assign_regions(asset: &Asset, capsules: &mut [Capsule]) {
+    let rig = asset.rig();
+    let height = |capsule: &Capsule| {
+        let [from, to] = capsule.ends;
+        rig.rest_matrix(capsule.joint).transform_point3(from.midpoint(to)).y
+    };
+    let top = capsules.iter().map(height).fold(0.0, f32::max);
+    let bones = asset.all_legs().flat_map(|leg| {
+        let [hip, knee, ankle] = leg.joints();
+        [[hip, knee], [knee, ankle], [ankle, ankle]]
+    });
+    let bones: BTreeMap<JointId, _> = bones.map(|bone| (bone[0], bone)).collect();
+    for capsule in capsules {
+        capsule.leg_bone =
+            rig.lineage(Some(capsule.joint)).find_map(|own| bones.get(&own)).copied();
+        capsule.region = match capsule.leg_bone {
+            Some(_) => Region::Legs,
+            None if height(capsule) > HEAD_HEIGHT * top => Region::Head,
+            None => Region::Body,
+        };
+    }
+}
+
+fn legs_are_separate(graph: &Graph) -> bool {
+    let (asset, rig) = (&graph.asset, graph.asset.rig());
+    let [set] = &asset.legs[..] else { return false };
+    let legs = asset.legs_of(set);
+    // The topmost joints that IK moves: hips, and ankles that are not below their knees.
+    let loose = legs.iter().filter(|leg| leg.ankle_mount != PackedLeg::ANKLE_ON_KNEE);
+    let mut moved: Vec<JointId> = legs.iter().map(|leg| leg.joints()[0]).collect();
+    moved.extend(loose.map(|leg| leg.joints()[2]));
+    let is_separate = |joint: JointId, others: &[JointId]| {
+        others.iter().all(|&other| !rig.is_under(joint, other) && !rig.is_under(other, joint))
+    };
+    let steps = graph.procedural.steps.iter().map(|step| &step.action);
+    let mut later = steps.skip_while(|action| !matches!(action, Action::Legs(_)));
+    (0..moved.len()).all(|index| is_separate(moved[index], &moved[..index]))
+        && later.all(|action| match action {
+            Action::Turn(turn) => turn.joints.iter().all(|own| is_separate(own.joint, &moved)),
+            _ => true,
+        })
 }
 
 fn fit_all(asset: &Asset) -> Vec<Capsule> {
@@ -67,7 +139,7 @@ fn fit_all(asset: &Asset) -> Vec<Capsule> {
         let ends = ends.map(|end| rest.inverse().transform_point3(end));
         let radius = radius / largest_scale(&rest);
         let usable = ends.iter().all(|end| end.is_finite()) && radius.is_normal();
-        usable.then_some(Capsule { joint, ends, radius, part: None, meshes: 1 << part })
+        usable.then_some(Capsule { meshes: 1 << part, ..Capsule::new(joint, ends, radius) })
     };
     surfaces(asset).into_iter().filter_map(capsule).collect()
 }

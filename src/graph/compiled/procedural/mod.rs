@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 
 use glam::Affine3A;
 
-pub(crate) use capsules::{Capsule, Capsules};
+pub(crate) use capsules::{Capsule, Capsules, REGIONS, Region};
 pub(crate) use face::{Blink, Expression, ExpressionState, Face, FaceState, Morphs, Talk, VISEMES};
 pub(crate) use steps::{
     Action, Goal, Legs, LegsState, OverrideState, Overrides, PoseStep, Turn, TurnJoint,
@@ -65,8 +65,12 @@ impl Procedural {
     }
 
     pub fn overrides(&self) -> impl Iterator<Item = &Overrides> {
+        self.named_overrides().map(|(_, overrides)| overrides)
+    }
+
+    pub fn named_overrides(&self) -> impl Iterator<Item = (Symbol, &Overrides)> {
         self.steps.iter().filter_map(|step| match &step.action {
-            Action::Override(overrides) => Some(overrides),
+            Action::Override(overrides) => Some((step.name, overrides)),
             _ => None,
         })
     }
