@@ -81,8 +81,12 @@ pub const ENTRIES: usize = 4_096;
 pub const SIGNALS: usize = 64;
 /// Stances in a blueprint, samples in a blend space, and clips that one node picks from.
 pub const CHOICES: usize = 255;
+/// Requests for one character between two updates.
+pub const REQUESTS: usize = 4_096;
 /// Windows of a clip.
 pub const WINDOWS: usize = 16;
 /// Marks that the loops of one clip fire in one step, though two loops always fire all of theirs. A
 /// longer step moves the clip on as far, but leaves out the loops in between.
 pub const LOOPS_A_STEP: usize = 4_096;
+/// The same for all of a crowd. Each character has an even share of it, for each of its clips.
+pub const LOOP_EVENTS_A_STEP: usize = 1 << 21;

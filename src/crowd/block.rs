@@ -99,6 +99,8 @@ pub(super) struct CharacterState {
     room: u32,
     /// Its own, which multiplies its variant's.
     pub tint: [u8; 3],
+    /// How many of its block's commands are its requests.
+    pub requests: u16,
     pub header: Header,
 }
 
@@ -160,6 +162,7 @@ impl Block {
         record.follow(&header);
         self.states[place].header = header;
         self.states[place].tint = tint;
+        self.states[place].requests = 0;
         let own = self.words_of(place);
         self.words[own].copy_from_slice(words);
         self.store_nodes(place, nodes);
@@ -169,7 +172,7 @@ impl Block {
 
     fn allocate(&mut self) {
         let header = Header::new(0, 0, 0, Instant::default());
-        let vacant = CharacterState { nodes: 0..0, room: 0, tint: [0; 3], header };
+        let vacant = CharacterState { nodes: 0..0, room: 0, tint: [0; 3], requests: 0, header };
         self.records = vec![CharacterRecord::VACANT; BLOCK_SIZE];
         self.states = vec![vacant; BLOCK_SIZE];
         self.schedule.alarms = vec![Alarm::default(); BLOCK_SIZE];

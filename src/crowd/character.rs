@@ -16,7 +16,7 @@ use crate::graph::compiled::Variant;
 use crate::graph::expression::Scope;
 use crate::graph::{Command, MontageInstance, State, StateCopy, TimeScale, Updater, procedural};
 use crate::program::InertialOffsets;
-use crate::{Error, Placement, Result};
+use crate::{Error, Placement, Result, limits};
 
 /// One character of a [`Crowd`](super::Crowd), to read.
 ///
@@ -226,10 +226,19 @@ impl CharacterMut<'_> {
     ///
     /// Of one step's requests for a slot group, the highest priority wins, then the montage that
     /// is earlier in the blueprint, then the lower id. Identical requests are one, with one id.
+    /// Past [`limits::REQUESTS`] calls for one character between two updates, it is an error.
     #[doc(alias("Montage_Play", "PlayMontage", "CrossFade"))]
     pub fn play(&mut self, request: impl Into<Request>) -> Result<RequestId> {
         let now = self.library.now;
         let instance = request.into().resolve(self.entry, self.header().rng(now))?;
+        let waiting = &mut self.block.states[self.place].requests;
+        if usize::from(*waiting) >= limits::REQUESTS {
+            let limit = limits::REQUESTS;
+            return Err(Error::Argument(format!(
+                "a character has a limit of {limit} requests a step"
+            )));
+        }
+        *waiting += 1;
         self.command(Command::Play(instance));
         Ok(RequestId(instance.id))
     }

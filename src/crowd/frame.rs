@@ -160,8 +160,10 @@ impl BlockWriter<'_> {
             (character.subject().at_last_update(), self.library.ground.is_some());
         match lod.level.shared.then(|| subject.heaviest_clip()).flatten() {
             Some(clip) => self.program.write_shared(&subject.graph.asset, clip)?,
-            None if is_still => subject.write_still(lod.procedural, has_field, self.program)?,
-            None if subject.write_moving(lod.procedural, has_field, self.program)? => {}
+            None if is_still => {
+                subject.write_still_or_rest(lod.procedural, has_field, self.program)?
+            }
+            None if subject.write_moving(lod.procedural, has_field, self.program) => {}
             None => {
                 self.block.held.set_cannot_move(place, key);
                 return Ok(false);
@@ -187,13 +189,13 @@ impl Character<'_> {
     /// Writes the program of its pose in full detail, which prints as text.
     #[inline]
     pub fn write_program(&self, program: &mut Program) -> Result<()> {
-        self.write(ProceduralLod::ALL, program)
+        self.subject().write_still(ProceduralLod::ALL, self.library.ground.is_some(), program)
     }
 
     /// Writes its pose as it is now, awake or not.
     #[inline]
     pub(super) fn write(&self, lod: ProceduralLod, program: &mut Program) -> Result<()> {
-        self.subject().write_still(lod, self.library.ground.is_some(), program)
+        self.subject().write_still_or_rest(lod, self.library.ground.is_some(), program)
     }
 
     #[inline(always)]

@@ -10,7 +10,7 @@ use super::update::Tick;
 use super::{CharacterId, Crowd, RequestId, is_worth_sharing};
 use crate::graph::compiled::Symbols;
 use crate::graph::{EventKind, GraphEvent, RootMotion};
-use crate::{Error, Result};
+use crate::{Error, Result, limits};
 
 /// The events and root motion of one [`Crowd::update`].
 ///
@@ -129,13 +129,14 @@ impl Crowd {
         let start = self.library.now;
         let end = start.next(dt);
         self.library.now = end;
+        let loop_marks = (limits::LOOP_EVENTS_A_STEP / self.len().max(1)).min(limits::LOOPS_A_STEP);
         let (entries, reports) = (&self.library.entries, &mut step.reports[1..]);
         let ground = self.library.ground.as_deref();
         let update = |(block, report): (&mut Block, &mut Report)| {
             let graph = &entries[block.kind].graph;
             if block.schedule.occupied != 0 {
                 report.begin();
-                return block.update(&Tick { graph, ground, start, end, dt }, report);
+                return block.update(&Tick { graph, ground, start, end, dt, loop_marks }, report);
             }
             *report = Report::default();
             if !block.records.is_empty() {

@@ -39,6 +39,8 @@ pub(super) struct Tick<'a> {
     pub start: Instant,
     pub end: Instant,
     pub dt: f32,
+    /// The most marks that the loops of one clip may fire.
+    pub loop_marks: usize,
 }
 
 impl Block {
@@ -124,11 +126,12 @@ impl Block {
         work: &mut Workspace,
         report: &mut Report,
     ) -> RootMotion {
-        let &Tick { graph, ground, end, .. } = tick;
+        let &Tick { graph, ground, end, loop_marks, .. } = tick;
         let Workspace { updater, nodes, commands, capture, .. } = work;
         let begun = &work.begun[nth];
         let words = self.words_of(place);
         let (own, record) = (&mut self.states[place], &mut self.records[place]);
+        own.requests = 0;
         let (old_nodes, placement) = (own.nodes_in(&self.node_states), &record.placement);
         let (header, words) = (&mut own.header, &mut self.words[words]);
         let period = self.schedule.alarms[place].period;
@@ -139,7 +142,7 @@ impl Block {
             capture.remember(graph, state.as_ref());
         }
         let turn_length = if period > 1 { f32::from(period) * begun.dt } else { 0.0 };
-        let inputs = Inputs { time: begun, end, turn_length, placement, commands };
+        let inputs = Inputs { time: begun, end, turn_length, loop_marks, placement, commands };
         nodes.clear();
         let outcome = updater.update(graph, state, inputs, nodes);
         for &event in updater.events().iter() {

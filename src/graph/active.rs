@@ -54,6 +54,8 @@ pub(super) struct ActivePlayer {
     /// The index of the player that this one follows, which may be itself.
     pub leader: usize,
     pub fading_out: bool,
+    /// The weight that it will have once it has faded in, or 0 if it is fading down.
+    pub full_weight: f32,
     /// Whether the player starts in this update.
     pub fresh: bool,
     /// Whether the player starts part-way, at the position of a sync group that was running.
@@ -107,6 +109,15 @@ impl ActivePlayer {
         u64::from(graph.timeline(self.lead().timeline).duration > 0.0) << 33
             | u64::from(self.blend.shows != 0) << 32
             | u64::from((self.blend.weight * self.lead().weight).to_bits())
+    }
+
+    /// The weight that is held against the threshold of events, or 0 if the player is hidden.
+    ///
+    /// A player that fades in counts with its full weight from the start. Otherwise the length of
+    /// the first updates would decide which of its marks fire.
+    pub fn weight_for_events(&self) -> f32 {
+        let is_hidden = self.blend.shows == 0 && self.blend.weight > 0.0;
+        if is_hidden { 0.0 } else { self.blend.weight.max(self.full_weight) }
     }
 
     /// Advances the player at its own rate. `index` is its index among the active players.
@@ -184,6 +195,7 @@ impl ActivePlayers {
         at: usize,
         fresh: bool,
         fading_out: bool,
+        full_weight: f32,
     ) -> &mut ActivePlayer {
         if self.used >= self.all.len() {
             self.grow();
@@ -197,6 +209,7 @@ impl ActivePlayers {
         player.count = 1;
         player.heaviest = 0;
         player.fading_out = fading_out;
+        player.full_weight = if fading_out { 0.0 } else { full_weight };
         player.fresh = fresh;
         player.joins = false;
         player.has_open_window = false;

@@ -30,7 +30,14 @@ pub(super) fn advance_players(context: &mut UpdateContext) {
         let lead = player.lead();
         let may_fire = || lead.has_sound() || may_fire(graph.timeline(lead.timeline), lead.range);
         if player.fresh || player.has_open_window || (leads && may_fire()) {
-            fire_marks(graph, player, leads, states, &mut context.work.events);
+            fire_marks(
+                graph,
+                player,
+                leads,
+                context.work.loop_marks,
+                states,
+                &mut context.work.events,
+            );
         }
     }
     for group in 0..graph.sync_groups.len() {
@@ -103,6 +110,7 @@ fn fire_marks(
     graph: &Graph,
     player: &ActivePlayer,
     leads: bool,
+    loop_marks: usize,
     states: &mut [SampleState],
     events: &mut Vec<GraphEvent>,
 ) {
@@ -114,7 +122,10 @@ fn fire_marks(
             range: sample.range,
             reverse: player.rate < 0.0,
             from_start: player.fresh && !player.joins,
-            audible: shows && leads && index == player.heaviest && weight >= graph.event_threshold,
+            audible: leads
+                && index == player.heaviest
+                && graph.is_audible(player.weight_for_events() * sample.weight),
+            loop_marks,
             opens_windows: true,
             sound_at_start: if sounds { sample.sound } else { Symbol::EMPTY },
             sound_at_loop: sample.sound,

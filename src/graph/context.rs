@@ -20,6 +20,8 @@ pub(super) struct Scratch {
     /// Each machine whose rules read `time_left`: where its clock is in the new node state, and
     /// which players belong to its current state.
     pub clocks: Vec<(usize, Range<usize>)>,
+    /// The most marks that the loops of one clip may fire.
+    pub loop_marks: usize,
 }
 
 /// One character's update in progress.
@@ -41,6 +43,9 @@ pub(super) struct UpdateContext<'a> {
     pub decides: bool,
     /// Whether the node being updated is inside a branch that is fading out.
     pub fading_out: bool,
+    /// The weight that the node being updated will have once its layers have faded in, or 0 if one
+    /// of them is fading down.
+    pub full_weight: f32,
     /// The slots that have a montage showing, by bit.
     pub busy_slots: u64,
     /// The fades that were live after the last update, plus those begun in this one.

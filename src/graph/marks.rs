@@ -6,7 +6,6 @@
 use super::compiled::{Mark, Marked, Symbol, Timeline};
 use super::time_range::TimeRange;
 use super::{EventKind, GraphEvent};
-use crate::limits;
 
 /// One clip's movement in an update, and which of its marks may fire.
 pub(super) struct Crossing {
@@ -16,6 +15,8 @@ pub(super) struct Crossing {
     /// If not, nothing fires but the ends of the windows that are open.
     pub audible: bool,
     pub opens_windows: bool,
+    /// The most marks that whole loops may fire.
+    pub loop_marks: usize,
     pub sound_at_start: Symbol,
     pub sound_at_loop: Symbol,
     /// The template for the events.
@@ -84,7 +85,7 @@ impl Firing<'_> {
         let (mut from, mut inclusive) = (range.from, from_start);
         let events_a_loop = self.timeline.marks.len() + usize::from(sound_at_loop != Symbol::EMPTY);
         // Every whole loop leaves the same windows open, so leaving some out keeps them paired.
-        let most_loops = limits::LOOPS_A_STEP.checked_div(events_a_loop).unwrap_or(0).max(2);
+        let most_loops = self.crossing.loop_marks.checked_div(events_a_loop).unwrap_or(0).max(2);
         for _ in 0..range.wraps.unsigned_abs().min(most_loops as u64) {
             self.stretch(from, end, inclusive);
             self.sound(sound_at_loop);

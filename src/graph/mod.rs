@@ -46,6 +46,7 @@ mod sync;
 mod time_range;
 mod update;
 mod visit;
+pub(crate) mod winding;
 mod words;
 
 pub(crate) use copy::StateCopy;

@@ -5,6 +5,7 @@ use super::options::Curve;
 use super::procedural::{self, ProceduralLod, Subject};
 use super::ramp::Ramp;
 use super::state::State;
+use super::winding::emit_unwound;
 use crate::program::{self, Blend, BlendMode, Easing, MovingSample, Program, ProgramBuilder};
 use crate::{Result, limits};
 
@@ -18,7 +19,7 @@ impl Subject<'_> {
         program: &mut Program,
     ) -> Result<()> {
         let mut pose = program.begin(&self.graph.asset);
-        emit(self.graph, self.state, &mut pose);
+        emit_unwound(self.graph, self.state, &mut pose);
         if let Some((offsets, elapsed)) = self.inertia() {
             pose.inertialize(offsets, elapsed);
         }
@@ -26,28 +27,41 @@ impl Subject<'_> {
         pose.finish()
     }
 
-    /// Writes a program for a sleeping character that is right at every age until it wakes. Age 0
-    /// is its last update. Returns false if no program can follow its pose.
-    pub fn write_moving(
+    /// The same, or the rest pose if that fails, so that one character never fails a frame.
+    ///
+    /// Loading makes sure that a graph's programs fit. A character can still have more fades than
+    /// that allows for, from before a reload.
+    #[inline]
+    pub fn write_still_or_rest(
         self,
         lod: ProceduralLod,
         has_field: bool,
         program: &mut Program,
-    ) -> Result<bool> {
+    ) -> Result<()> {
+        self.write_still(lod, has_field, program).or_else(|_| {
+            let mut pose = program.begin(&self.graph.asset);
+            pose.rest();
+            pose.finish()
+        })
+    }
+
+    /// Writes a program for a sleeping character that is right at every age until it wakes. Age 0
+    /// is its last update. Returns false if no program can follow its pose.
+    pub fn write_moving(self, lod: ProceduralLod, has_field: bool, program: &mut Program) -> bool {
         let subject = self.at_last_update();
         let Subject { graph, state, placement, .. } = subject;
         if lod.face && procedural::face_moves(graph, &state.header.scope(state.words, placement)) {
-            return Ok(false);
+            return false;
         }
         let mut moving = Moving { pose: program.begin(&graph.asset), is_known: true };
         emit(graph, state, &mut moving);
-        let Moving { mut pose, is_known: true } = moving else { return Ok(false) };
+        let Moving { mut pose, is_known: true } = moving else { return false };
         if let Some((offsets, elapsed)) = subject.inertia() {
             pose.inertialize_moving(offsets, elapsed);
         }
         procedural::finish(subject, lod, has_field, &mut pose);
-        pose.finish()?;
-        Ok(program.follows_age())
+        // Its motions can overfill a program that fits without them.
+        pose.finish().is_ok() && program.follows_age()
     }
 
     /// The clip with the most weight in the whole body's pose, if any has more than the rest pose.

@@ -11,6 +11,7 @@ use super::expression::Scope;
 use super::lag::{Instant, Lag};
 use super::montage::{self, ActiveMontage, Command};
 use super::nodes::NodeId;
+use super::procedural::own_mut;
 use super::sleep::{Plan, PlanInputs, Planner, is_worth_planning};
 use super::state::{Header, State, StateMut};
 use super::{EventKind, GraphEvent, RootMotion, advance, root_motion};
@@ -27,6 +28,8 @@ pub(crate) struct Inputs<'a> {
     pub end: Instant,
     /// Seconds from one of the character's turns to the next, or 0 at period 1.
     pub turn_length: f32,
+    /// The most marks that the loops of one clip may fire.
+    pub loop_marks: usize,
     pub placement: &'a Placement,
     /// In any order.
     pub commands: &'a [Command],
@@ -35,7 +38,14 @@ pub(crate) struct Inputs<'a> {
 impl<'a> Inputs<'a> {
     /// The inputs of a pass that decides nothing.
     fn passive(time: &'a Begun, placement: &'a Placement) -> Self {
-        Self { time, end: Instant::default(), turn_length: 0.0, placement, commands: &[] }
+        Self {
+            time,
+            end: Instant::default(),
+            turn_length: 0.0,
+            loop_marks: 0,
+            placement,
+            commands: &[],
+        }
     }
 }
 
@@ -47,6 +57,8 @@ pub(crate) struct Outcome {
     /// Seconds of the longest inertialization that a switch asked for, or 0.
     pub inertialize: f32,
     pub curves_changed: bool,
+    /// Whether a blend may pass half a turn, which only an update in every frame can follow.
+    pub follows_arcs: bool,
 }
 
 /// Updates characters. It holds only working memory, which stops growing after a few updates.
@@ -161,6 +173,7 @@ impl Updater {
             work: &mut self.work,
             decides: false,
             fading_out: false,
+            full_weight: 1.0,
             busy_slots: 0,
             blends: 0,
             inertialize: 0.0,
@@ -210,6 +223,7 @@ impl Updater {
         let StateMut { header, words, nodes: old } = state;
         let (old, montages) = header.split(old);
         self.begin(graph, montages, inputs.time.lag);
+        self.work.loop_marks = inputs.loop_marks;
         header.sleep.movers = 0;
 
         let (readable, own_words) = words.split_at_mut(graph.sync_group_word(0));
@@ -231,6 +245,7 @@ impl Updater {
             work: &mut self.work,
             decides,
             fading_out: false,
+            full_weight: 1.0,
             busy_slots: 0,
             blends,
             inertialize: 0.0,
@@ -244,6 +259,10 @@ impl Updater {
             let any = self.work.players.iter().any(|own| own.samples().iter().any(has_curves));
             let state = any.then(|| State::new(header, &[], &nodes[start..]));
             outcome.curves_changed = self.curves.mix(graph, state, values);
+        }
+        if let Some(winding) = &graph.procedural.winding {
+            let (state, own) = (State::new(header, &[], &nodes[start..]), own_mut(graph, words));
+            outcome.follows_arcs = winding.follow(graph, &self.work.players, state, own);
         }
         outcome
     }
@@ -267,7 +286,7 @@ fn run_stages(context: &mut UpdateContext, mut old: Cursor, commands: &[Command]
     montage::finish(context);
     context.header.endings = context.scope.endings;
     let root_motion = root_motion::mix(context);
-    Outcome { root_motion, inertialize: context.inertialize, curves_changed: false }
+    Outcome { root_motion, inertialize: context.inertialize, ..Outcome::default() }
 }
 
 fn link_stance(context: &mut UpdateContext) {

@@ -3,13 +3,13 @@
 //! The file's units and axes are kept. A position channel replaces that part of its joint's offset,
 //! and rotation channels apply in the order listed, each about the axes that the last one turned.
 
-use glam::{Quat, Vec3};
+use glam::Vec3;
 
 use super::{Loaded, text};
 use crate::asset::{Animation, Interpolation, Node, Track, Values, within_limit};
 use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
-use crate::math::Transform;
+use crate::math::{Transform, rotation_about};
 
 /// One number of a row, with the axis that it acts on.
 #[derive(Clone, Copy)]
@@ -169,7 +169,7 @@ fn local(mut local: Transform, channels: &[Channel], numbers: &[f32]) -> Transfo
         match channel {
             Channel::Position(axis) => local.translation[axis] = number,
             Channel::Rotation(axis) => {
-                local.rotation *= Quat::from_axis_angle(Vec3::AXES[axis], number.to_radians());
+                local.rotation *= rotation_about(Vec3::AXES[axis], number.to_radians());
             }
             Channel::Scale(axis) => local.scale[axis] = number,
         }

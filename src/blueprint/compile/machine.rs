@@ -11,7 +11,7 @@ use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, Curve, Select, State, StateMachine};
 use crate::graph::expression::{Expr, VariableType};
 use crate::graph::nodes::{
-    Branch, Chooser, Driver, Machine, Node, Switch, Transition, TransitionBlend,
+    Branch, Chooser, Driver, Exits, Machine, Node, Switch, Transition, TransitionBlend,
 };
 use crate::limits;
 
@@ -165,13 +165,14 @@ impl Compiler<'_> {
         let entry = machine.entry.as_ref().map_or(Some(0), |entry| {
             self.report.find(&child(place, "entry"), "state", entry, machine.states.keys())
         });
-        let (mut transitions, mut exits) = (Vec::new(), vec![Vec::new(); stops.len()]);
+        let (mut transitions, mut lists) = (Vec::new(), ExitLists::new(machine, &stops));
         let mut are_timed = Vec::new();
         let mut ranked: Vec<_> = machine.transitions.iter().enumerate().collect();
         ranked.sort_by_key(|(_, transition)| Reverse(transition.priority));
         for (index, written) in ranked {
             let place = item(place, "transitions", index);
-            let to = self.report.find(&child(&place, "to"), "state", &written.to, &stops);
+            let to = (stops.get_index_of(&written.to))
+                .or_else(|| self.report.find(&child(&place, "to"), "state", &written.to, &stops));
             let sources = self.sources(&child(&place, "from"), written, machine, &stops);
             let rule = written
                 .when
@@ -179,7 +180,7 @@ impl Compiler<'_> {
                 .map_or(Expr::TRUE, |when| self.rule(&child(&place, "when"), when));
             let change = self.change(&place, written.crossfade, written.curve, written.inertialize);
             let Some(to) = to else { continue };
-            sources.into_iter().for_each(|from| exits[from].push(transitions.len() as u16));
+            lists.add(&sources, to, transitions.len() as u16);
             let change = TransitionBlend { restart: written.restart, ..change };
             are_timed.push(rule.reads_time_left());
             let triggers = rule.triggers();
@@ -190,20 +191,28 @@ impl Compiler<'_> {
             conduits.map(|(name, rule)| self.rule(&format!("{place}.conduits.{name}"), rule));
         let conduits: Vec<Expr> = conduits.collect();
         // Conduits can lead to one another, so a way into any counts as a way through all.
-        let states = machine.states.len();
+        let (states, ExitLists { exits, groups, .. }) = (machine.states.len(), lists);
         let in_conduits = conduits.iter().any(Expr::reads_time_left)
-            || exits.iter().skip(states).flatten().any(|&exit| are_timed[usize::from(exit)]);
+            || exits
+                .iter()
+                .skip(states)
+                .flat_map(|own| &own.own)
+                .any(|&exit| are_timed[usize::from(exit)]);
         let is_timed = |&exit: &u16| {
             let to_conduit = usize::from(transitions[usize::from(exit)].to) >= states;
             are_timed[usize::from(exit)] || (to_conduit && in_conduits)
         };
-        let reads_time_left =
-            exits.iter().take(states).map(|own| own.iter().any(is_timed)).collect();
+        let timed_groups: Vec<bool> = groups.iter().map(|own| own.iter().any(is_timed)).collect();
+        let any_timed = |Exits { own, groups }: &Exits| {
+            own.iter().any(is_timed) || groups.iter().any(|&group| timed_groups[group as usize])
+        };
+        let reads_time_left = exits.iter().take(states).map(any_timed).collect();
         let max_transitions = self.cap(&child(place, "max_transitions"), machine.max_transitions);
         let compiled = Machine {
             entry: entry.unwrap_or(0) as u16,
             transitions,
             exits,
+            groups,
             conduits: conduits.iter().map(|rule| (rule.into(), rule.triggers())).collect(),
             max_transitions,
             reads_time_left,
@@ -226,28 +235,27 @@ impl Compiler<'_> {
             if stops.contains(alias) {
                 self.report.error(&place, taken, "rename one");
             }
-            for member in members {
+            for member in members.iter().filter(|&own| !machine.states.contains_key(own)) {
                 self.report.find(&place, "state", member, machine.states.keys());
             }
         }
         stops
     }
 
-    /// The stops that a transition leaves. Only one that names a state can lead back into it.
+    /// What a transition leaves.
     fn sources(
         &mut self,
         place: &str,
         transition: &format::Transition,
         machine: &StateMachine,
         stops: &IndexSet<&String>,
-    ) -> IndexSet<usize> {
-        let mut sources = IndexSet::new();
-        let other = |name: &String| stops.get_index_of(name).filter(|_| *name != transition.to);
+    ) -> Vec<Source> {
+        let mut sources = Vec::new();
         for name in transition.from.as_slice() {
-            match (stops.get_index_of(name), machine.aliases.get(name)) {
-                (Some(stop), _) => sources.extend([stop]),
-                (_, Some(members)) => sources.extend(members.iter().filter_map(other)),
-                _ if name == "*" => sources.extend(machine.states.keys().filter_map(other)),
+            match (stops.get_index_of(name), machine.aliases.get_index_of(name)) {
+                (Some(stop), _) => sources.push(Source::Stop(stop)),
+                (_, Some(alias)) => sources.push(Source::Group(alias)),
+                _ if name == "*" => sources.push(Source::Group(machine.aliases.len())),
                 _ => {
                     let known = stops.iter().copied().chain(machine.aliases.keys());
                     self.report.unknown(place, "state", name, known);
@@ -272,7 +280,7 @@ impl Compiler<'_> {
             if !reached[stop] && stop != usize::from(machine.entry) {
                 let mend = "add a transition to it, or remove it";
                 self.report.warn(&place, format!("the {what} `{name}` is unreachable"), mend);
-            } else if stop >= states && machine.exits[stop].is_empty() {
+            } else if stop >= states && machine.exits[stop].own.is_empty() {
                 self.report.warn(&place, "the conduit cannot be left", "add a transition from it");
             }
             if stop >= states && reach(machine, stop, |next| next >= states)[stop] {
@@ -286,12 +294,70 @@ impl Compiler<'_> {
     }
 }
 
+/// One name in a transition's `from`.
+enum Source {
+    /// A state or a conduit.
+    Stop(usize),
+    /// An alias, or after the last of those, `*`.
+    Group(usize),
+}
+
+/// Sorts a machine's transitions by what they leave.
+struct ExitLists {
+    exits: Vec<Exits>,
+    groups: Vec<Vec<u16>>,
+    /// The states of each group.
+    members: Vec<Vec<usize>>,
+}
+
+impl ExitLists {
+    /// Each state of a group up to this size has its own copy of the group's transitions.
+    const SMALL_GROUP: usize = 64;
+
+    fn new(machine: &StateMachine, stops: &IndexSet<&String>) -> Self {
+        let states = |names: &Vec<String>| {
+            let known = names.iter().filter_map(|name| machine.states.get_index_of(name));
+            known.collect::<IndexSet<_>>().into_iter().collect()
+        };
+        let mut members: Vec<Vec<usize>> = machine.aliases.values().map(states).collect();
+        members.push((0..machine.states.len()).collect());
+        let mut exits = vec![Exits::default(); stops.len()];
+        for (group, members) in (0..).zip(&members).filter(|own| own.1.len() > Self::SMALL_GROUP) {
+            members.iter().for_each(|&state| exits[state].groups.push(group));
+        }
+        Self { exits, groups: vec![Vec::new(); members.len()], members }
+    }
+
+    /// Only a transition that names a state can lead back into it.
+    fn add(&mut self, sources: &[Source], to: usize, transition: u16) {
+        let add = |list: &mut Vec<u16>| {
+            list.extend((list.last() != Some(&transition)).then_some(transition))
+        };
+        for source in sources {
+            match *source {
+                Source::Stop(stop) => add(&mut self.exits[stop].own),
+                Source::Group(group) if self.members[group].len() > Self::SMALL_GROUP => {
+                    add(&mut self.groups[group])
+                }
+                Source::Group(group) => {
+                    let others = self.members[group].iter().filter(|&&state| state != to);
+                    others.for_each(|&state| add(&mut self.exits[state].own));
+                }
+            }
+        }
+    }
+}
+
 /// The stops that transitions lead to from `start`, going on only through those that `passes`.
 fn reach(machine: &Machine, start: usize, passes: impl Fn(usize) -> bool) -> Vec<bool> {
     let mut reached = vec![false; machine.exits.len()];
     let mut pending = vec![start];
+    let mut is_searched = vec![false; machine.groups.len()];
     while let Some(stop) = pending.pop() {
-        for &exit in &machine.exits[stop] {
+        let Exits { own, groups } = &machine.exits[stop];
+        let groups = groups.iter().map(|&group| group as usize);
+        let groups = groups.filter(|&group| !std::mem::replace(&mut is_searched[group], true));
+        for &exit in groups.flat_map(|group| &machine.groups[group]).chain(own) {
             let next = usize::from(machine.transitions[usize::from(exit)].to);
             if !std::mem::replace(&mut reached[next], true) && passes(next) {
                 pending.push(next);

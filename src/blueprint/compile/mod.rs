@@ -12,6 +12,7 @@ mod montages;
 mod nodes;
 mod players;
 mod procedural;
+mod program_size;
 mod stances;
 mod standard;
 mod usage;
@@ -27,6 +28,7 @@ use super::{Blueprint, KindInfo, Source};
 use crate::asset::{AssetBuilder, JointId};
 use crate::graph::compiled::{Graph, Mask, Symbol, Symbols, Timeline};
 use crate::graph::expression::Vocabulary;
+use crate::graph::winding::Winding;
 use crate::import::Loaded;
 use crate::{Result, limits};
 
@@ -160,7 +162,8 @@ impl<'a> Compiler<'a> {
         let time_scale = self.number("settings.time_scale", &blueprint.settings.time_scale).into();
         let variants = self.variants();
         let profiles = self.profiles();
-        let procedural = self.procedural();
+        let mut procedural = self.procedural();
+        let max_blends = self.blends_that_fit(root, &procedural, max_blends);
         self.check_stances();
         self.check_unused_nodes();
         self.connect_signals(&mut requests.montages);
@@ -181,6 +184,7 @@ impl<'a> Compiler<'a> {
             (timeline.travels, timeline.velocity) = (clip.travels(), clip.steady_velocity());
             timeline.find_sync_intervals();
         }
+        procedural.winding = Winding::new(&asset, &mut procedural);
         info.warnings = self.report.into_warnings();
         let mut graph = Graph {
             dependencies: Default::default(),

@@ -10,6 +10,7 @@ use super::envelope::{damaged, refusal};
 use super::restore_exactly;
 use crate::crowd::block::{Arrival, BLOCK_SIZE, Block, CharacterRecord};
 use crate::crowd::{Address, CharacterId, Crowd, Library, is_worth_sharing};
+use crate::graph::Command;
 use crate::graph::compiled::Graph;
 use crate::graph::snapshot::saved::{self, Identity, Place};
 use crate::graph::snapshot::{Restored, wire};
@@ -226,6 +227,8 @@ impl Block {
         self.schedule.restore(place, id.index, &restored.schedule, sleeps, now);
         self.inertia.adopt(place, restored.offsets);
         self.commands.retain(|entry| usize::from(entry.0) != place);
+        let requests = restored.commands.iter().filter(|own| matches!(own, Command::Play(_)));
+        self.states[place].requests = requests.count() as u16;
         self.commands.extend(restored.commands.into_iter().map(|command| (place as u8, command)));
         events.extend(restored.events.into_iter().map(|event| (id, event)));
     }

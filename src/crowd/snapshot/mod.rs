@@ -42,7 +42,7 @@ impl Crowd {
     /// Replaces every character with those of a [`snapshot`](Self::snapshot).
     ///
     /// Their ids and those of their requests are as they were. The same calls then give the same
-    /// frames, events, root motion and new ids, bit for bit within one release and platform. A
+    /// frames, events, root motion and new ids, bit for bit within one release. A
     /// character that is drawn at a reduced rate is posed afresh in the next frame. To motion vectors
     /// the restore is ordinary movement, so [`teleport`](super::CharacterMut::teleport) those that jump.
     ///

@@ -91,6 +91,12 @@ impl Graph {
         &self.timelines[usize::from(id)]
     }
 
+    /// Whether a clip with this weight fires its marks.
+    #[inline]
+    pub fn is_audible(&self, weight: f32) -> bool {
+        weight > 0.0 && weight >= self.event_threshold
+    }
+
     /// The mask with this index, unless it is [`NONE`].
     pub fn mask(&self, index: u16) -> Option<&Mask> {
         self.masks.get(usize::from(index))

@@ -1,7 +1,7 @@
 //! The montages' stages of an update: they advance before the nodes, and fire their marks after.
 
 use super::instance::{ActiveMontage, MontageInstance};
-use crate::graph::active::Group;
+use crate::graph::active::{ActivePlayer, Group};
 use crate::graph::compiled::Symbol;
 use crate::graph::context::UpdateContext;
 use crate::graph::marks::Crossing;
@@ -86,6 +86,7 @@ fn fire_marks(context: &mut UpdateContext, index: usize) {
     let (graph, work) = (context.graph, &mut *context.work);
     let ActiveMontage { instance, range, fresh, fading_out, .. } = &mut work.montages[index];
     let own = work.players.iter().filter(|own| own.group == Group::MONTAGE && own.at == index);
+    let weight_for_events = own.clone().map(ActivePlayer::weight_for_events).sum();
     let visible = own.filter(|player| player.blend.shows != 0);
     let weight: f32 = visible.clone().map(|player| player.blend.weight).sum();
     instance.visible = (weight > 0.0 && instance.shown > 0.0).into();
@@ -95,7 +96,8 @@ fn fire_marks(context: &mut UpdateContext, index: usize) {
         range: *range,
         reverse: instance.speed < 0.0,
         from_start: *fresh,
-        audible: weight > 0.0 && weight >= graph.event_threshold,
+        audible: graph.is_audible(weight_for_events),
+        loop_marks: work.loop_marks,
         opens_windows: instance.status != MontageInstance::LEAVING,
         sound_at_start: if *fresh { variant.sound } else { Symbol::EMPTY },
         sound_at_loop: variant.sound,

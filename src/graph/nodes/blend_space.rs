@@ -259,7 +259,8 @@ impl NodeType for BlendSpaceNode {
         {
             glide = context.smoothing;
         }
-        let UpdateContext { graph, header, scope, nodes, work, fading_out, .. } = context;
+        let UpdateContext { graph, header, scope, nodes, work, fading_out, full_weight, .. } =
+            context;
         let start = nodes.len() + words_in::<Point>();
         let (point, samples) = words::grow::<Point, SampleState, 3>(nodes);
         let mut count = played.len();
@@ -281,7 +282,8 @@ impl NodeType for BlendSpaceNode {
 
         let index = work.players.count();
         let group = Group::new(self.playback.sync);
-        let player = work.players.add(blend, group, start, before.is_none(), *fading_out);
+        let player =
+            work.players.add(blend, group, start, before.is_none(), *fading_out, *full_weight);
         let mut blended = BlendedRate::default();
         let mut windows = 0;
         for (index, (active, sample)) in

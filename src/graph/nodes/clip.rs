@@ -65,8 +65,14 @@ impl NodeType for ClipNode {
         let group = Group::new(self.playback.sync);
         let players = &mut context.work.players;
         let index = players.count();
-        let player =
-            players.add(blend, group, context.nodes.len(), before.is_none(), context.fading_out);
+        let player = players.add(
+            blend,
+            group,
+            context.nodes.len(),
+            before.is_none(),
+            context.fading_out,
+            context.full_weight,
+        );
         player.samples[0] = ActiveSample::new(variant, TimeRange::at(sample.time), 1.0);
         player.rate = f64::from(speed) * f64::from(variant.speed);
         player.has_open_window = sample.windows != 0;

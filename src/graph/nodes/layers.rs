@@ -122,9 +122,9 @@ impl Layer {
 
     /// Returns the layer's new weight, and appends its state if the weight is driven.
     #[inline]
-    fn update_weight(&self, context: &mut UpdateContext, before: Option<LayerState>) -> f32 {
+    fn update_weight(&self, context: &mut UpdateContext, before: Option<LayerState>) -> LayerState {
         let (formula, mut fade) = match &self.weight {
-            Weight::Fixed(weight) => return *weight,
+            Weight::Fixed(weight) => return LayerState::settled(*weight),
             Weight::Driven { target, fade } => (target, *fade),
         };
         let target = || formula.number(&context.scope).clamp(0.0, 1.0);
@@ -147,7 +147,7 @@ impl Layer {
             }
         };
         state.write(context.nodes);
-        state.weight
+        state
     }
 
     fn restore_weight(&self, restorer: &mut Restorer, saved: Option<&saved::Layer>) -> f32 {
@@ -189,13 +189,13 @@ impl NodeType for [Layer] {
     ) -> Occlusion {
         let (graph, busy_slots) = (context.graph, context.busy_slots);
         let first = context.work.players.count();
-        let mut occlusion = Occlusion::NONE;
+        let (mut occlusion, full_weight) = (Occlusion::NONE, context.full_weight);
         // The players under the last mesh-space layer end here, and that layer shows at these joints.
         let (mut mesh_space_start, mut mesh_space_shows) = (first, 0);
         for layer in self.iter().filter(|layer| !layer.is_dormant(busy_slots)) {
             let before = layer.read(old);
             let was_running = before.is_some_and(|before| before.weight > 0.0);
-            let weight = layer.update_weight(context, before);
+            let LayerState { weight, target, .. } = layer.update_weight(context, before);
             if weight <= 0.0 || layer.slot & !busy_slots != 0 {
                 if was_running && layer.slot == 0 {
                     visit::end_node(graph, layer.node, old, &mut context.work.events);
@@ -205,6 +205,7 @@ impl NodeType for [Layer] {
             let start = context.work.players.count();
             let coverage = MaskCoverage::of(layer.mask.as_ref());
             let old = if was_running { &mut *old } else { &mut Cursor::default() };
+            context.full_weight = if target >= weight { full_weight * target } else { 0.0 };
             let own = graph.node(layer.node).update(context, old, blend.part(weight, coverage));
             if layer.mode == BlendMode::Override {
                 let fills = if weight >= OPAQUE { own.fills & coverage.fills } else { 0 };
@@ -224,6 +225,7 @@ impl NodeType for [Layer] {
                 mesh_space_shows |= coverage.touches;
             }
         }
+        context.full_weight = full_weight;
         occlusion
     }
 

@@ -14,13 +14,24 @@ use crate::graph::sleep::Forecast;
 pub(crate) struct Machine {
     pub entry: u16,
     pub transitions: Vec<Transition>,
-    /// The transitions out of each state and conduit, highest priority first.
-    pub exits: Vec<Vec<u16>>,
+    /// The transitions out of each state and conduit.
+    pub exits: Vec<Exits>,
+    /// The transitions out of each large group of states: `*`, or an alias. Listing them for every
+    /// member would cost the square of the machine's size.
+    pub groups: Vec<Vec<u16>>,
     /// The rule of each conduit, and the triggers that the rule reads.
     pub conduits: Vec<(Condition, u64)>,
     pub max_transitions: u32,
     /// For each state, whether a rule out of it reads `time_left`.
     pub reads_time_left: Vec<bool>,
+}
+
+/// Transitions are numbered, and listed, highest priority first.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Exits {
+    pub own: Vec<u16>,
+    /// The large groups that the state is in. It takes their transitions too, except to itself.
+    pub groups: Vec<u32>,
 }
 
 #[derive(Debug)]
@@ -70,14 +81,42 @@ impl Clock {
 }
 
 impl Machine {
+    /// The transitions out of a state or conduit, highest priority first.
+    #[inline(always)]
+    fn exits(&self, from: usize) -> impl Iterator<Item = &Transition> + Clone {
+        let Exits { own, groups } = &self.exits[from];
+        let (mut own, mut least) = (&own[..], 0);
+        std::iter::from_fn(move || {
+            let exit = match groups.is_empty() {
+                true => *own.split_off_first()?,
+                false => self.first_exit(from, least)?,
+            };
+            least = exit + 1;
+            Some(&self.transitions[usize::from(exit)])
+        })
+    }
+
+    /// The first transition out of a state that is numbered `least` or more.
+    #[inline(never)]
+    fn first_exit(&self, state: usize, least: u16) -> Option<u16> {
+        fn from(exits: &[u16], least: u16) -> impl Iterator<Item = u16> {
+            exits[exits.partition_point(|&exit| exit < least)..].iter().copied()
+        }
+        let Exits { own, groups } = &self.exits[state];
+        let leaves = |&exit: &u16| usize::from(self.transitions[usize::from(exit)].to) != state;
+        let shared = groups
+            .iter()
+            .filter_map(|&group| from(&self.groups[group as usize], least).find(leaves));
+        shared.chain(from(own, least).next()).min()
+    }
+
     /// Whether no rule out of `state` holds, as is so in nearly every update.
     #[inline(always)]
     pub(super) fn stays(&self, scope: &mut Scope, state: u16, clock: Clock) -> bool {
         // Only rules read these two, so they need not be put back.
         scope.state_time = clock.state_time as f32;
         scope.time_left = clock.time_left;
-        let exits = &self.exits[usize::from(state)];
-        !exits.iter().any(|&exit| self.transitions[usize::from(exit)].rule.holds(scope))
+        !self.exits(state.into()).any(|exit| exit.rule.holds(scope))
     }
 
     /// Follows transitions up to the cap, and calls `pass` with the state left and the state
@@ -132,12 +171,12 @@ impl Machine {
             }
         };
         let states = self.exits.len() - self.conduits.len();
-        let transition = |exit: &u16| &self.transitions[usize::from(*exit)];
-        let exits = self.exits[usize::from(state)].iter().map(transition);
+        let exits = self.exits(state.into());
         exits.clone().for_each(|exit| note(&exit.rule));
         if exits.clone().any(|exit| usize::from(exit.to) >= states) {
             self.conduits.iter().for_each(|conduit| note(&conduit.0));
-            self.exits[states..].iter().flatten().for_each(|exit| note(&transition(exit).rule));
+            let onward = (states..self.exits.len()).flat_map(|conduit| self.exits(conduit));
+            onward.for_each(|exit| note(&exit.rule));
         }
     }
 
@@ -145,9 +184,7 @@ impl Machine {
     /// that has already been searched.
     fn way_out(&self, from: u16, scope: &Scope, tried: &mut u64) -> Option<Decision> {
         let states = self.exits.len() - self.conduits.len();
-        self.exits[usize::from(from)].iter().find_map(|&exit| {
-            let &Transition { to, ref rule, triggers, change } =
-                &self.transitions[usize::from(exit)];
+        self.exits(from.into()).find_map(|&Transition { to, ref rule, triggers, change }| {
             if !rule.holds(scope) {
                 return None;
             }

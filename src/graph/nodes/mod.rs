@@ -16,7 +16,7 @@ mod switch;
 pub(crate) use blend_space::{Axis, BlendSpaceNode, SampleTiming};
 pub(crate) use clip::ClipNode;
 pub(crate) use layers::{Layer, Weight};
-pub(crate) use machine::{Clock, Machine, Transition, TransitionBlend};
+pub(crate) use machine::{Clock, Exits, Machine, Transition, TransitionBlend};
 pub(crate) use sample::{Playback, SampleState, Start};
 pub(crate) use simplices::Simplices;
 pub(crate) use slot::SlotNode;

@@ -42,7 +42,14 @@ impl NodeType for SlotNode {
             let root = blend.root * root * coverage.root;
             let blend = BlendContext { root, ..blend.part(active.peak, coverage) };
             let fading_out = context.fading_out || active.fading_out;
-            let player = context.work.players.add(blend, Group::MONTAGE, index, false, fading_out);
+            let player = context.work.players.add(
+                blend,
+                Group::MONTAGE,
+                index,
+                false,
+                fading_out,
+                context.full_weight * instance.weight,
+            );
             let sample = ActiveSample::new(instance.variant(graph), active.range, 1.0);
             player.samples[0] = ActiveSample { looping: true, ..sample };
             player.rate = instance.speed.into();

@@ -15,8 +15,9 @@ use crate::cpu::{Moments, Poser};
 use crate::graph::compiled::Graph;
 use crate::graph::state::{Header, State, StateMut};
 use crate::graph::update::Updater;
+use crate::graph::winding::emit_unwound;
+use crate::graph::words;
 use crate::graph::{Begun, StateCopy};
-use crate::graph::{emit::emit, words};
 use crate::program::{InertialOffsets, Program};
 use crate::{Placement, Result};
 
@@ -179,7 +180,7 @@ impl InertiaCapture {
         let Subject { graph, placement, .. } = incoming;
         let write = |copy: &StateCopy, offsets, program: &mut Program| {
             let mut pose = program.begin(&graph.asset);
-            emit(graph, copy.state(), &mut pose);
+            emit_unwound(graph, copy.state(), &mut pose);
             let subject = Subject { graph, state: copy.state(), placement, offsets };
             if let Some((offsets, elapsed)) = subject.inertia() {
                 pose.inertialize(offsets, elapsed);

@@ -218,6 +218,7 @@ fn needs_next_update(graph: &Graph, header: &Header, inputs: &PlanInputs) -> boo
         || begun.tags != header.state_tags | header.montage_tags
         || begun.changed.intersects(dependencies.carried & dependencies.discrete)
         || outcome.inertialize > 0.0
+        || outcome.follows_arcs
         || outcome.curves_changed && dependencies.reads_curves
         || inputs.procedural_change > NOTICEABLE_TURN
 }

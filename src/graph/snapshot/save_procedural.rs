@@ -9,6 +9,7 @@ use crate::asset::JointId;
 use crate::graph::compiled::procedural::{
     Action, Face, FaceState, LegsState, OverrideState, PoseStep,
 };
+use crate::graph::winding::{Arcs, BlendArc};
 use crate::graph::{procedural, words};
 use crate::program::InertialOffsets;
 
@@ -35,7 +36,20 @@ impl<'a> Saver<'a> {
             steps: compiled.steps.iter().map(|step| self.step(step, own)).collect(),
             hidden: hidden.map(|part| self.name(part.name)).collect(),
             face: compiled.face.as_ref().map(|face| self.face(face, own)),
+            arcs: self.arcs(own),
         }
+    }
+
+    fn arcs(&self, own: &[u32]) -> Vec<saved::BlendArc<'a>> {
+        let winding = self.graph.procedural.winding.iter();
+        let arcs = winding.flat_map(|winding| words::read::<Arcs>(own, winding.at));
+        let save = |BlendArc { relative, axis, angle, joint }| saved::BlendArc {
+            joint: self.joint(JointId(joint as u16)),
+            relative,
+            axis,
+            angle,
+        };
+        arcs.filter(BlendArc::is_used).map(save).collect()
     }
 
     fn joint(&self, joint: JointId) -> Nth<'a> {

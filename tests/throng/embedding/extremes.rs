@@ -58,6 +58,9 @@ fn push_to_an_extreme(crowd: &mut Crowd, id: CharacterId, random: &mut Random) -
             ];
             crowd.character_mut(id)?.play(random.pick(&requests)).map(drop)
         }
+        (5, _) if random.chance(0.5) => {
+            crowd.character_mut(id)?.set_update_period(random.pick(&[1, 4, 20, 1_024]))
+        }
         (5, _) if random.chance(0.5) => crowd.character_mut(id)?.slow(a, b),
         (5, _) => crowd.character_mut(id)?.slow_slot(slot, a, b),
         (6, _) => {
@@ -92,6 +95,10 @@ fn assert_poses_are_finite(crowd: &Crowd, random: &mut Random, place: &str) {
         detail.volumes.push(Mat4::from_scale(Vec3::splat(0.01)));
     }
     crowd.write_frame(&detail, &mut frame).unwrap_or_else(|error| panic!("{place}: {error}"));
+    for character in crowd.characters() {
+        let written = character.write_program(&mut program::Program::new());
+        written.unwrap_or_else(|error| panic!("{place}: {character:?}: {error}"));
+    }
     let mut evaluator = Evaluator::new();
     let poses = evaluator.evaluate(&frame, Outputs::default().with_vertices()).unwrap();
     for (pose, instance) in poses.iter().zip(frame.instances()) {
@@ -155,7 +162,7 @@ fn no_sequence_of_calls_breaks_a_character_with_every_feature() {
     let edits = [
         ("speed > 0.5", "speed > 1"),
         (r#"["fists", "club"]"#, r#"["club", "fists"]"#),
-        ("type = \"override\"", "type = \"override\"\nspace = 'local'"),
+        ("[\"arm\"]\nspace = \"mesh\"", "[\"arm\"]\nspace = 'local'"),
     ];
     for seed in 0..6 {
         run(seed, 300, |random| {

@@ -203,3 +203,48 @@ fn an_index_comes_before_a_name_that_looks_like_one() {
         Solo::of(crowd, kind, Default::default()).step(0.1).assert_lifts([lift; 4]);
     }
 }
+
+#[test]
+fn the_first_marks_of_a_clip_that_fades_in_fire_at_any_frame_rate() {
+    let preamble = "variables.go = false\nsettings.event_threshold = 0.2
+        clips.D.notifies = [{ name = 'first', at = 0 }, { name = 'early', at = 0.03 }]
+        clips.D.windows = [{ name = 'w', from = 0, to = 0.05 }]\n";
+    let graphs = [
+        "layers = [{ pose = 'n' }]
+        nodes.n = { type = 'select', input = 'go', cases = { false = 'A', true = 'D' }, crossfade = 0.4, curve = 'smooth' }",
+        "layers = [{ pose = 'A' }, { pose = 'D', weight = 'go', fade = 0.4 }]",
+        "layers = [{ pose = 'A' }, { slot = 's' }]
+        montages.m = { clip = 'D', slot = 's', when = 'go', blend_in = 0.4, curve = 'ease_in' }",
+    ];
+    for graph in graphs {
+        // An update of no time, as in a paused game, may be the one that starts the fade.
+        for (first, rate) in
+            [(0.1, 10), (1.0 / 60.0, 60), (1.0 / 144.0, 144), (0.001, 1_000), (0.0, 60)]
+        {
+            let mut solo = Solo::new(&format!("{preamble}{graph}"));
+            solo.step(0.1).set("go", true).step(first);
+            (0..rate / 2).for_each(|_| _ = solo.step(1.0 / rate as f32));
+            let mut heard = solo.events();
+            heard.retain(|event| event.starts_with("notify") || event.starts_with("window"));
+            heard.sort();
+            let expected = ["notify early", "notify first", "window_begin w", "window_end w"];
+            assert_eq!(heard, expected, "at {rate} Hz in {graph}");
+        }
+    }
+}
+
+#[test]
+fn a_step_of_a_billion_loops_fires_no_more_than_the_limit_and_keeps_windows_paired() {
+    let text =
+        "clips.A.windows = [{ name = 'w', from = 0.2, to = 0.7 }]\nlayers = [{ pose = 'A' }]";
+    let mut solo = Solo::new(text);
+    assert_eq!(solo.step(1_000.5).heard(WindowBegin).len(), 1_001);
+    let events = solo.step(1e9).events();
+    assert_eq!(events.len(), throng::limits::LOOPS_A_STEP);
+    assert!(events.chunks(2).all(|pair| pair == ["window_end w", "window_begin w"]));
+    for _ in 0..5_000 {
+        solo.crowd.spawn(solo.kind, throng::Spawn::default()).unwrap();
+    }
+    solo.crowd.update(1e9, &mut solo.step).unwrap();
+    assert!((1_000_000..=throng::limits::LOOP_EVENTS_A_STEP).contains(&solo.step.events().count()));
+}

@@ -170,3 +170,49 @@ fn a_layer_fades_with_its_condition_and_starts_afresh_after_it_has_stopped() {
     assert_eq!(solo.run(0.4).clips(), ["A"]);
     assert_near(solo.set("on", true).step(0.1).time("B"), 0.1);
 }
+
+/// A selection by `pick` among twenty stacks, each of this many mesh-space layers.
+fn mesh_space_stacks(layers: usize, nested: usize) -> String {
+    let list =
+        |count, item: &dyn Fn(usize) -> String| (0..count).map(item).collect::<Vec<_>>().join(", ");
+    let stack = list(layers, &|layer| {
+        format!("{{ name = 'l{layer}', pose = 'Bend', space = 'mesh', weight = 0.3 }}")
+    });
+    format!(
+        "variables.pick.int = 0\nlayers = [{}]
+        nodes = {{ s = {{ type = 'select', input = 'pick', crossfade = 0.5, cases = {{ {} }} }}, {} }}",
+        list(nested, &|layer| format!("{{ name = 'top{layer}', pose = 's', weight = 0.5 }}")),
+        list(20, &|case| format!("{case} = 'n{case}'")),
+        list(20, &|case| format!("n{case} = {{ type = 'layers', layers = [{{ pose = 'A' }}, {stack}] }}")),
+    )
+}
+
+#[test]
+fn a_crossfade_that_would_overfill_the_program_waits() {
+    let (mut solo, mut program) = (Solo::new(&mesh_space_stacks(16, 1)), Default::default());
+    for pick in 0..20 {
+        solo.set("pick", pick).step(1.0 / 60.0).character().write_program(&mut program).unwrap();
+        let snapshot = solo.crowd.snapshot();
+        solo.crowd.restore(&snapshot).unwrap();
+    }
+    assert!(!solo.heard(throng::EventKind::BlendDelayed).is_empty());
+    assert!(solo.run(1.5).character().trace().states.iter().all(|state| state.state == "19"));
+}
+
+#[test]
+fn a_graph_that_one_crossfade_overfills_is_refused() {
+    assert!(add(&mut throng::Crowd::new(), &mesh_space_stacks(60, 3)).is_ok());
+    let error = add(&mut throng::Crowd::new(), &mesh_space_stacks(60, 4)).unwrap_err().to_string();
+    assert!(error.contains("300 mesh-space blends and steps, over the limit of 255"), "{error}");
+}
+
+#[test]
+fn a_character_with_more_fades_than_a_reload_has_room_for_does_not_fail_the_frame() {
+    let mut solo = Solo::new(&mesh_space_stacks(1, 1));
+    (0..12).for_each(|pick| _ = solo.set("pick", pick).step(0.01));
+    let text = format!("format = 1\n{}", mesh_space_stacks(40, 1));
+    let blueprint = throng::blueprint::Blueprint::parse(&text, "test.toml").unwrap();
+    let source = throng::blueprint::Source::new("test", blueprint, model()).unwrap();
+    solo.crowd.reload(solo.kind, source).unwrap();
+    assert_eq!(crate::support::crowds::frame_of(&solo.step(0.01).crowd).len(), 1);
+}

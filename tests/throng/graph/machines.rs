@@ -219,3 +219,30 @@ fn a_selection_goes_by_a_boolean_an_integer_or_a_tag() {
         ["D"]
     );
 }
+
+#[test]
+fn a_large_machine_takes_transitions_from_every_state_and_from_aliases_by_priority() {
+    let list = |item: &dyn Fn(usize) -> String| (0..200).map(item).collect::<Vec<_>>().join(", ");
+    let mut solo = Solo::new(&format!(
+        "variables = {{ to = {{ int = 0 }}, odd = false, own = false }}\nlayers = [{{ pose = 'm' }}]
+        [nodes.m]\ntype = 'state_machine'\nmax_transitions = 1\nstates = {{ {} }}\naliases.odd_ones = [{}]
+        transitions = [{}, {{ from = 'odd_ones', to = 's2', when = 'odd', priority = 1 }},
+          {{ from = 's7', to = 's4', when = 'own', priority = 2 }}, {{ from = 's9', to = 's4', when = 'own', priority = -1 }}]",
+        list(&|state| format!("s{state} = 'A'")),
+        list(&|state| format!("'s{}'", state | 1)),
+        list(&|state| format!("{{ from = '*', to = 's{state}', when = 'to == {state}' }}")),
+    ));
+    solo.step(0.1).events();
+    let mut go = |to: i32, odd: bool, own: bool| {
+        solo.set("to", to)
+            .set("odd", odd)
+            .set("own", own)
+            .step(0.1)
+            .heard(throng::EventKind::StateEntered)
+    };
+    assert_eq!(go(150, true, true), ["s150"]);
+    assert!(go(150, true, true).is_empty(), "`*` does not lead back into a state");
+    assert_eq!([go(7, false, false), go(9, true, true)], [["s7"], ["s4"]]);
+    assert_eq!([go(9, false, false), go(11, false, true)], [["s9"], ["s11"]]);
+    assert_eq!(go(0, true, false), ["s2"]);
+}

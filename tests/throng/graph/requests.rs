@@ -186,3 +186,17 @@ fn a_request_that_makes_no_sense_is_an_error_and_changes_nothing() {
     }
     assert!(solo.step(0.1).events().is_empty());
 }
+
+#[test]
+fn requests_past_the_limit_are_refused_so_that_the_snapshot_restores() {
+    let mut solo = Solo::new("layers = [{ slot = 's' }]\nmontages.m = { clip = 'A', slot = 's' }");
+    let montage = solo.crowd.library().montage(solo.kind, "m").unwrap();
+    for _ in 0..2 {
+        let granted = (0..5_000).filter(|_| solo.character_mut().play(montage).is_ok());
+        assert_eq!(granted.count(), throng::limits::REQUESTS);
+        let snapshot = solo.crowd.snapshot();
+        solo.crowd.restore(&snapshot).unwrap();
+        assert!(solo.character_mut().play(montage).is_err());
+        assert!(solo.step(0.1).events().contains(&"montage_started m".into()));
+    }
+}

@@ -17,6 +17,7 @@ mod periods;
 mod queries;
 pub mod strides;
 mod turns;
+mod winding;
 
 pub use actor::{Actor, DT};
 use throng::glam::Vec3;

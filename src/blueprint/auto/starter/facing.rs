@@ -20,7 +20,7 @@ pub(super) fn turn_forward(model: &mut Model) -> f32 {
 
 /// In whole degrees about +Y from +Z.
 fn yaw_of_body(skeleton: &Skeleton) -> f32 {
-    let yaw = |forward: Vec3| f32::atan2(forward.x, forward.z).to_degrees();
+    let yaw = |forward: Vec3| libm::atan2f(forward.x, forward.z).to_degrees();
     match Humanoid::of(skeleton) {
         Some(body) => yaw(body.facing(skeleton) * Vec3::Z).round(),
         None => forward_of_creature(skeleton).map_or(0.0, |forward| quarter(yaw(forward))),
@@ -58,5 +58,5 @@ fn direction_of_travel(skeleton: &Skeleton) -> Option<f32> {
     let directions: Vec<f32> =
         gaits.filter(|gait| gait.speed() > 0.0).map(|gait| gait.direction()).collect();
     let first = quarter(*directions.first()?);
-    directions.iter().all(|own| (own - first).to_radians().cos() > 0.9).then_some(first)
+    directions.iter().all(|own| libm::cosf((own - first).to_radians()) > 0.9).then_some(first)
 }

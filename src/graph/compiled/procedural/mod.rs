@@ -22,6 +22,7 @@ use super::{Graph, Symbol};
 use crate::asset::JointId;
 use crate::graph::bounds::KindBounds;
 use crate::graph::expression::Condition;
+use crate::graph::winding::Winding;
 
 #[derive(Debug, Default)]
 pub(crate) struct Procedural {
@@ -29,6 +30,8 @@ pub(crate) struct Procedural {
     pub fields: Vec<(String, Range<usize>)>,
     /// The word with the seconds left of the live offsets, if any switch inertializes.
     pub inertia: Option<usize>,
+    /// Set once the clips are packed, if blends of them can pass half a turn.
+    pub winding: Option<Winding>,
     pub steps: Vec<PoseStep>,
     pub face: Option<Face>,
     /// The word of each clip curve that moves morph targets, among all of a character's words.

@@ -15,7 +15,7 @@ use super::wire::{Damage, Reader, Wire, Writer, choices, records};
 use crate::graph::options::{Curve, RootMotionPolicy};
 use crate::{EventKind, limits};
 pub(crate) use procedural::{
-    ExpressionState, Face, Inertia, Offset, Override, Procedural, Step, StrideOffset,
+    BlendArc, ExpressionState, Face, Inertia, Offset, Override, Procedural, Step, StrideOffset,
 };
 pub(crate) use sleep::{Asleep, Mover, Schedule, Sleep};
 
@@ -129,7 +129,7 @@ records! {
         plays: Vec<MontageInstance<'a>> where |all| all.len() <= MOST_BLENDS,
         /// What the host has asked for since the last step.
         requests: Vec<MontageInstance<'a>> where |all| {
-            all.len() <= limits::ENTRIES && all.iter().all(|play| play.progress.is_none())
+            all.len() <= limits::REQUESTS && all.iter().all(|play| play.progress.is_none())
         },
         stops: Vec<Nth<'a>>,
         procedural: Procedural<'a>,

@@ -21,6 +21,15 @@ records! {
         /// The parts that the host has hidden.
         hidden: Vec<&'a str>,
         face: Option<Face<'a>>,
+        arcs: Vec<BlendArc<'a>>,
+    }
+
+    /// The way round that a blend takes at one joint.
+    struct BlendArc<'a> {
+        joint: Nth<'a>,
+        relative: [f32; 4] where |all| is_unit(Quat::from_array(*all).length_squared()),
+        axis: Vec3 where |own| *own == Vec3::ZERO || (own.length_squared() - 1.0).abs() < 1e-3,
+        angle: f32 where modest,
     }
 
     /// An inertialized switch that is still decaying.

@@ -141,7 +141,7 @@ fn merged_skins(rig: &Skeleton) -> HashMap<usize, Affine3A> {
 
 /// How much a matrix scales lengths, on average.
 fn size(matrix: Affine3A) -> f32 {
-    matrix.matrix3.determinant().abs().cbrt()
+    libm::cbrtf(matrix.matrix3.determinant().abs())
 }
 
 /// Splits a matrix into a transform whose scale has the signs of `like`.

@@ -7,6 +7,7 @@ use glam::{Quat, Vec3};
 
 use super::{Placement, placed};
 use crate::import::analysis::{Humanoid, Pose, Skeleton};
+use crate::math::rotation_about;
 
 /// How many of a file's clips are looked at.
 pub(super) const CLIPS: usize = 64;
@@ -109,8 +110,9 @@ impl Frames {
         };
         let armature = rig.lineage(self.thighs[0]).skip(2).take(8).find(is_still);
         let side = armature.map_or(Vec3::X, |node| rig.rest_rotations[node] * Vec3::X);
-        let start = if side.y.abs() < 0.01 { f32::atan2(-side.z, side.x) } else { 0.0 };
-        let turns = (0..4).map(|quarter| Quat::from_rotation_y(start + quarter as f32 * FRAC_PI_2));
+        let start = if side.y.abs() < 0.01 { libm::atan2f(-side.z, side.x) } else { 0.0 };
+        let turns =
+            (0..4).map(|quarter| rotation_about(Vec3::Y, start + quarter as f32 * FRAC_PI_2));
         let left = self.left();
         let score =
             |turn: &Quat| (*turn * Vec3::X).dot(left) + FAVOUR_Z * (*turn * Vec3::Z).z.abs();
