@@ -98,7 +98,9 @@ impl Block {
             if translation != Vec3::ZERO || yaw != 0.0 {
                 let record = &self.records[place];
                 let motion = RootMotion { translation: translation * record.size, yaw };
-                report.root_motions.push((record.id, motion, place as u8));
+                if motion.translation.is_finite() {
+                    report.root_motions.push((record.id, motion, place as u8));
+                }
             }
         }
     }
