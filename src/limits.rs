@@ -87,6 +87,6 @@ pub const REQUESTS: usize = 4_096;
 pub const WINDOWS: usize = 16;
 /// Marks that the loops of one clip fire in one step, though two loops always fire all of theirs. A
 /// longer step moves the clip on as far, but leaves out the loops in between.
-pub const LOOPS_A_STEP: usize = 4_096;
+pub const LOOPS_A_STEP: usize = 1 << 20;
 /// The same for all of a crowd. Each character has an even share of it, for each of its clips.
 pub const LOOP_EVENTS_A_STEP: usize = 1 << 21;

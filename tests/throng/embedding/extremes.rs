@@ -119,9 +119,6 @@ fn assert_poses_are_finite(crowd: &Crowd, random: &mut Random, place: &str) {
 
 /// Runs a kind, which `source` gives in one version or another.
 fn run(seed: u64, rounds: u32, mut source: impl FnMut(&mut Random) -> blueprint::Source) {
-    if std::env::var("X_SEED").is_ok_and(|own| own != seed.to_string()) {
-        return;
-    } // TEMP
     let (mut crowd, mut step, mut ledger) = (Crowd::new(), Step::new(), Ledger::default());
     let random = &mut Random::new(seed);
     let kind = crowd.add(source(random)).unwrap();

@@ -80,9 +80,10 @@ fn the_way_round_is_drawn_and_restored() {
     let mut actor = stopped_after(0.4, Vec3::Y);
     let snapshot = actor.run(0.15).crowd.snapshot();
     let drawn = actor.run(0.05).vertices("plate", &throng::Detail::default());
-    // The plate is 0.3 in front of the chest, which has turned 108 degrees.
-    let middle = drawn.iter().sum::<Vec3>() / 8.0;
-    assert!((middle.x - 0.285).abs() < 0.03 && middle.z < -0.06, "{middle}");
+    // The chest has turned 108 degrees, where the shorter arc would give -72.
+    let middle = actor.matrix("chest").transform_point3(Vec3::new(0.0, 0.05, 0.3));
+    assert_close(drawn.iter().sum::<Vec3>() / 8.0, middle, 1e-4);
+    assert!(middle.x > 0.25 && middle.z < 0.0, "{middle}");
     actor.crowd.restore(&snapshot).unwrap();
     assert_eq!(actor.run(0.05).vertices("plate", &throng::Detail::default()), drawn);
     assert!(actor.program().contains("pelvis") && !actor.run(0.3).program().contains("pelvis"));
