@@ -4,7 +4,7 @@
 
 use serde_json::json;
 use throng::blueprint::Source;
-use throng::glam::{Affine3A, Quat, Vec3};
+use throng::glam::{Affine3A, Mat4, Quat, Vec3};
 use throng::import::RestPose;
 
 use super::bodies::Body;
@@ -121,6 +121,24 @@ fn a_creature_whose_armature_is_turned_moves_in_the_models_frame() {
     clips.slide(1, Vec3::ZERO, Vec3::Z);
     let posed = Stage::new(fitted(&model, &clips).model, [0]).unwrap().at(Some(0), 1.0);
     assert_near(posed.origin(2), [0.0, 0.0, 2.0]);
+}
+
+#[test]
+fn a_creature_saved_in_mid_leap_takes_its_rest_pose_from_its_skin() {
+    let creature = |body: f32, snout: [f32; 3]| {
+        Gltf::new(json!([
+            { "name": "body", "children": [1], "translation": [0, body, 0] },
+            { "name": "snout", "translation": snout },
+        ]))
+    };
+    let mut clips = creature(3.0, [0.0, 0.0, 1.0]);
+    let bound = [Vec3::Y, Vec3::Y + Vec3::Z].map(|joint| Mat4::from_translation(-joint));
+    let matrices = clips.floats("MAT4", bytemuck::cast_slice(&bound));
+    clips.push("skins", json!({ "joints": [0, 1], "inverseBindMatrices": matrices }));
+    clips.slide(0, Vec3::Y, Vec3::Y * 3.0);
+    let stage = Stage::new(fitted(&creature(0.5, [0.0, 0.6, 0.8]), &clips).model, [0]).unwrap();
+    assert_near(stage.at(Some(0), 0.0).origin(0), [0.0, 0.5, 0.0]);
+    assert_near(stage.at(Some(0), 1.0).origin(0), [0.0, 2.5, 0.0]);
 }
 
 #[test]

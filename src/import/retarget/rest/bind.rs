@@ -9,7 +9,10 @@ use std::collections::HashMap;
 use glam::{Affine3A, Mat3, Quat, Vec3};
 
 use crate::import::analysis::{Humanoid, Pose, Skeleton};
-use crate::math::Transform;
+use crate::math::{Bounds, Transform};
+
+/// In radians. Bind spaces differ by quarter turns, so a pose is taken to turn its top joint less.
+const FURTHEST_POSED_TURN: f32 = 0.75;
 
 pub(super) struct Bind {
     /// The joints that a skin has, in the space of the largest skin's vertices.
@@ -51,13 +54,47 @@ impl Bind {
     }
 
     /// From bind space to scene space, if the top joint was saved where it was bound.
-    pub fn top_as_saved(&self, rig: &Skeleton) -> Affine3A {
+    fn top_as_saved(&self, rig: &Skeleton) -> Affine3A {
         rig.rest[self.top] * self.matrices[&self.top].inverse()
     }
 
-    /// Whether the nodes hold this same pose.
+    /// The spaces that exporters bind in: the scene's, a skinned mesh's, and those of the nodes
+    /// above the joints. Each comes with whether it has the right scale, and those come first.
+    fn likely_spaces(&self, rig: &Skeleton) -> Vec<(Affine3A, bool)> {
+        let mesh = rig.model.meshes.iter().find(|mesh| mesh.skin.is_some()).map(|mesh| mesh.node);
+        let nodes = mesh.into_iter().chain(rig.lineage(self.top).skip(1).take(4));
+        let spaces = [Affine3A::from_quat(rig.base)].into_iter().chain(nodes.map(|n| rig.rest[n]));
+        let mut spaces: Vec<(Affine3A, bool)> =
+            spaces.map(|space| (space, (size(space) / self.scale - 1.0).abs() < 0.01)).collect();
+        spaces.sort_by_key(|&(_, is_to_scale)| !is_to_scale);
+        spaces
+    }
+
+    /// The local transforms of this pose in any rig, unless its nodes hold them already. A top joint
+    /// that clips move may have been saved anywhere, so then the nearest likely space is taken.
+    pub fn if_posed(&self, rig: &Skeleton) -> Option<Vec<Transform>> {
+        let saved = self.top_as_saved(rig);
+        let mut tracks = rig.model.animations.iter().flat_map(|clip| &clip.tracks);
+        let is_keyed = tracks.any(|track| track.node == self.top && track.moves_node());
+        let turn = |space: &Affine3A| {
+            let [a, b] = [space, &saved].map(|own| own.to_scale_rotation_translation().1);
+            a.angle_between(b)
+        };
+        let shift = |space: &Affine3A| space.translation.distance(saved.translation);
+        let spaces = self.likely_spaces(rig).into_iter().filter(|own| own.1 && is_keyed);
+        let near = spaces.map(|own| own.0).filter(|space| turn(space) < FURTHEST_POSED_TURN);
+        let nearest = near.min_by(|a, b| shift(a).total_cmp(&shift(b))).unwrap_or(saved);
+        (!self.matches_nodes_in(rig, nearest)).then(|| self.locals(rig, nearest))
+    }
+
+    /// Whether the nodes hold this same pose, wherever its top joint is.
     pub fn matches_nodes(&self, rig: &Skeleton) -> bool {
-        let (space, tolerance) = (self.top_as_saved(rig), 2e-3 * rig.height());
+        self.matches_nodes_in(rig, self.top_as_saved(rig))
+    }
+
+    fn matches_nodes_in(&self, rig: &Skeleton, space: Affine3A) -> bool {
+        let bones = Bounds::around(self.matrices.keys().map(|&node| rig.position(node)));
+        let tolerance = 2e-3 * bones.diagonal();
         self.matrices.iter().all(|(&node, &bound)| {
             let (bound, saved) = (space * bound, rig.rest[node]);
             bound.matrix3.abs_diff_eq(saved.matrix3, 1e-2 * size(saved))
@@ -66,7 +103,7 @@ impl Bind {
     }
 
     /// The local transforms of this pose, given the matrix from bind space to scene space.
-    pub fn locals(&self, rig: &Skeleton, space: Affine3A) -> Vec<Transform> {
+    fn locals(&self, rig: &Skeleton, space: Affine3A) -> Vec<Transform> {
         let mut pose = Pose::rest(rig);
         for &node in &rig.order {
             let bound = self.matrices.get(&node);
@@ -80,7 +117,7 @@ impl Bind {
     }
 
     /// A humanoid in this pose, upright, and with its left side as near to `left` as the likely
-    /// bind spaces allow: the scene's, a skinned mesh's, or that of a node above the joints.
+    /// bind spaces allow.
     pub fn upright<'a>(
         &self,
         rig: &Skeleton<'a>,
@@ -88,12 +125,7 @@ impl Bind {
         left: Vec3,
     ) -> Option<Skeleton<'a>> {
         let (thighs, hips) = (body.pair("UpperLeg")?, body.bone("hips")?);
-        let mesh = rig.model.meshes.iter().find(|mesh| mesh.skin.is_some()).map(|mesh| mesh.node);
-        let nodes = mesh.into_iter().chain(rig.lineage(self.top).skip(1).take(4));
-        let spaces = [Affine3A::from_quat(rig.base)].into_iter().chain(nodes.map(|n| rig.rest[n]));
-        let mut spaces: Vec<(Affine3A, bool)> =
-            spaces.map(|space| (space, (size(space) / self.scale - 1.0).abs() < 0.01)).collect();
-        spaces.sort_by_key(|&(_, is_to_scale)| !is_to_scale);
+        let mut spaces = self.likely_spaces(rig);
         spaces.push((self.top_as_saved(rig), false));
 
         let mut best: Option<(f32, Skeleton)> = None;

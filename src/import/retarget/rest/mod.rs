@@ -82,10 +82,9 @@ pub(super) fn restore(pairing: &mut Pairing, same_axes: Option<bool>) -> Rest {
 
 fn restore_creature(pairing: &mut Pairing, same_axes: Option<bool>) -> Rest {
     let mut found_in = RestPose::Nodes;
-    let posed = |rig| Bind::of(rig).filter(|bind| !bind.matches_nodes(rig));
+    let posed = |rig| Bind::of(rig)?.if_posed(rig);
     // Where both were saved in a pose, it may well be the same one.
-    if let Some(bind) = posed(&pairing.from).filter(|_| posed(&pairing.to).is_none()) {
-        let locals = bind.locals(&pairing.from, bind.top_as_saved(&pairing.from));
+    if let Some(locals) = posed(&pairing.from).filter(|_| posed(&pairing.to).is_none()) {
         pairing.from.set_rest(locals);
         found_in = RestPose::Skin;
     }
