@@ -94,6 +94,31 @@ fn the_knights_clips_move_the_mages_joints_as_they_move_its_own() {
 
 #[test]
 #[ignore = "needs THRONG_CORPUS"]
+fn a_wolf_keeps_its_own_posture_in_a_stags_walk() {
+    let wolf =
+        with_clips(&super::folder(), "quaternius-animals/Wolf.glb", "quaternius-animals/Stag.gltf");
+    let rest = joint(&Stage::new(wolf.clone(), None).unwrap().at(None, 0.0), "Head");
+    for posed in poses(&wolf, "their Walk") {
+        // With the stag's rest pose as well, the head is 0.9 away.
+        assert!(joint(&posed, "Head").distance(rest) < 0.45, "{}", joint(&posed, "Head"));
+    }
+}
+
+#[test]
+#[ignore = "needs THRONG_CORPUS"]
+fn a_quantised_copy_of_a_posed_model_gives_it_its_own_clips() {
+    let [plain, quantised] =
+        ["", ".quantized"].map(|kind| format!("robot-expressive/RobotExpressive{kind}.glb"));
+    let robot = with_clips(&super::folder(), &plain, &quantised);
+    for (ours, theirs) in poses(&robot, "Walking").iter().zip(&poses(&robot, "their Walking")) {
+        for name in ["Body", "Neck", "Foot.L"] {
+            assert!(joint(ours, name).distance(joint(theirs, name)) < 0.01, "{name}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs THRONG_CORPUS"]
 fn every_model_gets_a_starter_with_no_mistake_or_warning() {
     for path in super::models() {
         let folder = tempfile::tempdir().unwrap();

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
 
+use crate::asset::Track;
 use crate::import::analysis::{Humanoid, Pose, Skeleton};
 use crate::math::{Bounds, Transform};
 
@@ -58,6 +59,20 @@ impl Bind {
         rig.rest[self.top] * self.matrices[&self.top].inverse()
     }
 
+    /// Whether a clip takes the top joint from where it was saved.
+    fn is_top_moved(&self, rig: &Skeleton) -> bool {
+        let saved = rig.model.nodes[self.top].rest;
+        let moves = |track: &Track| {
+            track.times.iter().any(|&time| {
+                let mut local = saved;
+                track.apply(time, &mut local);
+                !local.to_affine().abs_diff_eq(saved.to_affine(), 1e-5)
+            })
+        };
+        let tracks = rig.model.animations.iter().flat_map(|clip| &clip.tracks);
+        tracks.filter(|track| track.node == self.top).any(moves)
+    }
+
     /// The spaces that exporters bind in: the scene's, a skinned mesh's, and those of the nodes
     /// above the joints. Each comes with whether it has the right scale, and those come first.
     fn likely_spaces(&self, rig: &Skeleton) -> Vec<(Affine3A, bool)> {
@@ -74,14 +89,13 @@ impl Bind {
     /// that clips move may have been saved anywhere, so then the nearest likely space is taken.
     pub fn if_posed(&self, rig: &Skeleton) -> Option<Vec<Transform>> {
         let saved = self.top_as_saved(rig);
-        let mut tracks = rig.model.animations.iter().flat_map(|clip| &clip.tracks);
-        let is_keyed = tracks.any(|track| track.node == self.top && track.moves_node());
+        let is_moved = self.is_top_moved(rig);
         let turn = |space: &Affine3A| {
             let [a, b] = [space, &saved].map(|own| own.to_scale_rotation_translation().1);
             a.angle_between(b)
         };
         let shift = |space: &Affine3A| space.translation.distance(saved.translation);
-        let spaces = self.likely_spaces(rig).into_iter().filter(|own| own.1 && is_keyed);
+        let spaces = self.likely_spaces(rig).into_iter().filter(|own| own.1 && is_moved);
         let near = spaces.map(|own| own.0).filter(|space| turn(space) < FURTHEST_POSED_TURN);
         let nearest = near.min_by(|a, b| shift(a).total_cmp(&shift(b))).unwrap_or(saved);
         (!self.matches_nodes_in(rig, nearest)).then(|| self.locals(rig, nearest))
@@ -117,26 +131,37 @@ impl Bind {
     }
 
     /// A humanoid in this pose, upright, and with its left side as near to `left` as the likely
-    /// bind spaces allow.
+    /// bind spaces allow. Also tells whether its position is known, and no guess.
     pub fn upright<'a>(
         &self,
         rig: &Skeleton<'a>,
         body: &Humanoid,
         left: Vec3,
-    ) -> Option<Skeleton<'a>> {
+    ) -> Option<(Skeleton<'a>, bool)> {
         let (thighs, hips) = (body.pair("UpperLeg")?, body.bone("hips")?);
         let mut spaces = self.likely_spaces(rig);
+        // A root that no clip moves was saved where it was bound.
+        if self.top != hips && !self.is_top_moved(rig) {
+            spaces.insert(0, (self.top_as_saved(rig), true));
+        }
         spaces.push((self.top_as_saved(rig), false));
+        let lowest = |rig: &Skeleton| {
+            let feet = body.pair("Foot").unwrap_or(thighs);
+            rig.position(feet[0]).y.min(rig.position(feet[1]).y)
+        };
 
-        let mut best: Option<(f32, Skeleton)> = None;
+        let mut best: Option<(f32, Skeleton, bool)> = None;
         for (number, &(space, is_to_scale)) in spaces.iter().enumerate() {
             let mut space = space * Affine3A::from_scale(Vec3::splat(self.scale / size(space)));
-            // A space of another scale, as a quantised mesh has, is also shifted.
-            if let Some(bound) = self.matrices.get(&hips).filter(|_| !is_to_scale) {
-                space.translation -= (space * *bound).translation.with_y(0.0);
-            }
             let mut bound = rig.clone();
             bound.set_rest(self.locals(rig, space));
+            // A space of another scale, as a quantised mesh has, is also shifted. The body then
+            // stands over the origin, as low as it was saved.
+            if !is_to_scale {
+                let shift = bound.position(hips).with_y(lowest(&bound) - lowest(rig));
+                space.translation -= glam::Vec3A::from(shift);
+                bound.set_rest(self.locals(rig, space));
+            }
             let agreement = bound.direction(thighs[1], thighs[0]).dot(left);
             let is_last_resort = number + 1 == spaces.len();
             let is_better = best.as_ref().is_none_or(|best| {
@@ -144,10 +169,10 @@ impl Bind {
                 agreement > best.0 + if is_last_resort { 0.9 } else { 0.05 }
             });
             if body.is_upright(&bound) && is_better {
-                best = Some((agreement, bound));
+                best = Some((agreement, bound, is_to_scale));
             }
         }
-        best.map(|(_, bound)| bound)
+        best.map(|(_, bound, is_placed)| (bound, is_placed))
     }
 }
 

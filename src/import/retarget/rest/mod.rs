@@ -47,6 +47,14 @@ pub(super) fn stands_upright(rig: &Skeleton, body: &Humanoid) -> bool {
 
 /// Gives both skeletons their real rest pose. `same_axes` is the blueprint's key.
 pub(super) fn restore(pairing: &mut Pairing, same_axes: Option<bool>) -> Rest {
+    // Two exports of one rig that were saved alike need no other rest pose, whatever that one is.
+    let tolerance = 0.005 * pairing.to.height();
+    let is_alike = |(node, source)| {
+        pairing.to.position(node).distance(pairing.from.position(source)) < tolerance
+    };
+    if pairing.by_name && same_axes != Some(true) && pairing.pairs().all(is_alike) {
+        return Rest { found_in: RestPose::Nodes, turn: Quat::IDENTITY };
+    }
     let Some([theirs, ours]) = pairing.bodies.clone() else {
         return restore_creature(pairing, same_axes);
     };
@@ -123,9 +131,12 @@ fn own_rest(rig: &mut Skeleton, body: &Humanoid, frames: Option<&Frames>) -> Opt
     };
     match bind.filter(|bind| !bind.matches_nodes(rig)) {
         None => is_rest(rig).then_some(RestPose::Nodes),
-        Some(bind) => match bind.upright(rig, body, frames.left()).filter(is_rest) {
-            Some(bound) => {
+        Some(bind) => match bind.upright(rig, body, frames.left()).filter(|own| is_rest(&own.0)) {
+            Some((bound, is_placed)) => {
                 *rig = bound;
+                if !is_placed {
+                    frames.stand(rig, body, false);
+                }
                 Some(RestPose::Skin)
             }
             None => is_standing(rig, body).then_some(RestPose::Nodes),
@@ -137,7 +148,7 @@ fn own_rest(rig: &mut Skeleton, body: &Humanoid, frames: Option<&Frames>) -> Opt
 fn bound_humanoid<'a>(rig: &Skeleton<'a>, body: &Humanoid) -> Option<Skeleton<'a>> {
     let bind = Bind::of(rig).filter(|bind| !bind.matches_nodes(rig))?;
     let [left, right] = body.pair("UpperLeg")?;
-    let bound = bind.upright(rig, body, rig.direction(right, left))?;
+    let (bound, _) = bind.upright(rig, body, rig.direction(right, left))?;
     // A quadruped's bind space may be turned so that its back is upright, but not its legs too.
     let has_legs_down = bound.direction(left, body.bone("leftFoot")?).y < -0.7;
     (has_legs_down && body.is_symmetric(&bound)).then_some(bound)

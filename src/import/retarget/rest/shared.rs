@@ -13,18 +13,37 @@ struct Bone {
     ours: [usize; 2],
 }
 
-/// The bones that keep their length in the source's clips. The others may be saved at any length.
-fn rigid_bones(pairing: &Pairing) -> Vec<Bone> {
-    let slides = sliding(&pairing.from);
+impl Bone {
+    fn lengths(&self, Pairing { from, to, .. }: &Pairing) -> [f32; 2] {
+        [from.distance(self.theirs[0], self.theirs[1]), to.distance(self.ours[0], self.ours[1])]
+    }
+}
+
+/// Each bone below the hips, or below the top joints of a creature.
+fn bones(pairing: &Pairing) -> Vec<Bone> {
     let bone = |(node, source): (usize, usize)| {
         let above = pairing.anchors[node].filter(|_| pairing.hangs_alike(node))?;
         Some(Bone { theirs: [pairing.sources[above]?, source], ours: [above, node] })
     };
     let hips = pairing.bodies.as_ref().and_then(|[_, ours]| ours.bone("hips"));
-    let is_rigid = |&(node, source): &(usize, usize)| {
-        !slides[source] && hips.is_none_or(|hips| !pairing.to.is_under(hips, node))
-    };
-    pairing.pairs().filter(is_rigid).filter_map(bone).collect()
+    let is_below =
+        |&(node, _): &(usize, usize)| hips.is_none_or(|hips| !pairing.to.is_under(hips, node));
+    pairing.pairs().filter(is_below).filter_map(bone).collect()
+}
+
+/// The bones that keep their length in the source's clips. The others may be saved at any length.
+fn rigid_bones(pairing: &Pairing) -> Vec<Bone> {
+    let slides = sliding(&pairing.from);
+    bones(pairing).into_iter().filter(|bone| !slides[bone.theirs[1]]).collect()
+}
+
+/// The target's size over the source's, if it is the same for all these bones.
+fn common_ratio(pairing: &Pairing, bones: &[Bone]) -> Option<f32> {
+    let lengths = || bones.iter().map(|bone| bone.lengths(pairing));
+    let [theirs, ours] = [0, 1].map(|side| lengths().map(|own| own[side]).sum::<f32>());
+    let ratio = ours / theirs;
+    let is_alike = |[theirs, ours]: [f32; 2]| (theirs * ratio - ours).abs() <= 0.01 * ours;
+    (ratio.is_normal() && lengths().all(is_alike)).then_some(ratio)
 }
 
 /// For each node, whether a clip moves it from where it was saved.
@@ -41,22 +60,29 @@ fn sliding(rig: &Skeleton) -> Vec<bool> {
 
 /// Whether bones lie the same way in their joints' axes, but not in the scene after `turn`. A clip
 /// exported without its skin is like that. A source that `is_posed` need not differ in the scene.
-pub(super) fn differs_only_in_pose(pairing: &Pairing, turn: Quat, mut is_posed: bool) -> bool {
+pub(super) fn differs_only_in_pose(pairing: &Pairing, turn: Quat, is_posed: bool) -> bool {
     let Pairing { from, to, .. } = pairing;
-    let mut count = 0;
-    for Bone { theirs, ours } in rigid_bones(pairing) {
-        let (a, b) = (from.direction(theirs[0], theirs[1]), to.direction(ours[0], ours[1]));
-        if a == Vec3::ZERO || b == Vec3::ZERO {
-            continue;
+    let lie_alike = |bones: &[Bone]| {
+        let (mut count, mut is_posed) = (0, is_posed);
+        for Bone { theirs, ours } in bones {
+            let (a, b) = (from.direction(theirs[0], theirs[1]), to.direction(ours[0], ours[1]));
+            if a == Vec3::ZERO || b == Vec3::ZERO {
+                continue;
+            }
+            let local = from.rest_rotations[theirs[0]].inverse() * a;
+            if local.dot(to.rest_rotations[ours[0]].inverse() * b) <= 0.9995 {
+                return false;
+            }
+            is_posed |= (turn * a).dot(b) < 0.999;
+            count += 1;
         }
-        let local = from.rest_rotations[theirs[0]].inverse() * a;
-        if local.dot(to.rest_rotations[ours[0]].inverse() * b) <= 0.9995 {
-            return false;
-        }
-        is_posed |= (turn * a).dot(b) < 0.999;
-        count += 1;
-    }
-    pairing.by_name && is_posed && count > 0
+        is_posed && count > 0
+    };
+    // Without the bones that slide, any two rigs whose bones lie along Y could agree, so their
+    // proportions must then agree too.
+    let rigid = rigid_bones(pairing);
+    let is_same_build = common_ratio(pairing, &rigid).is_some();
+    pairing.by_name && (lie_alike(&bones(pairing)) || (is_same_build && lie_alike(&rigid)))
 }
 
 /// The turn between the nodes above the two rigs, if it lays the source's bones along the target's.
@@ -84,14 +110,8 @@ pub(super) fn turn_of_armature(pairing: &Pairing) -> Quat {
 pub(super) fn take_rest_of_target(pairing: &mut Pairing, turn: Quat) -> bool {
     let Pairing { from, to, .. } = &*pairing;
     let (bones, back) = (rigid_bones(pairing), turn.inverse());
-    let lengths = |bone: &Bone| {
-        [from.distance(bone.theirs[0], bone.theirs[1]), to.distance(bone.ours[0], bone.ours[1])]
-    };
-    let [theirs, ours] = [0, 1].map(|side| bones.iter().map(|own| lengths(own)[side]).sum::<f32>());
-    let overall = ours / theirs;
-    let is_alike = |[theirs, ours]: [f32; 2]| (theirs * overall - ours).abs() <= 0.01 * ours;
-    let is_same_size = overall.is_normal() && bones.iter().map(lengths).all(is_alike);
-    let ratio = if is_same_size { overall } else { size_ratio(pairing) };
+    let common = common_ratio(pairing, &bones);
+    let ratio = common.unwrap_or_else(|| size_ratio(pairing));
 
     let mut is_rigid = vec![false; from.order.len()];
     bones.iter().for_each(|bone| is_rigid[bone.theirs[1]] = true);
@@ -113,5 +133,5 @@ pub(super) fn take_rest_of_target(pairing: &mut Pairing, turn: Quat) -> bool {
     }
     let locals = pose.locals;
     pairing.from.set_rest(locals);
-    is_same_size
+    common.is_some()
 }
