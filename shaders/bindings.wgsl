@@ -38,6 +38,7 @@ struct PackedVertex {
 
 const GROUP_WORDS = 3u;
 const DETAIL = 3u;
+const INSTANCE_FLAGS = 18u;
 const ROUNDS_SHIFT = 8u;
 const NO_JOINT = 0xffffffffu;
 
@@ -126,11 +127,13 @@ fn load_member(member: u32) -> ThrongInstance {
     );
 }
 
-// Sets `group` and `asset`.
-fn load_group(index: u32) {
+// Sets `group` and `asset`, and returns the group. A browser's compiler takes any private variable
+// to differ between threads, so whatever decides on a barrier must come from the returned value.
+fn load_group(index: u32) -> Group {
     let at = chunk.groups + index * GROUP_WORDS;
     let sizes = throng_programs[at + 1u];
-    group = Group(throng_programs[at], sizes & 0x1fu, (sizes >> 5u) & 0x7ffu, sizes >> 16u, throng_programs[at + 2u], 0u, 0u);
+    let loaded = Group(throng_programs[at], sizes & 0x1fu, (sizes >> 5u) & 0x7ffu, sizes >> 16u, throng_programs[at + 2u], 0u, 0u);
+    group = loaded;
 
     let first = load_member(0u);
     let header = first.asset * THRONG_PRIVATE_ASSET_QUADS;
@@ -141,6 +144,7 @@ fn load_group(index: u32) {
     asset = AssetHeader(a.x, a.y, a.z, a.w, b.xyz, b.w, c.x, c.y, c.z, c.w, d.x, d.y, d.z, d.w);
     group.detail = first.private_flags & DETAIL;
     group.joints = select(select(b.z, b.y, group.detail == 1u), b.x, group.detail == 0u);
+    return loaded;
 }
 
 fn parent_of(joint: u32) -> u32 {

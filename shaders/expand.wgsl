@@ -41,6 +41,7 @@ const RECORD_BOUNDS = 10u;
 const RECORD_KEEP_AT = 11u;
 const RECORD_WORDS = 12u;
 const AT_REST = 16u;
+const PALETTE_GIVEN = 32u;
 const NOT_KEPT = 0xffffffffu;
 
 const UPRIGHT_WORDS = 6u;
@@ -146,7 +147,9 @@ fn expand(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(local_invocation_
     for (var word = 0u; word < program_words; word++) {
         chunk[program + word] = record_word(RECORD_WORDS + word);
     }
-    apply_motions(first_motion, end, program, entry.age, chunk[run + RUN_STRIDES]);
+    if (flags & PALETTE_GIVEN) == 0u {
+        apply_motions(first_motion, end, program, entry.age, chunk[run + RUN_STRIDES]);
+    }
 }
 
 // The sum of the sizes of the members before this one (Hillis and Steele, "Data Parallel Algorithms").

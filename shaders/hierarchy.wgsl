@@ -32,8 +32,8 @@ fn hop(start: Cell) -> Cell {
 }
 
 // Makes every hop but the last.
-fn climb(lane: u32, joints: u32) {
-    for (var hops = 0u; hops < group.hops; hops++) {
+fn climb(hops: u32, lane: u32, joints: u32) {
+    for (var done = 0u; done < hops; done++) {
         var cell: Cell;
         for (var first = 0u; ; first += THREADS) {
             if first + lane < joints {

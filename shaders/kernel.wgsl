@@ -1,17 +1,17 @@
-// The one dispatch: samples, blends, climbs the hierarchy and skins.
+// The kernel: samples, blends, climbs the hierarchy and skins.
 //
 // A workgroup takes as many characters of one rig as fit, a thread to a joint. Every barrier is
 // reached under conditions that are the same for the whole workgroup.
 
 @compute @workgroup_size(THREADS)
 fn evaluate(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    load_group(group_id.x);
+    let uniform_group = load_group(group_id.x);
     let member = small_quotient(thread, group.lanes);
     let lane = thread - small_product(member, group.lanes);
     let present = member < group.members;
     first_cell = first_cell_of(member);
 
-    // What the buffers hold is recorded in the buffers, so an encoder that never ran misleads nobody.
+    // The kernel itself records which held pose a palette has, so that is true after a discarded encoder too.
     var held = false;
     var program = vec2(0u);
     if present {
@@ -25,7 +25,7 @@ fn evaluate(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(local_invocatio
     if GIVEN_PALETTES {
         workgroupBarrier();
     } else {
-        pose(Worker(thread, member, lane, select(0u, group.joints, present && !held)), program.x, program.y);
+        pose(uniform_group, Worker(thread, member, lane, select(0u, group.joints, present && !held)), program.x, program.y);
     }
 
     var rows: mat3x4<f32>;
@@ -59,12 +59,14 @@ struct Worker {
     joints: u32,
 }
 
-// The most rounds that any member has before its first feet, of feet, and after its first feet.
-// Every thread reads every member's counts, so that all agree on how many barriers there are.
-fn most_rounds() -> vec3<u32> {
+// Three counts, each the most of any member: rounds before the first feet instruction, feet
+// instructions, and rounds after the first of those. Every thread reads every member's counts, so
+// that all agree on how many barriers there are.
+fn most_rounds(uniform_group: Group) -> vec3<u32> {
     var rounds = vec3(0u);
-    for (var member = 0u; member < group.members; member++) {
-        let counts = load_member(member).private_flags >> ROUNDS_SHIFT;
+    for (var member = 0u; member < uniform_group.members; member++) {
+        let instance = FIRST_INSTANCE + (uniform_group.first_instance + member) * INSTANCE_WORDS;
+        let counts = throng_programs[instance + INSTANCE_FLAGS] >> ROUNDS_SHIFT;
         rounds = max(rounds, (vec3(counts) >> vec3(0u, 8u, 16u)) & vec3(0xffu));
     }
     return rounds;
@@ -72,10 +74,10 @@ fn most_rounds() -> vec3<u32> {
 
 // Runs the program from `start` to `end`, and leaves in each joint's cell a matrix that is one hop
 // short of model space. Members wait for each other at feet, so that all legs are solved at once.
-fn pose(worker: Worker, start: u32, end: u32) {
+fn pose(uniform_group: Group, worker: Worker, start: u32, end: u32) {
     var left = vec3(0u);
     if MESH_SPACE || JOINT_STEPS || FEET {
-        left = most_rounds();
+        left = most_rounds(uniform_group);
     }
     state.at = start;
     for (var first = 0u; ; first += THREADS) {
@@ -113,7 +115,7 @@ fn pose(worker: Worker, start: u32, end: u32) {
         if is_last_pass(first) { break; }
     }
     cell_barrier();
-    climb(worker.lane, worker.joints);
+    climb(uniform_group.hops, worker.lane, worker.joints);
 }
 
 // Runs a round for this thread's joints. Returns the instruction that they stopped at, or 0.

@@ -160,6 +160,7 @@ impl BatchLayout {
         }
         let contents = Contents {
             key: record.key,
+            scale: record.header.scale.to_bits(),
             palette: member.allocation.palette,
             bounds: member.allocation.record,
             offsets: offsets.and_then(|(_, address)| address).unwrap_or(0),

@@ -20,6 +20,8 @@ const GRAIN: u32 = 32;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Contents {
     pub key: u64,
+    /// The bits of its scale, which two frames may have written at different times.
+    pub scale: u32,
     pub palette: u32,
     pub bounds: u32,
     /// The address of its inertial offsets.

@@ -86,7 +86,7 @@ impl Variant {
         u32::from(self.needs.depth).max(2) - 1
     }
 
-    /// The size of the shader's `ScratchJoint`: the stack, two cells and a counter.
+    /// The size of the shader's `ScratchJoint`: the stack, the instruction's address and two cells.
     pub fn scratch_joint_bytes(&self) -> u64 {
         48 * u64::from(1 + self.below()) + 2 * 64 + 16
     }

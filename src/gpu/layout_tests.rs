@@ -214,6 +214,7 @@ fn the_expansion_reads_records_and_motions_as_rust_writes_them() {
         ("SOURCE_UPLOADED", upload::SOURCE_UPLOADED),
         ("SOURCE_CONTINUES", upload::SOURCE_CONTINUES),
         ("SOURCE_TILTED", upload::SOURCE_TILTED),
+        ("PALETTE_GIVEN", upload::PALETTE_GIVEN),
         ("NOT_KEPT", upload::NOT_KEPT),
         ("RECORD_HIDDEN_PARTS", word!(RecordHeader, hidden_parts)),
         ("RECORD_TINT", word!(RecordHeader, tint)),

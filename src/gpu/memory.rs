@@ -33,7 +33,7 @@ pub(crate) struct Memory {
 impl Memory {
     pub fn new(device: &Device) -> Self {
         let limits = device.limits();
-        // Shaders address half words with 32 bits, and keep one of those for a flag.
+        // Shaders address words with 29 bits, and keep the other three for flags.
         let largest =
             limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31);
         Self { device: device.clone(), binding_bytes: largest & !255, spare: Arc::default() }

@@ -1,4 +1,4 @@
-//! Evaluates frames on the host's wgpu device, in one dispatch that poses and skins.
+//! Evaluates frames on the host's wgpu device, where one dispatch poses and skins every character.
 //!
 //! The evaluator records into the host's encoder, and never submits or waits. Whatever it keeps is a
 //! cache of what frames carry, so a new one on a new device carries on with the same poses.
@@ -278,10 +278,9 @@ impl Evaluator {
             self.resident = None;
             return self.start_frame(frame, outputs);
         };
-        let same_assets = self.library.as_ref().is_some_and(|it| it.holds(frame.assets()));
-        if self.pages.keeps_previous != outputs.previous_palettes
-            || !(same_assets || self.pages.shared.is_empty())
-        {
+        // The palettes of an asset that has been replaced may be of a size that nobody wants again.
+        let lost_an_asset = self.library.as_ref().is_some_and(|it| !it.is_start_of(frame.assets()));
+        if self.pages.keeps_previous != outputs.previous_palettes || lost_an_asset {
             self.pages = Pages::new(&self.memory, outputs.previous_palettes);
         }
         if std::mem::replace(&mut self.outputs, outputs) != outputs {

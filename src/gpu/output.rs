@@ -124,7 +124,7 @@ impl<'a> Chunk<'a> {
     }
 
     /// Last frame's palettes at the same indices, if they were asked for. They equal this frame's
-    /// for a character that is held, at rest, shared, new, in a new epoch, or was not in the last frame.
+    /// for a character whose held pose has not changed, or that is at rest, shared, new, in a new epoch, or was not in the last frame.
     pub fn previous_palettes(&self) -> Option<BufferBinding<'a>> {
         let offset = self.buffers.previous * MATRIX_BYTES;
         self.outputs

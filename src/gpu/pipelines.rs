@@ -172,7 +172,7 @@ fn compile(device: &Device, layout: &BindGroupLayout, source: String) -> Result<
         layout: Some(&device.create_pipeline_layout(&layout)),
         module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: LABEL, source }),
         entry_point: None,
-        // The kernel reads no workgroup memory that it has not written.
+        // No result depends on workgroup memory that the kernel has not written.
         compilation_options: wgpu::PipelineCompilationOptions {
             zero_initialize_workgroup_memory: false,
             ..Default::default()

@@ -1,8 +1,8 @@
 //! Which of an evaluator's frames are known to have run.
 //!
 //! The host may discard any encoder, so whatever the device should keep goes up with every frame
-//! until one of those frames is known to have run. It need not be the latest, which a host that keeps
-//! frames in flight never waits for.
+//! until one of those frames is known to have run. Any one will do, since a host that keeps frames
+//! in flight never waits for the latest.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};

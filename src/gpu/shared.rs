@@ -25,10 +25,6 @@ pub(super) struct SharedPoses {
 }
 
 impl SharedPoses {
-    pub fn is_empty(&self) -> bool {
-        self.clips.is_empty()
-    }
-
     /// Where the first pose of a clip is, if it has been given room.
     #[inline]
     pub fn find(&self, asset: u32, clip: ClipId) -> Option<Allocation> {

@@ -40,6 +40,9 @@ pub(super) const SOURCE_CONTINUES: u32 = 1 << 30;
 /// The entry has [`TILTED_WORDS`], and not [`UPRIGHT_WORDS`].
 pub(super) const SOURCE_TILTED: u32 = 1 << 31;
 
+/// In a record's flags: its palette comes with it, so its instructions are neither moved nor run.
+pub(super) const PALETTE_GIVEN: u32 = 32;
+
 /// An entry that only turns about Y, and has the scale of its record.
 pub(super) const UPRIGHT_WORDS: usize = 6;
 pub(super) const TILTED_WORDS: usize = 9;
@@ -197,11 +200,13 @@ impl Writer<'_> {
         let (entry, record) = batch.character(member.index as usize);
         let kept = member.is_kept.then(|| &layout.kept[entry.record as usize]);
         let pose = self.inputs.poses.and_then(|all| all.get(layout.first + member.index as usize));
+        let mut header = record.header;
+        if pose.is_some() {
+            header.stamp = 0;
+            header.flags |= PALETTE_GIVEN;
+        }
         out.put(&[UploadedRecord {
-            header: RecordHeader {
-                stamp: if pose.is_some() { 0 } else { record.header.stamp },
-                ..record.header
-            },
+            header,
             palette: member.allocation.palette,
             bounds: member.allocation.record,
             keep_at: kept.filter(|kept| kept.capacity > 0).map_or(NOT_KEPT, |kept| kept.address),

@@ -207,7 +207,7 @@ impl Batch {
         key != 0 && self.places.get(place).is_some_and(|place| place.key == key)
     }
 
-    /// Keeps a record at `place`. An owner never uses one key of a place for two different records.
+    /// Keeps a record at `place`. An owner changes the key whenever more than the placement changes.
     #[inline]
     pub(crate) fn keep(
         &mut self,

@@ -28,7 +28,6 @@ impl Plane {
 #[derive(Clone, Debug)]
 pub struct HeightField {
     /// Unique in this process, so that evaluators know what they have cached.
-    #[cfg_attr(not(feature = "gpu"), expect(dead_code, reason = "only the GPU keeps a copy"))]
     pub(crate) id: u64,
     origin: Vec2,
     spacing: f32,

@@ -23,7 +23,7 @@ pub struct InertialOffsets {
     pub(crate) scales: bool,
     /// Planes of one number for each joint, padded to whole blocks. Rotations are Rodrigues parameters.
     pub(crate) planes: Vec<f32>,
-    /// The offset and rate of each of the asset's strides, which only the CPU reads.
+    /// The offset and rate of each of the asset's strides.
     pub(crate) strides: Vec<[Vec4; 2]>,
     /// How far they can take a pose beyond its clips: a distance to add, then a factor.
     pub(crate) overshoot: Extent,

@@ -5,7 +5,7 @@
 
 use super::motion::{MotionHead, within};
 use super::{MovingSample, Program, Ramp, Sample};
-use crate::asset::{Asset, ClipId};
+use crate::asset::{Asset, ClipId, JointDetail};
 use crate::error::Result;
 
 const POSES_A_SECOND: f32 = 30.0;
@@ -34,7 +34,7 @@ impl SharedSample {
 }
 
 impl Program {
-    /// Writes the whole program that shows `sample` alone, with its morph targets at rest.
+    /// Writes the whole program that shows `sample` alone, on every joint, with morph targets at rest.
     pub(crate) fn write_shared(&mut self, asset: &Asset, sample: MovingSample) -> Result<()> {
         let clip = asset.own_clip(sample.clip);
         let mut pose = self.begin(asset);
@@ -43,6 +43,7 @@ impl Program {
             pose.sample_moving(&[MovingSample { weight: Ramp::constant(1.0), ..sample }]);
             return pose.finish();
         }
+        pose.program.least_detail = JointDetail::Full;
         let last_pose = (clip.duration() * POSES_A_SECOND).ceil().max(1.0);
         let frames = clip.duration() * clip.rate;
         pose.sample_unchecked([Sample::new(sample.clip, 0.0, 1.0)]);

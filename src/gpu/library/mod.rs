@@ -80,6 +80,11 @@ impl Library {
         })
     }
 
+    /// Whether `assets` are its own, followed by any others.
+    pub fn is_start_of(&self, assets: &[Arc<Asset>]) -> bool {
+        assets.get(..self.ids.len()).is_some_and(|first| self.holds(first))
+    }
+
     pub fn holds(&self, assets: &[Arc<Asset>]) -> bool {
         assets.iter().map(|asset| &asset.id).eq(&self.ids)
     }

@@ -214,6 +214,40 @@ fn kept_programs_follow_spawns_despawns_restores_and_every_call_of_the_host() {
 }
 
 #[test]
+fn a_sleeper_that_is_resized_has_its_new_size_in_each_of_two_frames() {
+    let (mut host, mut other_frame) = (Host::new(WALKER, 1), Frame::new());
+    (0..5).for_each(|_| _ = host.update(DT));
+    host.check("before");
+    let mut character = host.crowd.character_mut(host.ids[0]).unwrap();
+    character.set_placement(Placement { scale: 2.0, ..character.as_ref().placement() }).unwrap();
+    for _ in 0..4 {
+        std::mem::swap(&mut host.frame, &mut other_frame);
+        host.write();
+        let mut encoder = host.gpu.encoder();
+        let output = host.evaluator.encode(&mut encoder, &host.frame, outputs()).unwrap();
+        host.gpu.run(encoder);
+        assert_eq!(host.gpu.read::<f32>(output.chunks().next().unwrap().instances())[3], 2.0);
+    }
+}
+
+#[test]
+fn palettes_from_the_cpu_can_be_uploaded_between_frames_of_kept_programs() {
+    let (mut host, random) = (Host::new(WALKER, 30), &mut Random::new(4));
+    host.set_all("speed", 2.0_f32);
+    for frame in 0..40 {
+        host.give_orders(random);
+        host.update(DT);
+        let posed = host.check(frame);
+        let mut encoder = host.gpu.encoder();
+        let output = host.evaluator.upload(&mut encoder, &host.frame, &posed, outputs()).unwrap();
+        let mut read_back = output.read_back(&mut encoder).unwrap();
+        host.gpu.run(encoder);
+        let uploaded = read_back.poses().unwrap().unwrap();
+        assert!(worst_difference(&host.frame, &uploaded, outputs()) < TOLERANCE, "frame {frame}");
+    }
+}
+
+#[test]
 fn after_a_week_a_sleeper_is_posed_where_its_clip_has_got_to() {
     let mut host = Host::new(WALKER, 3);
     let mut twin = Host::new(WALKER, 3);
@@ -260,11 +294,13 @@ fn characters_on_one_pose_of_a_clip_share_its_palette() {
     let (mut host, random) = (Host::new(WALKER, 600), &mut Random::new(3));
     let mut level = DetailLevel::new(0.0);
     level.shared = true;
+    level.joints = asset::JointDetail::Low;
     host.set_all("speed", 3.0_f32);
     (0..60).for_each(|_| _ = host.update(DT));
     host.detail.levels = vec![level];
     drop(host.encode());
     host.check("first shown after a discard");
+    assert!(host.frame.instances().all(|it| it.detail == asset::JointDetail::Full));
 
     let mut encoder = host.gpu.encoder();
     let output = host.evaluator.encode(&mut encoder, &host.frame, outputs()).unwrap();
