@@ -10,7 +10,7 @@ use super::step::Report;
 use crate::graph::compiled::Graph;
 use crate::graph::procedural::{self, InertiaCapture, TickContext, Updated};
 use crate::graph::{
-    self, Begun, Command, Inputs, Instant, PlanInputs, RootMotion, StateMut, Updater,
+    self, Command, Inputs, Instant, PlanInputs, RootMotion, StateMut, UpdateStart, Updater,
 };
 use crate::program::HeightField;
 
@@ -21,7 +21,7 @@ pub(super) struct Workspace {
     pub words: Vec<u32>,
     pub nodes: Vec<u32>,
     /// One for each character that is due, as with `motions`.
-    begun: Vec<Begun>,
+    starts: Vec<UpdateStart>,
     motions: Vec<RootMotion>,
     commands: Vec<Command>,
     capture: InertiaCapture,
@@ -57,7 +57,7 @@ impl Block {
         self.preload(due);
         self.preload_movers(moving);
         WORKSPACE.with_borrow_mut(|work| {
-            self.run_event_graphs(tick, due, &mut work.begun);
+            self.run_event_graphs(tick, due, &mut work.starts);
             self.commands.sort_unstable_by_key(|entry| entry.0);
             work.motions.clear();
             let mut commands = 0;
@@ -106,14 +106,14 @@ impl Block {
     }
 
     /// This stage goes through the whole block first, so that its code and tables stay in cache.
-    fn run_event_graphs(&mut self, tick: &Tick, due: Places, begun: &mut Vec<Begun>) {
-        begun.clear();
+    fn run_event_graphs(&mut self, tick: &Tick, due: Places, starts: &mut Vec<UpdateStart>) {
+        starts.clear();
         for place in each(due) {
             let words = self.words_of(place);
             let header = &mut self.states[place].header;
             let state = StateMut { header, words: &mut self.words[words], nodes: &[] };
             let placement = &self.records[place].placement;
-            begun.push(graph::run_event_graph(tick.graph, state, placement, tick.start, tick.dt));
+            starts.push(graph::run_event_graph(tick.graph, state, placement, tick.start, tick.dt));
         }
     }
 
@@ -130,7 +130,7 @@ impl Block {
     ) -> RootMotion {
         let &Tick { graph, ground, end, loop_marks, .. } = tick;
         let Workspace { updater, nodes, commands, capture, .. } = work;
-        let begun = &work.begun[nth];
+        let time = &work.starts[nth];
         let words = self.words_of(place);
         let (own, record) = (&mut self.states[place], &mut self.records[place]);
         own.requests = 0;
@@ -143,8 +143,8 @@ impl Block {
         if inertializes {
             capture.remember(graph, state.as_ref());
         }
-        let turn_length = if period > 1 { f32::from(period) * begun.dt } else { 0.0 };
-        let inputs = Inputs { time: begun, end, turn_length, loop_marks, placement, commands };
+        let turn_length = if period > 1 { f32::from(period) * time.dt } else { 0.0 };
+        let inputs = Inputs { time, end, turn_length, loop_marks, placement, commands };
         nodes.clear();
         let outcome = updater.update(graph, state, inputs, nodes);
         for &event in updater.events().iter() {
@@ -153,18 +153,18 @@ impl Block {
         let inertialize = outcome.inertialize;
         if inertializes && (inertialize > 0.0 || self.inertia.of(place).is_some()) {
             let state = StateMut { header, words, nodes };
-            let updated = Updated { state, old_nodes, placement, time: begun, inertialize };
+            let updated = Updated { state, old_nodes, placement, time, inertialize };
             capture.settle(graph, updater, updated, &mut self.inertia, place);
         }
         let mut procedural_change = 0.0;
         if !graph.procedural.fields.is_empty() {
-            let tick = TickContext { dt: begun.dt, fresh: begun.is_first, placement, ground };
+            let tick = TickContext { dt: time.dt, fresh: time.is_first, placement, ground };
             procedural_change = procedural::advance(graph, header, words, tick);
         }
 
         let only_if_still = period == 1;
         let inputs =
-            PlanInputs { begun, outcome: &outcome, placement, procedural_change, only_if_still };
+            PlanInputs { time, outcome: &outcome, placement, procedural_change, only_if_still };
         match updater.plan(graph, header, words, nodes, &inputs) {
             Some(plan) => {
                 self.schedule.sleep(place, &plan, header.steps, header.sleep.movers > 0, end)

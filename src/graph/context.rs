@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::active::ActivePlayers;
 use super::compiled::{Graph, Symbol};
-use super::event_graph::Begun;
+use super::event_graph::UpdateStart;
 use super::expression::Scope;
 use super::montage::ActiveMontage;
 use super::state::Header;
@@ -31,7 +31,7 @@ pub(super) struct UpdateContext<'a> {
     /// What expressions read: variables, curves, tags and `dt`.
     pub scope: Scope<'a>,
     /// The time that the update covers.
-    pub time: &'a Begun,
+    pub time: &'a UpdateStart,
     /// Seconds over which weights should glide to values that have waited for this turn, or 0.
     pub smoothing: f32,
     /// The character's words after those of `scope`: sync group states and slot time scales.

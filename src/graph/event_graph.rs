@@ -10,7 +10,7 @@ use crate::Placement;
 
 /// What the first stage of an update hands to the later ones.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Begun {
+pub(crate) struct UpdateStart {
     /// Seconds of the character's own time in this update.
     pub dt: f32,
     /// `dt`, plus the time for which variables that were moving have waited.
@@ -38,7 +38,7 @@ pub(crate) fn run_event_graph(
     placement: &Placement,
     now: Instant,
     dt: f32,
-) -> Begun {
+) -> UpdateStart {
     let lag = catch_up::timers(graph, &mut state, now);
     let waited = catch_up::time_scales(graph, &mut state, now);
     let own_dt = own_time(graph, &mut state, placement, dt);
@@ -46,7 +46,7 @@ pub(crate) fn run_event_graph(
     let changed = assign(&graph.each_step, &mut state, placement, input_dt, Assignments::All);
     let header = state.header;
     let is_frozen = own_dt == 0.0 && dt > 0.0;
-    Begun {
+    UpdateStart {
         dt: own_dt,
         input_dt,
         lag,

@@ -9,7 +9,7 @@ use super::options::Curve;
 use super::ramp::Ramp;
 
 /// Seconds. A sum of `f32` time steps misses a round number by about this much.
-pub(super) const INSTANT: f32 = 1e-6;
+pub(super) const TIME_EPSILON: f32 = 1e-6;
 
 const CURVES: [Curve; 4] = [Curve::Linear, Curve::Smooth, Curve::EaseIn, Curve::EaseOut];
 
@@ -18,7 +18,7 @@ impl Curve {
     #[inline]
     pub(super) fn progress(self, elapsed: f32, duration: f32) -> f32 {
         // A long fade is a sum of many steps, and misses by more.
-        if elapsed + INSTANT >= duration * (1.0 - 10.0 * INSTANT) {
+        if elapsed + TIME_EPSILON >= duration * (1.0 - 10.0 * TIME_EPSILON) {
             return 1.0;
         }
         let t = elapsed / duration;

@@ -50,7 +50,7 @@ pub(crate) mod winding;
 mod words;
 
 pub(crate) use copy::StateCopy;
-pub(crate) use event_graph::{Begun, run_event_graph};
+pub(crate) use event_graph::{UpdateStart, run_event_graph};
 pub use events::EventKind;
 pub(crate) use events::GraphEvent;
 pub(crate) use lag::Instant;

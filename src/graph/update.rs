@@ -6,7 +6,7 @@ use super::compiled::{Graph, Symbol};
 use super::context::{Scratch, UpdateContext};
 use super::cursor::Cursor;
 use super::curves::CurveStack;
-use super::event_graph::{Assignments, Begun, assign};
+use super::event_graph::{Assignments, UpdateStart, assign};
 use super::expression::Scope;
 use super::lag::{Instant, Lag};
 use super::montage::{self, ActiveMontage, Command};
@@ -23,7 +23,7 @@ const LONGEST_SMOOTHING: f32 = 0.5;
 /// What an update is given besides the state.
 #[derive(Clone, Copy)]
 pub(crate) struct Inputs<'a> {
-    pub time: &'a Begun,
+    pub time: &'a UpdateStart,
     /// The moment at which the update ends.
     pub end: Instant,
     /// Seconds from one of the character's turns to the next, or 0 at period 1.
@@ -37,7 +37,7 @@ pub(crate) struct Inputs<'a> {
 
 impl<'a> Inputs<'a> {
     /// The inputs of a pass that decides nothing.
-    fn passive(time: &'a Begun, placement: &'a Placement) -> Self {
+    fn passive(time: &'a UpdateStart, placement: &'a Placement) -> Self {
         Self {
             time,
             end: Instant::default(),
@@ -144,7 +144,7 @@ impl Updater {
         dt: f32,
         nodes: &mut Vec<u32>,
     ) {
-        let time = Begun { dt, input_dt: dt, lag, ..Begun::default() };
+        let time = UpdateStart { dt, input_dt: dt, lag, ..UpdateStart::default() };
         let fired = self.work.events.len();
         self.run(graph, state, Inputs::passive(&time, placement), false, nodes);
         self.work.events.truncate(fired);
@@ -166,7 +166,7 @@ impl Updater {
             graph,
             scope: header.scope(state.words, placement),
             header: &mut header,
-            time: &Begun::default(),
+            time: &UpdateStart::default(),
             smoothing: 0.0,
             own_words: &mut [],
             nodes,
@@ -192,7 +192,7 @@ impl Updater {
     ) {
         self.work.events.clear();
         let endings = state.header.endings;
-        let time = Begun::default();
+        let time = UpdateStart::default();
         let inputs = Inputs::passive(&time, placement);
         self.run(graph, state.reborrow(), inputs, false, nodes);
         state.header.endings |= endings;

@@ -12,14 +12,14 @@ use crate::graph::{EventKind, GraphEvent, words};
 pub(in crate::graph) fn advance(context: &mut UpdateContext) {
     let graph = context.graph;
     for index in 0..context.work.montages.len() {
-        if !context.work.montages[index].has_moved() {
+        if !context.work.montages[index].is_active() {
             continue;
         }
         let slot = context.work.montages[index].instance.slot;
         let dt = slot_time(context, slot.into());
         let active = &mut context.work.montages[index];
         active.advance(graph, dt, context.decides);
-        context.busy_slots |= u64::from(active.has_moved()) << slot;
+        context.busy_slots |= u64::from(active.is_active()) << slot;
         if active.instance.status == MontageInstance::ENDING {
             let montage = active.instance.montage(graph);
             context.scope.endings |= montage.ended;
@@ -63,7 +63,7 @@ pub(super) fn update_tags(context: &mut UpdateContext) {
 pub(in crate::graph) fn finish(context: &mut UpdateContext) {
     context.header.montages = 0;
     for index in 0..context.work.montages.len() {
-        if context.work.montages[index].has_moved() {
+        if context.work.montages[index].is_active() {
             fire_marks(context, index);
         }
         let instance = &mut context.work.montages[index].instance;

@@ -4,7 +4,7 @@ use super::instance::{ActiveMontage, MontageInstance};
 use crate::graph::compiled::{ClipVariants, Graph, IdleBreaks};
 use crate::graph::context::UpdateContext;
 use crate::graph::expression::Scope;
-use crate::graph::fade::INSTANT;
+use crate::graph::fade::TIME_EPSILON;
 
 /// Whether the character is standing, with nothing in the slot group of its idle breaks.
 #[inline]
@@ -38,7 +38,7 @@ pub(super) fn due_idle_break(context: &mut UpdateContext) -> Option<(u16, u16)> 
             breaks.wait + breaks.spread * context.scope.rng().unit(breaks.salt);
     }
     context.header.idle_left -= context.scope.dt;
-    if context.header.idle_left > INSTANT {
+    if context.header.idle_left > TIME_EPSILON {
         return None;
     }
     context.header.idle_left = -1.0;

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::graph::compiled::{ClipVariant, Graph, Montage, MontageParams, NONE, Symbol};
 use crate::graph::expression::Rng;
-use crate::graph::fade::{Fade, INSTANT};
+use crate::graph::fade::{Fade, TIME_EPSILON};
 use crate::graph::marks::end_windows;
 use crate::graph::options::RootMotionPolicy;
 use crate::graph::time_range::TimeRange;
@@ -159,7 +159,7 @@ impl MontageInstance {
         let duration = graph.timeline(self.variant(graph).timeline).duration;
         let (from, speed, loops) = (self.time, f64::from(self.speed), i64::from(self.repeat) - 1);
         let until_end = self.until_clip_ends(duration);
-        let reaches_end = until_end <= dt + INSTANT;
+        let reaches_end = until_end <= dt + TIME_EPSILON;
         let range = if reaches_end {
             self.rest_of_clip(duration)
         } else {
@@ -202,12 +202,12 @@ impl ActiveMontage {
         }
     }
 
-    pub fn has_moved(&self) -> bool {
+    pub fn is_active(&self) -> bool {
         !matches!(self.instance.status, MontageInstance::WAITING | MontageInstance::GONE)
     }
 
     pub fn is_in(&self, slot: u8) -> bool {
-        self.instance.slot == slot && self.has_moved()
+        self.instance.slot == slot && self.is_active()
     }
 
     pub(super) fn advance(&mut self, graph: &Graph, dt: f32, decides: bool) {
@@ -235,7 +235,7 @@ impl ActiveMontage {
             let rising = montage.curve.progress(age, instance.blend_in);
             instance.weight * rising.min(montage.curve.progress(until_end, instance.blend_out))
         };
-        let ends = until_end <= INSTANT;
+        let ends = until_end <= TIME_EPSILON;
         let midway = weight_at(instance.age - allowed + played / 2.0, until_end + played / 2.0);
         let shown = if ends { 0.0 } else { weight_at(instance.age, until_end) };
         self.peak = shown.max(if until_end < instance.blend_out || ends {

@@ -17,7 +17,7 @@ use crate::graph::state::{Header, State, StateMut};
 use crate::graph::update::Updater;
 use crate::graph::winding::emit_unwound;
 use crate::graph::words;
-use crate::graph::{Begun, StateCopy};
+use crate::graph::{StateCopy, UpdateStart};
 use crate::program::{InertialOffsets, Program};
 use crate::{Placement, Result};
 
@@ -84,7 +84,7 @@ pub(in crate::graph) fn set_time_left(graph: &Graph, words: &mut [u32], left: f3
         words::write(
             own_mut(graph, words),
             at,
-            if left > crate::graph::fade::INSTANT { left } else { 0.0 },
+            if left > crate::graph::fade::TIME_EPSILON { left } else { 0.0 },
         );
     }
 }
@@ -104,7 +104,7 @@ pub(crate) struct Updated<'a> {
     pub state: StateMut<'a>,
     pub old_nodes: &'a [u32],
     pub placement: &'a Placement,
-    pub time: &'a Begun,
+    pub time: &'a UpdateStart,
     /// How long its switch lasts, or 0 if it made none.
     pub inertialize: f32,
 }

@@ -8,7 +8,7 @@ use crate::Placement;
 use crate::graph::active::Group;
 use crate::graph::compiled::Graph;
 use crate::graph::context::Scratch;
-use crate::graph::event_graph::Begun;
+use crate::graph::event_graph::UpdateStart;
 use crate::graph::expression::{Reads, Scope};
 use crate::graph::nodes::SampleState;
 use crate::graph::root_motion::{self, Mover};
@@ -23,7 +23,7 @@ const NOTICEABLE_TURN: f32 = 2e-4;
 
 /// What planning needs to know of the update that has just ended.
 pub(crate) struct PlanInputs<'a> {
-    pub begun: &'a Begun,
+    pub time: &'a UpdateStart,
     pub outcome: &'a Outcome,
     pub placement: &'a Placement,
     /// What [`procedural::advance`] returned.
@@ -75,7 +75,7 @@ impl Planner {
         nodes: &mut Vec<u32>,
         inputs: &PlanInputs,
     ) -> Option<Plan> {
-        let changing = changing_variables(graph, words, inputs.begun);
+        let changing = changing_variables(graph, words, inputs.time);
         header.sleep.changing |= changing;
         if needs_next_update(graph, header, inputs) {
             return None;
@@ -85,8 +85,8 @@ impl Planner {
         let rate_changes = find_rates(graph, &work.players, &work.montages, &mut self.rates);
         self.store_rates(graph, work, words, nodes);
 
-        let scope = Scope { dt: inputs.begun.dt, ..header.scope(words, inputs.placement) };
-        let moved = work.montages.iter().filter(|active| active.has_moved());
+        let scope = Scope { dt: inputs.time.dt, ..header.scope(words, inputs.placement) };
+        let moved = work.montages.iter().filter(|active| active.is_active());
         self.ramps.clear();
         let mut forecast = Forecast {
             graph,
@@ -148,7 +148,7 @@ impl Planner {
         if is_urgent
             || deadline <= 0.0
             || inputs.only_if_still && (wants_turn || !is_still)
-            || !is_frozen && deadline < f64::from(inputs.begun.dt)
+            || !is_frozen && deadline < f64::from(inputs.time.dt)
         {
             return None;
         }
@@ -200,23 +200,23 @@ fn plan_montages(
 }
 
 /// The variables that the event graph would change again if it ran with the same inputs.
-fn changing_variables(graph: &Graph, words: &[u32], begun: &Begun) -> Reads {
+fn changing_variables(graph: &Graph, words: &[u32], time: &UpdateStart) -> Reads {
     let dependencies = &graph.dependencies;
     let from_dt = dependencies.from_dt.iter().filter(|&&word| words[usize::from(word)] << 1 != 0);
     let from_dt: Reads = from_dt.map(|&word| Reads::word(word)).collect();
-    dependencies.downstream((begun.changed & dependencies.carried) | dependencies.random | from_dt)
+    dependencies.downstream((time.changed & dependencies.carried) | dependencies.random | from_dt)
 }
 
 /// Whether the update changed something that expressions see only in the next one, or says too
 /// little about the next one to plan from.
 fn needs_next_update(graph: &Graph, header: &Header, inputs: &PlanInputs) -> bool {
-    let (begun, outcome, dependencies) = (inputs.begun, inputs.outcome, &graph.dependencies);
-    let is_too_short = begun.dt < SHORTEST_STEP && !begun.is_frozen;
+    let (time, outcome, dependencies) = (inputs.time, inputs.outcome, &graph.dependencies);
+    let is_too_short = time.dt < SHORTEST_STEP && !time.is_frozen;
     is_too_short
-        || begun.is_first
-        || begun.triggers | begun.endings | header.triggers | header.endings != 0
-        || begun.tags != header.state_tags | header.montage_tags
-        || begun.changed.intersects(dependencies.carried & dependencies.discrete)
+        || time.is_first
+        || time.triggers | time.endings | header.triggers | header.endings != 0
+        || time.tags != header.state_tags | header.montage_tags
+        || time.changed.intersects(dependencies.carried & dependencies.discrete)
         || outcome.inertialize > 0.0
         || outcome.follows_arcs
         || outcome.curves_changed && dependencies.reads_curves
