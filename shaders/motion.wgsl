@@ -59,8 +59,9 @@ fn ease(easing: u32, t: f32) -> f32 {
 // One leg's stride in the pose that the instructions before the first step leave, as in
 // `program/strides.rs`. `leg` is its quad of `gpu/library/strides.rs`, and `inertia` is where the
 // record has its offset and rate. A moving program has no layer after a step.
-// Mixing is linear, so each stride is first reduced to its dot product
-// with `measure`, which takes a quarter of the registers.
+//
+// Mixing is linear, so each stride is first reduced to its dot product with `measure`, which takes a
+// quarter of the registers.
 fn mix_strides(program: u32, leg: u32, inertia: u32, measure: vec4<f32>) -> f32 {
     let tables = geometry[leg];
     var below: array<f32, POSE_STACK>;
