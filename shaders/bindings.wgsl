@@ -36,7 +36,9 @@ struct PackedVertex {
 /* coherent */ @group(0) @binding(7) var<storage, read_write> scratch: array<ScratchJoint>;
 @group(0) @binding(8) var<uniform> chunk: ChunkHeader;
 
-const GROUP_WORDS = 3u;
+// A group is its first instance, then from these bits its members and its hops.
+const MEMBERS_SHIFT = 22u;
+const HOPS_SHIFT = 27u;
 const DETAIL = 3u;
 const INSTANCE_FLAGS = 18u;
 const ROUNDS_SHIFT = 8u;
@@ -67,7 +69,7 @@ struct AssetHeader {
 struct Group {
     first_instance: u32,
     members: u32,
-    // Threads to a character.
+    // Threads to a character, as `gpu/group.rs` counts them.
     lanes: u32,
     // Hops up the hierarchy before the last one.
     hops: u32,
@@ -130,9 +132,13 @@ fn load_member(member: u32) -> ThrongInstance {
 // Sets `group` and `asset`, and returns the group. A browser's compiler takes any private variable
 // to differ between threads, so whatever decides on a barrier must come from the returned value.
 fn load_group(index: u32) -> Group {
-    let at = chunk.groups + index * GROUP_WORDS;
-    let sizes = throng_programs[at + 1u];
-    let loaded = Group(throng_programs[at], sizes & 0x1fu, (sizes >> 5u) & 0x7ffu, sizes >> 16u, throng_programs[at + 2u], 0u, 0u);
+    let at = chunk.groups + index * select(1u, 2u, LARGE_RIGS);
+    let word = throng_programs[at];
+    var first_scratch = NO_JOINT;
+    if LARGE_RIGS {
+        first_scratch = throng_programs[at + 1u];
+    }
+    let loaded = Group(extractBits(word, 0u, MEMBERS_SHIFT), extractBits(word, MEMBERS_SHIFT, HOPS_SHIFT - MEMBERS_SHIFT), 0u, word >> HOPS_SHIFT, first_scratch, 0u, 0u);
     group = loaded;
 
     let first = load_member(0u);
@@ -144,6 +150,7 @@ fn load_group(index: u32) -> Group {
     asset = AssetHeader(a.x, a.y, a.z, a.w, b.xyz, b.w, c.x, c.y, c.z, c.w, d.x, d.y, d.z, d.w);
     group.detail = first.private_flags & DETAIL;
     group.joints = select(select(b.z, b.y, group.detail == 1u), b.x, group.detail == 0u);
+    group.lanes = clamp(max(group.joints, select(0u, asset.palette_len, VERTICES)), (THREADS + MOST_MEMBERS - 1u) / MOST_MEMBERS, THREADS);
     return loaded;
 }
 

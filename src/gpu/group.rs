@@ -13,9 +13,10 @@ pub(super) const SHARED_SHAPE: usize = JointDetail::ALL.len();
 /// How the characters of one asset at one detail fill workgroups.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct GroupShape {
-    pub lanes: u32,
     pub members: usize,
     pub hops: u32,
+    /// In the upload, for each workgroup.
+    pub group_words: usize,
     /// Cells of scratch for each character: none, unless the rig is larger than a workgroup.
     pub cells: u64,
     pub matrices: u32,
@@ -49,9 +50,9 @@ impl GroupShape {
         let entries = if variant.outputs.vertices { asset.palette_len() as u32 } else { 0 };
         let lanes = joints.max(entries).clamp(threads.div_ceil(MOST_MEMBERS), threads);
         Self {
-            lanes,
             members: ((threads / lanes) as usize).min((GROUP_VERTICES / vertices.max(1)).max(1)),
             hops: (depth - 1).checked_ilog(variant.tuning.radix).unwrap_or(0),
+            group_words: variant.group_words(),
             cells: if joints > threads && !variant.given_palettes { joints.into() } else { 0 },
             matrices: asset.palette_len() as u32,
             vertices: vertices as u64,

@@ -86,6 +86,11 @@ impl Variant {
         u32::from(self.needs.depth).max(2) - 1
     }
 
+    /// The words that describe one workgroup. Only a large rig needs the second, for its scratch.
+    pub fn group_words(&self) -> usize {
+        1 + usize::from(self.large_rigs)
+    }
+
     /// The size of the shader's `ScratchJoint`: the stack, the instruction's address and two cells.
     pub fn scratch_joint_bytes(&self) -> u64 {
         48 * u64::from(1 + self.below()) + 2 * 64 + 16

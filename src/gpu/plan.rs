@@ -13,7 +13,6 @@ use crate::error::{Error, Result};
 /// The word at which a chunk's instances start, so that they can be bound alone.
 pub(super) const FIRST_INSTANCE: usize = 64;
 pub(super) const INSTANCE_WORDS: usize = 20;
-pub(super) const GROUP_WORDS: usize = 3;
 pub(super) const RUN_WORDS: usize = 9;
 
 /// How much of each limited thing a chunk uses. `upload.rs` shows the order of its buffer's parts.
@@ -21,6 +20,7 @@ pub(super) const RUN_WORDS: usize = 9;
 pub(super) struct Usage {
     pub characters: u64,
     pub groups: u64,
+    pub group_words: u64,
     pub runs: u64,
     pub program_words: u64,
     pub stream_words: u64,
@@ -39,7 +39,7 @@ impl Usage {
     }
 
     pub fn first_run(&self) -> u64 {
-        self.first_group() + self.groups * GROUP_WORDS as u64
+        self.first_group() + self.group_words
     }
 
     pub fn first_stream(&self) -> u64 {
@@ -66,6 +66,7 @@ impl Usage {
         Self {
             characters: self.characters + count as u64,
             groups: self.groups + groups as u64,
+            group_words: self.group_words + (groups * shape.group_words) as u64,
             runs: self.runs + 1,
             program_words: self.program_words + run.program_words,
             stream_words: self.stream_words + count as u64 + run.entry_words + run.record_words,

@@ -6,7 +6,7 @@
 //! ChunkHeader  uploaded, padded to 256 bytes
 //! instances    expanded; sorted by asset and group shape, so that those of a workgroup are neighbours
 //! programs     expanded, in the same order
-//! groups       uploaded: three words for each workgroup of the kernel
+//! groups       uploaded: a word or two for each workgroup of the kernel
 //! RunHeader    uploaded: one for each workgroup of the expansion
 //! streams      uploaded: one for each run
 //! ```
@@ -26,12 +26,17 @@ use super::batch_layout::{BatchLayout, Member};
 use super::group::SHAPES_AN_ASSET;
 use super::inputs::{Inputs, is_worth_sharing};
 use super::memory::Staged;
-use super::plan::{ChunkPlan, FIRST_INSTANCE, GROUP_WORDS, PlacedRun, Usage};
+use super::plan::{ChunkPlan, FIRST_INSTANCE, PlacedRun, Usage};
 use crate::asset::packed::words_in;
 use crate::program::{Batch, Entry, RecordHeader};
 
 /// Marks the address of inertial offsets that come with the chunk.
 pub(super) const IN_CHUNK: u32 = 1 << 31;
+
+/// A group's word is its first instance, then from these bits its members and its hops.
+pub(super) const MEMBERS_SHIFT: u32 = 22;
+pub(super) const HOPS_SHIFT: u32 = 27;
+const _: () = assert!(crate::limits::CHARACTERS <= 1 << MEMBERS_SHIFT);
 
 /// The record is in this upload, and not in the heap.
 pub(super) const SOURCE_UPLOADED: u32 = 1 << 29;
@@ -101,7 +106,7 @@ impl ChunkPlan {
         mut out: Staged,
     ) {
         out.split_off(FIRST_INSTANCE).put(&[header]);
-        self.write_groups(inputs, out.split_off(self.usage.groups as usize * GROUP_WORDS));
+        self.write_groups(inputs, out.split_off(self.usage.group_words as usize));
         self.runs.iter().for_each(|placed| _ = out.put(&[self.run_header(inputs, placed)]));
         Writer { inputs, layouts, usage: self.usage }.share_out(&self.runs, out);
     }
@@ -112,9 +117,10 @@ impl ChunkPlan {
             let end = first + count;
             while first < end && !shape.is_shared {
                 let members = shape.members.min(end - first);
-                let sizes = members as u32 | shape.lanes << 5 | shape.hops << 16;
+                let word =
+                    first as u32 | (members as u32) << MEMBERS_SHIFT | shape.hops << HOPS_SHIFT;
                 let scratch = if shape.cells > 0 { cells as u32 } else { u32::MAX };
-                out.put(&[first as u32, sizes, scratch]);
+                out.put(&[word, scratch][..shape.group_words]);
                 first += members;
                 cells += shape.cells;
             }
