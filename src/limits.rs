@@ -85,8 +85,8 @@ pub const CHOICES: usize = 255;
 pub const REQUESTS: usize = 4_096;
 /// Windows of a clip.
 pub const WINDOWS: usize = 16;
-/// Marks that the loops of one clip fire in one step, though two loops always fire all of theirs. A
-/// longer step moves the clip on as far, but leaves out the loops in between.
+/// Marks that the loops of one clip fire in one step. A step that would pass it moves the clip on as
+/// far, but fires the marks of only two loops.
 pub const LOOPS_A_STEP: usize = 1 << 20;
 /// The same for all of a crowd. Each character has an even share of it, for each of its clips.
 pub const LOOP_EVENTS_A_STEP: usize = 1 << 21;

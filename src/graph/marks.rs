@@ -85,8 +85,9 @@ impl Firing<'_> {
         let (mut from, mut inclusive) = (range.from, from_start);
         let events_a_loop = self.timeline.marks.len() + usize::from(sound_at_loop != Symbol::EMPTY);
         // Every whole loop leaves the same windows open, so leaving some out keeps them paired.
-        let most_loops = self.crossing.loop_marks.checked_div(events_a_loop).unwrap_or(0).max(2);
-        for _ in 0..range.wraps.unsigned_abs().min(most_loops as u64) {
+        let most_loops = self.crossing.loop_marks.checked_div(events_a_loop).unwrap_or(0);
+        let loops = range.wraps.unsigned_abs();
+        for _ in 0..if loops <= most_loops as u64 { loops } else { loops.min(2) } {
             self.stretch(from, end, inclusive);
             self.sound(sound_at_loop);
             (from, inclusive) = (start, true);

@@ -234,17 +234,18 @@ fn the_first_marks_of_a_clip_that_fades_in_fire_at_any_frame_rate() {
 }
 
 #[test]
-fn a_step_of_a_billion_loops_fires_no_more_than_the_limit_and_keeps_windows_paired() {
+fn a_step_of_a_billion_loops_fires_only_two_and_keeps_windows_paired() {
     let text =
         "clips.A.windows = [{ name = 'w', from = 0.2, to = 0.7 }]\nlayers = [{ pose = 'A' }]";
     let mut solo = Solo::new(text);
     assert_eq!(solo.step(1_000.5).heard(WindowBegin).len(), 1_001);
     let events = solo.step(1e9).events();
-    assert_eq!(events.len(), throng::limits::LOOPS_A_STEP);
+    assert_eq!(events.len(), 4);
     assert!(events.chunks(2).all(|pair| pair == ["window_end w", "window_begin w"]));
     for _ in 0..5_000 {
         solo.crowd.spawn(solo.kind, throng::Spawn::default()).unwrap();
     }
-    solo.crowd.update(1e9, &mut solo.step).unwrap();
-    assert!((1_000_000..=throng::limits::LOOP_EVENTS_A_STEP).contains(&solo.step.events().count()));
+    // A thousand loops are now more than a character's share of the crowd's limit.
+    solo.crowd.update(1_000.0, &mut solo.step).unwrap();
+    assert_eq!(solo.step.events().count(), 4 * 5_001);
 }
