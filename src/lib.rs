@@ -90,6 +90,7 @@ mod error;
 mod graph;
 pub mod limits;
 mod math;
+mod prefetch;
 
 pub mod asset;
 #[cfg(feature = "bestiary")]

@@ -9,13 +9,14 @@ use crate::Placement;
 use crate::graph::compiled::Graph;
 use crate::graph::procedural::Inertia;
 use crate::graph::{Command, Header, Instant, State};
+use crate::prefetch::prefetch;
 use crate::program::new_owner;
 
 pub(super) const BLOCK_SIZE: usize = Places::BITS as usize;
 /// Room for each character's node state at first, in words, which few graphs outgrow.
 const NODE_STATE_WORDS: usize = 192;
-/// Words in a cache line.
-const LINE_WORDS: usize = 16;
+/// The words that the movers of most characters fit in.
+const MOVER_WORDS: usize = 32;
 
 #[derive(Debug)]
 pub(super) struct Block {
@@ -36,8 +37,6 @@ pub(super) struct Block {
     pub commands: Vec<(u8, Command)>,
     /// The characters that have not moved since they were stood on the ground.
     pub grounded: Places,
-    /// The characters that the last update stepped.
-    pub stepped: Places,
     pub inertia: Inertia,
     pub held: Held,
     /// Tells a frame whose programs it has kept.
@@ -136,7 +135,6 @@ impl Block {
             node_states: Vec::new(),
             commands: Vec::new(),
             grounded: 0,
-            stepped: 0,
             inertia: Inertia::default(),
             held: Held::default(),
             owner: new_owner(),
@@ -225,39 +223,25 @@ impl Block {
         self.node_states.truncate(end as usize);
     }
 
-    /// Pulls a few scattered characters into the cache. These loads do not wait for each other, as
-    /// those of an update would, so their misses overlap.
-    #[inline]
-    pub fn preload(&self, places: Places) {
-        // The hardware does as well for a block that is read from end to end.
-        if places.count_ones() as usize > BLOCK_SIZE / 2 {
-            return;
-        }
-        let mut sum = 0;
-        for place in each(places) {
-            let CharacterState { nodes, header, .. } = &self.states[place];
-            sum ^= nodes.start ^ header.seed as u32 ^ header.sleep.waiting.0 as u32 ^ header.steps;
-            sum ^= self.records[place].epoch ^ touch(&self.words[self.words_of(place)]);
-        }
-        for place in each(places) {
-            sum ^= touch(self.states[place].nodes_in(&self.node_states));
-        }
-        std::hint::black_box(sum);
+    /// Starts to load all of a character but its node state.
+    #[inline(always)]
+    pub fn prefetch_words(&self, place: usize) {
+        prefetch(&self.records[place]);
+        prefetch(&self.states[place]);
+        prefetch(&self.words[self.words_of(place)]);
     }
 
-    /// The same for only what the root motion of sleeping characters reads.
-    #[inline]
-    pub fn preload_movers(&self, places: Places) {
-        let mut sum = 0;
-        for state in each(places).map(|place| &self.states[place]) {
-            sum ^= state.nodes.start
-                ^ u32::from(state.header.sleep.movers)
-                ^ state.header.sleep.nodes_at.updates;
-        }
-        for nodes in each(places).map(|place| self.states[place].nodes_in(&self.node_states)) {
-            sum ^= touch(&nodes[nodes.len().saturating_sub(2 * LINE_WORDS)..]);
-        }
-        std::hint::black_box(sum);
+    /// Starts to load a character's node state. It reads what [`Self::prefetch_words`] loads.
+    #[inline(always)]
+    pub fn prefetch_nodes(&self, place: usize) {
+        prefetch(self.states[place].nodes_in(&self.node_states));
+    }
+
+    /// Starts to load a sleeping character's movers, which are at the end of its node state.
+    #[inline(always)]
+    pub fn prefetch_movers(&self, place: usize) {
+        let nodes = self.states[place].nodes_in(&self.node_states);
+        prefetch(&nodes[nodes.len().saturating_sub(MOVER_WORDS)..]);
     }
 
     #[inline]
@@ -293,12 +277,6 @@ impl Block {
     pub fn characters<'a>(&'a self, library: &'a Library) -> impl Iterator<Item = Character<'a>> {
         each(self.schedule.occupied).map(move |place| self.character(library, place))
     }
-}
-
-/// Reads one word of each cache line.
-#[inline(always)]
-fn touch(words: &[u32]) -> u32 {
-    words.iter().step_by(LINE_WORDS).chain(words.last()).fold(0, |sum, word| sum ^ word)
 }
 
 /// The words to set aside for a node state of this length, so that a small growth does not move it.

@@ -1,4 +1,4 @@
-//! Calls that move a whole crowd, or set its update periods, at a few nanoseconds a character.
+//! Calls that move a whole crowd, or set its update periods.
 
 use glam::Vec3;
 use rayon::prelude::*;

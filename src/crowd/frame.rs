@@ -35,7 +35,6 @@ impl Crowd {
         let batches = frame.begin_kept(&library.assets, self.blocks.len());
         let write = |(block, batch): (&Block, &mut Batch)| {
             batch.set_owner(block.owner);
-            block.preload(block.stepped);
             PROGRAM.with_borrow_mut(|program| {
                 let mut writer = BlockWriter { library, block, batch, program };
                 if culler.is_plain() { writer.write_all() } else { writer.write_seen(&culler) }
@@ -61,7 +60,7 @@ impl Lod {
     /// Names a program among all that a place has had. It is never 0.
     #[inline(always)]
     fn key(&self, record: &CharacterRecord) -> u64 {
-        // The bits of a float from 0 to 1 fit in 30, and the other values of those stand for sharing.
+        // A float from 0 to 1 fits in 30 bits. No such float has them all set, so that means shared.
         let legs = if self.level.shared { (1 << 30) - 1 } else { self.procedural.legs.to_bits() };
         let lod =
             u64::from(legs) << 3 | u64::from(self.procedural.face) << 2 | self.level.joints as u64;
@@ -78,9 +77,35 @@ struct BlockWriter<'a> {
 
 impl BlockWriter<'_> {
     fn write_all(&mut self) -> Result<()> {
-        let leans = self.leans();
-        each(self.block.schedule.occupied)
-            .try_for_each(|place| self.write(place, &Lod::FULL, leans))
+        let (block, leans) = (self.block, self.leans());
+        let is_kept = |place: usize| self.batch.holds(place, Lod::FULL.key(&block.records[place]));
+        let changed = each(block.schedule.asleep()).filter(|&place| !is_kept(place));
+        let changed = changed.fold(block.schedule.awake, |all, place| all | 1 << place);
+
+        // Two characters ahead is enough to hide the fetch of a state, and then of its nodes.
+        let (mut states, mut nodes) = (each(changed), each(changed).skip(1));
+        states.by_ref().take(2).for_each(|place| self.prefetch_state(place));
+        for place in each(block.schedule.occupied) {
+            if has(changed, place) {
+                states.next().into_iter().for_each(|later| self.prefetch_state(later));
+                nodes.next().into_iter().for_each(|later| self.prefetch_program(later));
+            }
+            self.write(place, &Lod::FULL, leans)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn prefetch_state(&self, place: usize) {
+        self.block.prefetch_words(place);
+        self.batch.prefetch_record(place);
+    }
+
+    /// Fetches what a program is written from, and where it is written to.
+    #[inline(always)]
+    fn prefetch_program(&self, place: usize) {
+        self.block.prefetch_nodes(place);
+        self.batch.prefetch_words(place);
     }
 
     fn write_seen(&mut self, culler: &ViewCuller) -> Result<()> {

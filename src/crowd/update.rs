@@ -12,7 +12,11 @@ use crate::graph::procedural::{self, InertiaCapture, TickContext, Updated};
 use crate::graph::{
     self, Command, Inputs, Instant, PlanInputs, RootMotion, StateMut, UpdateStart, Updater,
 };
+use crate::prefetch::prefetch;
 use crate::program::HeightField;
+
+/// How many characters ahead an update fetches memory, which covers the time that a fetch takes.
+const LOOKAHEAD: usize = 4;
 
 /// One thread's working memory.
 #[derive(Default)]
@@ -50,14 +54,13 @@ impl Block {
         let moving = self.schedule.occupied & !due & self.schedule.has_movers;
         report.stepped = due.count_ones() as usize;
         report.moved = due | steady | moving;
-        self.stepped = due;
         if report.moved == 0 {
             return;
         }
-        self.preload(due);
-        self.preload_movers(moving);
+        each(moving).for_each(|place| prefetch(&self.states[place]));
         WORKSPACE.with_borrow_mut(|work| {
             self.run_event_graphs(tick, due, &mut work.starts);
+            each(moving).for_each(|place| self.prefetch_movers(place));
             self.commands.sort_unstable_by_key(|entry| entry.0);
             work.motions.clear();
             let mut commands = 0;
@@ -108,7 +111,13 @@ impl Block {
     /// This stage goes through the whole block first, so that its code and tables stay in cache.
     fn run_event_graphs(&mut self, tick: &Tick, due: Places, starts: &mut Vec<UpdateStart>) {
         starts.clear();
+        let mut ahead = each(due);
+        ahead.by_ref().take(LOOKAHEAD).for_each(|place| self.prefetch_words(place));
         for place in each(due) {
+            if let Some(later) = ahead.next() {
+                self.prefetch_words(later);
+            }
+            self.prefetch_nodes(place);
             let words = self.words_of(place);
             let header = &mut self.states[place].header;
             let state = StateMut { header, words: &mut self.words[words], nodes: &[] };

@@ -17,6 +17,7 @@ use crate::asset::{Asset, JointDetail};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::math::Placement;
+use crate::prefetch::prefetch;
 
 /// A number for [`Batch::set_owner`] that no other caller in this process gets.
 pub(crate) fn new_owner() -> u64 {
@@ -205,6 +206,21 @@ impl Batch {
     #[inline]
     pub(crate) fn holds(&self, place: usize, key: u64) -> bool {
         key != 0 && self.places.get(place).is_some_and(|place| place.key == key)
+    }
+
+    /// Starts to load the record at `place`, which is about to be replaced.
+    #[inline(always)]
+    pub(crate) fn prefetch_record(&self, place: usize) {
+        self.records.get(place).into_iter().for_each(prefetch);
+    }
+
+    /// The same for that record's words.
+    #[inline(always)]
+    pub(crate) fn prefetch_words(&self, place: usize) {
+        self.records
+            .get(place)
+            .into_iter()
+            .for_each(|record| prefetch(&self.words[record.words()]));
     }
 
     /// Keeps a record at `place`. An owner changes the key whenever more than the placement changes.

@@ -50,13 +50,8 @@ impl<'a> Stream<'a> {
             }
             return;
         }
-        #[cfg(target_arch = "x86_64")]
         for quad in (0..N).step_by(4) {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            // SAFETY: SSE is part of x86-64, and a prefetch of any address is harmless.
-            unsafe {
-                _mm_prefetch::<_MM_HINT_T0>(quads.as_ptr().wrapping_add(quad + AHEAD).cast())
-            };
+            crate::prefetch::prefetch_line(quads.as_ptr().wrapping_add(quad + AHEAD).cast());
         }
         *quads = values;
     }

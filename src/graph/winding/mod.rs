@@ -107,6 +107,9 @@ impl Winding {
     /// The bits of the joints that two of `players` may hold half a turn apart, if any is fading.
     #[inline]
     fn opposed(&self, graph: &Graph, players: &[ActivePlayer]) -> u8 {
+        if players.iter().all(|player| player.blend.shows == 0 || player.blend.weight >= 1.0) {
+            return 0;
+        }
         let poses = &self.joints.poses;
         let (mut earlier, mut opposed) = (Spread::default(), 0);
         let (mut total, mut is_partial) = (0.0, false);
