@@ -29,7 +29,9 @@ mod strides;
 use std::sync::Arc;
 
 pub use batch::Batch;
-pub(crate) use batch::{Entry, Record, RecordHeader, new_owner};
+#[cfg(feature = "gpu")]
+pub(crate) use batch::{Entry, Record};
+pub(crate) use batch::{RecordHeader, new_owner};
 pub use builder::{Blend, BlendMode, ProgramBuilder, Sample};
 pub use frame::Frame;
 pub use ground::{HeightField, Plane};
