@@ -12,6 +12,7 @@ use super::lag::Instant;
 use super::montage::MontageInstance;
 use super::root_motion::Mover;
 use super::sleep::Sleep;
+use super::winding::{Arcs, BlendArc, MOST_ARCS};
 use super::words::{self, words_in};
 use crate::Placement;
 
@@ -44,6 +45,8 @@ pub(crate) struct Header {
     pub blends: u16,
     /// How many montage instances are at the end of the node state.
     pub montages: u16,
+    /// How many [`BlendArc`]s follow those.
+    pub arcs: u8,
     /// False until the first update. Until then the node state only gives the character a pose.
     pub started: bool,
 }
@@ -68,6 +71,7 @@ impl Header {
             profile,
             blends: 0,
             montages: 0,
+            arcs: 0,
             started: false,
         }
     }
@@ -85,10 +89,34 @@ impl Header {
     /// Splits node state into the root node's state and the montage instances.
     #[inline]
     pub(super) fn split<'a>(&self, nodes: &'a [u32]) -> (Cursor<'a>, &'a [MontageInstance]) {
-        let nodes = &nodes[..nodes.len() - usize::from(self.sleep.movers) * words_in::<Mover>()];
+        let nodes = &nodes[..self.first_arc(nodes)];
         let montages = usize::from(self.montages) * words_in::<MontageInstance>();
         let (root, montages) = nodes.split_at(nodes.len() - montages);
         (Cursor::new(root), bytemuck::cast_slice(montages))
+    }
+
+    /// Where the arcs start in `nodes`. Only movers come after them.
+    #[inline]
+    fn first_arc(&self, nodes: &[u32]) -> usize {
+        let movers = usize::from(self.sleep.movers) * words_in::<Mover>();
+        nodes.len() - movers - usize::from(self.arcs) * words_in::<BlendArc>()
+    }
+
+    /// The arcs in `nodes`, followed by unused ones.
+    #[inline]
+    pub(super) fn arcs_in(&self, nodes: &[u32]) -> Arcs {
+        let (mut arcs, length) = (Arcs::zeroed(), usize::from(self.arcs) * words_in::<BlendArc>());
+        bytemuck::cast_slice_mut(&mut arcs)[..length]
+            .copy_from_slice(&nodes[self.first_arc(nodes)..][..length]);
+        arcs
+    }
+
+    /// Appends the used ones of `arcs` to node state that ends with its montage instances.
+    pub(super) fn append_arcs(&mut self, arcs: &[BlendArc], nodes: &mut Vec<u32>) {
+        for arc in arcs.iter().filter(|arc| arc.is_used()).take(MOST_ARCS) {
+            nodes.extend_from_slice(bytemuck::cast_slice(std::slice::from_ref(arc)));
+            self.arcs += 1;
+        }
     }
 
     /// What expressions see outside a step.

@@ -11,7 +11,6 @@ use super::expression::Scope;
 use super::lag::{Instant, Lag};
 use super::montage::{self, ActiveMontage, Command};
 use super::nodes::NodeId;
-use super::procedural::own_mut;
 use super::sleep::{Plan, PlanInputs, Planner, is_worth_planning};
 use super::state::{Header, State, StateMut};
 use super::{EventKind, GraphEvent, RootMotion, advance, root_motion};
@@ -103,6 +102,7 @@ impl Updater {
         self.work.events.clear();
         if !state.header.started {
             state.nodes = &[];
+            state.header.arcs = 0;
             state.words[graph.sync_group_word(0)..graph.slot_scale_word(0)].fill(0);
         }
         let outcome = self.run(graph, state.reborrow(), inputs, true, nodes);
@@ -221,7 +221,9 @@ impl Updater {
         nodes: &mut Vec<u32>,
     ) -> Outcome {
         let StateMut { header, words, nodes: old } = state;
+        let old_arcs = (header.arcs > 0).then(|| header.arcs_in(old));
         let (old, montages) = header.split(old);
+        header.arcs = 0;
         self.begin(graph, montages, inputs.time.lag);
         self.work.loop_marks = inputs.loop_marks;
         header.sleep.movers = 0;
@@ -261,8 +263,11 @@ impl Updater {
             outcome.curves_changed = self.curves.mix(graph, state, values);
         }
         if let Some(winding) = &graph.procedural.winding {
-            let (state, own) = (State::new(header, &[], &nodes[start..]), own_mut(graph, words));
-            outcome.follows_arcs = winding.follow(graph, &self.work.players, state, own);
+            let state = State::new(header, &[], &nodes[start..]);
+            if let Some(arcs) = winding.follow(graph, &self.work.players, state, old_arcs) {
+                header.append_arcs(&arcs, nodes);
+                outcome.follows_arcs = true;
+            }
         }
         outcome
     }

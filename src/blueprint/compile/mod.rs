@@ -184,7 +184,7 @@ impl<'a> Compiler<'a> {
             (timeline.travels, timeline.velocity) = (clip.travels(), clip.steady_velocity());
             timeline.find_sync_intervals();
         }
-        procedural.winding = Winding::new(&asset, &mut procedural);
+        procedural.winding = Winding::new(&asset);
         info.warnings = self.report.into_warnings();
         let mut graph = Graph {
             dependencies: Default::default(),

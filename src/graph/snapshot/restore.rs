@@ -79,6 +79,7 @@ pub(crate) fn restore(
     restorer.procedural(&saved.procedural);
     restorer.node(graph.root, &saved.root);
     restorer.montages(&saved.plays);
+    restorer.arcs(&saved.procedural.arcs);
     restorer.refresh();
     restorer.commands(&saved.requests, &saved.stops);
     restorer.sleep(&saved.sleep, now);

@@ -8,7 +8,7 @@ use crate::asset::JointId;
 use crate::graph::compiled::procedural::{
     Action, ExpressionState, FaceState, Legs, LegsState, OverrideState,
 };
-use crate::graph::winding::{Arcs, BlendArc};
+use crate::graph::winding::BlendArc;
 use crate::graph::{procedural, words};
 use crate::program::{InertialOffsets, Plane};
 
@@ -24,17 +24,18 @@ impl Restorer<'_> {
         saved.steps.iter().for_each(|step| self.step(step));
         saved.face.iter().for_each(|face| self.face(face));
         saved.inertia.iter().for_each(|inertia| self.inertia(inertia));
-        self.arcs(&saved.arcs);
     }
 
-    fn arcs(&mut self, saved: &[saved::BlendArc]) {
-        let Some(winding) = &self.graph.procedural.winding else { return };
-        let mut arcs: Arcs = bytemuck::Zeroable::zeroed();
+    /// Arcs follow the montage instances in node state, so this comes after those.
+    pub(super) fn arcs(&mut self, saved: &[saved::BlendArc]) {
+        if self.graph.procedural.winding.is_none() {
+            return;
+        }
         let known = saved.iter().filter_map(|&saved::BlendArc { joint, relative, axis, angle }| {
             Some(BlendArc { joint: self.joint(joint)?.0.into(), relative, axis, angle })
         });
-        arcs.iter_mut().zip(known).for_each(|(arc, known)| *arc = known);
-        self.keep(winding.at, arcs);
+        let known: Vec<BlendArc> = known.collect();
+        self.new.header.append_arcs(&known, &mut self.new.nodes);
     }
 
     fn keep(&mut self, at: usize, record: impl bytemuck::Pod) {

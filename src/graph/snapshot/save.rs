@@ -73,7 +73,7 @@ pub(crate) fn save<'a>(
         stops,
         sleep: saver.sleep(state, schedule.skips > 0 || schedule.asleep.is_some()),
         schedule,
-        procedural: saver.procedural(state.words, offsets.map(|own| &**own)),
+        procedural: saver.procedural(state, offsets.map(|own| &**own)),
     }
 }
 

@@ -10,7 +10,7 @@ use crate::graph::compiled::procedural::{
     Action, Face, FaceState, LegsState, OverrideState, PoseStep,
 };
 use crate::graph::winding::{Arcs, BlendArc};
-use crate::graph::{procedural, words};
+use crate::graph::{State, procedural, words};
 use crate::program::InertialOffsets;
 
 /// Minus zero is not blank, so that a replay has the same bits.
@@ -21,9 +21,10 @@ fn is_blank(record: &impl bytemuck::Pod) -> bool {
 impl<'a> Saver<'a> {
     pub(super) fn procedural(
         &self,
-        words: &[u32],
+        state: State,
         offsets: Option<&InertialOffsets>,
     ) -> saved::Procedural<'a> {
+        let words = state.words;
         let (compiled, own) = (&self.graph.procedural, procedural::own(self.graph, words));
         let hidden = compiled.parts.iter().filter(|part| own[part.at] != 0);
         saved::Procedural {
@@ -36,20 +37,18 @@ impl<'a> Saver<'a> {
             steps: compiled.steps.iter().map(|step| self.step(step, own)).collect(),
             hidden: hidden.map(|part| self.name(part.name)).collect(),
             face: compiled.face.as_ref().map(|face| self.face(face, own)),
-            arcs: self.arcs(own),
+            arcs: self.arcs(state.header.arcs_in(state.nodes)),
         }
     }
 
-    fn arcs(&self, own: &[u32]) -> Vec<saved::BlendArc<'a>> {
-        let winding = self.graph.procedural.winding.iter();
-        let arcs = winding.flat_map(|winding| words::read::<Arcs>(own, winding.at));
+    fn arcs(&self, arcs: Arcs) -> Vec<saved::BlendArc<'a>> {
         let save = |BlendArc { relative, axis, angle, joint }| saved::BlendArc {
             joint: self.joint(JointId(joint as u16)),
             relative,
             axis,
             angle,
         };
-        arcs.filter(BlendArc::is_used).map(save).collect()
+        arcs.into_iter().filter(BlendArc::is_used).map(save).collect()
     }
 
     fn joint(&self, joint: JointId) -> Nth<'a> {

@@ -16,10 +16,8 @@ use joints::{MOST_JOINTS, Spread};
 
 use super::active::ActivePlayer;
 use super::compiled::Graph;
-use super::compiled::procedural::Procedural;
 use super::emit::{Below, Playhead, PoseStack, emit};
 use super::state::State;
-use super::{procedural, words};
 use crate::asset::{Asset, JointId, Space};
 use crate::math::{nlerp, rotation_about};
 use crate::program::{Blend, BlendMode, ProgramBuilder};
@@ -37,8 +35,6 @@ const LONGEST_ARC: f32 = 8.0 * TAU;
 #[derive(Debug)]
 pub(crate) struct Winding {
     joints: joints::WindingJoints,
-    /// Where a character's [`Arcs`] are among its procedural words.
-    pub at: usize,
 }
 
 /// The way from the lower pose of a blend to the upper, at one joint.
@@ -98,10 +94,9 @@ impl BlendArc {
 }
 
 impl Winding {
-    /// Makes room in `procedural` for the arcs of a kind that can need them.
-    pub fn new(asset: &Asset, procedural: &mut Procedural) -> Option<Self> {
-        let joints = joints::WindingJoints::find(asset)?;
-        Some(Self { joints, at: procedural.add_field("arcs".into(), words::words_in::<Arcs>()) })
+    /// None for a kind whose clips cannot wind any joint so far.
+    pub fn new(asset: &Asset) -> Option<Self> {
+        Some(Self { joints: joints::WindingJoints::find(asset)? })
     }
 
     /// The bits of the joints that two of `players` may hold half a turn apart, if any is fading.
@@ -135,22 +130,19 @@ impl Winding {
         if is_partial { opposed } else { 0 }
     }
 
-    /// Moves a character's arcs on, after an update that left `state`. Returns whether they need
-    /// the next update too.
+    /// Moves a character's arcs on, after an update that left `state`. None if it can have none now,
+    /// and otherwise they need the next update too.
     #[inline]
     pub(super) fn follow(
         &self,
         graph: &Graph,
         players: &[ActivePlayer],
         state: State,
-        own: &mut [u32],
-    ) -> bool {
+        before: Option<Arcs>,
+    ) -> Option<Arcs> {
         let opposed = self.opposed(graph, players);
-        if opposed != 0 || words::read::<BlendArc>(own, self.at).is_used() {
-            let arcs = self.blend(graph, state, opposed, words::read(own, self.at), None);
-            words::write(own, self.at, arcs);
-        }
-        opposed != 0
+        (opposed != 0)
+            .then(|| self.blend(graph, state, opposed, before.unwrap_or(Arcs::zeroed()), None))
     }
 
     /// Blends the joints with these bits, and returns their arcs. It also writes `pose`, if given.
@@ -178,18 +170,14 @@ impl Winding {
 /// Like [`emit`], with an override after each blend that has passed half a turn.
 #[inline]
 pub(super) fn emit_unwound(graph: &Graph, state: State, pose: &mut ProgramBuilder) {
-    if let Some(winding) = &graph.procedural.winding {
-        let own = procedural::own(graph, state.words);
-        if words::read::<BlendArc>(own, winding.at).is_used() {
-            let arcs: Arcs = words::read(own, winding.at);
-            let has_arc = |joint: &JointId| arcs.iter().any(|arc| arc.joint == u32::from(joint.0));
-            let joints = winding.joints.joints.iter().enumerate();
-            let bits = joints.fold(0, |bits, (bit, joint)| bits | u8::from(has_arc(joint)) << bit);
-            winding.blend(graph, state, bits, arcs, Some(pose));
-            return;
-        }
-    }
-    emit(graph, state, pose);
+    let Some(winding) = graph.procedural.winding.as_ref().filter(|_| state.header.arcs > 0) else {
+        return emit(graph, state, pose);
+    };
+    let arcs = state.header.arcs_in(state.nodes);
+    let has_arc = |joint: &JointId| arcs.iter().any(|arc| arc.joint == u32::from(joint.0));
+    let joints = winding.joints.joints.iter().enumerate();
+    let bits = joints.fold(0, |bits, (bit, joint)| bits | u8::from(has_arc(joint)) << bit);
+    winding.blend(graph, state, bits, arcs, Some(pose));
 }
 
 /// Evaluates a few joints as a program is written.
