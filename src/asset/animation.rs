@@ -18,7 +18,7 @@ pub struct Animation {
 }
 
 /// The keys of one channel of one node.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Track {
     /// An index into [`Model::nodes`].
@@ -44,7 +44,7 @@ pub enum Interpolation {
 }
 
 /// The channel that a [`Track`] keys, with its values.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Values {
     /// The node's translation.

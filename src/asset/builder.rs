@@ -1,7 +1,7 @@
 //! Turns a [`Model`] into an [`Asset`].
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
@@ -12,13 +12,13 @@ use super::expressions::PackedExpression;
 use super::extents::{self, Extents, JointRange, OffsetUnits};
 use super::geometry::{Geometry, MeshBinding};
 use super::legs::{self, Legs};
-use super::packed::{ClipTrack, PackedClip};
+use super::packed::ClipTrack;
 use super::palette::PaletteBuilder;
 use super::rig::largest_scale;
 use super::strides;
 use super::{
-    Asset, AssetMorph, ClipId, ClipOptions, JointId, Key, Leg, LegsId, MaskId, Model, Reference,
-    Rig, UNIT_SCALE_TOLERANCE,
+    Asset, AssetMorph, ClipId, ClipOptions, Image, JointId, Key, Leg, LegsId, MaskId, Model,
+    Reference, Rig, Shared, UNIT_SCALE_TOLERANCE,
 };
 use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
@@ -55,7 +55,7 @@ pub struct AssetBuilder {
     clips: Vec<(usize, ClipOptions)>,
     masks: Vec<u32>,
     legs: Vec<Legs>,
-    /// The packed legs. Masks and clips join them in `build`.
+    /// The packed legs. Masks join them in `build`.
     words: Vec<u32>,
     parts: Vec<u8>,
     warnings: Vec<Diagnostic>,
@@ -80,6 +80,10 @@ impl AssetBuilder {
                     .collect()
             })
             .collect();
+        // These come before any socket, so that kinds with different sockets share their meshes.
+        for mesh in model.meshes.iter().filter(|mesh| mesh.skin.is_none()) {
+            palette.node_entry(&rig, mesh.node, Affine3A::IDENTITY);
+        }
         Ok(Self {
             geometry: Geometry::with_morphs_of(&model),
             parts: vec![0; model.meshes.len()],
@@ -224,8 +228,8 @@ impl AssetBuilder {
         }
         let masks = words.len()..words.len() + self.masks.len();
         words.extend(self.masks);
-        let mut clips = Vec::new();
-        for Baked { mut clip, words: packed, .. } in baked {
+        let (mut clips, mut bytes) = (Vec::new(), 0);
+        for Baked { clip, .. } in baked {
             if clip.max_error() > NOTABLE_ERROR {
                 let cause = format!(
                     "it is stored with an error of up to {:.1e} of the model's size",
@@ -233,14 +237,11 @@ impl AssetBuilder {
                 );
                 warnings.push(Diagnostic::new(format!("clip \"{}\"", clip.name()), cause));
             }
-            clip.address = words.len() as u32;
-            words.extend(packed);
-            within_limit("bytes of clips", 4 * words.len(), limits::CLIP_BYTES)
+            bytes += clip.bytes();
+            within_limit("bytes of clips", bytes, limits::CLIP_BYTES)
                 .map_err(|cause| Diagnostic::new("", cause))?;
             clips.push(clip);
         }
-        // The SIMD evaluator loads a whole block of keys wherever one starts.
-        words.extend([0; BLOCK]);
         legs::aim_knees(&rig, &self.legs, &clips, &mut words);
         let strides = strides::measure(&rig, &mut self.legs, &clips, &words);
 
@@ -248,8 +249,7 @@ impl AssetBuilder {
             palette.bindings.iter().map(|binding| rig.rest_matrix(binding.joint) * binding.offset);
         let mut rest_matrices =
             rest_matrices.chain(rig.joints().map(|joint| rig.rest_matrix(joint)));
-        let tracks =
-            || clips.iter().flat_map(|it| PackedClip::new(&words, it.address, &rig).tracks);
+        let tracks = || clips.iter().flat_map(|it| it.packed(&rig).tracks);
         let is_unit = |scale: Vec3| scale.abs_diff_eq(Vec3::ONE, UNIT_SCALE_TOLERANCE);
         Ok(Arc::new(Asset {
             scales: tracks().any(|track| track.channel == ClipTrack::SCALE)
@@ -265,7 +265,9 @@ impl AssetBuilder {
             legs: self.legs,
             strides,
             materials: model.materials,
-            textures: model.textures,
+            images: model.textures.into_iter().map(Image::new).map(Shared::new).collect(),
+            textures: OnceLock::new(),
+            drawing: OnceLock::new(),
             offset_units: OffsetUnits::of_all(&rig, &ranges),
             ranges,
             morph_reach,
@@ -274,7 +276,7 @@ impl AssetBuilder {
             words,
             masks,
             hulls,
-            geometry,
+            geometry: Shared::new(geometry),
             radius,
             warnings,
         }))

@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
 use super::palette::Hull;
+use super::shared::{Content, Digest};
 use super::{Mesh, Model};
 use crate::error::Diagnostic;
 use crate::limits;
@@ -15,7 +17,7 @@ use crate::math::Bounds;
 pub(crate) const FULL_WEIGHT: u16 = u16::MAX;
 
 /// One mesh of an [`Asset`](super::Asset).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct AssetMesh {
     /// What the model gave, with unit normals, and without its influences and morph targets.
@@ -34,7 +36,8 @@ pub struct AssetMesh {
 }
 
 /// What a morph target adds to one vertex at weight 1.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct MorphOffset {
     /// An index into its mesh's vertices.
     pub vertex: u32,
@@ -43,7 +46,7 @@ pub(crate) struct MorphOffset {
 }
 
 /// A morph target of an [`Asset`](super::Asset), shared by the primitives of one node.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct AssetMorph {
     /// May be empty, or shared with other nodes' targets.
@@ -59,7 +62,8 @@ pub struct AssetMorph {
 }
 
 /// The palette entries that move one vertex, heaviest first. Unused slots have no weight.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct Influences {
     pub entries: [u16; limits::INFLUENCES],
     pub weights: [u16; limits::INFLUENCES],
@@ -100,12 +104,28 @@ pub(super) enum MeshBinding<'a> {
 }
 
 /// Every mesh of an asset.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Geometry {
     pub meshes: Vec<AssetMesh>,
     pub morphs: Vec<AssetMorph>,
     /// One for each vertex, mesh after mesh.
     pub influences: Vec<Influences>,
+}
+
+impl Content for Geometry {
+    fn digest(&self, digest: &mut Digest) {
+        for AssetMesh { source, morph_offsets, .. } in &self.meshes {
+            digest.add(&source.positions);
+            digest.add(&source.normals);
+            digest.add(&source.tangents);
+            digest.add(&source.uvs);
+            digest.add(&source.second_uvs);
+            digest.add(&source.colors);
+            digest.add(&source.indices);
+            morph_offsets.iter().for_each(|offsets| digest.add(offsets));
+        }
+        digest.add(&self.influences);
+    }
 }
 
 impl Geometry {

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Quat, Vec3};
 
-use super::packed::{PackedClip, read_slice, words_in};
+use super::packed::{read_slice, words_in};
 use super::{Clip, JointId, Rig};
 use crate::error::{Error, Result};
 use crate::limits;
@@ -115,11 +115,11 @@ impl PackedLeg {
 
     /// The way that the clips bend the knee. If they hardly do, that is the way it is bent at rest,
     /// unless it is straight or locked backwards there, and then it is forwards.
-    fn find_pole(&self, rig: &Rig, clips: &[Clip], words: &[u32]) -> Vec3 {
+    fn find_pole(&self, rig: &Rig, clips: &[Clip]) -> Vec3 {
         let (rest_rotation, at_rest) = self.bend(rig, |joint| rig.rest(joint));
         let mut sum = Vec3::ZERO;
         for clip in clips.iter().filter(|clip| clip.additive().is_none()) {
-            let packed = PackedClip::new(words, clip.address, rig);
+            let packed = clip.packed(rig);
             for moment in 0..=MOMENTS {
                 let time = clip.duration() * f32::from(moment) / f32::from(MOMENTS);
                 let at = packed.interval(time * clip.rate);
@@ -134,13 +134,13 @@ impl PackedLeg {
     }
 }
 
-/// Gives each leg of `sets`, which are packed in `words` as the clips are, its pole.
+/// Gives each leg of `sets`, which are packed in `words`, its pole.
 pub(super) fn aim_knees(rig: &Rig, sets: &[Legs], clips: &[Clip], words: &mut [u32]) {
     for set in sets {
         for leg in 0..set.count {
             let start = set.address as usize + leg * words_in::<PackedLeg>();
             let mut leg: PackedLeg = read_slice(&words[start..], 1)[0];
-            leg.pole = leg.find_pole(rig, clips, words);
+            leg.pole = leg.find_pole(rig, clips);
             words[start..][..words_in::<PackedLeg>()].copy_from_slice(bytemuck::cast_slice(&[leg]));
         }
     }

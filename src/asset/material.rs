@@ -3,7 +3,7 @@
 use glam::Affine2;
 
 /// How a mesh's surface looks, in the terms of glTF. Each map multiplies its factor.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Material {
     /// May be empty, or shared with other materials.
@@ -66,6 +66,24 @@ impl Material {
     pub(crate) fn maps(&self) -> [Option<TextureMap>; 4] {
         [self.metallic_roughness_map, self.normal_map, self.occlusion_map, self.emissive_map]
     }
+
+    /// Whether it is drawn with a map besides its base colour.
+    pub(crate) fn is_mapped(&self) -> bool {
+        !self.unlit && self.maps().iter().any(Option::is_some)
+    }
+
+    /// The texture of its base colour and then of each of its maps, with whether that is sRGB.
+    pub(crate) fn texture_uses(&self) -> [(Option<usize>, bool); 5] {
+        let [surface, normal, occlusion, emissive] =
+            self.maps().map(|map| map.map(|map| map.texture));
+        [
+            (self.texture, true),
+            (surface, false),
+            (normal, false),
+            (occlusion, false),
+            (emissive, true),
+        ]
+    }
 }
 
 /// A texture of a [`Material`], and where a mesh samples it.
@@ -88,7 +106,7 @@ impl TextureMap {
 }
 
 /// A decoded image.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Texture {
     /// In texels.
@@ -110,6 +128,11 @@ impl Texture {
     /// The same image with these wrap modes.
     pub(crate) fn wrapped(self, wrap: [Wrap; 2]) -> Self {
         Self { wrap, clamp: wrap == [Wrap::Clamp; 2], ..self }
+    }
+
+    /// Its wrap modes, with `clamp` applied.
+    pub(crate) fn wrap_modes(&self) -> [Wrap; 2] {
+        if self.clamp { [Wrap::Clamp; 2] } else { self.wrap }
     }
 }
 

@@ -7,18 +7,22 @@ mod animation;
 mod builder;
 mod check;
 mod clip;
+pub(crate) mod drawing;
 pub(crate) mod expressions;
 mod extents;
 mod geometry;
+mod image;
 mod legs;
 mod material;
 mod model;
 mod palette;
 mod rig;
+mod shared;
 mod strides;
 mod tangents;
 
 use std::ops::Range;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 pub(crate) use animation::Key;
 pub use animation::{Animation, Interpolation, Track, Values};
@@ -29,6 +33,7 @@ pub use clip::{Additive, Clip, ClipId, ClipOptions, Reference, RootPose, Space};
 pub(crate) use extents::{Extent, Extents, JointRange, OffsetUnits, most};
 pub use geometry::{AssetMesh, AssetMorph};
 pub(crate) use geometry::{Geometry, Influences, MorphOffset};
+pub(crate) use image::Image;
 pub(crate) use legs::{DEEPEST_SINK, LOCKED_KNEE, Legs, PackedLeg, STRAIGHTEST_LEG};
 pub use legs::{Leg, LegsId};
 pub use material::{Material, Texture, TextureMap, Wrap};
@@ -36,6 +41,7 @@ pub use model::{Expression, Mesh, Model, MorphTarget, Node, Override, Skin};
 pub(crate) use palette::{Binding, Hull};
 pub(crate) use rig::largest_scale;
 pub use rig::{Joint, JointDetail, JointId, Rig};
+pub(crate) use shared::Shared;
 pub(crate) use strides::{GAIT_STEPS, LOW, LegStrides, Stride, body_velocity};
 
 use crate::error::{Diagnostic, Error, Result};
@@ -52,13 +58,15 @@ pub struct MaskId(pub(crate) u16);
 ///
 /// Its ids are indices. One of another asset is an error if this one has no such index, and
 /// otherwise names whatever is there.
+///
+/// Assets that have the same meshes, or a texture or a clip in common, keep one copy between them.
 #[derive(Debug)]
 pub struct Asset {
     /// Unique in this process, so that evaluators know what they have cached.
     pub(crate) id: u64,
     rig: Rig,
     pub(crate) clips: Vec<Clip>,
-    /// Legs, masks and clips: everything that an instruction addresses.
+    /// Its legs, and then its masks.
     pub(crate) words: Vec<u32>,
     /// The masks' words. Each mask is padded to whole blocks.
     pub(crate) masks: Range<usize>,
@@ -69,7 +77,7 @@ pub struct Asset {
     pub(crate) bindings: [Vec<Binding>; 3],
     pub(crate) hulls: Vec<Hull>,
     skin_entries: Vec<Vec<u32>>,
-    pub(crate) geometry: Geometry,
+    pub(crate) geometry: Shared<Geometry>,
     /// Whether its scales can bend normals, so that skinning must use cofactors.
     pub(crate) shears: bool,
     /// Whether any joint has a scale other than 1, at rest or in a clip.
@@ -88,11 +96,24 @@ pub struct Asset {
     pub(crate) morph_reach: [f32; 2],
     radius: f32,
     materials: Vec<Material>,
-    textures: Vec<Texture>,
+    /// The model's textures.
+    pub(crate) images: Vec<Shared<Image>>,
+    /// A copy of those in one list, if [`Self::textures`] has been asked for it.
+    textures: OnceLock<Shared<Vec<Texture>>>,
+    drawing: OnceLock<Shared<drawing::Drawing>>,
     warnings: Vec<Diagnostic>,
 }
 
 impl Asset {
+    /// What holds a removed kind's index among a frame's assets: one joint, and nothing else.
+    pub(crate) fn vacant() -> Arc<Self> {
+        static VACANT: LazyLock<Arc<Asset>> = LazyLock::new(|| {
+            let model = Model { nodes: vec![Node::default()], ..Model::default() };
+            AssetBuilder::new(model).and_then(AssetBuilder::build).expect("one node is a model")
+        });
+        Arc::clone(&VACANT)
+    }
+
     /// Its skeleton.
     pub fn rig(&self) -> &Rig {
         &self.rig
@@ -112,7 +133,7 @@ impl Asset {
     /// The stored keys of the clip with this index.
     #[inline(always)]
     pub(crate) fn packed_clip(&self, index: u32) -> packed::PackedClip<'_> {
-        packed::PackedClip::new(&self.words, self.clips[index as usize].address, &self.rig)
+        self.clips[index as usize].packed(&self.rig)
     }
 
     /// Every clip, in the order they were added.
@@ -149,9 +170,19 @@ impl Asset {
         &self.materials
     }
 
-    /// The model's textures.
+    /// One of the model's textures, by the index that a [`Material`] has.
+    pub fn texture(&self, index: usize) -> Option<&Texture> {
+        self.images.get(index).map(|image| &image.texture)
+    }
+
+    /// The model's textures. If there are several, the first call copies them into one list, which
+    /// [`texture`](Self::texture) avoids.
     pub fn textures(&self) -> &[Texture] {
-        &self.textures
+        let copy = || self.images.iter().map(|image| image.texture.clone()).collect();
+        match &self.images[..] {
+            [only] => std::slice::from_ref(&only.texture),
+            _ => self.textures.get_or_init(|| Shared::new(copy())),
+        }
     }
 
     /// How many vertices its meshes have in all.

@@ -58,7 +58,7 @@ pub struct Skin {
 }
 
 /// One primitive under one node. Each optional array is empty, or as long as `positions`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Mesh {
     /// The source's name for the mesh. A blueprint can name it by this or by its node's name.
@@ -104,7 +104,7 @@ impl Mesh {
 }
 
 /// A displacement of a mesh's vertices, applied before skinning.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct MorphTarget {
     /// May be empty.

@@ -43,7 +43,7 @@ const CHARACTERS_A_JOB: usize = 32;
 pub struct Evaluator {
     plain: bool,
     poses: Poses,
-    /// For each of the last skinned frame's assets, with that asset's id.
+    /// For each of the last skinned frame's assets, with the id of its geometry.
     skin_plans: Vec<(u64, Arc<SkinPlan>)>,
 }
 
@@ -76,14 +76,18 @@ impl Evaluator {
     }
 
     fn plan_skinning(&mut self, frame: &Frame) {
-        if self.skin_plans.iter().map(|(id, _)| *id).eq(frame.assets().iter().map(|asset| asset.id))
+        if self
+            .skin_plans
+            .iter()
+            .map(|(id, _)| *id)
+            .eq(frame.assets().iter().map(|asset| asset.geometry.id()))
         {
             return;
         }
-        let known = std::mem::take(&mut self.skin_plans);
+        let mut known: rustc_hash::FxHashMap<_, _> = self.skin_plans.drain(..).collect();
         self.skin_plans.extend(frame.assets().iter().map(|asset| {
-            let plan = known.iter().find(|(id, _)| *id == asset.id).cloned();
-            plan.unwrap_or_else(|| (asset.id, Arc::new(SkinPlan::new(asset))))
+            let id = asset.geometry.id();
+            (id, Arc::clone(known.entry(id).or_insert_with(|| Arc::new(SkinPlan::new(asset)))))
         }));
     }
 }

@@ -129,7 +129,7 @@ impl CharacterMut<'_> {
             return Err(Error::Argument(cause.into()));
         }
         if socket.offset != glam::Affine3A::IDENTITY {
-            let name = self.library.symbols.name(socket.name);
+            let name = self.entry.symbols.name(socket.name);
             return Err(Error::Argument(format!("no `override` step lists a joint `{name}`")));
         }
         let mut placed = Ok(());

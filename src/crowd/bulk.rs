@@ -16,6 +16,9 @@ impl Crowd {
     /// A character that has been despawned since the update is left out, and so is one whose
     /// position would overflow.
     pub fn apply_root_motion(&mut self, step: &Step) {
+        if step.revision != self.library.revision {
+            return self.apply_root_motion_by_id(step);
+        }
         self.each_block(|library, index, block| {
             let watchful = block.watchful(library);
             for &(id, motion, place) in step.root_motions_of(index) {

@@ -114,7 +114,7 @@ impl<'a> Character<'a> {
     /// The stance that is linked, if its kind has stances.
     pub fn stance(&self) -> Option<&'a str> {
         let stances = &self.entry.graph.linking.as_ref()?.stances;
-        Some(self.library.symbols.name(stances[usize::from(self.state.header.stance)]))
+        Some(self.entry.symbols.name(stances[usize::from(self.state.header.stance)]))
     }
 
     /// How much memory it takes now. That follows what is running, not the size of its graph.
@@ -199,6 +199,9 @@ impl CharacterMut<'_> {
     pub fn set<T: Value>(&mut self, variable: Variable<T>, value: T) -> Result<()> {
         let storage = self.entry.storage(variable)?;
         let length = if T::TYPE == VariableType::Vector { 3 } else { 1 };
+        if let Some(other) = value.kind().filter(|&kind| kind != self.entry.kind) {
+            return Err(self.entry.mismatch(other));
+        }
         let mut new = [0; 3];
         value.store(&mut new, &storage.tags)?;
         if self.words()[storage.at..][..length] == new[..length] {

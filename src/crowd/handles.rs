@@ -9,12 +9,22 @@ use crate::blueprint::VariableType;
 use crate::graph::compiled::Symbol;
 use crate::{Error, Result};
 
-/// A kind of character in one crowd's [`Library`](super::Library).
+/// A kind of character in one crowd's [`Library`](super::Library). It goes stale when it is removed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[doc(alias("AnimBlueprint", "AnimatorController", "AnimationGraph"))]
 pub struct Kind {
     pub(super) library: u32,
     pub(super) index: u32,
+    /// Counts the kinds added before it, which tells it from others that have had its index.
+    pub(super) serial: u32,
+}
+
+impl Kind {
+    /// A small number that no other kind in its crowd has, which is also its index among a frame's
+    /// assets. Once it is removed, a later kind takes the number.
+    pub fn index(self) -> usize {
+        self.index as usize
+    }
 }
 
 /// One character of one crowd. It goes stale when the character is despawned.
@@ -131,7 +141,7 @@ pub trait VariableValue: sealed::Typed {}
 pub trait Value: VariableValue + sealed::Stored {}
 
 pub(super) mod sealed {
-    use super::{Result, Tag, VariableType};
+    use super::{Kind, Result, Tag, VariableType};
 
     pub trait Typed: Copy {
         const TYPE: VariableType;
@@ -141,6 +151,11 @@ pub(super) mod sealed {
     pub trait Stored: Sized {
         fn load(words: &[u32], tags: &[Tag]) -> Self;
         fn store(self, words: &mut [u32], tags: &[Tag]) -> Result<()>;
+
+        /// The kind that the value is a handle of, if it is one.
+        fn kind(&self) -> Option<Kind> {
+            None
+        }
     }
 }
 
@@ -221,10 +236,11 @@ impl sealed::Stored for Tag {
         tags[words[0] as usize]
     }
 
+    fn kind(&self) -> Option<Kind> {
+        Some(self.0.kind)
+    }
+
     fn store(self, words: &mut [u32], tags: &[Tag]) -> Result<()> {
-        if tags.iter().any(|tag| tag.0.kind != self.0.kind) {
-            return Err(Error::WrongKind);
-        }
         let value = tags.iter().position(|&tag| tag == self);
         words[0] = value
             .ok_or_else(|| Error::Argument("the variable cannot hold that tag".into()))?

@@ -1,28 +1,30 @@
 //! The kinds of a crowd, and the tables that turn names into handles and handles into indices.
 
+use std::collections::BTreeSet;
 use std::marker::PhantomData;
-use std::sync::Arc;
+use std::ops::Index;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rustc_hash::FxHashMap;
-
+pub(super) use super::compiled::NameKind;
+use super::compiled::{CompiledKind, Meanings};
 use super::handles::{Handle, VariableValue};
 use super::{
     Curve, Expression, Kind, Mask, Montage, OverrideStep, Part, Profile, Slot, Socket, Tag,
     Variable, Variant,
 };
 use crate::asset::Asset;
-use crate::blueprint::{Compiled, KindInfo, Source, VariableType, compile, suggestion};
+use crate::blueprint::{KindInfo, VariableType, suggestion};
 use crate::graph::Instant;
-use crate::graph::compiled::{Graph, NONE, Role, Symbol, Symbols, procedural};
+use crate::graph::compiled::{Graph, NONE, Symbol, Symbols, procedural};
 use crate::graph::expression::Reads;
 use crate::program::HeightField;
 use crate::{Error, Result};
 
 /// The kinds of a [`Crowd`](super::Crowd). Look names up here once, and keep the handles.
 ///
-/// A name that the kind lacks is an error that suggests the nearest one, and a kind of another
-/// crowd gives [`Error::WrongKind`].
+/// A name that the kind lacks is an error that suggests the nearest one. A kind of another
+/// crowd gives [`Error::WrongKind`], and one that has been removed [`Error::StaleHandle`].
 ///
 /// ```
 /// # fn look_up(crowd: &throng::Crowd, grunt: throng::Kind) -> throng::Result<()> {
@@ -39,25 +41,59 @@ use crate::{Error, Result};
 pub struct Library {
     /// Tells this library's handles from another's.
     id: u32,
-    pub(super) entries: Vec<KindEntry>,
-    /// Each entry's asset, as a frame wants them.
+    pub(super) entries: Entries,
+    /// Each entry's asset, as a frame wants them. A gap has [`Asset::vacant`].
     pub(super) assets: Vec<Arc<Asset>>,
-    pub(super) symbols: Arc<Symbols>,
+    /// The kinds in the order they were added.
+    pub(super) order: Vec<Kind>,
+    next_serial: u32,
+    living: Arc<Living>,
+    /// How many times a kind has been removed or reloaded, which moves or replaces blocks.
+    pub(super) revision: u64,
     /// The terrain, which like the kinds is shared by every character.
     pub(super) ground: Option<Arc<HeightField>>,
     /// The crowd's clock, which is shared likewise.
     pub(super) now: Instant,
 }
 
-/// One kind.
+/// The kinds by index, with a gap for each that has been removed.
+#[derive(Debug, Default)]
+pub(super) struct Entries(Vec<Option<KindEntry>>);
+
+impl Entries {
+    /// Counts the gaps too.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+impl Index<usize> for Entries {
+    type Output = KindEntry;
+
+    #[inline(always)]
+    fn index(&self, index: usize) -> &KindEntry {
+        self.0[index].as_ref().expect("a removed kind has no blocks")
+    }
+}
+
+/// One kind: the parts of its [`CompiledKind`], and what depends on its library.
 #[derive(Debug)]
 pub(super) struct KindEntry {
     pub kind: Kind,
-    pub graph: Graph,
-    pub info: KindInfo,
-    /// For each of its names, the index of the thing of each [`NameKind`] that has it, or `NONE`.
-    meanings: FxHashMap<Symbol, [u16; NAME_KINDS]>,
+    pub graph: Arc<Graph>,
+    pub info: Arc<KindInfo>,
+    pub symbols: Arc<Symbols>,
+    meanings: Arc<Meanings>,
     pub variables: Vec<Storage>,
+    living: Arc<Living>,
+}
+
+/// The serial numbers of a library's kinds. Only errors read it, to tell a stale handle from a
+/// misused one.
+type Living = Mutex<BTreeSet<u32>>;
+
+fn lock(living: &Living) -> MutexGuard<'_, BTreeSet<u32>> {
+    living.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Where a character keeps a variable.
@@ -73,75 +109,34 @@ pub(super) struct Storage {
     pub is_derived: bool,
 }
 
-/// What a name can be the name of.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum NameKind {
-    Variable,
-    Montage,
-    Slot,
-    Mask,
-    Curve,
-    Variant,
-    Profile,
-    Socket,
-    Part,
-    Expression,
-    Override,
-    Tag,
-}
-
-const NAME_KINDS: usize = NameKind::Tag as usize + 1;
-
 impl KindEntry {
-    fn new(kind: Kind, Compiled { graph, info }: Compiled, symbols: &mut Symbols) -> Self {
-        let vocabulary = &graph.vocabulary;
-        let variables = vocabulary.variables.values().map(|variable| {
-            let tags = variable
-                .info
-                .tags
-                .iter()
-                .map(|tag| Tag(Handle { kind, name: symbols.intern(tag) }));
+    fn new(kind: Kind, compiled: CompiledKind, living: &Arc<Living>) -> Self {
+        let CompiledKind { graph, info, symbols, meanings } = compiled;
+        let variables = graph.vocabulary.variables.values().map(|variable| {
+            let tags = variable.info.tags.iter().filter_map(|tag| symbols.find(tag));
+            let tags = tags.map(|name| Tag(Handle { kind, name }));
             let (ty, is_derived) = (variable.info.ty, variable.info.derived);
             let reads = Reads::words(variable.at, if ty == VariableType::Vector { 3 } else { 1 });
             Storage { ty, at: variable.at.into(), tags: tags.collect(), reads, is_derived }
         });
-        let variables: Vec<Storage> = variables.collect();
-        let playable = graph.montages.iter().filter(|montage| montage.role != Role::IdleBreak);
-        let names: [Vec<Symbol>; NAME_KINDS] = [
-            vocabulary.variables.keys().map(|name| symbols.intern(name)).collect(),
-            playable.map(|montage| montage.name).collect(),
-            graph.slots.iter().map(|slot| slot.name).collect(),
-            graph.masks.iter().map(|mask| mask.name).collect(),
-            vocabulary.curves.iter().map(|name| symbols.intern(name)).collect(),
-            graph.variants.iter().map(|variant| variant.name).collect(),
-            graph.profiles.clone(),
-            graph.procedural.sockets.iter().map(|socket| socket.name).collect(),
-            graph.procedural.parts.iter().map(|part| part.name).collect(),
-            graph
-                .procedural
-                .face
-                .iter()
-                .flat_map(|face| &face.expressions)
-                .map(|own| own.name)
-                .collect(),
-            graph.procedural.named_overrides().map(|(name, _)| name).collect(),
-            variables.iter().flat_map(|variable| &variable.tags).map(|tag| tag.0.name).collect(),
-        ];
-        let mut meanings = FxHashMap::default();
-        for (sort, names) in names.iter().enumerate() {
-            for (index, name) in names.iter().enumerate() {
-                meanings.entry(*name).or_insert([NONE; NAME_KINDS])[sort] =
-                    index.min(usize::from(NONE - 1)) as u16;
-            }
+        let (variables, living) = (variables.collect(), Arc::clone(living));
+        Self { kind, graph, info, symbols, meanings, variables, living }
+    }
+
+    /// Why a handle of `other` cannot be used with this kind.
+    #[cold]
+    pub fn mismatch(&self, other: Kind) -> Error {
+        match other.library == self.kind.library && !lock(&self.living).contains(&other.serial) {
+            true => Error::StaleHandle,
+            false => Error::WrongKind,
         }
-        Self { kind, graph, info, meanings, variables }
     }
 
     /// The index in the graph of what a handle names.
     #[inline]
     pub fn resolve(&self, handle: Handle, sort: NameKind) -> Result<u16> {
         if handle.kind != self.kind {
-            return Err(Error::WrongKind);
+            return Err(self.mismatch(handle.kind));
         }
         match self.meanings.get(&handle.name).map(|meaning| meaning[sort as usize]) {
             None | Some(NONE) => Err(Error::StaleHandle),
@@ -166,42 +161,72 @@ impl Library {
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         Self {
             id,
-            entries: Vec::new(),
+            entries: Entries::default(),
             assets: Vec::new(),
-            symbols: Arc::default(),
+            order: Vec::new(),
+            next_serial: 0,
+            living: Arc::default(),
+            revision: 0,
             ground: None,
             now: Instant::default(),
         }
     }
 
-    pub(super) fn add(&mut self, source: Source) -> Result<Kind> {
-        let kind = Kind { library: self.id, index: self.entries.len() as u32 };
-        // Names are added in place, since a copy for each kind would cost the square of the kinds.
-        let symbols = Arc::make_mut(&mut self.symbols);
-        let known = symbols.len();
-        let compiled = compile(source, symbols).inspect_err(|_| symbols.truncate(known))?;
-        let entry = KindEntry::new(kind, compiled, symbols);
-        self.assets.push(Arc::clone(&entry.graph.asset));
-        self.entries.push(entry);
-        Ok(kind)
+    /// Gives the kind the lowest free index.
+    pub(super) fn add(&mut self, compiled: CompiledKind) -> Kind {
+        let entries = &mut self.entries.0;
+        let has_gap = self.order.len() < entries.len();
+        let gap = has_gap.then(|| entries.iter().position(Option::is_none)).flatten();
+        let index = gap.unwrap_or(entries.len());
+        let kind = Kind { library: self.id, index: index as u32, serial: self.next_serial };
+        if gap.is_none() {
+            entries.push(None);
+            self.assets.push(Arc::clone(compiled.asset()));
+        }
+        self.next_serial = self.next_serial.wrapping_add(1);
+        self.order.push(kind);
+        lock(&self.living).insert(kind.serial);
+        self.install(self.new_entry(kind, compiled));
+        kind
     }
 
-    /// A kind's entry, and the library's names with its own added.
-    pub(super) fn compile(&self, kind: Kind, source: Source) -> Result<(KindEntry, Symbols)> {
-        let mut symbols = Symbols::clone(&self.symbols);
-        Ok((KindEntry::new(kind, compile(source, &mut symbols)?, &mut symbols), symbols))
+    pub(super) fn new_entry(&self, kind: Kind, compiled: CompiledKind) -> KindEntry {
+        KindEntry::new(kind, compiled, &self.living)
+    }
+
+    /// Puts an entry at its kind's index.
+    pub(super) fn install(&mut self, entry: KindEntry) {
+        let index = entry.kind.index();
+        self.assets[index] = Arc::clone(&entry.graph.asset);
+        self.entries.0[index] = Some(entry);
+    }
+
+    /// The kind must have no blocks.
+    pub(super) fn remove(&mut self, kind: Kind) -> Result<CompiledKind> {
+        let KindEntry { graph, info, symbols, meanings, .. } =
+            self.entries.0[kind.index()].take().ok_or(Error::StaleHandle)?;
+        self.assets[kind.index()] = Asset::vacant();
+        while self.entries.0.pop_if(|entry| entry.is_none()).is_some() {
+            self.assets.pop();
+        }
+        self.order.retain(|&other| other != kind);
+        lock(&self.living).remove(&kind.serial);
+        self.revision += 1;
+        Ok(CompiledKind { graph, info, symbols, meanings })
     }
 
     pub(super) fn entry(&self, kind: Kind) -> Result<&KindEntry> {
-        self.entries
-            .get(kind.index as usize)
-            .filter(|entry| entry.kind == kind)
-            .ok_or(Error::WrongKind)
+        match self.entries.0.get(kind.index()) {
+            Some(Some(entry)) if entry.kind == kind => Ok(entry),
+            _ if kind.library == self.id => Err(Error::StaleHandle),
+            _ => Err(Error::WrongKind),
+        }
     }
 
-    /// Every kind, in the order they were added, which is also that of a frame's assets.
+    /// Every kind, in the order they were added. Until one is removed, that is also the order of a
+    /// frame's assets. [`Kind::index`] always finds a kind's asset there.
     pub fn kinds(&self) -> impl ExactSizeIterator<Item = Kind> {
-        self.entries.iter().map(|entry| entry.kind)
+        self.order.iter().copied()
     }
 
     /// What a kind holds, and the warnings about it.
@@ -217,11 +242,11 @@ impl Library {
     pub(super) fn find(&self, kind: Kind, sort: NameKind, name: &str) -> Result<Handle> {
         let entry = self.entry(kind)?;
         let has = |name| entry.resolve(Handle { kind, name }, sort).is_ok();
-        if let Some(name) = self.symbols.find(name).filter(|&name| has(name)) {
+        if let Some(name) = entry.symbols.find(name).filter(|&name| has(name)) {
             return Ok(Handle { kind, name });
         }
         let known =
-            self.symbols.all().filter(|&known| has(known)).map(|known| self.symbols.name(known));
+            entry.symbols.all().filter(|&known| has(known)).map(|known| entry.symbols.name(known));
         let (mend, sort) =
             (suggestion(name, &known.collect::<Vec<_>>()), format!("{sort:?}").to_lowercase());
         Err(Error::Argument(format!("`{}` has no {sort} `{name}` ({mend})", entry.info.name)))
@@ -284,9 +309,10 @@ impl Library {
     ///
     /// Only the blueprint's own sockets have one.
     pub fn palette_index(&self, socket: Socket) -> Result<usize> {
-        let found = self.entry(socket.0.kind)?.socket(socket)?;
+        let entry = self.entry(socket.0.kind)?;
+        let found = entry.socket(socket)?;
         found.palette_index.ok_or_else(|| {
-            let name = self.symbols.name(found.name);
+            let name = entry.symbols.name(found.name);
             Error::Argument(format!("`{name}` is a joint: list it under `sockets` to draw at it"))
         })
     }

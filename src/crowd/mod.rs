@@ -4,12 +4,15 @@ mod block;
 mod body;
 mod bulk;
 mod character;
+mod compiled;
 mod detail;
 mod frame;
 mod handles;
 mod held;
 mod hit;
+mod kinds;
 mod library;
+mod pending;
 mod query;
 mod request;
 mod schedule;
@@ -22,12 +25,11 @@ mod update;
 mod wake;
 mod wiring;
 
-use std::path::Path;
-
 use rayon::prelude::*;
 
 use block::Block;
 pub use character::{Character, CharacterMut};
+pub use compiled::CompiledKind;
 pub use detail::{Detail, DetailLevel};
 pub use handles::{
     CharacterId, Curve, Expression, Kind, Mask, Montage, OverrideStep, Part, Profile, RequestId,
@@ -36,6 +38,7 @@ pub use handles::{
 use hit::Blocks;
 pub use hit::{Hit, Ray};
 pub use library::Library;
+use pending::PendingEvent;
 pub use query::{HitCapsule, Velocity};
 pub use request::Request;
 pub use spawn::Spawn;
@@ -44,9 +47,6 @@ pub use targets::Target;
 pub use trace::{Trace, TracedClip, TracedLayer, TracedRequest, TracedState, TracedStep};
 pub use wiring::{Wire, WiredSample, Wiring};
 
-use crate::blueprint::Source;
-use crate::graph::GraphEvent;
-use crate::import::LoadOptions;
 use crate::{Error, Result};
 
 /// Characters of any kinds, animated together.
@@ -86,7 +86,7 @@ pub struct Crowd {
     /// For each kind, the places that nobody has: a block, and a place in it.
     free_places: Vec<Vec<(u32, u8)>>,
     /// Events from despawns, restores and reloads, which the next update reports.
-    pending_events: Vec<(CharacterId, GraphEvent)>,
+    pending_events: Vec<PendingEvent>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -116,22 +116,6 @@ impl Crowd {
             free_places: Vec::new(),
             pending_events: Vec::new(),
         }
-    }
-
-    /// Adds the kind in a blueprint (`.toml`) or a bare model file.
-    ///
-    /// A bare model loops the clip that its integer variable `clip` picks, and has a montage for
-    /// each clip. An error holds every mistake in the file.
-    pub fn load(&mut self, path: impl AsRef<Path>) -> Result<Kind> {
-        self.add(Source::load(path, &LoadOptions::default())?)
-    }
-
-    /// Adds a kind from memory, or one that has been read on another thread. It can be done while
-    /// others run.
-    pub fn add(&mut self, source: Source) -> Result<Kind> {
-        let kind = self.library.add(source)?;
-        self.free_places.push(Vec::new());
-        Ok(kind)
     }
 
     /// Its kinds, which turn names into handles.

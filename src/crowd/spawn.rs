@@ -2,10 +2,10 @@
 
 use super::block::{Arrival, BLOCK_SIZE, Block};
 use super::character::tint_bytes;
-use super::library::NameKind;
+use super::library::{KindEntry, NameKind};
 use super::schedule::checked_period;
 use super::update::{WORKSPACE, Workspace};
-use super::{Address, CharacterId, Crowd, Kind, Profile, Variant};
+use super::{Address, CharacterId, Crowd, Kind, PendingEvent, Profile, Variant};
 use crate::graph::compiled::Symbol;
 use crate::graph::procedural::{self, TickContext};
 use crate::graph::{Command, EventKind, Header, StateMut, end_all};
@@ -137,7 +137,7 @@ impl Crowd {
     pub fn despawn(&mut self, id: CharacterId) -> Result<()> {
         let (block_index, index) = self.address(id)?;
         let block = self.blocks.one_mut(block_index, index);
-        let graph = &self.library.entries[block.kind].graph;
+        let KindEntry { graph, symbols, .. } = &self.library.entries[block.kind];
         WORKSPACE.with_borrow_mut(|work| {
             let events = work.updater.events();
             events.clear();
@@ -149,7 +149,8 @@ impl Crowd {
                     events.push(instance.event(graph, EventKind::RequestRefused, Symbol::STOPPED));
                 }
             }
-            self.pending_events.extend(events.iter().map(|&event| (id, event)));
+            let events = events.iter().map(|&event| (id, event));
+            self.pending_events.extend(PendingEvent::all(symbols, events));
         });
         let (record, address) = (&mut block.records[index], &mut self.addresses[id.index()]);
         record.id.generation = id.generation.wrapping_add(1);

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::block::{BLOCK_SIZE, Block};
+use super::library::KindEntry;
 use super::schedule::Places;
 use super::update::Tick;
-use super::{CharacterId, Crowd, RequestId, is_worth_sharing};
+use super::{CharacterId, Crowd, PendingEvent, RequestId, is_worth_sharing};
 use crate::graph::compiled::Symbols;
 use crate::graph::{EventKind, GraphEvent, RootMotion};
 use crate::{Error, Result, limits};
@@ -18,9 +19,12 @@ use crate::{Error, Result, limits};
 /// allocates only while it grows.
 #[derive(Clone, Debug, Default)]
 pub struct Step {
-    /// One for the characters that have been despawned, then one for each block.
+    /// What happened since the update before.
+    pending: Vec<PendingEvent>,
+    /// One for each block.
     reports: Vec<Report>,
-    symbols: Arc<Symbols>,
+    /// The library's, at the update.
+    pub(super) revision: u64,
 }
 
 /// What one block has to report.
@@ -32,6 +36,8 @@ pub(super) struct Report {
     /// The places that may have root motion.
     pub moved: Places,
     pub stepped: usize,
+    /// The names in its events.
+    symbols: Option<Arc<Symbols>>,
 }
 
 /// Something that happened to a character.
@@ -57,6 +63,21 @@ pub struct Event<'a> {
     pub cause: u32,
 }
 
+impl<'a> Event<'a> {
+    fn new(character: CharacterId, fired: &GraphEvent, symbols: &'a Symbols) -> Self {
+        Self {
+            character,
+            kind: fired.kind,
+            name: symbols.name(fired.name),
+            detail: symbols.name(fired.detail),
+            weight: fired.weight,
+            fading_out: fired.fading_out,
+            request: (fired.request != 0).then_some(RequestId(fired.request)),
+            cause: fired.cause,
+        }
+    }
+}
+
 impl Step {
     /// A step in which nothing happened.
     pub fn new() -> Self {
@@ -65,16 +86,13 @@ impl Step {
 
     /// Every event, character by character. Their order is the same on any number of threads.
     pub fn events(&self) -> impl Iterator<Item = Event<'_>> {
-        self.reports.iter().flat_map(|report| &report.events).map(|&(character, fired)| Event {
-            character,
-            kind: fired.kind,
-            name: self.symbols.name(fired.name),
-            detail: self.symbols.name(fired.detail),
-            weight: fired.weight,
-            fading_out: fired.fading_out,
-            request: (fired.request != 0).then_some(RequestId(fired.request)),
-            cause: fired.cause,
-        })
+        let pending =
+            self.pending.iter().map(|own| Event::new(own.character, &own.fired, &own.symbols));
+        let named =
+            self.reports.iter().filter_map(|own| Some((&own.events, own.symbols.as_ref()?)));
+        pending.chain(named.flat_map(|(events, symbols)| {
+            events.iter().map(|(character, fired)| Event::new(*character, fired, symbols))
+        }))
     }
 
     /// The root motion of each character that has any.
@@ -88,18 +106,21 @@ impl Step {
     }
 
     pub(super) fn root_motions_of(&self, block: usize) -> &[(CharacterId, RootMotion, u8)] {
-        self.reports.get(1 + block).map_or(&[], |report| &report.root_motions)
+        self.reports.get(block).map_or(&[], |report| &report.root_motions)
     }
 
     pub(super) fn moved_in(&self, block: usize) -> Places {
-        self.reports.get(1 + block).map_or(0, |report| report.moved)
+        self.reports.get(block).map_or(0, |report| report.moved)
     }
 }
 
 impl Report {
     /// Empties it, with room for a usual update.
     #[inline]
-    fn begin(&mut self) {
+    fn begin(&mut self, symbols: &Arc<Symbols>) {
+        if !self.symbols.as_ref().is_some_and(|own| Arc::ptr_eq(own, symbols)) {
+            self.symbols = Some(Arc::clone(symbols));
+        }
         self.events.clear();
         self.events.reserve(4 * BLOCK_SIZE);
         self.root_motions.clear();
@@ -118,24 +139,25 @@ impl Crowd {
                 "a step of {dt} s: it must be finite and not negative"
             )));
         }
-        step.reports.resize_with(1 + self.blocks.len(), Report::default);
-        step.symbols.clone_from(&self.library.symbols);
-        step.reports[0].begin();
+        step.reports.resize_with(self.blocks.len(), Report::default);
+        step.revision = self.library.revision;
+        step.pending.clear();
+        step.pending.reserve(4 * BLOCK_SIZE);
         if self.pending_events.is_empty() {
             // Gives back what a mass despawn took.
             self.pending_events.shrink_to(32 * BLOCK_SIZE);
         }
-        step.reports[0].events.append(&mut self.pending_events);
+        step.pending.append(&mut self.pending_events);
         let start = self.library.now;
         let end = start.next(dt);
         self.library.now = end;
         let loop_marks = (limits::LOOP_EVENTS_A_STEP / self.len().max(1)).min(limits::LOOPS_A_STEP);
-        let (entries, reports) = (&self.library.entries, &mut step.reports[1..]);
+        let (entries, reports) = (&self.library.entries, &mut step.reports[..]);
         let ground = self.library.ground.as_deref();
         let update = |(block, report): (&mut Block, &mut Report)| {
-            let graph = &entries[block.kind].graph;
+            let KindEntry { graph, symbols, .. } = &entries[block.kind];
             if block.schedule.occupied != 0 {
-                report.begin();
+                report.begin(symbols);
                 return block.update(&Tick { graph, ground, start, end, dt, loop_marks }, report);
             }
             *report = Report::default();

@@ -33,7 +33,7 @@ impl<'a> Character<'a> {
         };
         targets.clear();
         for own in &graph.procedural.steps {
-            let step = self.library.symbols.name(own.name);
+            let step = self.entry.symbols.name(own.name);
             let weight = procedural::weight(own, procedural::own(graph, self.state.words));
             match &own.action {
                 Action::Legs(legs) => {

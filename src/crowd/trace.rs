@@ -179,7 +179,7 @@ impl<'a> Character<'a> {
     }
 
     fn name(&self, symbol: Symbol) -> &'a str {
-        self.library.symbols.name(symbol)
+        self.entry.symbols.name(symbol)
     }
 
     fn trace_nodes(&self, state: State, trace: &mut Trace<'a>) {

@@ -69,7 +69,7 @@ impl<'a> Character<'a> {
     /// # }
     /// ```
     pub fn wiring(&self) -> Wiring<'a> {
-        let (graph, symbols) = (&self.entry.graph, &self.library.symbols);
+        let (graph, symbols) = (&self.entry.graph, &self.entry.symbols);
         let name_of = |node: NodeId| symbols.name(graph.node_names[usize::from(node)]);
         let mut wiring = Wiring::default();
         let (mut layers_seen, mut share_left) = (Vec::new(), Vec::new());
@@ -114,9 +114,10 @@ impl Library {
     ///
     /// There are none if the samples lie on a line, or if the kind runs no such blend space.
     pub fn triangles(&self, kind: Kind, blend_space: &str) -> Result<Vec<[Vec2; 3]>> {
-        let Graph { nodes, node_names, .. } = &self.entry(kind)?.graph;
+        let entry = self.entry(kind)?;
+        let Graph { nodes, node_names, .. } = &*entry.graph;
         let triangles = nodes.iter().zip(node_names).find_map(|(node, &name)| match node {
-            Node::Space(space) if self.symbols.name(name) == blend_space => {
+            Node::Space(space) if entry.symbols.name(name) == blend_space => {
                 let triangles = space.simplices.triangles.iter();
                 Some(
                     triangles

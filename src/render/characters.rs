@@ -8,11 +8,12 @@ use wgpu::{BindingResource, ShaderStages};
 use super::cull::{Culler, Culling, Draw, DrawList};
 use super::lighting::Lighting;
 use super::materials::{Layouts, MappedVertex, VertexMaterial};
-use super::meshes::{AssetMeshes, DrawKey};
+use super::meshes::AssetMeshes;
 use super::pipeline::{self, LIGHT_WGSL, PassKind, PipelineDescriptor, READ};
 use super::upload::Uploads;
 use super::{Target, faults};
 use crate::asset::Asset;
+use crate::asset::drawing::DrawKey;
 use crate::gpu::{Memory, Output, SKINNING_WGSL};
 use crate::{Error, Result};
 

@@ -8,10 +8,10 @@ use wgpu::{BindingResource, BufferUsages};
 
 use super::View;
 use super::cascades::{CASCADES, Cascade, MARGIN_TEXELS};
-use super::levels::LEVELS;
 use super::meshes::AssetMeshes;
 use super::pipeline::{self, READ, UNIFORM, WRITE};
 use super::upload::{DynamicBuffer, Uploads};
+use crate::asset::drawing::LEVELS;
 use crate::gpu::{Chunk, Memory, SKINNING_WGSL};
 use crate::{Error, Result};
 

@@ -5,12 +5,12 @@ use glam::{Mat4, Vec4};
 use wgpu::{BindingResource, BindingType, BufferUsages, ShaderStages};
 
 use super::cascades::{CASCADES, Cascade};
-use super::mipmaps::{self, Image};
+use super::mipmaps;
 use super::pipeline::{self, SAMPLER, SHADOW_FORMAT, UNIFORM};
 use super::upload::{DynamicBuffer, Uploads};
 use super::{View, faults, noise};
 use crate::Result;
-use crate::asset::Wrap;
+use crate::asset::{Image, Texture, Wrap};
 use crate::gpu::Memory;
 
 /// `Globals` in `light.wgsl`, where the `w` of most vectors is a separate scalar field.
@@ -91,12 +91,8 @@ impl Lighting {
         let shadows =
             faults::checked(memory, "the shadow maps", || Ok(shadow_texture(device, shadow_size)))?;
         let globals = DynamicBuffer::new(memory, "throng globals", BufferUsages::UNIFORM)?;
-        let noise = Image {
-            width: noise::SIZE,
-            height: noise::SIZE,
-            texels: noise::texels(),
-            is_color: false,
-        };
+        let (width, height, rgba) = (noise::SIZE, noise::SIZE, noise::texels().into_flattened());
+        let noise = Image::new(Texture { width, height, rgba, ..Texture::default() });
         let group = pipeline::bind(
             device,
             &layout,
@@ -104,7 +100,7 @@ impl Lighting {
                 globals.binding(),
                 BindingResource::TextureView(&shadows.create_view(&Default::default())),
                 BindingResource::Sampler(&shadow_sampler(device)),
-                BindingResource::TextureView(&noise.upload(device, queue)),
+                BindingResource::TextureView(&mipmaps::upload_image(device, queue, &noise, false)),
                 BindingResource::Sampler(&mipmaps::sampler(device, false, [Wrap::Repeat; 2])),
             ],
         );

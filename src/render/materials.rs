@@ -9,11 +9,11 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec4};
 use wgpu::{BindingResource, BufferUsages, ShaderStages};
 
-use super::mipmaps::{self, Image};
+use super::mipmaps;
 use super::pipeline::{self, SAMPLER, UNIFORM};
 use super::upload;
 use crate::Result;
-use crate::asset::{Material, Mesh, Texture, TextureMap, Wrap};
+use crate::asset::{Image, Material, Mesh, Shared, Texture, TextureMap};
 use crate::gpu::Memory;
 
 /// The brightest emissive colour that a vertex holds. `character.wgsl` has it too.
@@ -55,24 +55,6 @@ impl VertexMaterial {
             // An alpha that equals the cutoff is drawn, however it was rounded.
             alpha_cutoff: (material.alpha_cutoff - 1e-4).max(0.5 * material.alpha_cutoff),
         }
-    }
-
-    /// The colour that it is drawn in, roughly.
-    pub fn drawn_color(&self, texture: Option<&Texture>) -> Vec3 {
-        let own = Vec3::from_array(std::array::from_fn(|c| f32::from(self.color[c]) / 65535.0));
-        texture.map_or(own, |texture| {
-            let along = |axis: usize, side: u32| {
-                let share = match wrap_modes(texture)[axis] {
-                    Wrap::Repeat => self.uv[axis].rem_euclid(1.0),
-                    Wrap::MirroredRepeat => 1.0 - (self.uv[axis].rem_euclid(2.0) - 1.0).abs(),
-                    Wrap::Clamp => self.uv[axis],
-                };
-                ((share * side as f32) as usize).min(side as usize - 1)
-            };
-            let (x, y) = (along(0, texture.width), along(1, texture.height));
-            let texel = &texture.rgba[(y * texture.width as usize + x) * 4..];
-            own * Vec3::from_array(std::array::from_fn(|c| mipmaps::to_linear(texel[c])))
-        })
     }
 }
 
@@ -128,14 +110,6 @@ impl Maps {
     }
 }
 
-pub(super) fn is_mapped(material: &Material) -> bool {
-    !material.unlit && material.maps().iter().any(Option::is_some)
-}
-
-fn wrap_modes(texture: &Texture) -> [Wrap; 2] {
-    if texture.clamp { [Wrap::Clamp; 2] } else { texture.wrap }
-}
-
 /// The layouts of a material's bind group.
 pub(super) struct Layouts {
     /// The base colour and its sampler.
@@ -160,7 +134,7 @@ pub(super) struct Binder<'a> {
     memory: &'a Memory,
     queue: &'a wgpu::Queue,
     layouts: &'a Layouts,
-    textures: &'a [Texture],
+    images: &'a [Shared<Image>],
     /// By index, or none for white, and by whether it is read as sRGB.
     uploaded: HashMap<(Option<usize>, bool), (wgpu::TextureView, wgpu::Sampler)>,
 }
@@ -170,9 +144,9 @@ impl<'a> Binder<'a> {
         memory: &'a Memory,
         queue: &'a wgpu::Queue,
         layouts: &'a Layouts,
-        textures: &'a [Texture],
+        images: &'a [Shared<Image>],
     ) -> Self {
-        Self { memory, queue, layouts, textures, uploaded: HashMap::new() }
+        Self { memory, queue, layouts, images, uploaded: HashMap::new() }
     }
 
     pub fn plain(&mut self, texture: Option<usize>) -> wgpu::BindGroup {
@@ -182,16 +156,8 @@ impl<'a> Binder<'a> {
     }
 
     pub fn mapped(&mut self, material: &Material) -> Result<wgpu::BindGroup> {
-        let [surface, normal, occlusion, emissive] =
-            material.maps().map(|map| map.map(|map| map.texture));
-        let uses = [
-            (material.texture, true),
-            (surface, false),
-            (normal, false),
-            (occlusion, false),
-            (emissive, true),
-        ];
-        let sampled = uses.map(|(texture, is_color)| self.upload(texture, is_color));
+        let sampled =
+            material.texture_uses().map(|(texture, is_color)| self.upload(texture, is_color));
         let maps = [Maps::new(material)];
         let maps = upload::constant(self.memory, "throng maps", BufferUsages::UNIFORM, &maps)?;
         let resources: [BindingResource; 11] =
@@ -209,15 +175,17 @@ impl<'a> Binder<'a> {
         is_color: bool,
     ) -> (wgpu::TextureView, wgpu::Sampler) {
         let upload = || {
-            let white = Texture { width: 1, height: 1, rgba: vec![255; 4], ..Texture::default() };
-            let texture = index.map_or(&white, |index| &self.textures[index]);
-            let Texture { width, height, nearest, .. } = *texture;
-            let image =
-                Image { width, height, texels: texture.rgba.as_chunks().0.to_vec(), is_color };
+            let white = Image::new(Texture {
+                width: 1,
+                height: 1,
+                rgba: vec![255; 4],
+                ..Texture::default()
+            });
+            let image = index.map_or(&white, |index| &self.images[index]);
             let device = &self.memory.device;
             (
-                image.upload(device, self.queue),
-                mipmaps::sampler(device, nearest, wrap_modes(texture)),
+                mipmaps::upload_image(device, self.queue, image, is_color),
+                mipmaps::sampler(device, image.texture.nearest, image.texture.wrap_modes()),
             )
         };
         self.uploaded.entry((index, is_color)).or_insert_with(upload).clone()

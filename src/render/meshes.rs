@@ -2,30 +2,14 @@
 
 use std::ops::Range;
 
-use glam::Vec3;
-use indexmap::IndexMap;
-use rayon::prelude::*;
 use wgpu::BufferUsages;
 
-use super::levels::{self, ERRORS, LEVELS};
-use super::materials::{self, Binder, Layouts, MappedVertex, VertexMaterial};
-use super::simplify::RestShape;
+use super::materials::{Binder, Layouts, MappedVertex, VertexMaterial};
 use super::upload;
-use crate::asset::{Asset, AssetMesh, Material};
+use crate::asset::Asset;
+use crate::asset::drawing::{DrawKey, Drawing, ERRORS, LEVELS};
 use crate::gpu::Memory;
 use crate::{Error, Result};
-
-/// What meshes must share to be drawn as one.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct DrawKey {
-    pub part: u8,
-    pub texture: Option<usize>,
-    /// Its material, if that is [mapped](materials).
-    pub mapped: Option<usize>,
-    /// Whether alpha can cut holes in it, which costs the GPU its early depth test.
-    pub alpha_test: bool,
-    pub double_sided: bool,
-}
 
 /// The triangles of one [`DrawKey`].
 pub(super) struct Submesh {
@@ -57,22 +41,13 @@ impl AssetMeshes {
         asset: &Asset,
     ) -> Result<Self> {
         let device = &memory.device;
-        let (materials, colors) = vertex_materials(asset);
-        let shape = RestShape::new(asset, &colors);
-        let simplified: Vec<_> = (triangles_by_key(asset, &shape).into_par_iter())
-            .map(|(key, triangles)| (key, levels::build(asset, &shape, &triangles)))
-            .collect();
-
-        let mut binder = Binder::new(memory, queue, layouts, asset.textures());
-        let (mut submeshes, mut indices) = (Vec::new(), Vec::new());
-        for (key, levels) in simplified {
+        let (materials, Drawing { submeshes: drawn, indices, .. }) =
+            (vertex_materials(asset), &**asset.drawing());
+        let mut binder = Binder::new(memory, queue, layouts, &asset.images);
+        let mut submeshes = Vec::new();
+        for (key, levels) in drawn.iter().cloned() {
             let maps =
                 key.mapped.map(|index| binder.mapped(&asset.materials()[index])).transpose()?;
-            let levels = levels.map(|level| {
-                let start = indices.len() as u32;
-                indices.extend(level);
-                start..indices.len() as u32
-            });
             submeshes.push(Submesh { key, levels, texture: binder.plain(key.texture), maps });
         }
         let bytes = size_of_val(&indices[..]).max(size_of_val(&materials[..])) as u64;
@@ -96,49 +71,19 @@ impl AssetMeshes {
                 BufferUsages::VERTEX,
                 &materials,
             )?,
-            indices: upload::constant(memory, "throng indices", BufferUsages::INDEX, &indices)?,
+            indices: upload::constant(memory, "throng indices", BufferUsages::INDEX, indices)?,
             submeshes,
             errors: ERRORS.map(|share| share * asset.diagonal()),
         })
     }
 }
 
-fn material_of(asset: &Asset, mesh: &AssetMesh) -> Material {
-    mesh.source.material.map(|index| asset.materials()[index].clone()).unwrap_or_default()
-}
-
-/// Each vertex's material values, and the colour that it is drawn in.
-fn vertex_materials(asset: &Asset) -> (Vec<VertexMaterial>, Vec<Vec3>) {
+/// Each vertex's material values.
+fn vertex_materials(asset: &Asset) -> Vec<VertexMaterial> {
     let of_mesh = |mesh| {
-        let material = material_of(asset, mesh);
-        let texture = material.texture.map(|index| &asset.textures()[index]);
-        (0..mesh.source.positions.len()).map(move |vertex| {
-            let packed = VertexMaterial::new(&mesh.source, &material, vertex);
-            // The square root is near enough to how the eye spaces colours.
-            (packed, packed.drawn_color(texture).map(f32::sqrt))
-        })
+        let material = asset.material_of(mesh);
+        let vertices = 0..mesh.source.positions.len();
+        vertices.map(move |vertex| VertexMaterial::new(&mesh.source, &material, vertex))
     };
-    asset.meshes().iter().flat_map(of_mesh).unzip()
-}
-
-fn triangles_by_key(asset: &Asset, shape: &RestShape) -> Vec<(DrawKey, Vec<u32>)> {
-    let mut groups: IndexMap<DrawKey, Vec<u32>> = IndexMap::new();
-    for mesh in asset.meshes().iter().filter(|mesh| !mesh.source.indices.is_empty()) {
-        let material @ Material { texture, alpha_cutoff, double_sided, .. } =
-            material_of(asset, mesh);
-        let mapped = mesh.source.material.filter(|_| materials::is_mapped(&material));
-        let key = DrawKey {
-            part: mesh.part,
-            texture,
-            mapped,
-            alpha_test: alpha_cutoff > 0.0,
-            double_sided,
-        };
-        let triangles = mesh.source.indices.as_chunks::<3>().0.iter().flat_map(|triangle| {
-            let [a, b, c] = triangle.map(|index| index + mesh.first_vertex as u32);
-            if shape.is_mirrored(a) { [a, c, b] } else { [a, b, c] }
-        });
-        groups.entry(key).or_default().extend(triangles);
-    }
-    groups.into_iter().collect()
+    asset.meshes().iter().flat_map(of_mesh).collect()
 }

@@ -33,18 +33,14 @@ mod faults;
 mod ground;
 #[cfg(test)]
 mod layout_tests;
-mod levels;
 mod lighting;
 mod materials;
 mod meshes;
 mod mipmaps;
-mod morph_locks;
 mod noise;
 mod patches;
 mod pipeline;
-mod proxy;
 mod renderer;
-mod simplify;
 mod sky;
 mod streaks;
 mod triangles;

@@ -18,8 +18,9 @@ use root::RootTrack;
 
 use super::geometry::Geometry;
 use super::palette::{Binding, Hull};
+use super::shared::{Content, Digest, Shared};
 use super::{JointId, Model, Rig, Track, Values};
-use crate::math::Transform;
+use crate::math::{BLOCK, Transform};
 
 /// The error that a stored clip aims to stay under, as a share of the model's diagonal.
 const ERROR_GOAL: f32 = 3e-4;
@@ -103,18 +104,35 @@ pub struct Clip {
     bytes: usize,
     max_error: f32,
     root: RootTrack,
-    /// Where its [`PackedClip`] starts among the asset's words.
-    pub(crate) address: u32,
+    /// The words of its [`PackedClip`].
+    pub(crate) keys: Shared<Vec<u32>>,
     /// Stored frames a second.
     pub(crate) rate: f32,
     /// Its tracks of weights, each with its index among the asset's morph targets and then its
     /// expressions.
-    morph_tracks: Vec<(usize, Track)>,
+    morph_tracks: Shared<Vec<(usize, Track)>>,
     /// Whether it scales some joint unevenly, or by zero or less.
     pub(super) shears: bool,
 }
 
+impl Content for Vec<(usize, Track)> {
+    fn digest(&self, digest: &mut Digest) {
+        for (_, track) in self {
+            digest.add(&track.times);
+            if let Values::Morph(_, weights) = &track.values {
+                digest.add(weights);
+            }
+        }
+    }
+}
+
 impl Clip {
+    /// Its stored keys, given the rig that it was made for.
+    #[inline(always)]
+    pub(crate) fn packed(&self, rig: &Rig) -> PackedClip<'_> {
+        PackedClip::new(&self.keys, rig)
+    }
+
     /// Its animation's name.
     pub fn name(&self) -> &str {
         &self.name
@@ -184,6 +202,13 @@ impl Clip {
     }
 }
 
+fn share_keys(mut words: Vec<u32>) -> Shared<Vec<u32>> {
+    // The SIMD evaluator loads a whole block of keys wherever one starts.
+    words.reserve_exact(BLOCK);
+    words.extend([0; BLOCK]);
+    Shared::new(words)
+}
+
 /// What clips are baked against.
 pub(super) struct Baker<'a> {
     pub model: &'a Model,
@@ -193,10 +218,9 @@ pub(super) struct Baker<'a> {
     pub hulls: &'a [Hull],
 }
 
-/// A clip whose words have no address yet.
+/// A clip, with what the bounds of its asset need to know of it.
 pub(super) struct Baked {
     pub clip: Clip,
-    pub words: Vec<u32>,
     /// Each joint's longest translation and largest scale.
     pub extremes: Vec<(f32, f32)>,
 }
@@ -229,18 +253,18 @@ impl Baker<'_> {
             bytes: size_of_val(&fitted.words[..]),
             max_error,
             root,
-            address: 0,
+            keys: share_keys(fitted.words),
             rate: fitted.rate,
-            morph_tracks,
+            morph_tracks: Shared::new(morph_tracks),
             shears: channels.shears(),
         };
-        Baked { clip, words: fitted.words, extremes: channels.extremes() }
+        Baked { clip, extremes: channels.extremes() }
     }
 
     fn fit(&self, channels: &Channels) -> (fit::Fitted, f32) {
         let attempt = |tolerance| {
             let fitted = fit::fit(self.rig, channels, tolerance);
-            let packed = PackedClip::new(&fitted.words, 0, self.rig);
+            let packed = PackedClip::new(&fitted.words, self.rig);
             let error = measure::worst_error(self, channels, packed, fitted.rate);
             (fitted, error)
         };

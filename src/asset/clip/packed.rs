@@ -102,7 +102,7 @@ pub(crate) fn decode_rotation(key: [i16; 3]) -> Quat {
     from_rodrigues(Vec3::from_array(key.map(f32::from)) / ROTATION_UNIT)
 }
 
-/// A view of one clip among an asset's words.
+/// A view of one clip's words.
 #[derive(Clone, Copy)]
 pub(crate) struct PackedClip<'a> {
     pub header: &'a ClipHeader,
@@ -129,8 +129,7 @@ pub(crate) enum RotationKeys {
 
 impl<'a> PackedClip<'a> {
     #[inline(always)]
-    pub fn new(words: &'a [u32], address: u32, rig: &Rig) -> Self {
-        let words = &words[address as usize..];
+    pub fn new(words: &'a [u32], rig: &Rig) -> Self {
         let header = &read_slice::<ClipHeader>(words, 1)[0];
         let (blocks, tracks) =
             words[words_in::<ClipHeader>()..].split_at(rig.blocks() * words_in::<ClipBlock>());

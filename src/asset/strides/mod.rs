@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use foot::{Foot, Trail};
 pub(crate) use foot::{GAIT_STEPS, LOW, body_velocity};
 
-use super::packed::{PackedClip, read_slice};
+use super::packed::read_slice;
 use super::{Clip, JointId, Legs, PackedLeg, Rig};
 
 /// A long clip is cut into more steps, to keep one for each frame, up to this many.
@@ -97,20 +97,15 @@ pub(super) fn measure(
     let mut all = Vec::new();
     for set in sets.iter_mut().filter(|set| set.strides.is_some()) {
         set.strides = Some(all.len());
-        all.extend(of_set(
-            rig,
-            read_slice(&words[set.address as usize..], set.count),
-            clips,
-            words,
-        ));
+        all.extend(of_set(rig, read_slice(&words[set.address as usize..], set.count), clips));
     }
     all
 }
 
-fn of_set(rig: &Rig, legs: &[PackedLeg], clips: &[Clip], words: &[u32]) -> Vec<LegStrides> {
+fn of_set(rig: &Rig, legs: &[PackedLeg], clips: &[Clip]) -> Vec<LegStrides> {
     let feet: Vec<Foot> = legs.iter().map(|leg| Foot::new(rig, leg.joints())).collect();
     let of_clip = |clip: &Clip| match clip.additive().is_none() && clip.duration() > 0.0 {
-        true => curves(rig, &feet, clip, words),
+        true => curves(rig, &feet, clip),
         false => Vec::new(),
     };
     let by_clip: Vec<Vec<StrideCurve>> = clips.par_iter().map(of_clip).collect();
@@ -128,8 +123,8 @@ fn of_set(rig: &Rig, legs: &[PackedLeg], clips: &[Clip], words: &[u32]) -> Vec<L
 }
 
 /// A curve for each foot, or none if the clip does not step.
-fn curves(rig: &Rig, feet: &[Foot], clip: &Clip, words: &[u32]) -> Vec<StrideCurve> {
-    let packed = PackedClip::new(words, clip.address, rig);
+fn curves(rig: &Rig, feet: &[Foot], clip: &Clip) -> Vec<StrideCurve> {
+    let packed = clip.packed(rig);
     let frames = packed.header.last_interval as usize + 1;
     let steps = frames.next_multiple_of(GAIT_STEPS).min(MOST_STEPS);
     let (steps_a_frame, seconds) =

@@ -1,9 +1,11 @@
 //! Restores that tell the host of the windows, montages and states that they end and begin.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::crowd::{CharacterId, Crowd};
-use crate::graph::compiled::Symbol;
+use crate::crowd::{CharacterId, Crowd, PendingEvent};
+use crate::graph::compiled::{Symbol, Symbols};
 use crate::graph::{Command, GraphEvent, end_all};
 use crate::{EventKind, Result};
 
@@ -13,12 +15,20 @@ struct Open {
     end: GraphEvent,
     /// For a montage, the clip that it plays.
     clip: Symbol,
+    /// The names of its kind.
+    symbols: Arc<Symbols>,
 }
 
 impl Open {
     /// What must be equal for it to count as the same before and after a restore.
-    fn key(&self) -> (CharacterId, EventKind, [Symbol; 2], u32) {
-        (self.character, self.end.kind, [self.end.name, self.end.detail], self.end.request)
+    fn key(&self) -> (CharacterId, EventKind, [&str; 2], u32) {
+        // After a restore, an id may be that of a character of another kind.
+        let names = [self.end.name, self.end.detail].map(|name| self.symbols.name(name));
+        (self.character, self.end.kind, names, self.end.request)
+    }
+
+    fn pending(&self, fired: GraphEvent) -> PendingEvent {
+        PendingEvent { character: self.character, fired, symbols: Arc::clone(&self.symbols) }
     }
 
     /// The event that begins it. A request that is waiting has none.
@@ -82,7 +92,8 @@ impl Crowd {
                 let is_montage = end.kind == EventKind::MontageInterrupted;
                 let playing = montages.iter().find(|own| is_montage && own.id == end.request);
                 let clip = playing.map(|own| graph.timeline(own.variant(graph).timeline).name);
-                Open { character: id, end, clip: clip.unwrap_or_default() }
+                let symbols = Arc::clone(&character.entry.symbols);
+                Open { character: id, end, clip: clip.unwrap_or_default(), symbols }
             }));
         }
         Ok(open)
@@ -97,20 +108,20 @@ impl Crowd {
                 || !requests.contains(&(own.character, own.end.request))
         };
         let ended = missing_from(before, after).filter(has_ended);
-        self.pending_events.extend(ended.map(|own| (own.character, own.end)));
+        self.pending_events.extend(ended.map(|own| own.pending(own.end)));
         let begun =
-            missing_from(after, before).filter_map(|own| Some((own.character, own.beginning()?)));
+            missing_from(after, before).filter_map(|own| Some(own.pending(own.beginning()?)));
         let first = self.pending_events.len();
         self.pending_events.extend(begun);
         // A window begins after the montage that it is of.
-        self.pending_events[first..].sort_by_key(|(_, event)| event.kind == EventKind::WindowBegin);
+        self.pending_events[first..].sort_by_key(|own| own.fired.kind == EventKind::WindowBegin);
     }
 }
 
 /// Those of `these` that have no counterpart among `others`. Each of those stands for only one.
 fn missing_from<'a>(
     these: &'a [Open],
-    others: &[Open],
+    others: &'a [Open],
 ) -> impl Iterator<Item = &'a Open> + use<'a> {
     let mut unmatched = FxHashMap::<_, usize>::default();
     others.iter().for_each(|other| *unmatched.entry(other.key()).or_default() += 1);

@@ -9,9 +9,9 @@ use rayon::prelude::*;
 use super::envelope::{damaged, refusal};
 use super::restore_exactly;
 use crate::crowd::block::{Arrival, BLOCK_SIZE, Block, CharacterRecord};
-use crate::crowd::{Address, CharacterId, Crowd, Library, is_worth_sharing};
+use crate::crowd::{Address, CharacterId, Crowd, Library, PendingEvent, is_worth_sharing};
 use crate::graph::Command;
-use crate::graph::compiled::Graph;
+use crate::graph::compiled::{Graph, Symbols};
 use crate::graph::snapshot::saved::{self, Identity, Place};
 use crate::graph::snapshot::{Restored, wire};
 use crate::graph::{GraphEvent, Instant};
@@ -41,13 +41,13 @@ pub(super) fn map_each<T: Sync, R: Send>(
 
 impl Library {
     fn kind_names(&self) -> impl Iterator<Item = &str> + Clone {
-        self.entries.iter().map(|entry| entry.info.name.as_str())
+        self.order.iter().map(|kind| self.entries[kind.index()].info.name.as_str())
     }
 
     fn restore_group(&self, bytes: &[u8]) -> Result<RestoredBlock> {
         let saved::Group { kind, places } = wire::decode(bytes).map_err(damaged)?;
-        let mut namesakes = self.kind_names().enumerate().filter(|(_, name)| *name == kind.0);
-        let Some((kind, _)) = namesakes.nth(kind.1) else {
+        let mut namesakes = self.kinds().zip(self.kind_names()).filter(|(_, name)| *name == kind.0);
+        let Some(kind) = namesakes.nth(kind.1).map(|(kind, _)| kind.index()) else {
             let cause = format!("the crowd has no kind `{}`", kind.0);
             return Err(refusal(cause).with_mend("add it before restoring").into());
         };
@@ -93,7 +93,9 @@ impl Crowd {
                     Place::Taken(Box::new((identity, block.save(&self.library, place))))
                 }
             };
-            let kind = saved::nth(self.library.kind_names(), block.kind).unwrap_or_default();
+            let kind = self.library.kinds().position(|kind| kind.index() == block.kind);
+            let kind =
+                kind.and_then(|own| saved::nth(self.library.kind_names(), own)).unwrap_or_default();
             let places = (0..block.places).map(save).collect();
             wire::encode(&saved::Group { kind, places }, Vec::new())
         })
@@ -104,16 +106,19 @@ impl Crowd {
             let Address { generation, epoch, .. } = self.addresses[index as usize];
             Identity { index, generation, epoch }
         });
-        let events = self.pending_events.iter().map(|&(id, fired)| saved::Event {
-            character: (id.index, id.generation),
-            kind: fired.kind,
-            name: self.library.symbols.name(fired.name),
-            detail: self.library.symbols.name(fired.detail),
-            weight: fired.weight,
-            fading_out: fired.fading_out,
-            request: fired.request,
-            cause: fired.cause,
-        });
+        let events =
+            self.pending_events.iter().map(|PendingEvent { character: id, fired, symbols }| {
+                saved::Event {
+                    character: (id.index, id.generation),
+                    kind: fired.kind,
+                    name: symbols.name(fired.name),
+                    detail: symbols.name(fired.detail),
+                    weight: fired.weight,
+                    fading_out: fired.fading_out,
+                    request: fired.request,
+                    cause: fired.cause,
+                }
+            });
         let groups = groups.iter().map(Vec::as_slice).collect();
         saved::Crowd { groups, retired: retired.collect(), events: events.collect() }
     }
@@ -135,17 +140,21 @@ impl Crowd {
         self.addresses = addresses;
         self.free_indices = saved.retired.iter().map(|identity| identity.index).collect();
         self.free_places = free_places(&rows, self.library.entries.len());
-        self.pending_events = saved.events.iter().map(|event| self.restore_event(event)).collect();
+        self.pending_events = restore_events(&saved.events);
         self.blocks.clear();
         for RestoredBlock { block, events, .. } in rows {
+            let symbols = &self.library.entries[block.kind].symbols;
+            self.pending_events.extend(PendingEvent::all(symbols, events));
             self.blocks.push(block);
-            self.pending_events.extend(events);
         }
         Ok(())
     }
+}
 
-    /// It may tell of something that a reload took away, so its names may be new to this crowd.
-    fn restore_event(&mut self, saved: &saved::Event) -> (CharacterId, GraphEvent) {
+/// They may tell of kinds and names that the crowd no longer has, so they get names of their own.
+fn restore_events(saved: &[saved::Event]) -> Vec<PendingEvent> {
+    let mut symbols = Symbols::default();
+    let restore = |saved: &saved::Event| {
         let saved::Event {
             character: (index, generation),
             kind,
@@ -155,14 +164,14 @@ impl Crowd {
             cause,
             ..
         } = *saved;
-        let symbols = &mut self.library.symbols;
-        let [name, detail] = [saved.name, saved.detail]
-            .map(|name| symbols.find(name).unwrap_or_else(|| Arc::make_mut(symbols).intern(name)));
+        let [name, detail] = [saved.name, saved.detail].map(|name| symbols.intern(name));
         (
             CharacterId { index, generation },
             GraphEvent { kind, fading_out, name, detail, weight, request, cause },
         )
-    }
+    };
+    let events: Vec<_> = saved.iter().map(restore).collect();
+    PendingEvent::all(&Arc::new(symbols), events).collect()
 }
 
 /// Living and retired ids must together use each index from 0 up exactly once.

@@ -14,7 +14,7 @@ use envelope::{Subject, damaged, refusal};
 use super::block::Block;
 use super::frame::PROGRAM;
 use super::update::WORKSPACE;
-use super::{CharacterId, Crowd, Library};
+use super::{CharacterId, Crowd, Library, PendingEvent};
 use crate::Result;
 use crate::graph::compiled::{Graph, Symbols};
 use crate::graph::snapshot::{self, Restored, saved};
@@ -77,8 +77,9 @@ impl Crowd {
         }
         let restored = restore_exactly(&self.library, block.kind, &saved)?;
         let identity = (id, block.records[place].epoch);
-        let graph = &self.library.entries[block.kind].graph;
-        block.install(graph, place, identity, restored, self.library.now, &mut self.pending_events);
+        let (entry, mut events) = (&self.library.entries[block.kind], Vec::new());
+        block.install(&entry.graph, place, identity, restored, self.library.now, &mut events);
+        self.pending_events.extend(PendingEvent::all(&entry.symbols, events));
         Ok(())
     }
 }
@@ -87,11 +88,11 @@ impl Block {
     fn save<'a>(&self, library: &'a Library, place: usize) -> saved::Character<'a> {
         let character = self.character(library, place);
         let commands = self.commands.iter().filter(|entry| usize::from(entry.0) == place);
-        let graph = &library.entries[self.kind].graph;
         let commands = commands.map(|entry| entry.1);
+        let entry = &library.entries[self.kind];
         snapshot::save(
-            &library.symbols,
-            graph,
+            &entry.symbols,
+            &entry.graph,
             character.subject(),
             character.tint,
             commands,
@@ -115,7 +116,7 @@ fn restore(
 /// Restores a character into a kind, unless it would lose something or could not be posed.
 fn restore_exactly(library: &Library, kind: usize, saved: &saved::Character) -> Result<Restored> {
     let entry = &library.entries[kind];
-    let restored = restore(&entry.graph, &library.symbols, saved, library.now, false);
+    let restored = restore(&entry.graph, &entry.symbols, saved, library.now, false);
     if let Some(mismatch) = &restored.mismatch {
         let mistake = refusal(format!("`{}` has no {mismatch}", entry.info.name));
         return Err(mistake.with_mend("restore it with its own blueprint, then reload").into());

@@ -1,14 +1,13 @@
 //! Swaps a kind's blueprint and model under its running characters.
 
-use std::sync::Arc;
-
 use super::layout::map_each;
 use super::restore;
 use crate::Result;
 use crate::blueprint::Source;
 use crate::crowd::block::Block;
 use crate::crowd::schedule::each;
-use crate::crowd::{Crowd, Kind};
+use crate::crowd::{CompiledKind, Crowd, Kind, PendingEvent};
+use crate::graph::compiled::Symbols;
 
 impl Crowd {
     /// Gives a kind another blueprint and model while its characters run.
@@ -29,8 +28,10 @@ impl Crowd {
     /// # Ok::<(), throng::Error>(())
     /// ```
     pub fn reload(&mut self, kind: Kind, mut source: Source) -> Result<()> {
-        source.name.clone_from(&self.library.entry(kind)?.info.name);
-        let (entry, symbols) = self.library.compile(kind, source)?;
+        let old = self.library.entry(kind)?;
+        source.name.clone_from(&old.info.name);
+        let compiled = CompiledKind::compile(source, Symbols::clone(&old.symbols))?;
+        let entry = self.library.new_entry(kind, compiled);
         let kind = kind.index as usize;
         let reloaded = map_each(&self.blocks, |(_, old)| {
             (old.kind == kind).then(|| {
@@ -39,7 +40,7 @@ impl Crowd {
                 let mut events = Vec::new();
                 for place in each(old.schedule.occupied) {
                     let restored =
-                        restore(graph, &symbols, &old.save(&self.library, place), now, true);
+                        restore(graph, &entry.symbols, &old.save(&self.library, place), now, true);
                     // Last frame's palette may be that of another rig.
                     let identity =
                         (old.records[place].id, old.records[place].epoch.wrapping_add(1));
@@ -51,12 +52,11 @@ impl Crowd {
         for (block, reloaded) in self.blocks.iter_mut().zip(reloaded) {
             if let Some((new, events)) = reloaded {
                 *block = new;
-                self.pending_events.extend(events);
+                self.pending_events.extend(PendingEvent::all(&entry.symbols, events));
             }
         }
-        self.library.assets[kind] = Arc::clone(&entry.graph.asset);
-        self.library.entries[kind] = entry;
-        self.library.symbols = Arc::new(symbols);
+        self.library.install(entry);
+        self.library.revision += 1;
         Ok(())
     }
 }

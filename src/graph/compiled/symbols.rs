@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-/// A name of one crowd.
+/// A name of one kind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Symbol(u32);
 
@@ -17,7 +17,7 @@ impl Symbol {
     pub const STOPPED: Self = Self(4);
 }
 
-/// Every name of a crowd. A symbol that is in use never changes.
+/// Every name of a kind. A reload adds to them, so a symbol never changes its meaning.
 #[derive(Clone, Debug)]
 pub(crate) struct Symbols(IndexSet<String>);
 
@@ -34,15 +34,6 @@ impl Symbols {
 
     pub fn find(&self, name: &str) -> Option<Symbol> {
         self.0.get_index_of(name).map(|index| Symbol(index as u32))
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    /// Forgets all but the first `count`, after a kind has failed to compile.
-    pub fn truncate(&mut self, count: usize) {
-        self.0.truncate(count);
     }
 
     pub fn all(&self) -> impl Iterator<Item = Symbol> {

@@ -11,6 +11,7 @@ mod faults;
 mod fixtures;
 #[cfg(feature = "gpu")]
 mod kept_programs;
+mod kinds;
 mod proxies;
 mod puppet;
 mod refusals;

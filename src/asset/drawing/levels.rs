@@ -1,12 +1,12 @@
 //! Builds a mesh's detail levels (LODs), which are index lists over the full mesh's vertices.
 
-use super::simplify::RestShape;
+use super::simplify::{RestShape, workspace};
 use super::{morph_locks, proxy};
 use crate::asset::Asset;
 
-pub(super) const LEVELS: usize = 7;
+pub(crate) const LEVELS: usize = 7;
 /// The error of each level after the first, as a share of the model's diagonal.
-pub(super) const ERRORS: [f32; LEVELS - 1] =
+pub(crate) const ERRORS: [f32; LEVELS - 1] =
     [1.0 / 400.0, 1.0 / 160.0, 1.0 / 70.0, 1.0 / 30.0, 1.0 / 8.0, 1.0 / 4.0];
 /// From this level on a character is a few pixels tall, and the error is more than a limb is thick.
 const FIRST_FAR_LEVEL: usize = 5;
@@ -52,7 +52,12 @@ fn in_cache_order(asset: &Asset, indices: &[u32]) -> Vec<u32> {
         let lowest = run.iter().copied().min().unwrap_or(0);
         run.iter_mut().for_each(|index| *index -= lowest);
         let vertices = run.iter().max().map_or(0, |&highest| highest as usize + 1);
-        meshopt::optimize_vertex_cache_in_place(run, vertices);
+        // A failure leaves the triangles in their own order, which draws the same.
+        if let Ok(ordered) =
+            meshoptimizer_rs::optimize_vertex_cache(run, vertices, &mut workspace())
+        {
+            run.copy_from_slice(&ordered);
+        }
         run.iter_mut().for_each(|index| *index += lowest);
     }
     triangles.into_flattened()

@@ -4,9 +4,10 @@
 //! target moves are also simplified in the morphed shape, and the vertices left there are locked.
 
 use glam::Vec3;
+use meshoptimizer_rs::{SimplifyOptions, VertexFlags};
 use rayon::prelude::*;
 
-use super::simplify::{MorphOffsets, OPTIONS, RestShape, adapter};
+use super::simplify::{MorphOffsets, RestShape, collapse_edges};
 
 /// For each of `errors`, which must rise, the vertices of `indices` to keep.
 pub(super) fn find<const N: usize>(
@@ -41,34 +42,35 @@ pub(super) fn find<const N: usize>(
 struct Region {
     indices: Vec<u32>,
     positions: Vec<Vec3>,
-    /// Whether each vertex stays put. Those of the region are its rim, which joins it to the rest.
-    is_still: Vec<bool>,
+    /// Each vertex that stays put is locked. Those of the region are its rim, which joins it to the rest.
+    locks: Vec<VertexFlags>,
 }
 
 impl Region {
     fn new(shape: &RestShape, indices: &[u32], offsets: &MorphOffsets) -> Self {
         let mut positions = shape.positions.clone();
-        let mut is_still = vec![true; positions.len()];
+        let mut locks = vec![VertexFlags::LOCK; positions.len()];
         for &(vertex, offset) in offsets {
             positions[vertex as usize] += offset;
-            is_still[vertex as usize] = false;
+            locks[vertex as usize] = VertexFlags::EMPTY;
         }
-        let moves = |triangle: &&[u32]| triangle.iter().any(|&vertex| !is_still[vertex as usize]);
+        let moves = |triangle: &&[u32]| {
+            triangle.iter().any(|&vertex| locks[vertex as usize] == VertexFlags::EMPTY)
+        };
         let indices = indices.chunks_exact(3).filter(moves).flatten().copied().collect();
-        Self { indices, positions, is_still }
+        Self { indices, positions, locks }
     }
 
     /// Simplifies the region further, and returns the vertices that are left.
     fn simplify(&mut self, error: f32) -> Vec<u32> {
-        let positions = adapter(&self.positions);
-        self.indices = meshopt::simplify_with_locks(
+        let (no_attributes, options) = ((&[][..], &[][..]), SimplifyOptions::EMPTY);
+        self.indices = collapse_edges(
             &self.indices,
-            &positions,
-            &self.is_still,
-            0,
+            &self.positions,
+            no_attributes,
+            &self.locks,
             error,
-            OPTIONS,
-            None,
+            options,
         );
         let mut vertices = self.indices.clone();
         vertices.sort_unstable();

@@ -1,7 +1,9 @@
-//! Removes triangles from a mesh in its rest pose, with meshopt.
+//! Removes triangles from a mesh in its rest pose, with meshoptimizer.
 
 use glam::{Affine3A, Vec3};
-use meshopt::{SimplifyOptions, VertexDataAdapter};
+use meshoptimizer_rs::{
+    Limits, Positions, SimplifyOptions, SimplifySettings, VertexFlags, Workspace,
+};
 
 use crate::asset::{Asset, Influences};
 
@@ -101,33 +103,52 @@ impl RestShape {
     /// The fewest triangles within `error` of `indices`, in model units, that keep the `locked`
     /// vertices.
     pub fn simplify(&self, indices: &[u32], error: f32, locked: &[u32]) -> Vec<u32> {
-        let mut locks = vec![false; self.positions.len()];
-        locked.iter().for_each(|&vertex| locks[vertex as usize] = true);
+        let mut locks = vec![VertexFlags::EMPTY; self.positions.len()];
+        locked.iter().for_each(|&vertex| locks[vertex as usize] = VertexFlags::LOCK);
         // Pruning removes small islands whole, even ones that a morph target makes large.
-        let prune = if locked.is_empty() { SimplifyOptions::Prune } else { SimplifyOptions::None };
-        meshopt::simplify_with_attributes_and_locks(
-            indices,
-            &adapter(&self.positions),
-            self.attributes.as_flattened(),
-            &ATTRIBUTE_WEIGHTS,
-            size_of::<Attributes>(),
-            &locks,
-            0,
-            error,
-            OPTIONS | prune,
-            None,
-        )
+        let prune = if locked.is_empty() { SimplifyOptions::PRUNE } else { SimplifyOptions::EMPTY };
+        let attributes = (self.attributes.as_flattened(), &ATTRIBUTE_WEIGHTS[..]);
+        collapse_edges(indices, &self.positions, attributes, &locks, error, prune)
     }
 }
 
-/// `Permissive` lets the simplifier cross seams, which is every edge of a flat-shaded mesh.
-pub(super) const OPTIONS: SimplifyOptions = SimplifyOptions::Sparse
-    .union(SimplifyOptions::ErrorAbsolute)
-    .union(SimplifyOptions::Permissive);
+/// Simplifies `indices` as far as `error` allows. Each vertex has an attribute for each weight.
+/// Triangles that the simplifier refuses, as it does if their numbers overflow, are all kept.
+pub(super) fn collapse_edges(
+    indices: &[u32],
+    positions: &[Vec3],
+    (attributes, weights): (&[f32], &[f32]),
+    locks: &[VertexFlags],
+    error: f32,
+    options: SimplifyOptions,
+) -> Vec<u32> {
+    // `PERMISSIVE` lets the simplifier cross seams, which is every edge of a flat-shaded mesh.
+    let options = options
+        | SimplifyOptions::SPARSE
+        | SimplifyOptions::ERROR_ABSOLUTE
+        | SimplifyOptions::PERMISSIVE;
+    let settings = SimplifySettings { target_index_count: 0, target_error: error, options };
+    let (count, each) = (positions.len(), weights.len());
+    let simplified = meshoptimizer_rs::Attributes::from_interleaved(
+        attributes, count, each, each, 0,
+    )
+    .and_then(|attributes| {
+        meshoptimizer_rs::simplify_with_attributes(
+            indices,
+            Positions::from_packed(bytemuck::cast_slice(positions)),
+            attributes,
+            weights,
+            Some(locks),
+            settings,
+            &mut workspace(),
+        )
+    });
+    simplified.map_or_else(|_| indices.to_vec(), |simplified| simplified.indices)
+}
 
-pub(super) fn adapter(positions: &[Vec3]) -> VertexDataAdapter<'_> {
-    VertexDataAdapter::new(bytemuck::cast_slice(positions), size_of::<Vec3>(), 0)
-        .expect("the stride divides the positions' bytes")
+/// The limit on a model's vertices already bounds the simplifier's work.
+pub(super) fn workspace() -> Workspace {
+    Workspace::new(Limits { max_bytes: usize::MAX, max_work: u64::MAX })
 }
 
 /// Each offset of a position that is not zero: its morph target, its vertex and its value.
