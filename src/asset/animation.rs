@@ -187,6 +187,13 @@ impl Key for Quat {
 }
 
 impl Model {
+    /// The animation that a blueprint means by `name`, which may be an index such as `#3`.
+    pub(crate) fn find_animation(&self, name: &str) -> Option<usize> {
+        let index = name.strip_prefix('#').and_then(|number| number.parse().ok());
+        let index = index.filter(|&index| index < self.animations.len());
+        index.or_else(|| self.animations.iter().position(|clip| clip.name == name))
+    }
+
     /// Each node's matrix in scene space, given each node's local transform.
     pub(crate) fn scene_matrices(&self, locals: &[Transform]) -> Vec<glam::Affine3A> {
         let mut matrices: Vec<_> = locals.iter().map(|local| local.to_affine()).collect();

@@ -35,7 +35,7 @@ pub use format::{
     CapsuleEnd, Clip, ClipCurve, ClipFile, ClipFileTable, ClipRootMotion, Curve, EventGraph,
     Expression, Face, FaceRule, FormatVersion, IdleBreaks, Integer, InterruptedBy, Interruption,
     Layer, LayerBlend, LayerSpace, Layers, Legs, Linking, Mark, Marks, Mask, Measure, Montage,
-    Named, Names, Node, Number, OverrideSpace, Overrides, Part, Player, PoseStep, Position,
+    Named, Names, Node, Number, Outfit, OverrideSpace, Overrides, Part, Player, PoseStep, Position,
     Profile, Pulse, Reference, RootMotion, RootMotionMode, RootMotionPolicy, Sample, Select,
     SetEntry, SetPlayer, Settings, Slot, Socket, Stance, StanceChoice, State, StateMachine,
     StateTable, Talk, Transition, Trigger, Turn, TurnJoint, Variable, Variant, Weapon, Window,

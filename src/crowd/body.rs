@@ -43,8 +43,7 @@ impl Character<'_> {
     #[inline]
     pub(super) fn hidden_parts(&self) -> u64 {
         let (graph, scope) = (&self.entry.graph, self.scope());
-        self.variant().hidden_parts(&graph.mesh_sets, &scope)
-            | procedural::hidden_parts(graph, &scope)
+        self.look().hidden_parts(&graph.mesh_sets, &scope) | procedural::hidden_parts(graph, &scope)
     }
 }
 

@@ -127,7 +127,7 @@ impl<'a> Character<'a> {
             + size_of_val(self.state.nodes)
     }
 
-    pub(super) fn variant(&self) -> &'a Variant {
+    pub(super) fn look(&self) -> &'a Variant {
         &self.entry.graph.variants[usize::from(self.state.header.variant)]
     }
 

@@ -228,7 +228,7 @@ impl Character<'_> {
         Instance {
             epoch: self.record.epoch,
             placement: self.drawn_placement(),
-            tint: self.variant().tinted(self.tint),
+            tint: self.look().tinted(self.tint),
             hidden_parts: self.hidden_parts(),
             detail: level.joints,
             ..Instance::new(self.record.id.index, self.entry.kind.index as usize)

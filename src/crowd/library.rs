@@ -285,7 +285,7 @@ impl Library {
         self.find(kind, NameKind::Curve, name).map(Curve)
     }
 
-    /// A variant, for a [`Spawn`](super::Spawn).
+    /// A variant, for a [`Spawn`](super::Spawn) or [`set_variant`](super::CharacterMut::set_variant).
     pub fn variant(&self, kind: Kind, name: &str) -> Result<Variant> {
         self.find(kind, NameKind::Variant, name).map(Variant)
     }

@@ -22,6 +22,7 @@ mod step;
 mod targets;
 mod trace;
 mod update;
+mod variant;
 mod wake;
 mod wiring;
 

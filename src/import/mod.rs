@@ -24,7 +24,9 @@ pub(crate) mod encoding;
 mod fbx;
 pub(crate) mod files;
 mod gltf;
+pub(crate) mod mirror;
 mod picture;
+pub(crate) mod rebind;
 mod retarget;
 mod text;
 
@@ -35,8 +37,9 @@ use crate::error::{Diagnostic, Error, Result};
 pub(crate) use blocky::{AnimationSet, SetEntry};
 pub(crate) use budget::Budget;
 use files::Folder;
-pub(crate) use retarget::Retarget;
+pub use mirror::mirrored;
 pub use retarget::{RestPose, Retargeted};
+pub(crate) use retarget::{Retarget, bind_pose};
 pub use text::read_text;
 
 /// A model that has passed its checks, and what was odd about its file.

@@ -72,7 +72,7 @@ impl<K: Key> Curve<K> {
 }
 
 /// Maps a track's values, and a cubic track's tangents.
-pub(super) fn map_keys<K: Key>(
+pub(crate) fn map_keys<K: Key>(
     interpolation: Interpolation,
     keys: &mut [K],
     value: impl Fn(K) -> K,

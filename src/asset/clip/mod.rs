@@ -12,6 +12,7 @@ mod root;
 mod writer;
 
 use channels::Channels;
+pub(crate) use channels::map_keys;
 use packed::PackedClip;
 pub use root::RootPose;
 use root::RootTrack;
@@ -92,6 +93,10 @@ pub struct ClipOptions {
     pub additive: Option<Additive>,
     /// Takes this joint's ground-plane travel and yaw out of the pose, for [`Clip::root_at`].
     pub root_motion: Option<JointId>,
+    /// Takes that joint's change of height out too.
+    pub vertical: bool,
+    /// Moves and turns the clip so that that joint starts over its place at rest, facing as at rest.
+    pub recenter: bool,
 }
 
 /// An animation ready to play. Its time runs from 0 at the animation's first key.
@@ -228,19 +233,14 @@ pub(super) struct Baked {
 impl Baker<'_> {
     pub fn bake(&self, animation: usize, options: ClipOptions) -> Baked {
         let source = &self.model.animations[animation];
-        let (mut channels, root) = self.in_place(animation, options.root_motion);
+        let (mut channels, root) = self.in_place(animation, options);
         let mut morph_tracks = self.morph_tracks(animation);
         if let Some(Additive { reference, space }) = options.additive {
-            let (pose, weights) = self.reference(animation, reference, options.root_motion);
+            let (pose, weights) = self.reference(animation, reference, options);
             channels.subtract(self.rig, &pose, space);
             for (morph, track) in &mut morph_tracks {
                 if let Values::Morph(_, keys) = &mut track.values {
-                    channels::map_keys(
-                        track.interpolation,
-                        keys,
-                        |key| key - weights[*morph],
-                        |slope| slope,
-                    );
+                    map_keys(track.interpolation, keys, |key| key - weights[*morph], |slope| slope);
                 }
             }
         }
@@ -277,9 +277,10 @@ impl Baker<'_> {
         best
     }
 
-    fn in_place(&self, animation: usize, root: Option<JointId>) -> (Channels, RootTrack) {
+    fn in_place(&self, animation: usize, options: ClipOptions) -> (Channels, RootTrack) {
         let mut channels = Channels::new(self.rig, &self.model.animations[animation]);
-        let track = root.map(|joint| RootTrack::extract(self.rig, &mut channels, joint));
+        let extract = |joint| RootTrack::extract(self.rig, &mut channels, joint, options);
+        let track = options.root_motion.map(extract);
         (channels, track.unwrap_or_default())
     }
 
@@ -308,7 +309,7 @@ impl Baker<'_> {
         &self,
         own: usize,
         reference: Reference,
-        root: Option<JointId>,
+        options: ClipOptions,
     ) -> (Vec<Transform>, Vec<f32>) {
         let mut weights: Vec<f32> =
             self.geometry.morphs.iter().map(|morph| morph.rest_weight).collect();
@@ -318,7 +319,7 @@ impl Baker<'_> {
             Reference::FirstFrame => (own, 0.0),
             Reference::Pose { animation, time } => (animation, time),
         };
-        let (channels, _) = self.in_place(animation, root);
+        let (channels, _) = self.in_place(animation, options);
         for (morph, track) in self.morph_tracks(animation) {
             if let Values::Morph(_, keys) = &track.values {
                 weights[morph] = track.sample(keys, channels.start + time);

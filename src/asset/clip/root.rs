@@ -1,9 +1,10 @@
-//! Root motion: a joint's ground-plane travel and yaw, moved out of a clip into a track of its own.
+//! Root motion: a joint's travel and yaw, moved out of a clip into a track of its own.
 
 use std::f32::consts::{PI, TAU};
 
 use glam::{Affine3A, Quat, Vec2, Vec3, Vec4, Vec4Swizzles};
 
+use super::ClipOptions;
 use super::channels::{Channels, Curve, merge_times};
 use crate::asset::{JointId, Rig};
 use crate::math::rotation_about;
@@ -13,12 +14,17 @@ use crate::math::rotation_about;
 const UPSIDE_DOWN: f32 = 0.25;
 const UPRIGHT: f32 = 0.75;
 
+/// A joint that rests within this share of the model's diagonal from the ground is on it.
+const ON_GROUND: f32 = 0.01;
+
 /// How far a clip has carried the model's origin since time 0, in model space.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct RootPose {
     /// Along +X.
     pub x: f32,
+    /// Along +Y. It is 0 unless the clip's root motion is [`vertical`](ClipOptions::vertical).
+    pub y: f32,
     /// Along +Z.
     pub z: f32,
     /// Radians about +Y, running on past a full turn.
@@ -29,6 +35,8 @@ pub struct RootPose {
 pub(super) struct RootTrack {
     /// Of x, z, yaw and time. None if it stays where it is.
     keys: Vec<Vec4>,
+    /// The y of each key. None if the height stays in the pose, or never changes.
+    heights: Vec<f32>,
     /// Keys are nearly always evenly spaced, so this finds the right one with no search.
     keys_a_second: f32,
 }
@@ -45,7 +53,7 @@ impl RootTrack {
         let rounding = 1e-6 * last.xy().length();
         let is_on_line =
             |key: &Vec4| key.z == 0.0 && key.xy().abs_diff_eq(velocity * key.w, rounding);
-        self.keys.iter().all(is_on_line).then_some(velocity)
+        (self.heights.is_empty() && self.keys.iter().all(is_on_line)).then_some(velocity)
     }
 
     #[inline(always)]
@@ -55,7 +63,18 @@ impl RootTrack {
             Some(&[from, to, ..]) if from.w <= time && time < to.w => between(from, to, time),
             _ => self.search(time),
         };
-        RootPose { x: pose.x, z: pose.y, yaw: pose.z }
+        let y = if self.heights.is_empty() { 0.0 } else { self.height_at(time) };
+        RootPose { x: pose.x, y, z: pose.y, yaw: pose.z }
+    }
+
+    #[inline(never)]
+    fn height_at(&self, time: f32) -> f32 {
+        let key = |index: usize| self.keys[index].with_x(self.heights[index]);
+        match self.keys.partition_point(|key| key.w <= time) {
+            0 => key(0).x,
+            next if next == self.keys.len() => key(next - 1).x,
+            next => between(key(next - 1), key(next), time).x,
+        }
     }
 
     #[cold]
@@ -68,7 +87,12 @@ impl RootTrack {
     }
 
     /// Rewrites `joint`'s curves so that it stays above its starting point, facing as it began.
-    pub fn extract(rig: &Rig, channels: &mut Channels, joint: JointId) -> Self {
+    pub fn extract(
+        rig: &Rig,
+        channels: &mut Channels,
+        joint: JointId,
+        options: ClipOptions,
+    ) -> Self {
         let mut times = vec![0.0];
         for above in rig.lineage(Some(joint)) {
             let curves = &channels.joints[above.index()];
@@ -78,7 +102,12 @@ impl RootTrack {
         merge_times(&mut times);
 
         let (start, start_rotation) = in_model_space(rig, channels, Some(joint), 0.0);
-        let start = Vec3::from(start.translation).with_y(0.0);
+        let start = Vec3::from(start.translation);
+        let (home, heading) = match options.recenter {
+            true => recentered(rig, joint, start, start_rotation, options.vertical),
+            false => (start, 0.0),
+        };
+        let mut heights = Vec::new();
         let (mut travels, mut translations, mut rotations) = (Vec::new(), Vec::new(), Vec::new());
         let turn_at = |&time: &f32| {
             in_model_space(rig, channels, Some(joint), time).1 * start_rotation.conjugate()
@@ -89,15 +118,27 @@ impl RootTrack {
             let local = channels.joints[joint.index()].at(time);
             let position = parent.transform_point3(local.translation);
             let turn = rotation_about(Vec3::Y, yaw);
-            let travel = position - turn * start;
+            let moved = match options.recenter {
+                true => home + rotation_about(Vec3::Y, -heading) * (position - start),
+                false => position,
+            };
+            let travel = moved - turn * home.with_y(0.0);
             travels.push(Vec3::new(travel.x, travel.z, yaw));
-            let in_place = parent.inverse().transform_point3(start.with_y(position.y));
+            heights.extend(options.vertical.then_some(position.y - start.y));
+            let in_place = if options.vertical { home } else { home.with_y(position.y) };
+            let in_place = parent.inverse().transform_point3(in_place);
             translations.push(if in_place.is_finite() { in_place } else { local.translation });
+            let turn = rotation_about(Vec3::Y, yaw + heading);
             rotations.push(
                 parent_rotation.conjugate() * turn.conjugate() * parent_rotation * local.rotation,
             );
         }
-        if travels.iter().all(|travel| travel.abs_diff_eq(Vec3::ZERO, 1e-6)) {
+        if heights.iter().all(|height| height.abs() <= 1e-6) {
+            heights = Vec::new();
+        }
+        let stays =
+            heights.is_empty() && travels.iter().all(|travel| travel.abs_diff_eq(Vec3::ZERO, 1e-6));
+        if stays && home == start && heading == 0.0 {
             return Self::default();
         }
         let curves = &mut channels.joints[joint.index()];
@@ -105,8 +146,34 @@ impl RootTrack {
         let keys = travels.iter().zip(&times).map(|(travel, &time)| travel.extend(time)).collect();
         let keys_a_second = (times.len() - 1) as f32 / times[times.len() - 1];
         curves.rotation = Curve::linear(times, rotations);
-        Self { keys, keys_a_second }
+        if stays { Self::default() } else { Self { keys, heights, keys_a_second } }
     }
+}
+
+/// Where a joint that starts a take at `start` belongs in the pose, and the yaw of its `rotation`
+/// from how it faces at rest.
+fn recentered(
+    rig: &Rig,
+    joint: JointId,
+    start: Vec3,
+    rotation: Quat,
+    vertical: bool,
+) -> (Vec3, f32) {
+    let rest = Vec3::from(rig.rest_matrix(joint).translation);
+    let at_rest = rig
+        .lineage(Some(joint))
+        .fold(Quat::IDENTITY, |below, above| rig.rest(above).rotation * below);
+    let turn = rotation * at_rest.conjugate();
+    let heading =
+        if uprightness(turn) < UPSIDE_DOWN { 0.0 } else { 2.0 * libm::atan2f(turn.y, turn.w) };
+    // The first height of a joint such as the hips is part of the pose: a crouch must stay one.
+    let is_on_ground = vertical && rest.y.abs() <= ON_GROUND * rig.diagonal;
+    (if is_on_ground { rest } else { rest.with_y(start.y) }, heading)
+}
+
+/// The squared cosine of half of a turn's tilt.
+fn uprightness(turn: Quat) -> f32 {
+    turn.y * turn.y + turn.w * turn.w
 }
 
 #[inline(always)]
@@ -130,7 +197,7 @@ fn in_model_space(
 /// roll it goes evenly from the last upright key to the next, and after a roll that never ends it
 /// stays.
 fn headings(times: &[f32], turns: &[Quat]) -> Vec<f32> {
-    let uprightness = |key: usize| turns[key].y * turns[key].y + turns[key].w * turns[key].w;
+    let uprightness = |key: usize| uprightness(turns[key]);
     let nearest_twist = |key: usize, previous: f32| {
         let change = 2.0 * libm::atan2f(turns[key].y, turns[key].w) - previous;
         previous + (change + PI).rem_euclid(TAU) - PI

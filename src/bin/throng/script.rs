@@ -30,7 +30,7 @@ pub struct Args {
 /// Who the character is, and what it is told to do.
 #[derive(clap::Args, Default)]
 pub struct Cues {
-    /// TIME:set:VARIABLE=VALUE, TIME:play:MONTAGE_OR_SET or TIME:stop:MONTAGE
+    /// TIME:set:VARIABLE=VALUE, TIME:play:MONTAGE_OR_SET, TIME:stop:MONTAGE or TIME:variant:NAME
     #[arg(long, value_name = "ACTION")]
     at: Vec<Written>,
     /// The character's variant
@@ -114,6 +114,7 @@ enum Verb {
     Set(String),
     Play,
     Stop,
+    Variant,
 }
 
 impl FromStr for Written {
@@ -123,12 +124,13 @@ impl FromStr for Written {
         let (time, verb, name) = match text.splitn(3, ':').collect::<Vec<_>>()[..] {
             [time, "play", name] => (time, Verb::Play, name),
             [time, "stop", name] => (time, Verb::Stop, name),
+            [time, "variant", name] => (time, Verb::Variant, name),
             [time, "set", rest] if let Some((name, value)) = rest.split_once('=') => {
                 (time, Verb::Set(value.trim().into()), name.trim())
             }
             _ => {
                 return Err(
-                    "expected TIME:set:VARIABLE=VALUE, TIME:play:NAME or TIME:stop:NAME".into()
+                    "expected TIME:set:VARIABLE=VALUE, TIME:play:NAME, TIME:stop:NAME or TIME:variant:NAME".into()
                 );
             }
         };
@@ -188,6 +190,10 @@ impl Script {
 fn action(library: &Library, kind: Kind, written: &Written) -> Outcome<Action> {
     if let Verb::Set(value) = &written.verb {
         return Assignment { library, kind, name: &written.name, value }.action();
+    }
+    if let Verb::Variant = written.verb {
+        let variant = library.variant(kind, &written.name)?;
+        return Ok(Box::new(move |character| character.set_variant(variant)));
     }
     let montage = library.montage(kind, &written.name)?;
     Ok(match written.verb {

@@ -170,7 +170,8 @@ fn as_text(time: f64, character: Character, step: &Step) -> Vec<String> {
     parts.extend(procedural_text(&trace));
     if motion != RootMotion::default() {
         let (offset, yaw) = (motion.translation, motion.yaw.to_degrees());
-        parts.push(format!("moved x {:.3} z {:.3} yaw {yaw:.1}", offset.x, offset.z));
+        let rise = if offset.y == 0.0 { String::new() } else { format!(" y {:.3}", offset.y) };
+        parts.push(format!("moved x {:.3}{rise} z {:.3} yaw {yaw:.1}", offset.x, offset.z));
     }
     let events = step.events().map(|event| {
         let detail =

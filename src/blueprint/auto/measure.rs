@@ -1,25 +1,28 @@
 //! Replaces each `"auto"` with what it measures, and each curve of a joint with its keys.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
 
 use glam::{Vec3, Vec3Swizzles};
 
 use super::roles::{self, Roles};
 use super::{clip_name, masks};
 use crate::asset::{Animation, Model};
+use crate::blueprint::format::animation_of;
 use crate::blueprint::report::{Report, child, item};
 use crate::blueprint::{
     BlendSpace, Blueprint, Clip, ClipCurve, Mark, Marks, Measure, Named, Names, Node, Position,
     State,
 };
 use crate::import::analysis::{self, Gait, Leg, Path, Skeleton};
+use crate::import::mirror::Mirror;
 
 const AUTO: &str = "auto";
 
 pub(super) fn fill(blueprint: &mut Blueprint, model: &Model, report: &mut Report) {
     let skeleton = Skeleton::new(model);
     let legs = LazyCell::new(|| analysis::legs(&skeleton));
-    let mut filler = Filler { skeleton: &skeleton, legs: &|| legs.clone(), report };
+    let mut filler =
+        Filler { skeleton: &skeleton, legs: &|| legs.clone(), mirror: OnceCell::new(), report };
     for (name, mask) in &mut blueprint.masks {
         filler.mask(name, &mut mask.from);
     }
@@ -77,15 +80,15 @@ pub(super) fn steps(gait: &Gait) -> Vec<Mark> {
 struct Filler<'a, 'r> {
     skeleton: &'a Skeleton<'a>,
     legs: &'a dyn Fn() -> Vec<Leg>,
+    mirror: OnceCell<Mirror<'a>>,
     report: &'a mut Report<'r>,
 }
 
 impl<'a> Filler<'a, '_> {
     /// A name that fits nothing is left for the compiler to report.
     fn animation(&self, name: &str) -> Option<&'a Animation> {
-        let animations = &self.skeleton.model.animations;
-        let by_index = || animations.get(name.strip_prefix('#')?.parse::<usize>().ok()?);
-        by_index().or_else(|| animations.iter().find(|clip| clip.name == name))
+        let model = self.skeleton.model;
+        Some(&model.animations[model.find_animation(name)?])
     }
 
     fn gait(&self, clip: &Animation) -> Gait {
@@ -156,8 +159,11 @@ impl<'a> Filler<'a, '_> {
                     "add `wrap = [-180, 180]`",
                 );
             }
-            let renamed = clips.get(&sample.clip).and_then(|clip| clip.animation.as_ref());
-            let gait = self.animation(renamed.unwrap_or(&sample.clip)).map(|clip| self.gait(clip));
+            let (name, is_mirrored) = animation_of(clips, &sample.clip);
+            let mut gait = self.animation(name).map(|clip| self.gait(clip));
+            if let Some(gait) = gait.as_mut().filter(|_| is_mirrored) {
+                gait.velocity.x = -gait.velocity.x;
+            }
             let (degrees, speed) = gait.map_or((0.0, 0.0), |gait| (direction(&gait), gait.speed()));
             let on_axis =
                 |&wraps| if wraps { degrees } else { rounded(speed * sample.speed.abs()) };
@@ -185,6 +191,12 @@ impl<'a> Filler<'a, '_> {
                 }
             }
         }
+        // Markers change sides when they are compiled, but a curve names a joint of the image.
+        let measures = clip.curves.values().any(|curve| matches!(curve, ClipCurve::Motion { .. }));
+        let image = (clip.mirror && measures).then(|| {
+            self.mirror.get_or_init(|| Mirror::new(self.skeleton.model)).apply(animation).ok()
+        });
+        let animation = image.iter().flatten().next().unwrap_or(animation);
         for (name, curve) in &mut clip.curves {
             let ClipCurve::Motion { joint, measure } = curve else { continue };
             let skeleton = self.skeleton;

@@ -4,13 +4,15 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
-use super::Compiler;
 use super::nodes::Context;
-use crate::asset::{self, ClipId, ClipOptions, JointId, Model, Space};
+use super::{Compiler, mirrors};
+use crate::asset::{self, Animation, ClipId, ClipOptions, JointId, Model, Space};
+use crate::blueprint::format::animation_of;
 use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, ClipRootMotion, Reference};
 use crate::graph::compiled::{Mark, Marked, Marker, Timeline, TimelineId, Window};
 use crate::graph::expression::bit;
+use crate::import::mirror::other_side;
 use crate::limits;
 
 /// A time this far past a clip's end is taken as its end, since people round durations.
@@ -21,6 +23,8 @@ pub(super) struct Clips {
     /// Each timeline's animation, and whether it is additive.
     pub sources: Vec<(usize, bool)>,
     animations: HashMap<String, Vec<usize>>,
+    /// The mirror image of each animation that has one. They come after the model's own.
+    pub mirrors: HashMap<usize, usize>,
     /// The blueprint's entries. None stands for one whose mistake has been reported.
     described: HashMap<String, Option<Described>>,
     added: HashMap<(String, Option<Space>), TimelineId>,
@@ -31,21 +35,25 @@ pub(super) struct Clips {
 #[derive(Clone)]
 struct Described {
     animation: usize,
+    is_mirrored: bool,
     reference: Option<asset::Reference>,
-    root_motion: Option<JointId>,
+    /// All but `additive`, which depends on where the clip is used.
+    options: ClipOptions,
     timeline: Timeline,
 }
 
 impl Clips {
     pub fn new(model: &Model) -> Self {
         let mut animations = HashMap::<_, Vec<_>>::new();
-        for (index, animation) in model.animations.iter().enumerate() {
+        let mirrors = mirrors::find(model);
+        let own = &model.animations[..model.animations.len() - mirrors.len()];
+        for (index, animation) in own.iter().enumerate() {
             animations.entry(animation.name.clone()).or_default().push(index);
         }
         // An index comes before a name, so that every animation can be reached.
-        animations.extend((0..model.animations.len()).map(|i| (format!("#{i}"), vec![i])));
+        animations.extend((0..own.len()).map(|i| (format!("#{i}"), vec![i])));
         let (timelines, sources, described, added, marker_names) = Default::default();
-        Self { timelines, sources, animations, described, added, marker_names }
+        Self { timelines, sources, animations, mirrors, described, added, marker_names }
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -54,9 +62,15 @@ impl Clips {
 }
 
 impl Compiler<'_> {
+    /// The model's animations, without the mirror images that have been added to it.
+    pub(super) fn own_animations(&self) -> &[Animation] {
+        let all = &self.asset.model().animations;
+        &all[..all.len() - self.clips.mirrors.len()]
+    }
+
     /// Every name that a clip goes by.
     pub(super) fn clip_names(&self) -> Vec<String> {
-        let animations = self.asset.model().animations.iter().map(|animation| &animation.name);
+        let animations = self.own_animations().iter().map(|animation| &animation.name);
         let names: IndexSet<&String> = animations.chain(self.blueprint.clips.keys()).collect();
         names.into_iter().cloned().collect()
     }
@@ -84,7 +98,7 @@ impl Compiler<'_> {
         if let Some(&known) = self.clips.added.get(&key) {
             return Some(known);
         }
-        let Described { animation, reference, root_motion, timeline } =
+        let Described { animation, is_mirrored, reference, options, timeline } =
             match self.clips.described.get(name) {
                 Some(described) => described.clone()?,
                 None => self.undescribed(place, name)?,
@@ -95,13 +109,19 @@ impl Compiler<'_> {
         }
         let additive = reference.zip(context.additive);
         let additive = additive.map(|(reference, space)| asset::Additive { reference, space });
-        let added = self.asset.add_clip(animation, ClipOptions { additive, root_motion });
+        let stored = self.mirrored_if(is_mirrored, animation);
+        let added = self.asset.add_clip(stored, ClipOptions { additive, ..options });
         let clip = added.map_err(|error| self.report.absorb(place, error)).ok()?;
         let id = self.clips.timelines.len() as TimelineId;
         self.clips.timelines.push(Timeline { clip, ..timeline });
         self.clips.sources.push((animation, additive.is_some()));
         self.clips.added.insert(key, id);
         Some(id)
+    }
+
+    /// An animation that could not be mirrored has been reported.
+    fn mirrored_if(&self, is_mirrored: bool, animation: usize) -> usize {
+        *self.clips.mirrors.get(&animation).filter(|_| is_mirrored).unwrap_or(&animation)
     }
 
     fn additive_as_needed(&mut self, place: &str, name: &str, is: bool, context: Context) -> bool {
@@ -156,8 +176,14 @@ impl Compiler<'_> {
             windows: Vec::new(),
             curves: Vec::new(),
         };
-        let root_motion = self.root_joint.filter(|_| self.blueprint.root_motion.is_some());
-        Some(Described { animation, reference: None, root_motion, timeline })
+        let options = self.blueprint.root_motion.as_ref().map(|shared| ClipOptions {
+            root_motion: self.root_joint,
+            vertical: shared.vertical,
+            recenter: shared.recenter,
+            ..ClipOptions::default()
+        });
+        let options = options.unwrap_or_default();
+        Some(Described { animation, is_mirrored: false, reference: None, options, timeline })
     }
 
     fn describe(
@@ -172,12 +198,19 @@ impl Compiler<'_> {
             None => self.undescribed(&place, name)?,
         };
         described.timeline.name = self.symbols.intern(name);
-        described.reference =
-            clip.additive.as_ref().map(|additive| self.reference(&place, &additive.reference));
-        described.root_motion = self.clip_root(&child(&place, "root_motion"), clip, shared);
-        self.root_joint = self.root_joint.or(described.root_motion);
+        described.is_mirrored = clip.mirror;
+        let reference =
+            |own: &format::Additive| self.reference(&place, &own.reference, clip.mirror);
+        described.reference = clip.additive.as_ref().map(reference);
+        let options = &mut described.options;
+        options.root_motion = self.clip_root(&child(&place, "root_motion"), clip, shared);
+        if let Some(ClipRootMotion::From { vertical, recenter, .. }) = clip.root_motion {
+            options.vertical = vertical.unwrap_or(options.vertical);
+            options.recenter = recenter.unwrap_or(options.recenter);
+        }
+        self.root_joint = self.root_joint.or(options.root_motion);
         self.marks(&place, clip, &mut described.timeline);
-        self.markers(&place, clip.markers.as_slice(), &mut described.timeline);
+        self.markers(&place, clip, &mut described.timeline);
         self.curves(&child(&place, "curves"), clip, &mut described.timeline);
         Some(described)
     }
@@ -193,7 +226,9 @@ impl Compiler<'_> {
             (Some(_), Some(_)) => {
                 self.report.error(place, "an additive clip has no root motion", "remove this key");
             }
-            (Some(ClipRootMotion::From { joint }), None) => return self.joint(place, joint),
+            (Some(ClipRootMotion::From { joint, .. }), None) if !joint.is_empty() => {
+                return self.joint(place, joint);
+            }
             (Some(_), None) if self.blueprint.root_motion.is_none() => {
                 self.report.error(place, "no joint is named", "write `{ joint = \"...\" }`");
             }
@@ -202,17 +237,18 @@ impl Compiler<'_> {
         shared
     }
 
-    fn reference(&mut self, place: &str, reference: &Reference) -> asset::Reference {
+    fn reference(&mut self, place: &str, reference: &Reference, mirror: bool) -> asset::Reference {
         let place = child(place, "additive.reference");
         let (clip, at) = match reference {
             Reference::FirstFrame => return asset::Reference::FirstFrame,
             Reference::Rest => return asset::Reference::Rest,
             Reference::Pose { clip, at } => (clip, *at),
         };
-        let renamed = self.blueprint.clips.get(clip).and_then(|entry| entry.animation.as_ref());
-        self.undescribed(&place, renamed.unwrap_or(clip)).map_or(asset::Reference::Rest, |other| {
+        let (name, is_mirrored) = animation_of(&self.blueprint.clips, clip);
+        self.undescribed(&place, name).map_or(asset::Reference::Rest, |other| {
             let time = self.time_in(&place, at, &other.timeline) as f32;
-            asset::Reference::Pose { animation: other.animation, time }
+            let animation = self.mirrored_if(is_mirrored != mirror, other.animation);
+            asset::Reference::Pose { animation, time }
         })
     }
 
@@ -258,10 +294,19 @@ impl Compiler<'_> {
         timeline.marks.sort_by(|a, b| a.time.total_cmp(&b.time));
     }
 
-    fn markers(&mut self, place: &str, markers: &[format::Mark], timeline: &mut Timeline) {
+    fn markers(&mut self, place: &str, clip: &format::Clip, timeline: &mut Timeline) {
+        let mut markers = clip.markers.as_slice();
+        let original = clip.animation.as_ref().and_then(|name| self.blueprint.clips.get(name));
+        if let Some(original) = original.filter(|own| own.animation.is_none())
+            && clip.mirror
+            && markers.is_empty()
+        {
+            markers = original.markers.as_slice();
+        }
         for (index, marker) in markers.iter().enumerate() {
             let time = self.time_in(&item(place, "markers", index), marker.at, timeline);
-            let name = bit(self.clips.marker_names.insert_full(marker.name.clone()).0);
+            let name = if clip.mirror { other_side(&marker.name) } else { marker.name.clone() };
+            let name = bit(self.clips.marker_names.insert_full(name).0);
             // A loop's end is its beginning.
             let time = if time < timeline.duration { time } else { 0.0 };
             timeline.markers.push(Marker { time, name });

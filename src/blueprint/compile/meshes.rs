@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::Compiler;
-use crate::asset::Model;
+use crate::asset::{Mesh, Model};
 use crate::blueprint::report::{Report, item};
 use crate::graph::compiled::Symbol;
 use crate::limits;
@@ -18,6 +18,14 @@ impl MeshSets {
         meshes.sort_unstable();
         meshes.dedup();
         self.0.insert_full(meshes).0
+    }
+}
+
+/// The name of a mesh's node, or else its own.
+pub(super) fn name<'a>(model: &'a Model, mesh: &'a Mesh) -> &'a str {
+    match &model.nodes[mesh.node].name {
+        unnamed if unnamed.is_empty() => &mesh.name,
+        node => node,
     }
 }
 
@@ -54,11 +62,7 @@ pub(super) fn remove(names: &[String], model: &mut Model, report: &mut Report) {
 impl Compiler<'_> {
     pub(super) fn mesh_names(&mut self) -> Vec<Symbol> {
         let model = self.asset.model();
-        let names = model.meshes.iter().map(|mesh| match &model.nodes[mesh.node].name {
-            unnamed if unnamed.is_empty() => &mesh.name,
-            node => node,
-        });
-        names.map(|name| self.symbols.intern(name)).collect()
+        model.meshes.iter().map(|mesh| self.symbols.intern(name(model, mesh))).collect()
     }
 
     /// Makes a part of the meshes that are in the same sets, and gives each set's parts by bit.

@@ -7,9 +7,12 @@ mod clips;
 mod layers;
 mod machine;
 mod masks;
+mod mesh_files;
 mod meshes;
+mod mirrors;
 mod montages;
 mod nodes;
+mod outfits;
 mod players;
 mod procedural;
 mod program_size;
@@ -45,6 +48,8 @@ pub(crate) fn compile(source: Source, symbols: &mut Symbols) -> Result<Compiled>
         return Err(report.into_error());
     }
     let mut loaded = Loaded { model, warnings, files, ..Loaded::default() };
+    mirrors::add(&blueprint, &mut loaded.model, &mut report);
+    outfits::add(&blueprint, &mut loaded, &mut report);
     procedural::attach(&blueprint, &mut loaded, &mut report);
     let Loaded { mut model, mut warnings, files, .. } = loaded;
     meshes::remove(blueprint.hide.as_slice(), &mut model, &mut report);

@@ -50,7 +50,7 @@ impl Compiler<'_> {
     }
 
     fn animation_uses(&self, layers: &[Layer], montages: &[Montage]) -> Vec<AnimationUse> {
-        let names = self.asset.model().animations.iter().map(|animation| animation.name.clone());
+        let names = self.own_animations().iter().map(|animation| animation.name.clone());
         let mut uses: Vec<_> =
             names.map(|name| AnimationUse { name, ..Default::default() }).collect();
         for (timeline, &(animation, additive)) in

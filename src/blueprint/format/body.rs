@@ -48,6 +48,18 @@ pub struct Attachment {
     pub scale: Option<f32>,
 }
 
+/// Skinned meshes of another file, bound to the kind's rig by joint name. Parts and variants know
+/// them by the outfit's name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Outfit {
+    /// The file that the meshes come from, relative to the blueprint.
+    pub model: String,
+    /// The meshes to take, by their own name or their node's. By default all.
+    pub meshes: Option<Names>,
+}
+
 /// A shape that rays hit: every point within `radius` of a segment that follows a joint.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::values::is_default;
 use super::{ClipCurve, Marks, Named};
 
 /// Marks, curves and options of one animation, whichever node plays it.
@@ -13,9 +14,12 @@ pub struct Clip {
     /// The animation that this entry stands for, if not the one of its own name. This lets one
     /// animation be used in two ways. `"#3"` names an animation by its index.
     pub animation: Option<String>,
+    /// Swaps left and right, in its pose, its root motion and the names of its markers.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mirror: bool,
     /// Makes it a difference from a reference pose, for additive layers.
     pub additive: Option<Additive>,
-    /// `false` leaves this clip's travel in its pose; `{ joint = "..." }` takes it out.
+    /// `false` leaves this clip's travel in its pose; a table takes it out in its own way.
     pub root_motion: Option<ClipRootMotion>,
     /// Instants that fire a `notify` event.
     pub notifies: Marks,
@@ -27,6 +31,16 @@ pub struct Clip {
     pub markers: Marks,
     /// Values that change over the clip: `[time, value]` keys, or a joint's motion.
     pub curves: Named<ClipCurve>,
+}
+
+/// The name of the animation that the clip `name` stands for, and whether the clip mirrors it.
+pub(in crate::blueprint) fn animation_of<'a>(
+    clips: &'a Named<Clip>,
+    name: &'a str,
+) -> (&'a str, bool) {
+    clips
+        .get(name)
+        .map_or((name, false), |clip| (clip.animation.as_deref().unwrap_or(name), clip.mirror))
 }
 
 /// A named instant of a clip.
@@ -144,17 +158,31 @@ impl From<Reference> for Written {
 pub enum ClipRootMotion {
     /// Whether the blueprint's `root_motion` applies to this clip.
     Enabled(bool),
-    /// Takes a joint's ground-plane travel and yaw out of this clip.
+    /// Takes a joint's travel out of this clip. What it leaves unsaid is as in the blueprint's
+    /// `root_motion`.
     #[non_exhaustive]
     From {
         /// That joint.
+        #[serde(default)]
         joint: String,
+        /// Whether its change of height is taken out too.
+        #[serde(skip_serializing_if = "is_default")]
+        vertical: Option<bool>,
+        /// Whether the clip starts at the origin, facing +Z.
+        #[serde(skip_serializing_if = "is_default")]
+        recenter: Option<bool>,
     },
 }
 
 impl ClipRootMotion {
     /// Takes the travel of `joint` out of the clip.
     pub fn from_joint(joint: impl Into<String>) -> Self {
-        Self::From { joint: joint.into() }
+        Self::From { joint: joint.into(), vertical: None, recenter: None }
+    }
+
+    /// Takes the travel of `joint` out of the clip, whatever the blueprint says of `vertical` and
+    /// `recenter`.
+    pub fn with_options(joint: impl Into<String>, vertical: bool, recenter: bool) -> Self {
+        Self::From { joint: joint.into(), vertical: Some(vertical), recenter: Some(recenter) }
     }
 }

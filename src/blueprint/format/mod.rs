@@ -76,6 +76,9 @@ pub struct Blueprint {
     pub sockets: Named<Socket>,
     /// Rigid meshes that follow sockets.
     pub attachments: Named<Attachment>,
+    /// Skinned meshes from other files, bound to the rig by joint name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub outfits: Named<Outfit>,
     /// What rays hit. With none, they are fitted to the mesh.
     pub capsules: Vec<Capsule>,
     /// Options of the slots that layers name. A slot with none needs no entry.
@@ -171,4 +174,10 @@ pub struct RootMotion {
     /// Whose travel is published.
     #[serde(default)]
     pub mode: RootMotionMode,
+    /// Takes the joint's change of height out too, for ladders and leaps.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub vertical: bool,
+    /// Starts each clip at the origin, facing +Z, wherever it was recorded.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub recenter: bool,
 }

@@ -127,6 +127,12 @@ pub(super) fn one() -> f32 {
     1.0
 }
 
+/// Whether a key is left out when a blueprint is serialised. Keys that are newer than the format
+/// are, so that a blueprint without them keeps the fingerprint that its snapshots hold.
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 pub(super) fn yes() -> bool {
     true
 }

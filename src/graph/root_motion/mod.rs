@@ -32,7 +32,7 @@ const MOST_PIECES: f32 = 4_096.0;
 #[non_exhaustive]
 #[doc(alias("deltaPosition", "RootMotionMovementParams"))]
 pub struct RootMotion {
-    /// Along the ground, before the placement's scale.
+    /// Before the placement's scale. Its y is 0 unless a clip's root motion is `vertical`.
     pub translation: Vec3,
     /// Radians about +Y.
     pub yaw: f32,
@@ -57,11 +57,12 @@ impl RootMotion {
     }
 }
 
-/// A rigid movement on the ground plane.
+/// A rigid movement that keeps +Y up.
 #[derive(Clone, Copy, Default)]
 struct Travel {
     /// Along X and Z.
     offset: Vec2,
+    rise: f32,
     yaw: f32,
 }
 
@@ -79,18 +80,26 @@ fn turned(offset: Vec2, yaw: f32) -> Vec2 {
 impl Travel {
     #[inline(always)]
     fn at(clip: &Clip, time: f64) -> Self {
-        let RootPose { x, z, yaw } = clip.root_at(time as f32);
-        Self { offset: Vec2::new(x, z), yaw }
+        let RootPose { x, y, z, yaw } = clip.root_at(time as f32);
+        Self { offset: Vec2::new(x, z), rise: y, yaw }
     }
 
     fn then(self, next: Self) -> Self {
-        Self { offset: self.offset + turned(next.offset, self.yaw), yaw: self.yaw + next.yaw }
+        Self {
+            offset: self.offset + turned(next.offset, self.yaw),
+            rise: self.rise + next.rise,
+            yaw: self.yaw + next.yaw,
+        }
     }
 
     /// What must follow this to arrive where `end` does.
     #[inline(always)]
     fn to(self, end: Self) -> Self {
-        Self { offset: turned(end.offset - self.offset, -self.yaw), yaw: end.yaw - self.yaw }
+        Self {
+            offset: turned(end.offset - self.offset, -self.yaw),
+            rise: end.rise - self.rise,
+            yaw: end.yaw - self.yaw,
+        }
     }
 
     fn repeated(self, times: u64) -> Self {
@@ -105,7 +114,8 @@ impl Travel {
     fn over(graph: &Graph, timeline: TimelineId, range: TimeRange) -> Self {
         let timeline = graph.timeline(timeline);
         if let Some(velocity) = timeline.velocity {
-            return Self { offset: velocity * range.distance(timeline.duration) as f32, yaw: 0.0 };
+            let offset = velocity * range.distance(timeline.duration) as f32;
+            return Self { offset, ..Self::default() };
         }
         let clip = graph.asset.own_clip(timeline.clip);
         match range.wraps {
@@ -125,9 +135,9 @@ impl Travel {
 
 impl From<Travel> for RootMotion {
     #[inline]
-    fn from(Travel { offset, yaw }: Travel) -> Self {
-        let motion = Self { translation: Vec3::new(offset.x, 0.0, offset.y), yaw };
-        if offset.is_finite() && yaw.is_finite() { motion } else { Self::default() }
+    fn from(Travel { offset, rise, yaw }: Travel) -> Self {
+        let motion = Self { translation: Vec3::new(offset.x, rise, offset.y), yaw };
+        if motion.translation.is_finite() && yaw.is_finite() { motion } else { Self::default() }
     }
 }
 
@@ -140,6 +150,7 @@ impl Mix {
     #[inline(always)]
     fn add(&mut self, own: Travel, share: f32) {
         self.0.offset += turned(own.offset, -own.yaw / 2.0) * share;
+        self.0.rise += own.rise * share;
         self.0.yaw += own.yaw * share;
     }
 

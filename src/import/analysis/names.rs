@@ -70,7 +70,7 @@ impl Words {
         left.xor(self.has(&["r", "right"]).then_some(Side::Right))
     }
 
-    pub(super) fn is_control(&self) -> bool {
+    pub(crate) fn is_control(&self) -> bool {
         self.iter().any(|word| CONTROLS.contains(&word))
     }
 }

@@ -27,6 +27,7 @@ use fit::Fit;
 use morphs::Morphs;
 use pairing::Pairing;
 pub use rest::RestPose;
+pub(crate) use rest::{bind_pose, split};
 
 /// How the clips of one file were fitted to a model.
 #[derive(Clone, Debug)]

@@ -161,3 +161,66 @@ fn a_roll_over_the_shoulder_keeps_its_heading() {
         assert!(turns < 1.0 || yaw(60).abs() < 0.01, "it ends {} degrees off", yaw(60));
     }
 }
+
+/// The root goes straight between two places in a second, at a fixed yaw. `keys` is TOML.
+fn take(from: Vec3, to: Vec3, yaw: f32, keys: &str, spawn: Spawn) -> Solo {
+    let mut model = model();
+    let tracks = vec![
+        model::track(0, &[0.0, 1.0], Values::Translation(vec![from, to])),
+        model::track(0, &[0.0, 1.0], Values::Rotation(vec![Quat::from_rotation_y(yaw); 2])),
+    ];
+    model.animations.push(Animation::new("Take", tracks));
+    let (mut crowd, text) = (Crowd::new(), format!("layers = [{{ pose = 'Take' }}]\n{keys}"));
+    let kind = crate::support::crowds::add(&mut crowd, &text, model).unwrap();
+    Solo::of(crowd, kind, spawn)
+}
+
+#[track_caller]
+fn assert_close(found: impl Into<Vec3>, expected: [f32; 3]) {
+    let found = found.into();
+    assert!(found.abs_diff_eq(expected.into(), 3e-3), "found {found}, expected {expected:?}");
+}
+
+#[test]
+fn vertical_root_motion_climbs_on_through_loops_at_any_period_and_step() {
+    let ways = [
+        "root_motion = { joint = 'root', vertical = true }",
+        "root_motion.joint = 'root'\nclips.Take.root_motion.vertical = true",
+        "clips.Take.root_motion = { joint = 'root', vertical = true }",
+    ];
+    for (keys, period) in ways.into_iter().zip([1, 7, 60]) {
+        let spawn = Spawn::default().update_period(period);
+        let mut solo = take(Vec3::ZERO, Vec3::new(0.0, 0.6, 0.2), 0.0, keys, spawn);
+        assert_close(solo.run(2.5).placement.position, [0.0, 1.5, 0.5]);
+        assert_close(solo.joint("root").translation, [0.0; 3]);
+        assert_close(solo.step(3.25).placement.position, [0.0, 3.45, 1.15]);
+    }
+    let opted_out = format!("{}\nclips.Take.root_motion.vertical = false", ways[0]);
+    let mut solo = take(Vec3::ZERO, Vec3::new(0.0, 0.6, 0.2), 0.0, &opted_out, Spawn::default());
+    assert_close(solo.run(2.5).placement.position, [0.0, 0.0, 0.5]);
+    assert_close(solo.joint("root").translation, [0.0, 0.3, 0.0]);
+}
+
+#[test]
+fn a_recentered_take_starts_at_the_origin_and_faces_forward() {
+    let (from, keys) =
+        (Vec3::new(3.0, 2.0, -1.0), "root_motion = { joint = 'root', recenter = true }");
+    // It faces +X, so it goes 1 forward and 0.5 to its right.
+    let mut solo = take(from, from + Vec3::new(1.0, 0.0, 0.5), TAU / 4.0, keys, Spawn::default());
+    assert_close(solo.run(1.5).placement.position, [-0.75, 0.0, 1.5]);
+    assert_close(solo.joint("root").translation, [0.0, 2.0, 0.0]);
+    assert_close(solo.joint("root").z_axis, [0.0, 0.0, 1.0]);
+
+    let keys = "root_motion = { joint = 'root', recenter = true, vertical = true }";
+    let mut standing = take(from, from, 2.5, keys, Spawn::default());
+    assert_close(standing.run(0.5).placement.position, [0.0; 3]);
+    assert!(standing.joint("root").abs_diff_eq(Default::default(), 1e-3));
+}
+
+#[test]
+fn a_mirrored_clip_travels_and_turns_the_other_way() {
+    let text = "clips.right = { animation = 'Arc', mirror = true }\nlayers = [{ pose = 'right' }]";
+    let mut solo = travelling("everything", text);
+    assert_at(solo.run(1.0), -2.0, 2.0);
+    assert_close(solo.placement.rotation * Vec3::Z, [-1.0, 0.0, 0.0]);
+}

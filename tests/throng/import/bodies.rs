@@ -124,7 +124,7 @@ impl Body {
         moves.into_iter().zip(rests).map(|(moved, rest)| moved * rest).collect()
     }
 
-    fn at_rest(&self) -> Vec<Affine3A> {
+    pub fn at_rest(&self) -> Vec<Affine3A> {
         self.scene(|_| Quat::IDENTITY, Vec3::ZERO)
     }
 

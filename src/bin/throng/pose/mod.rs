@@ -119,13 +119,17 @@ fn run_graph(args: &Args, source: Source) -> Outcome<(Arc<Asset>, Vec<Frame>)> {
 
 /// A frame for each time, of `--clip` or else of the rest pose.
 fn sample_clip(args: &Args, source: Source) -> Outcome<(Arc<Asset>, Vec<Frame>)> {
-    let Source { blueprint, model, warnings, .. } = source;
+    let Source { blueprint, mut model, warnings, .. } = source;
     warnings.iter().for_each(warn);
     let in_source = |cause: &dyn std::fmt::Display| Failure::file(&args.source, cause);
     let names: Vec<&str> = model.animations.iter().map(|clip| clip.name.as_str()).collect();
     let animation = args.clip.as_deref().map(|name| find_clip(&blueprint, &names, name));
     let animation = animation.transpose().map_err(|cause| in_source(&cause))?;
+    let entry = args.clip.as_ref().and_then(|name| blueprint.clips.get(name));
     let pack = || {
+        if let Some(index) = animation.filter(|_| entry.is_some_and(|clip| clip.mirror)) {
+            model.animations[index] = throng::import::mirrored(&model, index)?;
+        }
         let mut builder = AssetBuilder::new(model)?;
         let clip = animation.map(|index| builder.add_clip(index, ClipOptions::default()));
         Ok::<_, throng::Error>((clip.transpose()?, builder.build()?))

@@ -52,10 +52,12 @@ impl Playback {
         let names: Vec<&str> = animations.iter().map(|animation| &*animation.name).collect();
         let found =
             find_clip(blueprint, &names, name).map_err(|cause| Failure::file(source, cause))?;
-        // An animation may be stored both whole and as a difference, under two names.
-        let is_additive = blueprint.clips.get(name).is_some_and(|clip| clip.additive.is_some());
+        // An animation may be stored whole, as a difference and mirrored, under several names.
+        let entry = blueprint.clips.get(name);
+        let wanted = entry.map_or((false, false), |clip| (clip.additive.is_some(), clip.mirror));
         let misfits = |&clip: &ClipId| {
-            asset.clip(clip).is_ok_and(|it| it.additive().is_some() != is_additive)
+            let way = |it: &Clip| (it.additive().is_some(), it.name() != names[found]);
+            asset.clip(clip).is_ok_and(|it| way(it) != wanted)
         };
         let stored = animations[found].clips.iter().copied().min_by_key(misfits);
         let missing = || Failure::file(source, format!("it does not store `{}`", printable(name)));
@@ -74,6 +76,8 @@ pub struct Solo {
     /// How many of `actions` have been taken.
     taken: usize,
     time: f64,
+    /// How far root motion has lifted the character above the ground.
+    altitude: f32,
     character: Option<CharacterId>,
 }
 
@@ -99,6 +103,7 @@ impl Solo {
             actions,
             taken: 0,
             time: 0.0,
+            altitude: 0.0,
             character: None,
         })
     }
@@ -113,7 +118,7 @@ impl Solo {
     fn carried_by(&self, clip: &Clip, scale: f32) -> Placement {
         let root = clip.root_at(self.clip_time(clip));
         Placement {
-            position: Vec3::new(root.x, 0.0, root.z) * scale,
+            position: Vec3::new(root.x, root.y, root.z) * scale,
             rotation: Quat::from_rotation_y(root.yaw),
             scale,
         }
@@ -135,6 +140,7 @@ impl Controller for Solo {
         let id = crowd.spawn(self.kind, self.spawn.seed(seed))?;
         crowd.character_mut(id)?.teleport(self.model_bounds.stand(Placement::IDENTITY, ground))?;
         (self.character, self.taken, self.time) = (Some(id), 0, 0.0);
+        self.altitude = 0.0;
         Ok(())
     }
 
@@ -158,7 +164,13 @@ impl Controller for Solo {
             Playback::Clip(clip) => self.carried_by(self.asset.clip(clip)?, stood.scale),
             _ => step.root_motions().fold(stood, |at, (_, motion)| motion.apply(at)),
         };
-        Ok(character.set_placement(self.model_bounds.stand(placement, ground))?)
+        self.altitude = match self.playback {
+            Playback::Clip(_) => placement.position.y,
+            _ => self.altitude + (placement.position.y - stood.position.y),
+        };
+        let mut placement = self.model_bounds.stand(placement, ground);
+        placement.position.y += self.altitude;
+        Ok(character.set_placement(placement)?)
     }
 
     fn viewpoint(&self) -> Orbit {

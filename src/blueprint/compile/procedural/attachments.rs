@@ -4,10 +4,11 @@ use glam::{Affine3A, Mat3A, Vec3};
 
 use super::body::place_of;
 use crate::asset::{Mesh, Model, Node, largest_scale};
+use crate::blueprint::compile::mesh_files::MeshFiles;
 use crate::blueprint::compile::meshes;
 use crate::blueprint::report::{Report, child};
 use crate::blueprint::{Attachment, Blueprint, Socket};
-use crate::import::{self, Loaded, files};
+use crate::import::Loaded;
 use crate::limits;
 
 /// Other files that it reads are added to those of `loaded`, with their warnings.
@@ -24,10 +25,11 @@ pub(in crate::blueprint::compile) fn attach(
     {
         return;
     }
+    let mut files = MeshFiles::default();
     for (name, attachment) in attachments {
         let place = child("attachments", name);
         let node = mount(blueprint, &loaded.model, &place, attachment, report);
-        let found = contents(blueprint, loaded, &place, attachment, report);
+        let found = contents(blueprint, loaded, &mut files, &place, attachment, report);
         let Some((node, meshes)) = node.zip(found) else { continue };
         let model = &mut loaded.model;
         model.nodes.push(Node { name: name.clone(), ..node });
@@ -61,10 +63,11 @@ fn mount(
     Some(Node::new("", Some(parent), rest))
 }
 
-/// The attachment's meshes. Those of another file bring their materials into `model`.
+/// The attachment's meshes. Those of another file bring their materials into `loaded`.
 fn contents(
     blueprint: &Blueprint,
-    Loaded { model, warnings, files: read, .. }: &mut Loaded,
+    loaded: &mut Loaded,
+    files: &mut MeshFiles,
     place: &str,
     attachment: &Attachment,
     report: &mut Report,
@@ -78,25 +81,10 @@ fn contents(
                 "give it a `model` or a `mesh`",
             );
         }
-        return Some(rigid_meshes(model, place, Some(mesh?), report));
+        return Some(rigid_meshes(&loaded.model, place, Some(mesh?), report));
     };
-    let loaded = import::load(files::resolve(blueprint.origin.folder(), file), &Default::default());
-    let loaded = loaded.map_err(|error| report.absorb(&child(place, "model"), error)).ok()?;
-    if !read.contains(&loaded.files[0]) {
-        read.extend(loaded.files);
-        warnings.extend(loaded.warnings);
-    }
-    let other = loaded.model;
-    let mut meshes = rigid_meshes(&other, place, mesh, report);
-    for mesh in &mut meshes {
-        mesh.material = mesh.material.map(|material| material + model.materials.len());
-    }
-    for mut material in other.materials {
-        material.texture = material.texture.map(|texture| texture + model.textures.len());
-        model.materials.push(material);
-    }
-    model.textures.extend(other.textures);
-    Some(meshes)
+    let other = files.read(blueprint, place, file, loaded, report)?;
+    Some(rigid_meshes(other, place, mesh, report))
 }
 
 /// Copies of the meshes called `name` about their node's origin, or of all about the model's.
@@ -105,6 +93,15 @@ fn rigid_meshes(model: &Model, place: &str, name: Option<&str>, report: &mut Rep
         Some(name) => meshes::find(model, &child(place, "mesh"), name, report),
         None => (0..model.meshes.len()).collect(),
     };
+    let bends = |mesh: &&Mesh| {
+        let mut joints = mesh.influences.iter().filter(|own| own.1 > 0.0).map(|own| own.0);
+        mesh.skin.is_some() && joints.next().is_some_and(|first| joints.any(|own| own != first))
+    };
+    if let Some(mesh) = chosen.iter().map(|&index| &model.meshes[index]).find(bends) {
+        let name = meshes::name(model, mesh);
+        let cause = format!("the mesh `{name}` is skinned, and an attachment makes it rigid");
+        report.warn(place, cause, "list it under [outfits] to have it bend with the rig");
+    }
     let matrices = rest_matrices(model);
     let copy = |index: usize| {
         let mesh = &model.meshes[index];

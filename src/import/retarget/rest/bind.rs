@@ -179,6 +179,8 @@ impl Bind {
 /// Each skin may have a bind space of its own. A joint that two share tells how they lie.
 fn merged_skins(rig: &Skeleton) -> HashMap<usize, Affine3A> {
     let mut skins: Vec<_> = rig.model.skins.iter().collect();
+    // A skin with no inverse bind matrices says nothing of a pose.
+    skins.retain(|skin| skin.joints.iter().any(|joint| joint.1 != Affine3A::IDENTITY));
     skins.sort_by_key(|skin| Reverse(skin.joints.len()));
     let mut matrices = HashMap::<usize, Affine3A>::new();
     for skin in skins {
@@ -202,7 +204,7 @@ fn size(matrix: Affine3A) -> f32 {
 }
 
 /// Splits a matrix into a transform whose scale has the signs of `like`.
-fn split(matrix: Affine3A, like: Vec3) -> Option<Transform> {
+pub(crate) fn split(matrix: Affine3A, like: Vec3) -> Option<Transform> {
     let axes = Mat3::from(matrix.matrix3);
     let lengths = Vec3::new(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length());
     let scale = lengths * like.signum();

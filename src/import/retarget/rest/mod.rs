@@ -15,6 +15,7 @@ use crate::import::analysis::humanoid::is_declared;
 use crate::import::analysis::{Humanoid, Pose, Skeleton};
 use crate::math::Transform;
 use bind::Bind;
+pub(crate) use bind::split;
 use frames::Frames;
 
 /// Where the rest pose of a file of clips was found.
@@ -38,6 +39,11 @@ pub(super) struct Rest {
     pub found_in: RestPose,
     /// From where the source faces to where the target does.
     pub turn: Quat,
+}
+
+/// The local transforms that a rig's skins were bound in, if its nodes were saved in another pose.
+pub(crate) fn bind_pose(rig: &Skeleton) -> Option<Vec<Transform>> {
+    Bind::of(rig)?.if_posed(rig)
 }
 
 /// Whether a model is a humanoid that stands upright, in its nodes or as its skin was bound.
@@ -90,9 +96,8 @@ pub(super) fn restore(pairing: &mut Pairing, same_axes: Option<bool>) -> Rest {
 
 fn restore_creature(pairing: &mut Pairing, same_axes: Option<bool>) -> Rest {
     let mut found_in = RestPose::Nodes;
-    let posed = |rig| Bind::of(rig)?.if_posed(rig);
     // Where both were saved in a pose, it may well be the same one.
-    if let Some(locals) = posed(&pairing.from).filter(|_| posed(&pairing.to).is_none()) {
+    if let Some(locals) = bind_pose(&pairing.from).filter(|_| bind_pose(&pairing.to).is_none()) {
         pairing.from.set_rest(locals);
         found_in = RestPose::Skin;
     }
