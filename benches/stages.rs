@@ -8,7 +8,7 @@ use throng::cpu::Evaluator;
 use throng::program::{Frame, Outputs};
 use throng::support::random::Random;
 use throng::support::workload::Workload;
-use throng::{Detail, Placement, Ray, Result, Step};
+use throng::{Checkpoint, Detail, Placement, Ray, Result, Step};
 
 const COUNT: usize = 1_000;
 
@@ -22,6 +22,15 @@ fn stages(criterion: &mut Criterion, name: &str, mut workload: Workload) -> Resu
     });
     group.bench_function("write_frame", |bench| {
         bench.iter(|| workload.crowd.write_frame(&Detail::default(), &mut frame))
+    });
+    let mut history: [Checkpoint; 8] = Default::default();
+    history.iter_mut().for_each(|checkpoint| workload.crowd.save_checkpoint(checkpoint));
+    group.bench_function("save_and_restore_checkpoint", |bench| {
+        bench.iter(|| {
+            history.rotate_left(1);
+            workload.crowd.save_checkpoint(&mut history[7]);
+            workload.crowd.restore_checkpoint(&history[0])
+        })
     });
     let palettes = Outputs::default();
     let evaluations = [

@@ -7,7 +7,9 @@ mod common;
 use throng::blueprint::{Blueprint, Source};
 use throng::glam::Vec3;
 use throng::program::Frame;
-use throng::{CharacterId, Crowd, Detail, Montage, Placement, Result, Spawn, Step, Variable};
+use throng::{
+    CharacterId, Checkpoint, Crowd, Detail, Montage, Placement, Result, Spawn, Step, Variable,
+};
 
 #[derive(Clone, Copy, Default)]
 struct Input {
@@ -63,25 +65,25 @@ impl Game {
 }
 
 fn main() -> Result<()> {
+    const HISTORY: usize = 8;
     const LAST_HEARD: usize = 32;
     let truth: Vec<_> = (0..40).map(|tick| Input { walk: tick < 34, punch: tick == 35 }).collect();
     let (mut server, mut client) = (Game::new()?, Game::new()?);
     truth.iter().try_for_each(|&input| server.tick(input))?;
 
     // Past the last input that it has heard, the client guesses that nothing changes.
-    let mut history = Vec::new();
+    let mut history: [Checkpoint; HISTORY] = Default::default();
     for tick in 0..truth.len() {
-        history.push(client.crowd.snapshot());
+        client.crowd.save_checkpoint(&mut history[tick % HISTORY]);
         client.tick(truth[tick.min(LAST_HEARD)])?;
     }
     assert!(client.frame()? != server.frame()?, "the guess was wrong");
 
     // The missing inputs arrive. Ids and handles are as good after a restore as before it.
-    client.crowd.restore(&history[LAST_HEARD])?;
+    client.crowd.restore_checkpoint(&history[LAST_HEARD % HISTORY])?;
     truth[LAST_HEARD..].iter().try_for_each(|&input| client.tick(input))?;
     assert!(client.frame()? == server.frame()?, "the replay is exact");
 
-    let (count, bytes) = (client.crowd.len(), history[LAST_HEARD].len());
-    println!("rolled {count} characters back and replayed them exactly, from {bytes} bytes");
+    println!("rolled {} characters back and replayed them exactly", client.crowd.len());
     Ok(())
 }

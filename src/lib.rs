@@ -126,10 +126,10 @@ pub mod trace {
 }
 
 pub use crowd::{
-    Character, CharacterId, CharacterMut, CompiledKind, Crowd, Curve, Detail, DetailLevel, Event,
-    Expression, Hit, HitCapsule, Kind, Library, Mask, Montage, OverrideStep, Part, Profile, Ray,
-    Request, RequestId, Slot, Socket, Spawn, Step, Tag, Trigger, Value, Variable, VariableValue,
-    Variant, Velocity,
+    Character, CharacterId, CharacterMut, Checkpoint, CompiledKind, Crowd, Curve, Detail,
+    DetailLevel, Event, Expression, Hit, HitCapsule, Kind, Library, Mask, Montage, OverrideStep,
+    Part, Profile, Ray, Request, RequestId, Slot, Socket, Spawn, Step, Tag, Trigger, Value,
+    Variable, VariableValue, Variant, Velocity,
 };
 pub use error::{Diagnostic, Error, Result};
 pub use graph::{EventKind, RootMotion};

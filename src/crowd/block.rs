@@ -18,7 +18,7 @@ const NODE_STATE_WORDS: usize = 192;
 /// The words that the movers of most characters fit in.
 const MOVER_WORDS: usize = 32;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Block {
     /// An index into the library.
     pub kind: usize,
@@ -124,21 +124,7 @@ pub(super) struct Arrival<'a> {
 impl Block {
     /// A block with no characters, which holds no memory.
     pub fn new(kind: usize, graph: &Graph) -> Self {
-        Self {
-            kind,
-            places: 0,
-            schedule: Schedule::default(),
-            records: Vec::new(),
-            states: Vec::new(),
-            stride: graph.words(),
-            words: Vec::new(),
-            node_states: Vec::new(),
-            commands: Vec::new(),
-            grounded: 0,
-            inertia: Inertia::default(),
-            held: Held::default(),
-            owner: new_owner(),
-        }
+        Self { kind, stride: graph.words(), owner: new_owner(), ..Self::default() }
     }
 
     /// Gives back the memory of a block that has no characters.

@@ -18,6 +18,11 @@ impl Crowd {
             return;
         }
         self.library.ground = ground;
+        self.follow_new_ground();
+    }
+
+    /// Wakes the characters whose state was found on another ground.
+    pub(super) fn follow_new_ground(&mut self) {
         for block in self.blocks.iter_mut() {
             block.grounded = 0;
             if self.library.entries[block.kind].graph.procedural.legs().next().is_some() {

@@ -44,6 +44,10 @@ impl Held {
             held.key = None;
         }
     }
+
+    pub fn forget_all(&self) {
+        self.lock().iter_mut().for_each(|held| held.key = None);
+    }
 }
 
 #[derive(Debug)]

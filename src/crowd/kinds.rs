@@ -54,7 +54,7 @@ impl Crowd {
 
     /// Fills the place of each of a kind's blocks with the last block. The others stay where they
     /// are, so frames keep their programs.
-    fn remove_blocks(&mut self, kind: usize) {
+    pub(super) fn remove_blocks(&mut self, kind: usize) {
         self.free_places[kind] = Vec::new();
         let mut new_numbers: Vec<u32> = (0..self.blocks.len() as u32).collect();
         let mut old_numbers = new_numbers.clone();

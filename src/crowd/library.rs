@@ -40,7 +40,7 @@ use crate::{Error, Result};
 #[derive(Debug)]
 pub struct Library {
     /// Tells this library's handles from another's.
-    id: u32,
+    pub(super) id: u32,
     pub(super) entries: Entries,
     /// Each entry's asset, as a frame wants them. A gap has [`Asset::vacant`].
     pub(super) assets: Vec<Arc<Asset>>,

@@ -4,6 +4,7 @@ mod block;
 mod body;
 mod bulk;
 mod character;
+mod checkpoint;
 mod compiled;
 mod detail;
 mod frame;
@@ -30,6 +31,7 @@ use rayon::prelude::*;
 
 use block::Block;
 pub use character::{Character, CharacterMut};
+pub use checkpoint::Checkpoint;
 pub use compiled::CompiledKind;
 pub use detail::{Detail, DetailLevel};
 pub use handles::{

@@ -99,6 +99,13 @@ impl Schedule {
         self.wake(place);
     }
 
+    /// Becomes like `source`, in the memory that it has.
+    pub fn copy_from(&mut self, source: &Self) {
+        let mut alarms = std::mem::take(&mut self.alarms);
+        alarms.clone_from(&source.alarms);
+        *self = Self { alarms, ..*source };
+    }
+
     pub fn remove(&mut self, place: usize) {
         self.occupied &= !(1 << place);
         self.awake &= !(1 << place);

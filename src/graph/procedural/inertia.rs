@@ -56,6 +56,16 @@ impl Inertia {
         self.spare.truncate(self.spare.len().saturating_sub(grows.into()));
     }
 
+    /// Gives every place the offsets that it has in `source`, which the two then share.
+    pub fn copy_from(&mut self, source: &Self) {
+        self.live.clone_from(&source.live);
+        self.places = source.places;
+        // A spare that is live again would later join the pool a second time.
+        if self.places != 0 {
+            self.spare.retain(|spare| Arc::strong_count(spare) == 1);
+        }
+    }
+
     /// Returns offsets that nothing else refers to. If the pool has none, it doubles in size.
     fn take(&mut self, asset: &Asset) -> Arc<InertialOffsets> {
         if let Some(free) = self.spare.iter_mut().position(|own| Arc::get_mut(own).is_some()) {

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "gpu")]
 mod buffers;
+mod checkpoints;
 mod damage;
 #[cfg(feature = "gpu")]
 mod device;
