@@ -47,7 +47,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
         for chunk in output.chunks() {
             let bindings = [
-                output.geometry(),
+                chunk.geometry(),
                 chunk.programs(),
                 chunk.palettes(),
                 chunk.instances(),

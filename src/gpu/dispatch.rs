@@ -55,7 +55,7 @@ impl Dispatches {
         let planned =
             self.plan.make(inputs, pages, heap).and_then(|()| pages.reserve(memory, encoder));
         // Otherwise a frame too large for the device would leave every later one asking for as much.
-        planned.inspect_err(|_| **pages = Pages::new(memory, pages.keeps_previous))?;
+        planned.inspect_err(|_| pages.clear())?;
 
         let plans = self.plan.chunks();
         let cells = plans.iter().map(|plan| plan.usage.cells).max().unwrap_or(0);
@@ -68,7 +68,7 @@ impl Dispatches {
         self.buffers.clear();
         for (plan, resources) in plans.iter().zip(&mut self.resources) {
             let buffers = resources.upload(recorder, inputs, plan, &self.plan.layouts)?;
-            resources.bind(recorder, inputs, &buffers, scratch);
+            resources.bind(recorder, inputs, plan, &buffers, scratch);
             self.buffers.push(buffers);
         }
         let bytes = plans.iter().map(|plan| plan.usage.upload_bytes()).sum();
@@ -122,6 +122,7 @@ impl ChunkResources {
             BufferUsages::VERTEX,
         )?;
         let buffers = ChunkBuffers {
+            geometry: inputs.library.geometry(plan.library_page).clone(),
             upload: upload.clone(),
             vertices: vertices.clone(),
             previous: pages.previous_offset(palettes),
@@ -142,16 +143,16 @@ impl ChunkResources {
         &mut self,
         recorder: &Recorder,
         inputs: &Inputs,
+        plan: &ChunkPlan,
         chunk: &ChunkBuffers,
         scratch: &Buffer,
     ) {
         let (device, pipelines) = (&recorder.memory.device, recorder.pipelines);
-        let geometry = &inputs.library.geometry;
-        let storage = [geometry, &chunk.upload, &recorder.heap.buffer];
+        let storage = [&chunk.geometry, &chunk.upload, &recorder.heap.buffer];
         rebind(&mut self.expansion, device, &pipelines.expansion_layout, storage, None);
         let storage = [
-            &inputs.library.keys,
-            geometry,
+            inputs.library.keys(plan.library_page),
+            &chunk.geometry,
             &chunk.upload,
             &inputs.resident.buffer,
             &chunk.palettes,

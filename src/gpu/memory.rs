@@ -19,6 +19,7 @@ const MOST_SPARE_BUFFERS: usize = 64;
 
 const STORAGE: BufferUsages =
     BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
+const STAGING: BufferUsages = BufferUsages::MAP_WRITE.union(BufferUsages::COPY_SRC);
 
 /// The host's device, with what this module needs to allocate on it.
 #[derive(Debug)]
@@ -94,13 +95,23 @@ impl Memory {
     }
 
     fn check_fits(&self, label: &str, size: u64) -> Result<()> {
-        if size > self.binding_bytes {
-            let limit = self.binding_bytes;
-            return Err(Error::Gpu(format!(
-                "{size} bytes of {label} are over the device's limit of {limit} for a binding"
-            )));
-        }
-        Ok(())
+        if size > self.binding_bytes { Err(self.over_limit(label, size)) } else { Ok(()) }
+    }
+
+    pub fn over_limit(&self, what: &str, size: u64) -> Error {
+        let limit = self.binding_bytes;
+        Error::Gpu(format!(
+            "{size} bytes of {what} are over the device's limit of {limit} for a binding"
+        ))
+    }
+
+    /// A buffer of `contents`, which any number of encoders can copy from.
+    pub fn copy_source(&self, label: &str, contents: &[u8]) -> Result<Buffer> {
+        let size = contents.len() as u64;
+        let buffer = self.create(label, size, STAGING, true)?;
+        view_of(&buffer, size)?.copy_from_slice(contents);
+        buffer.unmap();
+        Ok(buffer)
     }
 
     /// A staging buffer of at least `size` bytes, which `fill` writes, to copy from in `encoder`.
@@ -117,9 +128,10 @@ impl Memory {
                 .filter(|&index| (size..=4 * size + LEAST_BYTES).contains(&spare[index].size()));
             fitting.min_by_key(|&index| spare[index].size()).map(|index| spare.remove(index))
         };
-        let usage = BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
-        let buffer = reused
-            .map_or_else(|| self.create("throng staging", self.with_room(size), usage, true), Ok)?;
+        let buffer = reused.map_or_else(
+            || self.create("throng staging", self.with_room(size), STAGING, true),
+            Ok,
+        )?;
         fill(Staged(view_of(&buffer, size)?.slice(..)));
         buffer.unmap();
         let (returned, spare) = (buffer.clone(), Arc::downgrade(&self.spare));

@@ -217,9 +217,9 @@ impl Evaluator {
         let variant = kernel.as_ref().map_or(wanted, |kernel| kernel.variant);
 
         let (memory, assets) = (&self.memory, frame.assets());
-        let library = self.library.take().filter(|library| library.holds(assets));
-        let library =
-            self.library.insert(library.map_or_else(|| Library::new(memory, assets), Ok)?);
+        let library = Library::holding(self.library.take(), memory, assets)?;
+        let library = self.library.insert(library);
+        library.record(encoder, progress);
         let resident = self.resident.take().filter(|resident| resident.suits(memory, frame));
         let resident =
             self.resident.insert(resident.map_or_else(|| ResidentCache::new(memory, frame), Ok)?);
@@ -229,8 +229,8 @@ impl Evaluator {
             if poses.is_some() { 0 } else { resident.update(memory, encoder, frame, progress)? };
 
         self.shapes.clear();
-        for (asset, &depth) in assets.iter().zip(&library.depths) {
-            self.shapes.extend(GroupShape::all_of(asset, depth, &variant));
+        for (asset, placed) in assets.iter().zip(&library.assets) {
+            self.shapes.extend(GroupShape::all_of(asset, placed.depth, &variant));
         }
         let shares = poses.is_none() && !outputs.vertices && kernel.is_some();
         let inputs = Inputs {
@@ -259,7 +259,7 @@ impl Evaluator {
             memory,
             frame,
             variant,
-            geometry: &library.geometry,
+            geometry: library.geometry(0),
             plans: self.dispatches.plan.chunks(),
             layouts: &self.dispatches.plan.layouts,
             buffers: &self.dispatches.buffers,
@@ -274,15 +274,15 @@ impl Evaluator {
             // All that is remembered by a frame's serial number starts again.
             self.frames = FrameCounter::default();
             self.pages = Pages::new(&self.memory, outputs.previous_palettes);
+            self.library = None;
             self.heap = None;
             self.resident = None;
             return self.start_frame(frame, outputs);
         };
-        // The palettes of an asset that has been replaced may be of a size that nobody wants again.
-        let lost_an_asset = self.library.as_ref().is_some_and(|it| !it.is_start_of(frame.assets()));
-        if self.pages.keeps_previous != outputs.previous_palettes || lost_an_asset {
+        if self.pages.keeps_previous != outputs.previous_palettes {
             self.pages = Pages::new(&self.memory, outputs.previous_palettes);
         }
+        self.pages.follow(frame.assets());
         if std::mem::replace(&mut self.outputs, outputs) != outputs {
             self.pages.shared.forget_poses();
         }

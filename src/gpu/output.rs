@@ -15,6 +15,7 @@ use crate::program::{Frame, Outputs};
 /// The buffers of one chunk.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct ChunkBuffers {
+    pub geometry: Buffer,
     pub upload: Buffer,
     pub palettes: Buffer,
     pub records: Buffer,
@@ -51,7 +52,7 @@ impl<'a> Output<'a> {
         })
     }
 
-    /// The assets' vertices and morph targets, which only [`SKINNING_WGSL`](super::SKINNING_WGSL) reads.
+    /// The [`Chunk::geometry`] of every chunk, as long as all the assets fit in one binding.
     pub fn geometry(&self) -> BufferBinding<'a> {
         self.geometry.as_entire_buffer_binding()
     }
@@ -110,6 +111,11 @@ impl<'a> Chunk<'a> {
     pub fn instances(&self) -> BufferBinding<'a> {
         let size = NonZeroU64::new((4 * self.len() * INSTANCE_WORDS) as u64);
         BufferBinding { buffer: &self.buffers.upload, offset: 4 * FIRST_INSTANCE as u64, size }
+    }
+
+    /// Its assets' vertices and morph targets, which only the skinning include reads.
+    pub fn geometry(&self) -> BufferBinding<'a> {
+        self.buffers.geometry.as_entire_buffer_binding()
     }
 
     /// The pose programs, from which the skinning include takes morph weights. Its layout is private.

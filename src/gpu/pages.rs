@@ -4,13 +4,16 @@
 //! skip a held character and find last frame's palette. A page is as large as a binding may be.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use rustc_hash::FxHashSet;
 use wgpu::{Buffer, BufferUsages, CommandEncoder};
 
 use super::group::GroupShape;
 use super::memory::Memory;
 use super::shared::SharedPoses;
+use crate::asset::Asset;
 use crate::error::{Error, Result};
 use crate::program::SharedSample;
 
@@ -31,6 +34,23 @@ impl Allocation {
     /// The one that is `count` further on, in a row of palettes of this many `matrices`.
     pub fn after(self, count: u32, matrices: u32) -> Self {
         Self { palette: self.palette + count * matrices, record: self.record + count, ..self }
+    }
+}
+
+/// The size of a row of palettes that are allocated as one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct RowSize {
+    palettes: u32,
+    matrices_each: u32,
+}
+
+impl RowSize {
+    fn single(matrices_each: u32) -> Self {
+        Self { palettes: 1, matrices_each }
+    }
+
+    fn matrices(self) -> u64 {
+        u64::from(self.palettes) * u64::from(self.matrices_each)
     }
 }
 
@@ -76,13 +96,51 @@ pub(super) struct Pages {
     pages: Vec<Page>,
     owners: Vec<SlotOwner>,
     /// Allocations that were left, by their size.
-    free: HashMap<u32, Vec<Allocation>>,
+    free: HashMap<RowSize, Vec<Allocation>>,
+    /// The id of each of the last frame's assets.
+    assets: Vec<u64>,
 }
 
 impl Pages {
     pub fn new(memory: &Memory, keeps_previous: bool) -> Self {
         let page_matrices = matrices_in(memory.binding_bytes, keeps_previous);
         Self { keeps_previous, page_matrices, ..Self::default() }
+    }
+
+    /// Forgets every palette.
+    pub fn clear(&mut self) {
+        let Self { keeps_previous, page_matrices, .. } = *self;
+        let assets = std::mem::take(&mut self.assets);
+        *self = Self { keeps_previous, page_matrices, assets, ..Self::default() };
+    }
+
+    /// Frees the palettes of whatever is no longer among a frame's `assets`.
+    pub fn follow(&mut self, assets: &[Arc<Asset>]) {
+        let ids = assets.iter().map(|asset| asset.id);
+        if ids.clone().eq(self.assets.iter().copied()) {
+            return;
+        }
+        let old = std::mem::replace(&mut self.assets, ids.collect());
+        for index in (0..old.len()).filter(|&index| self.assets.get(index) != Some(&old[index])) {
+            for (size, allocation) in self.shared.remove(index) {
+                self.free.entry(size).or_default().push(allocation);
+            }
+        }
+        let kept: FxHashSet<u64> = self.assets.iter().copied().collect();
+        if old.iter().all(|id| kept.contains(id)) {
+            return;
+        }
+        for owner in self.owners.iter_mut().filter(|owner| !kept.contains(&owner.asset)) {
+            let SlotOwner { allocation, matrices, .. } = std::mem::take(owner);
+            if matrices > 0 {
+                self.free.entry(RowSize::single(matrices)).or_default().push(allocation);
+            }
+        }
+        // What is free may be of sizes that nobody wants again.
+        let free = self.free.iter().map(|(size, rows)| size.matrices() * rows.len() as u64);
+        if 2 * free.sum::<u64>() > self.pages.iter().map(|page| page.matrices).sum() {
+            self.clear();
+        }
     }
 
     /// The slot's owner, if it has this shape's asset and the palette that the shape needs.
@@ -104,11 +162,10 @@ impl Pages {
         let SlotOwner { mut allocation, matrices: had, .. } = self.owners[slot];
         if had != matrices {
             if had > 0 {
-                self.free.entry(had).or_default().push(allocation);
+                self.free.entry(RowSize::single(had)).or_default().push(allocation);
             }
             if matrices > 0 {
-                let free = self.free.get_mut(&matrices).and_then(Vec::pop);
-                allocation = free.unwrap_or_else(|| self.allocate(1, matrices));
+                allocation = self.allocate(RowSize::single(matrices));
             }
         }
         let owner = &mut self.owners[slot];
@@ -119,15 +176,22 @@ impl Pages {
     /// The first of a clip's shared palettes, which are allocated if they have not been.
     pub fn share(&mut self, asset: u32, sample: SharedSample, shape: &GroupShape) -> Allocation {
         self.shared.find(asset, sample.clip).unwrap_or_else(|| {
-            let first = self.allocate(u64::from(sample.last_pose) + 1, shape.matrices);
-            self.shared.insert(asset, sample.clip, first);
+            let size = RowSize {
+                palettes: u32::from(sample.last_pose) + 1,
+                matrices_each: shape.matrices,
+            };
+            let first = self.allocate(size);
+            self.shared.insert(asset, sample.clip, size, first);
             first
         })
     }
 
-    /// Makes room at the end for a row of palettes, and returns the first.
-    fn allocate(&mut self, palettes: u64, matrices_each: u32) -> Allocation {
-        let matrices = palettes * u64::from(matrices_each);
+    /// Finds room for a row of palettes, and returns the first.
+    fn allocate(&mut self, size: RowSize) -> Allocation {
+        if let Some(free) = self.free.get_mut(&size).and_then(Vec::pop) {
+            return free;
+        }
+        let matrices = size.matrices();
         if self.pages.last().is_none_or(|page| page.matrices + matrices > self.page_matrices) {
             self.pages.push(Page::default());
         }
@@ -139,7 +203,7 @@ impl Pages {
             record: page.allocations as u32,
         };
         page.matrices += matrices;
-        page.allocations += palettes;
+        page.allocations += u64::from(size.palettes);
         allocation
     }
 

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::batch_layout::{BatchLayout, Member, Run};
-use super::group::GroupShape;
+use super::group::{GroupShape, SHAPES_AN_ASSET};
 use super::heap::RecordHeap;
 use super::inputs::{Inputs, is_worth_sharing};
 use super::pages::Pages;
@@ -107,7 +107,9 @@ impl PlacedRun {
 /// The characters of one dispatch.
 #[derive(Debug, Default)]
 pub(super) struct ChunkPlan {
+    /// Where its palettes are, and where its assets are.
     pub page: usize,
+    pub library_page: usize,
     pub usage: Usage,
     /// How many it has of each shape.
     pub counts: Vec<usize>,
@@ -175,15 +177,18 @@ struct Chunks {
     /// Those past `used` wait, with their memory, for a larger frame.
     plans: Vec<ChunkPlan>,
     used: usize,
-    /// For each page, the chunk that its characters are joining.
+    /// For each pair of a page and a library page, the chunk that its characters are joining.
     filling: Vec<Option<usize>>,
 }
 
 impl Chunks {
-    /// Adds as much of a run as fits to its page's chunk, and the rest to new ones.
+    /// Adds as much of a run as fits to the chunk of its pages, and the rest to new ones.
     fn admit(&mut self, inputs: &Inputs, layout: &BatchLayout, run: Run) -> Result<()> {
-        let filling = self.filling.get(run.page).copied().flatten();
-        let index = filling.unwrap_or_else(|| self.open(inputs, run.page));
+        let library_page = inputs.library.assets[run.shape / SHAPES_AN_ASSET].page;
+        let pair = run.page * inputs.library.page_count() + library_page;
+        self.filling.resize(self.filling.len().max(pair + 1), None);
+        let index = self.filling[pair].unwrap_or_else(|| self.open(inputs, run.page, library_page));
+        self.filling[pair] = Some(index);
         let (chunk, shape) = (&mut self.plans[index], &inputs.shapes[run.shape]);
         let usage = chunk.usage.with(&run, shape, chunk.counts[run.shape]);
         if usage.fits(inputs) {
@@ -198,22 +203,21 @@ impl Chunks {
         } else if chunk.runs.is_empty() {
             Err(Error::Gpu("one character alone is over the device's limit for a binding".into()))
         } else {
-            self.open(inputs, run.page);
+            self.filling[pair] = None;
             self.admit(inputs, layout, run)
         }
     }
 
-    fn open(&mut self, inputs: &Inputs, page: usize) -> usize {
+    fn open(&mut self, inputs: &Inputs, page: usize, library_page: usize) -> usize {
         let index = self.used;
         self.used += 1;
         self.plans.resize_with(self.plans.len().max(self.used), ChunkPlan::default);
         let chunk = &mut self.plans[index];
-        (chunk.page, chunk.usage) = (page, Usage::default());
+        (chunk.page, chunk.library_page) = (page, library_page);
+        chunk.usage = Usage::default();
         chunk.counts.clear();
         chunk.counts.resize(inputs.shapes.len(), 0);
         chunk.runs.clear();
-        self.filling.resize(self.filling.len().max(page + 1), None);
-        self.filling[page] = Some(index);
         index
     }
 }

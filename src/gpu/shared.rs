@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::pages::Allocation;
+use super::pages::{Allocation, RowSize};
 use super::progress::{Delivery, Progress};
 use crate::asset::{Asset, ClipId};
 use crate::error::Result;
@@ -15,6 +15,7 @@ struct SharedClip {
     clip: ClipId,
     /// That of its first pose. The others follow.
     allocation: Allocation,
+    size: RowSize,
     delivery: Delivery,
 }
 
@@ -31,11 +32,18 @@ impl SharedPoses {
         Some(self.clips.get(asset as usize)?.get(clip.index())?.as_ref()?.allocation)
     }
 
-    pub fn insert(&mut self, asset: u32, clip: ClipId, allocation: Allocation) {
+    pub fn insert(&mut self, asset: u32, clip: ClipId, size: RowSize, allocation: Allocation) {
         self.clips.resize(self.clips.len().max(asset as usize + 1), Vec::new());
         let clips = &mut self.clips[asset as usize];
         clips.resize(clips.len().max(clip.index() + 1), None);
-        clips[clip.index()] = Some(SharedClip { clip, allocation, delivery: Delivery::default() });
+        clips[clip.index()] =
+            Some(SharedClip { clip, allocation, size, delivery: Delivery::default() });
+    }
+
+    /// Forgets an asset's clips, and returns their room.
+    pub fn remove(&mut self, asset: usize) -> impl Iterator<Item = (RowSize, Allocation)> + use<> {
+        let clips = self.clips.get_mut(asset).map(std::mem::take).unwrap_or_default();
+        clips.into_iter().flatten().map(|shared| (shared.size, shared.allocation))
     }
 
     /// Has every clip posed again, as when its buffer has been replaced.

@@ -134,7 +134,7 @@ impl ChunkPlan {
             first_instance: before.characters as u32,
             members: run.members.len() as u32,
             asset: asset as u32,
-            strides: inputs.library.strides[asset],
+            strides: inputs.library.assets[asset].strides,
             shared_matrices: if shape.is_shared { shape.matrices } else { 0 },
             first_vertex: before.vertices as u32,
             vertices: shape.vertices as u32,

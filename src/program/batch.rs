@@ -13,7 +13,7 @@ use glam::{Quat, Vec3};
 
 use super::encoding::digest;
 use super::{InertialOffsets, Instance, Needs, Program, SharedSample};
-use crate::asset::{Asset, JointDetail};
+use crate::asset::JointDetail;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::math::Placement;
@@ -145,7 +145,8 @@ struct Place {
 /// A share of a frame's characters, which one thread fills.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
-    asset_ids: Vec<u64>,
+    /// The id of each of its frame's assets.
+    asset_ids: Arc<[u64]>,
     /// Whose keys its records have, or 0 if it keeps none.
     pub(crate) owner: u64,
     /// Whether any record has had a key since it last forgot them.
@@ -172,14 +173,11 @@ impl Batch {
         Ok(())
     }
 
-    /// Empties it of characters. It forgets its records too if an asset has been replaced.
-    pub(super) fn begin(&mut self, assets: &[Arc<Asset>]) {
-        let ids = assets.iter().map(|asset| asset.id);
-        if !ids.clone().take(self.asset_ids.len()).eq(self.asset_ids.iter().copied()) {
-            self.forget();
-            self.asset_ids.clear();
+    /// Empties it of characters. Its records stay, since an owner's are all of one asset.
+    pub(super) fn begin(&mut self, asset_ids: &Arc<[u64]>) {
+        if !Arc::ptr_eq(&self.asset_ids, asset_ids) {
+            self.asset_ids = Arc::clone(asset_ids);
         }
-        self.asset_ids.extend(ids.skip(self.asset_ids.len()));
         self.entries.clear();
         self.inertialized.clear();
     }

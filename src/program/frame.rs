@@ -28,6 +28,7 @@ use crate::asset::Asset;
 #[derive(Clone, Debug, Default)]
 pub struct Frame {
     assets: Vec<Arc<Asset>>,
+    asset_ids: Arc<[u64]>,
     /// Those past `used` wait, with their memory, for a larger crowd.
     batches: Vec<Batch>,
     used: usize,
@@ -49,12 +50,15 @@ impl Frame {
 
     /// The same, but each batch keeps its records for its owner to use again.
     pub(crate) fn begin_kept(&mut self, assets: &[Arc<Asset>], batches: usize) -> &mut [Batch] {
-        self.assets.clear();
-        self.assets.extend_from_slice(assets);
+        let ids = assets.iter().map(|asset| asset.id);
+        if !ids.clone().eq(self.asset_ids.iter().copied()) {
+            self.assets = assets.to_vec();
+            self.asset_ids = ids.collect();
+        }
         self.batches.resize_with(batches.max(self.batches.len()), Batch::default);
         self.used = batches;
         let batches = &mut self.batches[..batches];
-        batches.iter_mut().for_each(|batch| batch.begin(assets));
+        batches.iter_mut().for_each(|batch| batch.begin(&self.asset_ids));
         batches
     }
 

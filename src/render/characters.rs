@@ -8,7 +8,7 @@ use wgpu::{BindingResource, ShaderStages};
 use super::cull::{Culler, Culling, Draw, DrawList};
 use super::lighting::Lighting;
 use super::materials::{Layouts, MappedVertex, VertexMaterial};
-use super::meshes::AssetMeshes;
+use super::meshes::{AssetMeshes, MeshCache};
 use super::pipeline::{self, LIGHT_WGSL, PassKind, PipelineDescriptor, READ};
 use super::upload::Uploads;
 use super::{Target, faults};
@@ -90,10 +90,7 @@ impl Pipelines {
 pub(super) struct Characters {
     pipelines: Pipelines,
     culler: Culler,
-    /// By asset id.
-    meshes: HashMap<u64, AssetMeshes>,
-    /// The id of each of the frame's assets.
-    assets: Vec<u64>,
+    meshes: MeshCache,
     /// At least one for each chunk. Spare ones keep their buffers for a larger crowd.
     lists: Vec<DrawList>,
     /// Group 1 for each chunk.
@@ -102,7 +99,12 @@ pub(super) struct Characters {
 }
 
 impl Characters {
-    pub fn new(device: &wgpu::Device, lighting: &Lighting, target: Target) -> Self {
+    pub fn new(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        lighting: &Lighting,
+        target: Target,
+    ) -> Self {
         let pipelines = Pipelines {
             shader: pipeline::shader(device, "throng characters", &SHADER),
             target,
@@ -115,33 +117,15 @@ impl Characters {
         Self {
             pipelines,
             culler: Culler::new(device),
-            meshes: HashMap::new(),
-            assets: Vec::new(),
+            meshes: MeshCache::new(device, queue),
             lists: Vec::new(),
             chunks: Vec::new(),
             skinned: false,
         }
     }
 
-    /// Uploads the assets that are new, and frees those that have gone.
-    pub fn set_assets(
-        &mut self,
-        memory: &Memory,
-        queue: &wgpu::Queue,
-        assets: &[Arc<Asset>],
-    ) -> Result<()> {
-        self.assets.clear();
-        self.assets.extend(assets.iter().map(|asset| asset.id));
-        self.meshes.retain(|id, _| self.assets.contains(id));
-        for asset in assets {
-            if !self.meshes.contains_key(&asset.id) {
-                let upload =
-                    || AssetMeshes::new(memory, queue, &self.pipelines.material_layouts, asset);
-                let meshes = faults::checked(memory, "a model's meshes and textures", upload)?;
-                self.meshes.insert(asset.id, meshes);
-            }
-        }
-        Ok(())
+    pub fn set_assets(&mut self, memory: &Memory, assets: &[Arc<Asset>]) -> Result<()> {
+        self.meshes.set_assets(memory, &self.pipelines.material_layouts, assets)
     }
 
     /// Records the culling of every chunk.
@@ -162,11 +146,11 @@ impl Characters {
                     "drawing needs an output with bounds: see `Outputs::with_bounds`".into(),
                 )
             })?;
-            let meshes = self.assets.iter().map(|id| &self.meshes[id]);
+            let meshes = self.meshes.of_assets();
             self.culler.encode(uploads, list, &chunk, bounds.clone(), meshes, culling)?;
             self.skinned = chunk.vertices().is_some();
             let buffers = [
-                output.geometry(),
+                chunk.geometry(),
                 chunk.programs(),
                 chunk.palettes(),
                 // Any buffer fills the place of one that the pipeline does not read.
@@ -178,9 +162,9 @@ impl Characters {
             let resources = buffers.map(BindingResource::Buffer);
             self.chunks.push(pipeline::bind(device, &self.pipelines.chunk_layout, resources));
         }
-        for submesh in self.meshes.values().flat_map(|meshes| &meshes.submeshes) {
+        for key in self.meshes.keys() {
             for shadow in [false, true] {
-                self.pipelines.ensure(memory, Variant::new(submesh.key, shadow, self.skinned))?;
+                self.pipelines.ensure(memory, Variant::new(key, shadow, self.skinned))?;
             }
         }
         Ok(())
@@ -195,14 +179,21 @@ impl Characters {
     pub fn draw(&self, pass: &mut wgpu::RenderPass, view: usize) {
         for (chunk, list) in self.chunks.iter().zip(&self.lists) {
             pass.set_bind_group(1, chunk, &[]);
-            for asset in (0..self.assets.len()).filter(|&asset| list.has(asset)) {
-                self.draw_asset(pass, list, asset, view);
+            for (asset, meshes) in self.meshes.of_assets().enumerate().filter(|own| list.has(own.0))
+            {
+                self.draw_asset(pass, list, asset, meshes, view);
             }
         }
     }
 
-    fn draw_asset(&self, pass: &mut wgpu::RenderPass, list: &DrawList, asset: usize, view: usize) {
-        let meshes = &self.meshes[&self.assets[asset]];
+    fn draw_asset(
+        &self,
+        pass: &mut wgpu::RenderPass,
+        list: &DrawList,
+        asset: usize,
+        meshes: &AssetMeshes,
+        view: usize,
+    ) {
         pass.set_vertex_buffer(0, meshes.materials.slice(..));
         if let Some(vertices) = &meshes.mapped_vertices {
             pass.set_vertex_buffer(2, vertices.slice(..));

@@ -128,7 +128,7 @@ impl GroundTextures {
         if size.iter().any(|&side| side > largest) {
             return Err(Error::Gpu(format!("ground can be drawn up to {largest} heights a side")));
         }
-        let texture = |format, bytes| mipmaps::upload(device, queue, format, size, 1, bytes);
+        let texture = |format, bytes| mipmaps::upload(device, queue, format, size, &[bytes]);
         let normal_map = normal_map(source);
         let grid = [origin.x, origin.y, spacing, 0.0];
         let grid = upload::constant(memory, "throng field", BufferUsages::UNIFORM, &grid)?;

@@ -3,17 +3,15 @@
 //! Meshes that differ only in factors then share a draw. A material with a map besides its base
 //! colour is *mapped*: it has a draw of its own, and reads a second vertex buffer.
 
-use std::collections::HashMap;
-
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec4};
 use wgpu::{BindingResource, BufferUsages, ShaderStages};
 
-use super::mipmaps;
 use super::pipeline::{self, SAMPLER, UNIFORM};
+use super::textures::Textures;
 use super::upload;
 use crate::Result;
-use crate::asset::{Image, Material, Mesh, Shared, Texture, TextureMap};
+use crate::asset::{Image, Material, Mesh, Shared, TextureMap};
 use crate::gpu::Memory;
 
 /// The brightest emissive colour that a vertex holds. `character.wgsl` has it too.
@@ -129,35 +127,24 @@ impl Layouts {
     }
 }
 
-/// Makes the bind groups of one asset, uploading each texture once for each way that it is read.
+/// Makes the bind groups of one asset.
 pub(super) struct Binder<'a> {
-    memory: &'a Memory,
-    queue: &'a wgpu::Queue,
-    layouts: &'a Layouts,
-    images: &'a [Shared<Image>],
-    /// By index, or none for white, and by whether it is read as sRGB.
-    uploaded: HashMap<(Option<usize>, bool), (wgpu::TextureView, wgpu::Sampler)>,
+    pub memory: &'a Memory,
+    pub layouts: &'a Layouts,
+    pub textures: &'a mut Textures,
+    pub images: &'a [Shared<Image>],
 }
 
-impl<'a> Binder<'a> {
-    pub fn new(
-        memory: &'a Memory,
-        queue: &'a wgpu::Queue,
-        layouts: &'a Layouts,
-        images: &'a [Shared<Image>],
-    ) -> Self {
-        Self { memory, queue, layouts, images, uploaded: HashMap::new() }
-    }
-
+impl Binder<'_> {
     pub fn plain(&mut self, texture: Option<usize>) -> wgpu::BindGroup {
-        let (view, sampler) = self.upload(texture, true);
+        let (view, sampler) = self.texture(texture, true);
         let resources = [BindingResource::TextureView(&view), BindingResource::Sampler(&sampler)];
         pipeline::bind(&self.memory.device, &self.layouts.plain, resources)
     }
 
     pub fn mapped(&mut self, material: &Material) -> Result<wgpu::BindGroup> {
         let sampled =
-            material.texture_uses().map(|(texture, is_color)| self.upload(texture, is_color));
+            material.texture_uses().map(|(texture, is_color)| self.texture(texture, is_color));
         let maps = [Maps::new(material)];
         let maps = upload::constant(self.memory, "throng maps", BufferUsages::UNIFORM, &maps)?;
         let resources: [BindingResource; 11] =
@@ -169,25 +156,11 @@ impl<'a> Binder<'a> {
         Ok(pipeline::bind(&self.memory.device, &self.layouts.mapped, resources))
     }
 
-    fn upload(
+    fn texture(
         &mut self,
         index: Option<usize>,
         is_color: bool,
     ) -> (wgpu::TextureView, wgpu::Sampler) {
-        let upload = || {
-            let white = Image::new(Texture {
-                width: 1,
-                height: 1,
-                rgba: vec![255; 4],
-                ..Texture::default()
-            });
-            let image = index.map_or(&white, |index| &self.images[index]);
-            let device = &self.memory.device;
-            (
-                mipmaps::upload_image(device, self.queue, image, is_color),
-                mipmaps::sampler(device, image.texture.nearest, image.texture.wrap_modes()),
-            )
-        };
-        self.uploaded.entry((index, is_color)).or_insert_with(upload).clone()
+        self.textures.get(index.map(|index| &self.images[index]), is_color)
     }
 }

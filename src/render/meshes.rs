@@ -1,15 +1,72 @@
-//! An asset's drawing data on the GPU: vertex materials, index buffers and textures.
+//! Assets' drawing data on the GPU: vertex materials, index buffers and bind groups.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use wgpu::BufferUsages;
 
 use super::materials::{Binder, Layouts, MappedVertex, VertexMaterial};
-use super::upload;
+use super::textures::Textures;
+use super::{faults, upload};
 use crate::asset::Asset;
 use crate::asset::drawing::{DrawKey, Drawing, ERRORS, LEVELS};
 use crate::gpu::Memory;
 use crate::{Error, Result};
+
+/// The meshes of a frame's assets. Assets that are drawn alike share them.
+pub(super) struct MeshCache {
+    /// By the id of their drawing.
+    meshes: FxHashMap<u64, AssetMeshes>,
+    textures: Textures,
+    /// The id of each asset's drawing.
+    drawings: Vec<u64>,
+}
+
+impl MeshCache {
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        let textures = Textures::new(device, queue);
+        Self { meshes: FxHashMap::default(), textures, drawings: Vec::new() }
+    }
+
+    /// Uploads the assets that are new, and frees those that have gone.
+    pub fn set_assets(
+        &mut self,
+        memory: &Memory,
+        layouts: &Layouts,
+        assets: &[Arc<Asset>],
+    ) -> Result<()> {
+        let drawings = assets.iter().map(|asset| asset.drawing().id());
+        if drawings.clone().eq(self.drawings.iter().copied()) {
+            return Ok(());
+        }
+        self.drawings.clear();
+        let wanted: FxHashSet<u64> = drawings.clone().collect();
+        self.meshes.retain(|id, _| wanted.contains(id));
+        self.textures.retain(assets.iter().flat_map(|asset| &asset.images));
+        for (asset, id) in assets.iter().zip(drawings.clone()) {
+            if !self.meshes.contains_key(&id) {
+                let textures = &mut self.textures;
+                let binder = Binder { memory, layouts, textures, images: &asset.images };
+                let upload = || AssetMeshes::new(binder, asset);
+                let meshes = faults::checked(memory, "a model's meshes and textures", upload);
+                self.meshes.insert(id, meshes.inspect_err(|_| self.textures.clear())?);
+            }
+        }
+        self.drawings.extend(drawings);
+        Ok(())
+    }
+
+    /// One for each of the frame's assets.
+    pub fn of_assets(&self) -> impl Iterator<Item = &AssetMeshes> {
+        self.drawings.iter().map(|id| &self.meshes[id])
+    }
+
+    /// The key of every submesh.
+    pub fn keys(&self) -> impl Iterator<Item = DrawKey> {
+        self.meshes.values().flat_map(|meshes| &meshes.submeshes).map(|submesh| submesh.key)
+    }
+}
 
 /// The triangles of one [`DrawKey`].
 pub(super) struct Submesh {
@@ -34,16 +91,10 @@ pub(super) struct AssetMeshes {
 }
 
 impl AssetMeshes {
-    pub fn new(
-        memory: &Memory,
-        queue: &wgpu::Queue,
-        layouts: &Layouts,
-        asset: &Asset,
-    ) -> Result<Self> {
-        let device = &memory.device;
+    fn new(mut binder: Binder, asset: &Asset) -> Result<Self> {
+        let (memory, device) = (binder.memory, &binder.memory.device);
         let (materials, Drawing { submeshes: drawn, indices, .. }) =
             (vertex_materials(asset), &**asset.drawing());
-        let mut binder = Binder::new(memory, queue, layouts, &asset.images);
         let mut submeshes = Vec::new();
         for (key, levels) in drawn.iter().cloned() {
             let maps =

@@ -1,7 +1,5 @@
 //! Uploads a texture with all its levels, and makes its sampler.
 
-use wgpu::util::{DeviceExt, TextureDataOrder};
-
 use crate::asset::{Image, Wrap};
 
 /// Uploads every level of `image` that the device can hold.
@@ -19,31 +17,36 @@ pub(super) fn upload_image(
     let largest = device.limits().max_texture_dimension_2d;
     let fits = |([width, height], _): &([u32; 2], _)| *width.max(height) <= largest;
     let (sizes, levels): (Vec<_>, Vec<&[u8]>) = image.levels(is_color).filter(fits).unzip();
-    upload(device, queue, format, sizes[0], sizes.len() as u32, &levels.concat())
+    upload(device, queue, format, sizes[0], &levels)
 }
 
-/// A sampled texture holding `bytes`, which are its levels one after another.
+/// A sampled texture with these `levels`, the largest first.
 pub(super) fn upload(
     device: &wgpu::Device,
     queue: &wgpu::Queue,
     format: wgpu::TextureFormat,
     [width, height]: [u32; 2],
-    levels: u32,
-    bytes: &[u8],
+    levels: &[&[u8]],
 ) -> wgpu::TextureView {
     let descriptor = wgpu::TextureDescriptor {
         label: Some("throng image"),
         size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-        mip_level_count: levels,
+        mip_level_count: levels.len() as u32,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         format,
-        usage: wgpu::TextureUsages::TEXTURE_BINDING,
+        usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
         view_formats: &[],
     };
-    device
-        .create_texture_with_data(queue, &descriptor, TextureDataOrder::LayerMajor, bytes)
-        .create_view(&Default::default())
+    let texture = device.create_texture(&descriptor);
+    for (mip_level, texels) in (0..).zip(levels) {
+        let size = descriptor.size.mip_level_size(mip_level, descriptor.dimension);
+        let bytes_per_row = Some(texels.len() as u32 / size.height);
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() };
+        let level = wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() };
+        queue.write_texture(level, texels, layout, size);
+    }
+    texture.create_view(&Default::default())
 }
 
 /// A trilinear sampler.

@@ -43,6 +43,7 @@ mod pipeline;
 mod renderer;
 mod sky;
 mod streaks;
+mod textures;
 mod triangles;
 mod upload;
 mod view;

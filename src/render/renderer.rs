@@ -57,8 +57,9 @@ impl Target {
 
 /// Draws posed characters with their shadows, their frame's ground, and the sky.
 ///
-/// It never submits or waits. An asset's meshes are simplified and uploaded when a frame first
-/// names it, and freed when one no longer does.
+/// It never submits or waits. An asset's meshes and textures are uploaded when a frame first names
+/// it, and freed when one no longer does. They are simplified then too, unless the asset is that of
+/// a [`CompiledKind`](crate::CompiledKind).
 pub struct Renderer {
     memory: Memory,
     /// Only for textures, which never change once they are written.
@@ -92,7 +93,7 @@ impl Renderer {
                 memory: Memory::new(device),
                 queue: queue.clone(),
                 shadow_size: target.shadow_size,
-                characters: Characters::new(device, &lighting, target),
+                characters: Characters::new(device, queue, &lighting, target),
                 ground: Ground::new(&memory, &lighting, target)?,
                 sky: Sky::new(device, &lighting, target),
                 streaks: Streaks::new(&memory, &lighting, target)?,
@@ -126,7 +127,7 @@ impl Renderer {
             // This upload comes first because it is what finds a lost device.
             lighting.prepare(&mut uploads, view, cascades)?;
             ground.set(memory, queue, output.frame().ground())?;
-            characters.set_assets(memory, queue, output.frame().assets())?;
+            characters.set_assets(memory, output.frame().assets())?;
             ground.prepare(&mut uploads, &view.camera)?;
             self.streaks.prepare(&mut uploads, streaks)?;
             let culling = Culling::new(view, cascades, ground.lowest_visible(view.camera.eye));

@@ -3,9 +3,10 @@
 //! Each clip has a channel for each joint. Its keys are padded to 8 bytes, frame after frame, and
 //! the last frame is there twice, so that every moment has a frame after it.
 
-use super::{Geometry, Quad, quad};
+use super::arena::Table;
+use super::{Quad, quad};
 use crate::asset::packed::{ClipTrack, PackedClip, ROTATION_UNIT, RotationKeys, decode_rotation};
-use crate::asset::{Asset, JointId, Rig};
+use crate::asset::{JointId, Rig};
 use crate::math::slerp_bulge;
 
 /// Three stored numbers. In a rotation, the fourth is the bulge of slerp toward the next key.
@@ -16,23 +17,32 @@ pub(in crate::gpu) const ADDITIVE: u32 = 1 << 16;
 /// Marks the address of a track that keeps its own times.
 pub(in crate::gpu) const TIMED: u32 = 1 << 31;
 
-/// Appends the asset's clips, and returns where their channels start.
-pub(super) fn add(geometry: &mut Geometry, keys: &mut Vec<Key>, asset: &Asset) -> u32 {
-    let mut channels = Vec::new();
-    for index in 0..asset.clips.len() as u32 {
-        channels.extend(add_clip(geometry, keys, asset.packed_clip(index), asset.rig()));
-    }
-    geometry.add(channels)
+/// How many keys [`add`] appends.
+pub(super) fn key_count(clip: PackedClip, rig: &Rig) -> usize {
+    let frames = clip.header.last_interval as usize + 3;
+    frames * (clip.header.stride as usize / 3) + rig.len() - clip.header.moving as usize
+}
+
+/// How many quads it appends.
+pub(super) fn track_quads(clip: PackedClip) -> usize {
+    let quads = |track: &ClipTrack| match track.storage {
+        ClipTrack::FRAMED => 2,
+        _ => {
+            let keys = clip.own_keys(track).0.len();
+            1 + keys + keys.div_ceil(4)
+        }
+    };
+    clip.tracks.iter().map(quads).sum()
 }
 
 /// Appends a clip's keys and tracks, and returns its channels.
-fn add_clip(
-    geometry: &mut Geometry,
-    keys: &mut Vec<Key>,
+pub(super) fn add(
+    geometry: &mut Table<Quad>,
+    keys: &mut Table<Key>,
     clip: PackedClip,
     rig: &Rig,
 ) -> Vec<Quad> {
-    let first_frame = keys.len() as u32;
+    let first_frame = keys.next_address();
     add_frames(keys, clip, rig);
     let stride = clip.header.stride / 3;
 
@@ -43,10 +53,7 @@ fn add_clip(
             next_moving += 1;
             [next_moving - 1, flags | stride, 0, 0]
         }
-        RotationKeys::Constant(key) => {
-            keys.push(rotation_key(key, key));
-            [keys.len() as u32 - 1, flags, 0, 0]
-        }
+        RotationKeys::Constant(key) => [keys.add([rotation_key(key, key)]), flags, 0, 0],
     };
     let mut channels: Vec<Quad> = rig.joints().map(channel).collect();
 
@@ -74,7 +81,7 @@ fn moves(track: &ClipTrack) -> bool {
 }
 
 /// Appends each frame's moving rotations and then its vectors, in the order they are stored.
-fn add_frames(keys: &mut Vec<Key>, clip: PackedClip, rig: &Rig) {
+fn add_frames(keys: &mut Table<Key>, clip: PackedClip, rig: &Rig) {
     let last_interval = clip.header.last_interval;
     let rotation_keys = 3 * clip.header.moving as usize;
     for frame in 0..last_interval + 3 {
@@ -84,9 +91,9 @@ fn add_frames(keys: &mut Vec<Key>, clip: PackedClip, rig: &Rig) {
             RotationKeys::Moving(pair) => Some(rotation_key(pair[side], pair[1])),
             RotationKeys::Constant(_) => None,
         };
-        keys.extend(rig.joints().filter_map(rotation));
+        keys.add(rig.joints().filter_map(rotation));
         let (vectors, _) = at.frames[side][rotation_keys..clip.header.stride as usize].as_chunks();
-        keys.extend(vectors.iter().map(|&[x, y, z]| [x, y, z, 0]));
+        keys.add(vectors.iter().map(|&[x, y, z]| [x, y, z, 0]));
     }
 }
 
@@ -97,7 +104,7 @@ fn rotation_key(key: [i16; 3], next: [i16; 3]) -> Key {
     [key[0], key[1], key[2], bulge.copysign(cosine) as i16]
 }
 
-fn add_timed_track(geometry: &mut Geometry, clip: PackedClip, track: &ClipTrack) -> u32 {
+fn add_timed_track(geometry: &mut Table<Quad>, clip: PackedClip, track: &ClipTrack) -> u32 {
     let (times, values) = clip.own_keys(track);
     let header = [times.len() as u32, u32::from(track.storage == ClipTrack::STEP), 0, 0];
     let start = geometry.add([header]);

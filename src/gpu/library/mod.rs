@@ -1,10 +1,15 @@
-//! A frame's assets on the device.
+//! A frame's assets on the device. Each is uploaded when a frame first has it, and freed when one
+//! no longer does.
 //!
 //! Clips' keys have a buffer of their own. All else is in the geometry buffer, in planes of 16-byte
-//! quads, so that neighbouring threads make wide loads of neighbouring memory.
+//! quads, so that neighbouring threads make wide loads of neighbouring memory. The two make a page.
+//! There is a second page only once one of them is as large as a binding may be.
 
+mod arena;
 pub(super) mod clips;
 mod morphs;
+mod page;
+mod rig;
 mod strides;
 mod vertices;
 
@@ -12,16 +17,23 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
+use page::Page;
+use rustc_hash::FxHashSet;
+use wgpu::{Buffer, CommandEncoder};
 
 use super::memory::Memory;
-use crate::asset::{Asset, JointDetail, Rig};
+use super::progress::Progress;
+use crate::asset::Asset;
 use crate::error::Result;
-use crate::math::BLOCK;
 
 type Quad = [u32; 4];
 
+const HEADER_QUADS: usize = size_of::<AssetHeader>() / size_of::<Quad>();
+/// A page has room for this many headers at first, or for as many as take a 64th of a binding.
+const FIRST_HEADERS: usize = 1_024;
+
 /// Where an asset's tables start. The headers of all assets come first in the geometry.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct AssetHeader {
     /// Two quads for each leg of each set.
@@ -48,124 +60,138 @@ pub(super) struct AssetHeader {
     pub most_legs: u32,
 }
 
+/// What the CPU needs to know of one of a frame's assets.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct PlacedAsset {
+    id: u64,
+    pub page: usize,
+    /// The joints in its longest chain.
+    pub depth: u32,
+    /// Where its strides are in the geometry.
+    pub strides: u32,
+}
+
 #[derive(Debug)]
 pub(super) struct Library {
-    ids: Vec<u64>,
-    /// The longest chain of joints in each asset.
-    pub depths: Vec<u32>,
-    /// Where each asset's strides are in the geometry.
-    pub strides: Vec<u32>,
-    pub keys: wgpu::Buffer,
-    pub geometry: wgpu::Buffer,
+    /// One for each of the frame's assets.
+    pub assets: Vec<PlacedAsset>,
+    /// At least one.
+    pages: Vec<Page>,
+    /// How many headers each page has room for.
+    headers: usize,
 }
 
 impl Library {
-    pub fn new(memory: &Memory, assets: &[Arc<Asset>]) -> Result<Self> {
-        let header_quads = size_of::<AssetHeader>() / size_of::<Quad>();
-        let mut geometry = Geometry(vec![[0; 4]; assets.len() * header_quads]);
-        let (mut keys, mut strides) = (Vec::new(), Vec::new());
-        for (index, asset) in assets.iter().enumerate() {
-            let header = geometry.add_asset(asset, &mut keys);
-            strides.push(strides::add(&mut geometry, asset, &header));
-            geometry.0[index * header_quads..][..header_quads]
-                .copy_from_slice(bytemuck::cast_slice(&[header]));
+    /// `old` with the changes that make it hold `assets`, or else a new one.
+    pub fn holding(old: Option<Self>, memory: &Memory, assets: &[Arc<Asset>]) -> Result<Self> {
+        if let Some(mut library) = old.filter(|old| assets.len() <= old.headers) {
+            let ids = library.assets.iter().map(|placed| placed.id);
+            if ids.eq(assets.iter().map(|asset| asset.id)) || library.change(memory, assets)? {
+                return Ok(library);
+            }
         }
-        let upload = |label, bytes: &[u8]| memory.filled(label, bytes.len() as u64, bytes);
-        Ok(Self {
-            ids: assets.iter().map(|asset| asset.id).collect(),
-            depths: assets.iter().map(|asset| depth(asset.rig())).collect(),
-            strides,
-            keys: upload("throng clips", bytemuck::cast_slice(&keys))?,
-            geometry: upload("throng geometry", bytemuck::cast_slice(&geometry.0))?,
-        })
+        let fitting = memory.binding_bytes as usize / size_of::<AssetHeader>();
+        if assets.len() >= fitting {
+            return Err(memory.over_limit(
+                "asset headers",
+                size_of::<AssetHeader>() as u64 * assets.len() as u64,
+            ));
+        }
+        let headers = (2 * assets.len()).max(FIRST_HEADERS).min(fitting / 64).max(assets.len());
+        let pages = vec![Page::new(memory, headers)?];
+        let mut library = Self { assets: Vec::new(), pages, headers };
+        library.change(memory, assets)?;
+        Ok(library)
     }
 
-    /// Whether `assets` are its own, followed by any others.
-    pub fn is_start_of(&self, assets: &[Arc<Asset>]) -> bool {
-        assets.get(..self.ids.len()).is_some_and(|first| self.holds(first))
+    pub fn page_count(&self) -> usize {
+        self.pages.len()
     }
 
-    pub fn holds(&self, assets: &[Arc<Asset>]) -> bool {
-        assets.iter().map(|asset| &asset.id).eq(&self.ids)
+    pub fn keys(&self, page: usize) -> &Buffer {
+        &self.pages[page].keys.buffer
     }
-}
 
-fn depth(rig: &Rig) -> u32 {
-    let mut depths: Vec<u32> = Vec::new();
-    for parent in &rig.parents {
-        depths.push(1 + parent.map_or(0, |parent| depths[parent.index()]));
+    pub fn geometry(&self, page: usize) -> &Buffer {
+        &self.pages[page].geometry.buffer
     }
-    depths.into_iter().max().unwrap_or(1)
+
+    /// Records the uploads that may not have run.
+    pub fn record(&mut self, encoder: &mut CommandEncoder, progress: Progress) {
+        self.pages.iter_mut().for_each(|page| page.record(encoder, progress));
+    }
+
+    /// Returns false if only gaps keep the assets from fitting in its one page. It is then unusable.
+    fn change(&mut self, memory: &Memory, assets: &[Arc<Asset>]) -> Result<bool> {
+        let moved = self.remove_others(assets);
+        for (index, asset) in assets.iter().enumerate() {
+            let known = self.assets.get(index).is_some_and(|placed| placed.id == asset.id);
+            if known && !moved.contains(&asset.id) {
+                continue;
+            }
+            let Some(page) = self.place(memory, asset)? else { return Ok(false) };
+            self.pages[page].write_header(index, asset.id);
+            let stored = &self.pages[page].assets[&asset.id];
+            let placed =
+                PlacedAsset { id: asset.id, page, depth: stored.depth, strides: stored.strides };
+            match self.assets.get_mut(index) {
+                Some(old) => *old = placed,
+                None => self.assets.push(placed),
+            }
+        }
+        self.assets.truncate(assets.len());
+        let last = self.pages.iter().rposition(|page| !page.assets.is_empty());
+        self.pages.truncate(last.unwrap_or(0) + 1);
+        self.pages.iter_mut().try_for_each(|page| page.flush(memory))?;
+        Ok(true)
+    }
+
+    /// Removes all but `assets`. If that leaves a page mostly gaps, it also removes the assets at
+    /// that page's end, to be placed again, and returns their ids.
+    fn remove_others(&mut self, assets: &[Arc<Asset>]) -> FxHashSet<u64> {
+        let wanted: FxHashSet<u64> = assets.iter().map(|asset| asset.id).collect();
+        let gone: Vec<_> = self.assets.iter().filter(|own| !wanted.contains(&own.id)).collect();
+        gone.iter().for_each(|placed| self.pages[placed.page].remove(placed.id));
+        let mut moved = FxHashSet::default();
+        for page in self.pages.iter_mut().filter(|_| !gone.is_empty()) {
+            for id in page.assets_past_gaps() {
+                page.remove(id);
+                moved.insert(id);
+            }
+        }
+        moved
+    }
+
+    /// The page that has the asset, or else the one that it adds the least to.
+    fn place(&mut self, memory: &Memory, asset: &Asset) -> Result<Option<usize>> {
+        if let Some(page) = self.pages.iter().position(|page| page.assets.contains_key(&asset.id)) {
+            return Ok(Some(page));
+        }
+        let roomy = self.pages.iter_mut().enumerate().filter_map(|(index, page)| {
+            let size = page.size_of(asset);
+            page.has_room(size).then(|| (size.bytes(), index))
+        });
+        let index = match (roomy.min(), &self.pages[..]) {
+            (Some((_, index)), _) => index,
+            // A host that binds only `Output::geometry` needs one page for as long as one will do.
+            (None, [only]) if only.has_room_in_all(only.size_of(asset)) => return Ok(None),
+            (None, _) => {
+                let mut page = Page::new(memory, self.headers)?;
+                let size = page.size_of(asset);
+                if !page.has_room(size) {
+                    let bytes = size.bytes() + self.headers * size_of::<AssetHeader>();
+                    return Err(memory.over_limit("one asset", bytes as u64));
+                }
+                self.pages.push(page);
+                self.pages.len() - 1
+            }
+        };
+        self.pages[index].add(asset);
+        Ok(Some(index))
+    }
 }
 
 fn quad(vector: impl Into<Vec3>, last: u32) -> Quad {
     let [x, y, z] = vector.into().to_array().map(f32::to_bits);
     [x, y, z, last]
-}
-
-/// The contents of the geometry buffer.
-struct Geometry(Vec<Quad>);
-
-impl Geometry {
-    /// Appends quads, and returns where they start.
-    fn add(&mut self, quads: impl IntoIterator<Item = Quad>) -> u32 {
-        let start = self.0.len();
-        self.0.extend(quads);
-        start as u32
-    }
-
-    /// Appends words, four to a quad, and returns where they start.
-    fn add_words(&mut self, words: &[u32]) -> u32 {
-        let padded = |four: &[u32]| std::array::from_fn(|at| four.get(at).copied().unwrap_or(0));
-        self.add(words.chunks(4).map(padded))
-    }
-
-    fn add_asset(&mut self, asset: &Asset, keys: &mut Vec<clips::Key>) -> AssetHeader {
-        let rig = asset.rig();
-        let meshes: Vec<Quad> = asset.meshes().iter().map(|mesh| morphs::add(self, mesh)).collect();
-        AssetHeader {
-            legs: self.add_words(&asset.words[..asset.masks.start]),
-            masks: self.add_words(&asset.words[asset.masks.clone()]),
-            padded_joints: (rig.blocks() * BLOCK) as u32,
-            palette_len: asset.palette_len() as u32,
-            posed_joints: JointDetail::ALL.map(|detail| rig.posed_joints(detail) as u32),
-            joints: rig.len() as u32,
-            rest: self.add_rest_pose(rig),
-            bindings: self.add_bindings(asset),
-            hulls: self.add_hulls(asset),
-            channels: clips::add(self, keys, asset),
-            vertices: vertices::add(self, asset),
-            vertex_count: asset.vertex_count() as u32,
-            meshes: self.add(meshes),
-            most_legs: asset.legs.iter().map(|legs| legs.count as u32).max().unwrap_or(0),
-        }
-    }
-
-    fn add_rest_pose(&mut self, rig: &Rig) -> u32 {
-        let parent = |joint| rig.parent(joint).map_or(u32::MAX, |parent| parent.0.into());
-        let start =
-            self.add(rig.joints().map(|joint| quad(rig.rest(joint).translation, parent(joint))));
-        self.add(rig.rest.iter().map(|local| local.rotation.to_array().map(f32::to_bits)));
-        self.add(rig.rest.iter().map(|local| quad(local.scale, 0)));
-        start
-    }
-
-    fn add_bindings(&mut self, asset: &Asset) -> u32 {
-        let start = self.0.len() as u32;
-        for bindings in &asset.bindings {
-            self.add(bindings.iter().map(|binding| [binding.joint.0.into(), 0, 0, 0]));
-            for row in 0..3 {
-                self.add(bindings.iter().map(|it| it.rows[row].to_array().map(f32::to_bits)));
-            }
-        }
-        start
-    }
-
-    fn add_hulls(&mut self, asset: &Asset) -> u32 {
-        let hulls = asset.hulls.iter();
-        let start =
-            self.add(hulls.clone().map(|hull| quad(hull.center, f32::from(hull.morphs).to_bits())));
-        self.add(hulls.map(|hull| quad(hull.half_size, 0)));
-        start
-    }
 }

@@ -10,19 +10,28 @@
 //! what one step of their normals is worth
 //! ```
 
-use super::{Geometry, Quad, quad};
+use super::arena::Table;
+use super::{Quad, quad};
 use crate::asset::{AssetMesh, MorphOffset};
 
 const BLOCK_VERTICES: u32 = 32;
 const NORMAL_BITS: u32 = 10;
 const MOST_NORMAL_STEPS: f32 = ((1 << (NORMAL_BITS - 1)) - 1) as f32;
 
+/// How many quads [`add`] appends.
+pub(super) fn quads(mesh: &AssetMesh) -> usize {
+    mesh.morph_offsets.iter().map(|offsets| blocks(mesh) + offsets.len()).sum()
+}
+
+fn blocks(mesh: &AssetMesh) -> usize {
+    mesh.source.positions.len().div_ceil(BLOCK_VERTICES as usize)
+}
+
 /// Appends a mesh's offsets and index, and returns the quad that finds them.
-pub(super) fn add(geometry: &mut Geometry, mesh: &AssetMesh) -> Quad {
+pub(super) fn add(geometry: &mut Table<Quad>, mesh: &AssetMesh) -> Quad {
     let targets = mesh.morph_offsets.len();
-    let blocks = mesh.source.positions.len().div_ceil(BLOCK_VERTICES as usize);
     let block_of = |offset: &MorphOffset| (offset.vertex / BLOCK_VERTICES) as usize;
-    let mut index = vec![[0; 4]; blocks * targets];
+    let mut index = vec![[0; 4]; blocks(mesh) * targets];
     for (target, offsets) in mesh.morph_offsets.iter().enumerate() {
         for block in offsets.chunk_by(|a, b| block_of(a) == block_of(b)) {
             index[block_of(&block[0]) * targets + target] = add_block(geometry, block);
@@ -32,7 +41,7 @@ pub(super) fn add(geometry: &mut Geometry, mesh: &AssetMesh) -> Quad {
 }
 
 /// Appends one target's offsets in one block, and returns their quad of the index.
-fn add_block(geometry: &mut Geometry, offsets: &[MorphOffset]) -> Quad {
+fn add_block(geometry: &mut Table<Quad>, offsets: &[MorphOffset]) -> Quad {
     let largest =
         offsets.iter().map(|offset| offset.normal.abs().max_element()).fold(0.0, f32::max);
     let step = largest / MOST_NORMAL_STEPS;

@@ -4,11 +4,12 @@
 //! the floats in a mask. Each curve, one for each clip, is the address and the count of its keys and
 //! its steps a frame.
 
-use super::{AssetHeader, Geometry, Quad};
+use super::arena::Table;
+use super::{AssetHeader, Quad};
 use crate::asset::Asset;
 
 /// Appends the asset's strides, and returns where the quads of its legs start.
-pub(super) fn add(geometry: &mut Geometry, asset: &Asset, header: &AssetHeader) -> u32 {
+pub(super) fn add(geometry: &mut Table<Quad>, asset: &Asset, header: &AssetHeader) -> u32 {
     let mut legs = Vec::new();
     for leg in &asset.strides {
         let mut curves: Vec<Quad> = Vec::new();

@@ -1,10 +1,16 @@
 //! An asset's vertices and their influences, laid out for `shaders/skinning.wgsl`.
 
-use super::{Geometry, Quad, quad};
+use super::arena::Table;
+use super::{Quad, quad};
 use crate::asset::{Asset, AssetMesh, Influences};
 
+/// How many quads [`add`] appends.
+pub(super) fn quads(asset: &Asset) -> usize {
+    asset.geometry.influences.iter().map(|own| 3 + usize::from(own.weights[4] > 0)).sum()
+}
+
 /// Appends the planes of the asset's vertices, and returns where they start.
-pub(super) fn add(geometry: &mut Geometry, asset: &Asset) -> u32 {
+pub(super) fn add(geometry: &mut Table<Quad>, asset: &Asset) -> u32 {
     let influences = &asset.geometry.influences;
     let add_more = |influences: &Influences| match influences.weights[4] {
         0 => 0,

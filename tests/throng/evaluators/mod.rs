@@ -8,6 +8,8 @@ mod generate;
 mod inertia;
 #[cfg(feature = "gpu")]
 mod large_meshes;
+#[cfg(feature = "gpu")]
+mod library;
 mod parity;
 mod programs;
 mod skinning;

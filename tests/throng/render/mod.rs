@@ -7,5 +7,6 @@ mod device;
 mod levels;
 mod materials;
 mod scenery;
+mod streaming;
 mod studio;
 mod surfaces;

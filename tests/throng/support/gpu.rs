@@ -66,6 +66,14 @@ impl Gpu {
         (read_back.poses().unwrap().unwrap(), chunks)
     }
 
+    /// The bytes that the device has allocated once its work has ended.
+    pub fn allocated_bytes(&self) -> usize {
+        self.run(self.encoder());
+        let report = self.device.generate_allocator_report();
+        report.expect("wgpu reports allocations on Vulkan and Direct3D").total_allocated_bytes
+            as usize
+    }
+
     /// What a binding holds now.
     pub fn read<T: bytemuck::Pod>(&self, binding: wgpu::BufferBinding) -> Vec<T> {
         let size = binding.size.map_or(binding.buffer.size() - binding.offset, u64::from);
