@@ -53,9 +53,12 @@ fn load_state(joint: u32) {
     }
 }
 
+fn cell_of(joint: u32) -> u32 {
+    return select(first_cell + joint, NO_JOINT, joint == NO_JOINT);
+}
+
 fn parent_cell(joint: u32) -> u32 {
-    let parent = parent_of(joint);
-    return select(first_cell + parent, NO_JOINT, parent == NO_JOINT);
+    return cell_of(parent_of(joint));
 }
 
 fn read_cell(index: u32) -> Cell {

@@ -11,6 +11,7 @@ const OP_INERTIALIZE = 1u;
 const OP_TURN = 2u;
 const OP_OVERRIDE = 3u;
 const OP_FEET = 4u;
+const OP_REACH = 5u;
 
 const COMBINE = 24u;
 const COMBINE_PUSH = 0u;

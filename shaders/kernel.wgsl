@@ -76,7 +76,7 @@ fn most_rounds(uniform_group: Group) -> vec3<u32> {
 // short of model space. Members wait for each other at feet, so that all legs are solved at once.
 fn pose(uniform_group: Group, worker: Worker, start: u32, end: u32) {
     var left = vec3(0u);
-    if MESH_SPACE || JOINT_STEPS || FEET {
+    if MESH_SPACE || STEPS {
         left = most_rounds(uniform_group);
     }
     state.at = start;
@@ -88,7 +88,7 @@ fn pose(uniform_group: Group, worker: Worker, start: u32, end: u32) {
     }
     loop {
         let waiting_at = run_joints(worker, end);
-        if !(MESH_SPACE || JOINT_STEPS || FEET) || all(left.xy == vec2(0u)) {
+        if !(MESH_SPACE || STEPS) || all(left.xy == vec2(0u)) {
             break;
         }
         let is_feet_round = FEET && left.x == 0u;
@@ -141,7 +141,7 @@ fn finish_joints(worker: Worker, end: u32, is_feet_round: bool) {
                 if is_feet_round {
                     finish_feet(joint);
                 } else {
-                    finish_round(joint);
+                    finish_round(worker.member, joint);
                 }
             }
             save_state(joint);

@@ -4,6 +4,8 @@
 // writes its cell, and finishes the instruction after a barrier. So no barrier is inside the
 // interpreter, and characters with different programs can share a workgroup.
 
+const STEPS = JOINT_STEPS || FEET || REACH;
+
 fn mask_weight(head: u32, joint: u32) -> f32 {
     if target_of(head) == 0u {
         return 1.0;
@@ -18,7 +20,7 @@ fn run_round(joint: u32, end: u32) {
         if INERTIA && (head & OPCODE) == OP_INERTIALIZE {
             inertialize(state.at + 1u, joint);
             state.at += 1u + DECAY_WORDS;
-        } else if (JOINT_STEPS || FEET) && (head & OPCODE) != OP_LAYER {
+        } else if STEPS && (head & OPCODE) != OP_LAYER {
             write_cell(first_cell + joint, pose_cell(state.top, parent_cell(joint)));
             return;
         } else {
@@ -65,7 +67,7 @@ fn run_layer(head: u32, joint: u32) {
 }
 
 // Finishes the instruction that `run_round` stopped at, unless it is feet, which have their own round.
-fn finish_round(joint: u32) {
+fn finish_round(member: u32, joint: u32) {
     let head = throng_programs[state.at];
     let operands = state.at + 1u;
     let opcode = head & OPCODE;
@@ -78,5 +80,8 @@ fn finish_round(joint: u32) {
     } else if JOINT_STEPS && opcode == OP_OVERRIDE {
         override_joint(head, operands, joint);
         state.at = operands + OVERRIDE_WORDS;
+    } else if REACH && opcode == OP_REACH {
+        reach_joint(head, operands, member, joint);
+        state.at = operands + REACH_WORDS;
     }
 }

@@ -68,15 +68,19 @@ impl Extents {
         Self::with_least_distances(rig, ranges, additives, &[])
     }
 
-    /// The same once legs are planted, leaving out how far the pelvis sinks.
-    pub fn planted(asset: &Asset, additives: u32) -> Self {
+    /// The same once legs are planted, leaving out how far the pelvis sinks. `loose_limbs` are the
+    /// other limbs that IK solves whose ends do not hang from them.
+    pub fn planted(
+        asset: &Asset,
+        additives: u32,
+        loose_limbs: impl Iterator<Item = [JointId; 3]>,
+    ) -> Self {
         let unplanted = Self::new(asset.rig(), &asset.ranges, additives);
         // An ankle that does not hang from its knee is moved to the end of the leg.
         let loose = asset.all_legs().filter(|leg| leg.ankle_mount != PackedLeg::ANKLE_ON_KNEE);
-        let least: Vec<(JointId, f32)> = loose
-            .map(|leg| {
-                let [hip, _, ankle] = leg.joints();
-                (ankle, unplanted.of(hip).distance + unplanted.leg_length(leg))
+        let least: Vec<(JointId, f32)> = (loose.map(PackedLeg::joints).chain(loose_limbs))
+            .map(|[_, knee, ankle]| {
+                (ankle, 2.0 * unplanted.of(knee).distance + unplanted.of(ankle).distance)
             })
             .collect();
         Self::with_least_distances(asset.rig(), &asset.ranges, additives, &least)

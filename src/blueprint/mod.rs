@@ -36,9 +36,10 @@ pub use format::{
     Expression, Face, FaceRule, FormatVersion, IdleBreaks, Integer, InterruptedBy, Interruption,
     Layer, LayerBlend, LayerSpace, Layers, Legs, Linking, Mark, Marks, Mask, Measure, Montage,
     Named, Names, Node, Number, Outfit, OverrideSpace, Overrides, Part, Player, PoseStep, Position,
-    Profile, Pulse, Reference, RootMotion, RootMotionMode, RootMotionPolicy, Sample, Select,
-    SetEntry, SetPlayer, Settings, Slot, Socket, Stance, StanceChoice, State, StateMachine,
-    StateTable, Talk, Transition, Trigger, Turn, TurnJoint, Variable, Variant, Weapon, Window,
+    Profile, Pulse, Reach, ReachRotation, Reference, RootMotion, RootMotionMode, RootMotionPolicy,
+    Sample, Select, SetEntry, SetPlayer, Settings, Slot, Socket, Stance, StanceChoice, State,
+    StateMachine, StateTable, Talk, Transition, Trigger, Turn, TurnJoint, Variable, Variant,
+    Weapon, Window,
 };
 pub use info::{AnimationUse, KindInfo, MontageInfo};
 pub use load::Source;

@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3, Vec3Swizzles};
 
-use super::steps::{Locals, into_space, mesh_rotation, model_matrix, turned};
+use super::steps::{Locals, TINY, arc, direction, into_space, mesh_rotation, model_matrix, turned};
 use crate::asset::packed::read_slice;
 use crate::asset::{DEEPEST_SINK, JointId, LOCKED_KNEE, PackedLeg, Rig, STRAIGHTEST_LEG};
 use crate::limits;
@@ -16,8 +16,6 @@ const NEARLY_STRAIGHT: f32 = 0.05;
 const KNEE_SOFTNESS: f32 = 0.003;
 /// Ground that is further away, in the model's units, would overflow the solve and is ignored.
 const FURTHEST_GROUND: f32 = 1e9;
-/// Squared lengths under this have no direction.
-const TINY: f32 = 1e-24;
 
 /// One leg as it was animated, and where its ankle should go.
 #[derive(Clone, Copy, Default)]
@@ -199,15 +197,4 @@ fn ground_under(feet: Feet, character: &Character, leg: usize, point: Vec3) -> (
     let up = direction(to_model * normal, Vec3::Y);
     let height = (to_model * to_ground).dot(up) / (up.y.max(0.05) * placement.scale);
     (if height.abs() <= FURTHEST_GROUND { height } else { 0.0 }, up)
-}
-
-fn direction(vector: Vec3, otherwise: Vec3) -> Vec3 {
-    if vector.length_squared() > TINY { vector.normalize() } else { otherwise }
-}
-
-/// The shortest turn from one direction to another, or none if they are opposite or undefined.
-fn arc(from: Vec3, to: Vec3) -> Quat {
-    let (from, to) = (direction(from, Vec3::ZERO), direction(to, Vec3::ZERO));
-    let turn = from.cross(to).extend(1.0 + from.dot(to));
-    if turn.length_squared() > 1e-8 { Quat::from_vec4(turn.normalize()) } else { Quat::IDENTITY }
 }

@@ -8,6 +8,7 @@ mod feet;
 mod poser;
 mod poses;
 mod prefetch;
+mod reach;
 mod reference;
 mod simd;
 mod steps;

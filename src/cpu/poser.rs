@@ -157,6 +157,11 @@ impl Poser {
                     turns.iter().for_each(|turn| self.include(JointId(turn.joint as u16)));
                 }
                 Instruction::Step(Step::Override(joint, ..)) => self.include(joint),
+                // The limb or its anchor may hang from a leg, which is solved only if it is wanted.
+                Instruction::Step(Step::Reach(step)) => {
+                    let joints = step.joints().into_iter().chain(step.reach.anchor());
+                    joints.for_each(|joint| self.want(asset, joint));
+                }
                 Instruction::Step(Step::Feet(feet)) => {
                     let legs = read_slice(&asset.words[feet.footing.legs as usize..], feet.legs);
                     for joint in legs.iter().flat_map(PackedLeg::joints) {

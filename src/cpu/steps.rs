@@ -3,11 +3,14 @@
 
 use glam::{Affine3A, Quat, Vec3};
 
-use super::feet;
+use super::{feet, reach};
 use crate::asset::{Asset, JointId, Rig, Space};
 use crate::math::{Transform, nlerp};
 use crate::program::Character;
 use crate::program::encoding::{Combine, Layer, Step};
+
+/// Squared lengths under this have no direction.
+pub(super) const TINY: f32 = 1e-24;
 
 /// A local pose, however it is laid out.
 pub(super) trait Locals {
@@ -39,6 +42,7 @@ pub(super) fn apply(step: Step, character: &Character, pose: &mut (impl Locals +
     let rig = character.asset.rig();
     match step {
         Step::Feet(feet) => feet::plant(feet, character, pose),
+        Step::Reach(step) => reach::apply(step, character, pose),
         // Children come first, so each turn sees its ancestors as they were.
         Step::Turn(turns) => {
             for turn in turns {
@@ -98,6 +102,17 @@ pub(super) fn into_space(space: &Affine3A, vector: Vec3) -> Vec3 {
         return Vec3::ZERO;
     }
     Vec3::new(y.cross(z).dot(vector), z.cross(x).dot(vector), x.cross(y).dot(vector)) / determinant
+}
+
+pub(super) fn direction(vector: Vec3, otherwise: Vec3) -> Vec3 {
+    if vector.length_squared() > TINY { vector.normalize() } else { otherwise }
+}
+
+/// The shortest turn from one direction to another, or none if they are opposite or undefined.
+pub(super) fn arc(from: Vec3, to: Vec3) -> Quat {
+    let (from, to) = (direction(from, Vec3::ZERO), direction(to, Vec3::ZERO));
+    let turn = from.cross(to).extend(1.0 + from.dot(to));
+    if turn.length_squared() > 1e-8 { Quat::from_vec4(turn.normalize()) } else { Quat::IDENTITY }
 }
 
 /// Each joint's mesh rotation in the base pose, in the layer, and in the result.

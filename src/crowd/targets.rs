@@ -14,23 +14,22 @@ use crate::graph::procedural;
 pub struct Target<'a> {
     /// The step's name, or else its type.
     pub step: &'a str,
-    /// Where the joint is: an ankle, or the last of a turn's.
+    /// Where the joint is: an ankle, a wrist, or the last of a turn's.
     pub from: Vec3,
-    /// The ground under that ankle, or what the turn is asked to face.
+    /// The ground under that ankle, what the wrist reaches for, or what the turn is asked to face.
     pub at: Vec3,
     /// The step's weight now.
     pub weight: f32,
 }
 
 impl<'a> Character<'a> {
-    /// Replaces `targets` with one for each foot that is planted, and each twist and gaze.
+    /// Replaces `targets` with one for each foot that is planted, and each twist, gaze and reach.
     pub fn targets(&self, targets: &mut Vec<Target<'a>>) -> Result<()> {
         let (graph, drawn) = (&self.entry.graph, self.drawn_placement());
-        let position = |joint: JointId| {
-            self.pose(&[joint], |found| {
-                drawn.to_affine().transform_point3(found[0].translation.into())
-            })
+        let point_on = |joint: JointId, point: Vec3| {
+            self.pose(&[joint], |found| (drawn.to_affine() * found[0]).transform_point3(point))
         };
+        let position = |joint| point_on(joint, Vec3::ZERO);
         targets.clear();
         for own in &graph.procedural.steps {
             let step = self.entry.symbols.name(own.name);
@@ -49,6 +48,19 @@ impl<'a> Character<'a> {
                         (position(last.joint)?, graph.asset.diagonal() * drawn.scale);
                     let at = procedural::aim(turn, &self.scope(), drawn, from, size);
                     targets.push(Target { step, from, at, weight });
+                }
+                Action::Reach(reach) => {
+                    let goal = procedural::reach_goal(reach, &self.scope());
+                    let at = match goal.joint {
+                        Some(joint) => point_on(joint, goal.position)?,
+                        None => goal.position,
+                    };
+                    targets.push(Target {
+                        step,
+                        from: position(reach.limb.joints[2])?,
+                        at,
+                        weight,
+                    });
                 }
                 Action::Override(_) => {}
             }

@@ -10,7 +10,7 @@ pub const SKINNING_WGSL: &str = concat!(
     include_str!("../../shaders/skinning_host.wgsl")
 );
 
-const STAGES: [&str; 15] = [
+const STAGES: [&str; 16] = [
     include_str!("../../shaders/skinning.wgsl"),
     include_str!("../../shaders/math.wgsl"),
     include_str!("../../shaders/encoding.wgsl"),
@@ -23,6 +23,7 @@ const STAGES: [&str; 15] = [
     include_str!("../../shaders/steps.wgsl"),
     include_str!("../../shaders/ground.wgsl"),
     include_str!("../../shaders/feet.wgsl"),
+    include_str!("../../shaders/reach.wgsl"),
     include_str!("../../shaders/hierarchy.wgsl"),
     include_str!("../../shaders/bounds.wgsl"),
     include_str!("../../shaders/kernel.wgsl"),
@@ -97,12 +98,13 @@ impl Variant {
     }
 
     /// The kinds of instruction that can be left out, each with whether it is in.
-    pub fn instructions(&self) -> [(&'static str, bool); 4] {
+    pub fn instructions(&self) -> [(&'static str, bool); 5] {
         [
             ("MESH_SPACE", Needs::MESH_SPACE),
             ("INERTIA", Needs::INERTIA),
             ("JOINT_STEPS", Needs::JOINT_STEPS),
             ("FEET", Needs::FEET),
+            ("REACH", Needs::REACH),
         ]
         .map(|(name, feature)| (name, self.needs.features & feature != 0))
     }

@@ -14,7 +14,7 @@ use super::upload::{self, ChunkHeader, RunHeader, UploadedRecord};
 use crate::asset::PackedLeg;
 use crate::asset::packed::{ROTATION_UNIT, words_in};
 use crate::program::encoding::{
-    Head, PackedDecay, PackedFooting, PackedOverride, PackedSample, PackedTurn,
+    Head, PackedDecay, PackedFooting, PackedOverride, PackedReach, PackedSample, PackedTurn,
 };
 use crate::program::{Easing, MotionHead, Needs, Outputs, Plane, RecordHeader};
 
@@ -141,6 +141,7 @@ fn opcodes_and_word_offsets_are_the_same() {
         ("OP_TURN", Head::TURN),
         ("OP_OVERRIDE", Head::OVERRIDE),
         ("OP_FEET", Head::FEET),
+        ("OP_REACH", Head::REACH),
         ("COMBINE", Head::COMBINE),
         ("COMBINE_PUSH", Head::PUSH),
         ("COMBINE_COVER", Head::COVER),
@@ -166,6 +167,17 @@ fn opcodes_and_word_offsets_are_the_same() {
         ("OVERRIDE_ROTATION", word!(PackedOverride, rotation)),
         ("OVERRIDE_SCALE", word!(PackedOverride, scale)),
         ("OVERRIDE_WORDS", size(words_in::<PackedOverride>())),
+        ("REACH_WRIST", word!(PackedReach, wrist)),
+        ("REACH_ANCHOR", word!(PackedReach, anchor)),
+        ("REACH_ABOVE_ALL", word!(PackedReach, above_all)),
+        ("REACH_WEIGHT", word!(PackedReach, weight)),
+        ("REACH_ROTATION_WEIGHT", word!(PackedReach, rotation_weight)),
+        ("REACH_POSITION", word!(PackedReach, position)),
+        ("REACH_ROTATION", word!(PackedReach, rotation)),
+        ("REACH_FOLD", word!(PackedReach, fold)),
+        ("REACH_MIDDLE", word!(PackedReach, middle)),
+        ("REACH_WORDS", size(words_in::<PackedReach>())),
+        ("NO_JOINT", PackedReach::NO_JOINT),
         ("FOOTING_GROUND", word!(PackedFooting, ground)),
         ("FOOTING_WEIGHT", word!(PackedFooting, weight)),
         ("FOOTING_STRETCH", word!(PackedFooting, stretch)),

@@ -46,7 +46,9 @@ impl KindBounds {
     fn new(graph: &Graph) -> Self {
         let (asset, rig) = (&graph.asset, graph.asset.rig());
         let additives = additive_layers(graph, graph.root, &mut vec![None; graph.nodes.len()]);
-        let extents = Extents::planted(asset, additives);
+        let limbs = graph.procedural.reaches().map(|reach| &reach.limb);
+        let loose = limbs.filter(|limb| limb.is_loose);
+        let extents = Extents::planted(asset, additives, loose.map(|limb| limb.joints));
         let plain = Extents::new(rig, &asset.ranges, 0);
         let added_scales = extents.0.iter().zip(&plain.0).map(|(all, own)| all.scale / own.scale);
         let longest_leg =
@@ -56,6 +58,7 @@ impl KindBounds {
         };
         let sinks_down = graph.procedural.steps.iter().all(|step| match &step.action {
             Action::Turn(turn) => !turn.joints.iter().any(|own| is_above_pelvis(own.joint)),
+            Action::Reach(reach) => !reach.limb.joints.into_iter().any(is_above_pelvis),
             _ => true,
         });
         let morph_reach = asset.morph_reach[0] + asset.morph_reach[1] * additives as f32;

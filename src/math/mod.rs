@@ -9,12 +9,12 @@ mod rotation;
 mod transform;
 
 pub(crate) use block::{BLOCK, PoseBlock};
-pub(crate) use portable::{rotation_about, slerp, unit_at};
+pub(crate) use portable::{rotation_about, rotation_from_degrees, slerp, unit_at};
 #[cfg(feature = "gpu")]
 pub(crate) use rotation::slerp_bulge;
 pub(crate) use rotation::{
     BULGE_SERIES, FURTHEST_KEYS, NEAR_KEYS, from_rodrigues, interpolate_keys, is_rotation, nlerp,
     to_rodrigues,
 };
-pub(crate) use transform::to_rows;
 pub use transform::{Bounds, Placement, Transform};
+pub(crate) use transform::{rotation_of, to_rows};

@@ -21,6 +21,12 @@ pub(crate) fn rotation_about(axis: Vec3, angle: f32) -> Quat {
     Quat::from_vec4((axis * sin + 0.0).extend(cos))
 }
 
+/// Turns by `degrees` about X, then about Y, then about Z.
+pub(crate) fn rotation_from_degrees(degrees: Vec3) -> Quat {
+    let [x, y, z] = degrees.to_array().map(f32::to_radians);
+    rotation_about(Vec3::Z, z) * rotation_about(Vec3::Y, y) * rotation_about(Vec3::X, x)
+}
+
 /// Blends at an even speed along the shorter arc.
 pub(crate) fn slerp(from: Quat, to: Quat, weight: f32) -> Quat {
     let to = if from.dot(to) < 0.0 { -to } else { to };

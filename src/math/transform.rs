@@ -1,6 +1,6 @@
 //! Where joints and characters are, and the boxes around them.
 
-use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
+use glam::{Affine3A, Mat3A, Mat4, Quat, Vec3, Vec4};
 
 use super::{is_rotation, nlerp, rotation_about};
 use crate::error::{Error, Result};
@@ -138,6 +138,14 @@ impl Bounds {
     pub fn diagonal(self) -> f32 {
         if self.is_empty() { 0.0 } else { self.min.distance(self.max) }
     }
+}
+
+/// The rotation that takes Z along a matrix's Z, and Y as near to its Y as can be. None if those two
+/// have collapsed.
+pub(crate) fn rotation_of(matrix: &Affine3A) -> Option<Quat> {
+    let z = matrix.z_axis.try_normalize()?;
+    let x = matrix.y_axis.try_normalize()?.cross(z).try_normalize()?;
+    Some(Quat::from_mat3a(&Mat3A::from_cols(x, z.cross(x), z)).normalize())
 }
 
 /// The three rows of a matrix, each with its translation last.

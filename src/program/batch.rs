@@ -243,8 +243,7 @@ impl Batch {
         self.needs = self.needs.union(program.needs);
         self.keeps_records |= key != 0;
         let detail = instance.detail.min(program.least_detail);
-        // On the ground the same program gives another pose wherever the character goes.
-        let held = instance.held && !program.reads_ground && !program.moves();
+        let held = instance.held && !program.reads_placement && !program.moves();
         let record = &mut self.records[place];
         record.header = RecordHeader {
             hidden_parts: [instance.hidden_parts as u32, (instance.hidden_parts >> 32) as u32],

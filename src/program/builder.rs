@@ -116,7 +116,7 @@ impl<'a> ProgramBuilder<'a> {
         program.rounds = Rounds::default();
         program.least_detail = JointDetail::Low;
         program.needs = Needs::of(asset);
-        program.reads_ground = false;
+        program.reads_placement = false;
         program.shears = asset.shears;
         Self { program, asset, depth: 0, open_push: None, mistake: None }
     }

@@ -79,6 +79,15 @@ fn write_step(f: &mut Formatter, asset: &Asset, step: Step) -> fmt::Result {
         Step::Override(joint, space, target) => {
             writeln!(f, "override joint {} x{:.2}{}", name(joint), target.weight, in_space(space))
         }
+        Step::Reach(step) => {
+            let (reach, wrist) = (step.reach, name(step.joints()[2]));
+            write!(f, "reach {wrist} x{:.2} to {:.2}", reach.weight, reach.position)?;
+            match reach.anchor() {
+                Some(anchor) => write!(f, " on {}", name(anchor))?,
+                None => f.write_str(" in the world")?,
+            }
+            writeln!(f, "{}", if reach.rotation_weight > 0.0 { ", turning it" } else { "" })
+        }
         Step::Feet(feet) => {
             let ground = match feet.footing.ground {
                 PackedFooting::FIELD => "the height field",

@@ -9,6 +9,7 @@
 //! | `TURN` | turns | | each [`PackedTurn`], children first |
 //! | `OVERRIDE` | | joint | [`PackedOverride`] |
 //! | `FEET` | legs | pelvis | [`PackedFooting`], then for each leg a [`Plane`], then for each a shift, if it asks for them |
+//! | `REACH` | 1 if the wrist is outside the limb | shoulder | [`PackedReach`] |
 //!
 //! Active morph targets follow the last instruction: their reach, then each [`PackedMorph`].
 
@@ -30,6 +31,7 @@ impl Head {
     pub const TURN: u32 = 2;
     pub const OVERRIDE: u32 = 3;
     pub const FEET: u32 = 4;
+    pub const REACH: u32 = 5;
     pub const OPCODE: u32 = 7;
 
     pub const PUSH: u32 = 0;
@@ -134,6 +136,36 @@ impl PackedFooting {
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
+pub(crate) struct PackedReach {
+    pub elbow: u32,
+    pub wrist: u32,
+    /// The joint whose space the goal is in, or [`Self::NO_JOINT`] for the world's.
+    pub anchor: u32,
+    /// The lowest joint above both the limb and its anchor, if any. No ancestor of it matters.
+    pub above_all: u32,
+    pub weight: f32,
+    pub rotation_weight: f32,
+    pub position: Vec3,
+    pub rotation: [f32; 4],
+    /// These two are the [`Limb`](super::Limb)'s.
+    pub fold: Vec3,
+    pub middle: Vec3,
+}
+
+impl PackedReach {
+    pub const NO_JOINT: u32 = u32::MAX;
+
+    pub fn anchor(&self) -> Option<JointId> {
+        self.anchor.try_into().ok().map(JointId)
+    }
+
+    pub fn above_all(&self) -> Option<JointId> {
+        self.above_all.try_into().ok().map(JointId)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct PackedMorph {
     /// An index among the asset's morph targets.
     pub morph: u32,
@@ -194,6 +226,22 @@ pub(crate) enum Step<'a> {
     Turn(&'a [PackedTurn]),
     Override(JointId, Space, &'a PackedOverride),
     Feet(Feet<'a>),
+    Reach(Reaching<'a>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reaching<'a> {
+    pub shoulder: JointId,
+    /// Whether the wrist is outside the limb.
+    pub is_loose: bool,
+    pub reach: &'a PackedReach,
+}
+
+impl Reaching<'_> {
+    /// Its shoulder, elbow and wrist.
+    pub fn joints(&self) -> [JointId; 3] {
+        [self.shoulder, JointId(self.reach.elbow as u16), JointId(self.reach.wrist as u16)]
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -256,6 +304,11 @@ impl<'a> Instructions<'a> {
             Head::OVERRIDE => {
                 Step::Override(JointId(head.target()), head.space(), &self.operands(1)[0])
             }
+            Head::REACH => Step::Reach(Reaching {
+                shoulder: JointId(head.target()),
+                is_loose: head.count() != 0,
+                reach: &self.operands(1)[0],
+            }),
             _ => {
                 let footing: &PackedFooting = &self.operands(1)[0];
                 let planes = self.operands(if footing.ground == PackedFooting::PLANES {

@@ -20,8 +20,10 @@ mod frame;
 mod ground;
 mod inertia;
 mod instance;
+mod limb;
 mod morphs;
 mod motion;
+mod reach;
 mod shared;
 mod steps;
 mod strides;
@@ -39,9 +41,12 @@ pub use inertia::InertialOffsets;
 pub(crate) use inertia::OFFSET_PLANES;
 pub(crate) use instance::Character;
 pub use instance::{Instance, Outputs};
+pub(crate) use limb::LOCKED_ELBOW;
+pub use limb::Limb;
 #[cfg(all(test, feature = "gpu"))]
 pub(crate) use motion::MotionHead;
 pub(crate) use motion::{Easing, MovingSample, Ramp};
+pub use reach::Reach;
 pub(crate) use shared::SharedSample;
 pub use steps::{Footing, Ground};
 pub(crate) use strides::mixed_strides;
@@ -71,7 +76,8 @@ pub struct Program {
     pub(crate) least_detail: JointDetail,
     /// Its inertial offsets, and the word that says where an evaluator keeps them.
     pub(crate) offsets: Option<(usize, Arc<InertialOffsets>)>,
-    pub(crate) reads_ground: bool,
+    /// Whether its pose depends on where the character is, as on the ground or in a reach.
+    pub(crate) reads_placement: bool,
     pub(crate) shears: bool,
     morph_stack: morphs::MorphStack,
 }
@@ -115,6 +121,7 @@ impl Needs {
     pub const SCALES: u8 = 16;
     /// Some track keeps its own times.
     pub const TIMED_KEYS: u8 = 32;
+    pub const REACH: u8 = 64;
 
     /// What any program of `asset` needs.
     fn of(asset: &Asset) -> Self {
@@ -130,10 +137,10 @@ impl Needs {
 /// How many of a program's instructions read other joints. Each costs a GPU workgroup barriers.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Rounds {
-    /// Mesh-space layers, turns and overrides before the first feet instruction.
+    /// Mesh-space layers and other steps before the first feet instruction.
     before_feet: u32,
     feet: u32,
-    /// Mesh-space layers, turns and overrides after it.
+    /// Those after it.
     after_feet: u32,
 }
 

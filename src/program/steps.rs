@@ -153,7 +153,7 @@ impl ProgramBuilder<'_> {
             )
             && self.begin_step(head, Needs::FEET, Some(legs.last_joint))
         {
-            self.program.reads_ground |= ground != PackedFooting::FLAT;
+            self.program.reads_placement |= ground != PackedFooting::FLAT;
             self.operands(&[PackedFooting {
                 legs: legs.address,
                 ground,
@@ -199,7 +199,12 @@ impl ProgramBuilder<'_> {
     }
 
     /// Writes a step's head. One that names joints reads their ancestors, which takes a round.
-    fn begin_step(&mut self, head: u32, feature: u8, last_joint: Option<JointId>) -> bool {
+    pub(super) fn begin_step(
+        &mut self,
+        head: u32,
+        feature: u8,
+        last_joint: Option<JointId>,
+    ) -> bool {
         self.close_push();
         let known = last_joint.is_none_or(|joint| joint.index() < self.asset.rig().len());
         let valid = self.require(self.depth() > 0, "a step needs a pose")

@@ -9,7 +9,9 @@ fn the_test_adapter_passes_every_check() {
     let report = &json_lines(&tempdir().unwrap(), "doctor")[0];
     assert!(report["adapter"]["name"].is_string() && report["adapter"]["driver"].is_string());
     let checks = report["checks"].as_array().unwrap();
-    for name in ["sample", "morph", "mesh space", "inertialize", "turn", "override joint", "feet"] {
+    for name in
+        ["sample", "morph", "mesh space", "inertialize", "turn", "override joint", "feet", "reach"]
+    {
         let check = checks.iter().find(|check| check["name"] == name).unwrap();
         // Two evaluators never agree to the last bit, so zero would mean that nothing was compared.
         assert!((1e-9..1e-4).contains(&check["max_error"].as_f64().unwrap()), "{check}");

@@ -189,6 +189,7 @@ impl<'a> Compiler<'a> {
             (timeline.travels, timeline.velocity) = (clip.travels(), clip.steady_velocity());
             timeline.find_sync_intervals();
         }
+        procedural.measure_limbs(&asset);
         procedural.winding = Winding::new(&asset);
         info.warnings = self.report.into_warnings();
         let mut graph = Graph {

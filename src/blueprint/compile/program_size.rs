@@ -170,6 +170,7 @@ fn steps_size(procedural: &Procedural) -> Size {
     let steps = procedural.steps.iter().map(|step| match &step.action {
         Action::Legs(legs) => Size([1, 5 + 8 * legs.feet.len()]),
         Action::Turn(turn) => Size([1, 1 + 5 * turn.joints.len()]),
+        Action::Reach(_) => Size([1, 20]),
         Action::Override(overrides) => OVERRIDE.times(overrides.joints.len()),
     });
     steps.sum::<Size>() + Size([0, 4])

@@ -18,6 +18,8 @@ pub enum PoseStep {
     Gaze(Turn),
     /// Lets the host place joints itself, which is how a ragdoll takes over.
     Override(Overrides),
+    /// Puts the end of a two-bone limb on a point of the world, or on a socket.
+    Reach(Reach),
 }
 
 /// Leg IK and stride warping.
@@ -163,5 +165,71 @@ impl Default for Overrides {
             weight: Number::ONE,
             fade: 0.0,
         }
+    }
+}
+
+/// Two-bone IK for any limb. It has a `target` or a `socket`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Reach {
+    /// What traces call it. By default its type.
+    pub name: Option<String>,
+    /// The shoulder, the elbow and the wrist.
+    pub joints: [String; 3],
+    /// A vector expression: the point to put the wrist on, in world space.
+    pub target: Option<String>,
+    /// The character's own socket or joint to put the wrist on.
+    pub socket: Option<String>,
+    /// How the wrist is turned, against the axes of the world or of the socket.
+    #[serde(default)]
+    pub rotation: ReachRotation,
+    /// From 0 to 1, or a condition.
+    #[serde(default = "Reach::usual_weight")]
+    pub weight: Number,
+    /// The least time in which its weight goes from 0 to 1, or back.
+    #[serde(default = "Reach::usual_fade")]
+    pub fade: f32,
+}
+
+impl Reach {
+    /// The limb of this shoulder, elbow and wrist, which has still to be given its goal.
+    pub fn new(joints: [impl Into<String>; 3]) -> Self {
+        Self {
+            name: None,
+            joints: joints.map(Into::into),
+            target: None,
+            socket: None,
+            rotation: ReachRotation::default(),
+            weight: Self::usual_weight(),
+            fade: Self::usual_fade(),
+        }
+    }
+
+    fn usual_weight() -> Number {
+        Number::ONE
+    }
+
+    fn usual_fade() -> f32 {
+        0.2
+    }
+}
+
+/// How a reach turns its wrist.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum ReachRotation {
+    /// Whether the wrist takes the axes of the socket or the world. If not, it turns with its limb.
+    Aligned(bool),
+    /// Turns about the X, Y and Z of those axes, in that order.
+    Angles([f32; 3]),
+    /// A vector expression for the same angles.
+    Expression(String),
+}
+
+impl Default for ReachRotation {
+    fn default() -> Self {
+        Self::Aligned(false)
     }
 }

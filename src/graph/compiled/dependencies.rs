@@ -1,6 +1,6 @@
 //! Which inputs each part of a graph reads. An update uses this to tell whether a character can sleep.
 
-use super::procedural::{Action, Goal, Procedural};
+use super::procedural::{Action, Goal, Procedural, Reach};
 use super::{Assignment, Graph};
 use crate::graph::expression::{Condition, Formula, Reads};
 use crate::graph::options::OverrideSpace;
@@ -25,7 +25,8 @@ pub(crate) struct Dependencies {
     pub ambiguous: Reads,
     /// What is read in every update, whichever nodes are running.
     pub always: Reads,
-    /// What a frame reads directly, with no update in between: hidden parts, meshes and the face.
+    /// What a frame reads directly, with no update in between: hidden parts, meshes, the face and
+    /// the goals of reaches.
     pub appearance: Reads,
     /// Whether any expression or morph target reads a curve.
     pub reads_curves: bool,
@@ -40,7 +41,7 @@ impl Dependencies {
         let on_ground = procedural.steps.iter().any(|step| match &step.action {
             Action::Legs(_) => true,
             Action::Turn(turn) => matches!(turn.goal, Goal::Point(_)),
-            Action::Override(_) => false,
+            Action::Override(_) | Action::Reach(_) => false,
         });
         let mut all = Self {
             downstream: (0..u64::BITS).map(|bit| Reads(1 << bit)).collect(),
@@ -143,7 +144,7 @@ fn steps_and_face(procedural: &Procedural) -> Reads {
                 Goal::Point(axes) => axes.iter().map(Formula::reads).collect(),
                 Goal::Angles(angles) => angles.iter().map(Formula::reads).collect(),
             },
-            Action::Override(_) => Reads::NONE,
+            Action::Override(_) | Action::Reach(_) => Reads::NONE,
         };
     }
     if let Some(face) = &procedural.face {
@@ -161,6 +162,7 @@ fn appearance(graph: &Graph) -> Reads {
     (meshes.map(|(condition, _)| condition.reads()))
         .chain(procedural.parts.iter().map(|part| part.hidden.reads()))
         .chain(weights.map(|(weight, _)| weight.reads()))
+        .chain(procedural.reaches().map(Reach::reads))
         .chain(in_world.map(|_| Reads::PLACEMENT))
         .collect()
 }

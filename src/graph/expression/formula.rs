@@ -105,6 +105,11 @@ impl fmt::Debug for Formula {
     }
 }
 
+/// The value of a formula for each axis.
+pub(crate) fn vector(axes: &[Formula; 3], scope: &Scope) -> Vec3 {
+    axes.each_ref().map(|axis| axis.number(scope)).into()
+}
+
 /// Applies `function` to the values of `arguments`, of which there are `N`.
 pub(super) fn call<const N: usize, T: Into<f64>>(
     arguments: &[Expr],

@@ -12,7 +12,7 @@ mod tree;
 mod vocabulary;
 
 pub(crate) use condition::Condition;
-pub(crate) use formula::Formula;
+pub(crate) use formula::{Formula, vector};
 pub(crate) use functions::{damping, wrap};
 pub(crate) use reads::Reads;
 pub(crate) use scope::{Rng, Scope};

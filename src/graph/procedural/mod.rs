@@ -7,6 +7,7 @@ mod face;
 pub(super) mod inertia;
 mod legs;
 mod overrides;
+mod reach;
 mod turn;
 
 use std::sync::Arc;
@@ -19,6 +20,7 @@ pub(crate) use face::{
 pub(crate) use inertia::{Inertia, InertiaCapture, Updated, time_left};
 pub(crate) use legs::{planes, set_planes};
 pub(crate) use overrides::{override_overshoot, place};
+pub(crate) use reach::goal as reach_goal;
 pub(crate) use turn::aim;
 
 use super::lag::Lag;
@@ -28,7 +30,7 @@ use crate::Placement;
 use crate::graph::compiled::Graph;
 use crate::graph::compiled::procedural::{Action, Part, PoseStep};
 use crate::graph::expression::Scope;
-use crate::program::{HeightField, InertialOffsets, ProgramBuilder};
+use crate::program::{self, HeightField, InertialOffsets, ProgramBuilder};
 
 /// A character, with what its pose depends on besides its state.
 #[derive(Clone, Copy)]
@@ -172,7 +174,7 @@ fn advance_step(
         Action::Turn(turn) => {
             turn::advance(turn, target, scope, own, tick, leaning(graph, own, upright))
         }
-        Action::Override(_) => 0.0,
+        Action::Override(_) | Action::Reach(_) => 0.0,
     };
     let weight = tick.approach(weight(step, own), target, step.fade);
     words::write(own, step.at, weight);
@@ -222,7 +224,11 @@ pub(super) fn finish(
             Action::Override(joints) if weight > 0.0 => {
                 overrides::emit(joints, own, weight, drawn(graph, state, placement), pose);
             }
-            Action::Override(_) => {}
+            Action::Reach(reach) if weight > 0.0 => {
+                let goal = reach::goal(reach, &state.header.scope(state.words, placement));
+                pose.reach(&reach.limb, program::Reach { weight, ..goal });
+            }
+            Action::Override(_) | Action::Reach(_) => {}
         }
     }
     if let Some(face) = procedural.face.as_ref().filter(|_| lod.face) {

@@ -10,7 +10,7 @@ use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 use super::TickContext;
 use crate::asset::JointId;
 use crate::graph::compiled::procedural::{Goal, Turn};
-use crate::graph::expression::{Formula, Scope, wrap};
+use crate::graph::expression::{Formula, Scope, vector, wrap};
 use crate::graph::words;
 use crate::math::rotation_about;
 use crate::program::ProgramBuilder;
@@ -47,7 +47,7 @@ fn goal(turn: &Turn, scope: &Scope, own: &[u32], drawn: Placement) -> Vec2 {
     let angles = match &turn.goal {
         Goal::Angles(own) => angles(own, scope),
         Goal::Point(axes) => {
-            let to = drawn.rotation.conjugate() * (point(axes, scope) - drawn.position);
+            let to = drawn.rotation.conjugate() * (vector(axes, scope) - drawn.position);
             let to = to - turn.origin * drawn.scale;
             Vec2::new(libm::atan2f(0.0 - to.x, to.z), libm::atan2f(to.y, to.xz().length()))
         }
@@ -61,15 +61,11 @@ fn goal(turn: &Turn, scope: &Scope, own: &[u32], drawn: Placement) -> Vec2 {
 /// The point in world space that a turn is asked to face. For angles, one `distance` from `from`.
 pub(crate) fn aim(turn: &Turn, scope: &Scope, drawn: Placement, from: Vec3, distance: f32) -> Vec3 {
     match &turn.goal {
-        Goal::Point(axes) => point(axes, scope),
+        Goal::Point(axes) => vector(axes, scope),
         Goal::Angles(own) => {
             from + drawn.rotation * rotation(angles(own, scope)) * Vec3::Z * distance
         }
     }
-}
-
-fn point(axes: &[Formula; 3], scope: &Scope) -> Vec3 {
-    axes.each_ref().map(|axis| axis.number(scope)).into()
 }
 
 fn angles(degrees: &[Formula; 2], scope: &Scope) -> Vec2 {

@@ -99,6 +99,7 @@ impl<'a> Saver<'a> {
                 let turned = all.filter(|(_, angles)| !is_blank(angles));
                 turns.extend(turned.map(|(joint, angles)| (self.joint(joint), angles)));
             }
+            Action::Reach(_) => {}
             Action::Override(step) => {
                 overrides.extend(step.joints.iter().filter_map(|&(joint, at)| {
                     let OverrideState { weight, translation, rotation, scale } =

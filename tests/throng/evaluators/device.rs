@@ -222,7 +222,7 @@ fn after_compiling_ahead_a_frame_with_new_instructions_runs_on_the_general_kerne
         assert_right(&frame, &read_back.poses().unwrap().unwrap(), outputs);
         compiled_in
     };
-    assert_eq!(instructions(), ["MESH_SPACE", "INERTIA", "JOINT_STEPS", "FEET"]);
+    assert_eq!(instructions(), ["MESH_SPACE", "INERTIA", "JOINT_STEPS", "FEET", "REACH"]);
     let wait = |_| std::thread::sleep(std::time::Duration::from_millis(100));
     assert!((0..6_000).map(wait).any(|()| instructions() == ["INERTIA"]), "no lean kernel came");
 }

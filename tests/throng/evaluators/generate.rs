@@ -257,10 +257,34 @@ impl Subject {
         }
     }
 
+    /// Any three joints that make a limb, with a wrist that is below the elbow or outside the limb.
+    fn reach(&self, random: &mut Random, builder: &mut ProgramBuilder, joints: &[JointId]) {
+        let rig = self.asset.rig();
+        let above = |random: &mut Random, joint| {
+            let parent = |joint| rig.joint(joint).unwrap().parent;
+            let skips_one = random.chance(0.2);
+            parent(joint).and_then(|own| if skips_one { parent(own) } else { Some(own) })
+        };
+        let (end, other) = (random.pick(joints), random.pick(joints));
+        let Some(elbow) = above(random, end) else { return };
+        let Some(shoulder) = above(random, elbow) else { return };
+        let wrist = random.pick(&[end, end, other]);
+        let Ok(limb) = Limb::new(&self.asset, shoulder, elbow, wrist) else { return };
+        let anchor = random.pick(joints);
+        let is_carried = rig.is_under(anchor, shoulder) || rig.is_under(anchor, wrist);
+        let mut reach = match is_carried || random.chance(0.4) {
+            true => Reach::to(random.vector(1.5)),
+            false => Reach::on(anchor, random.vector(0.3)),
+        };
+        reach.rotation = random.chance(0.5).then(|| random.rotation(TAU));
+        reach.weight = random.range(0.0..1.6);
+        builder.reach(&limb, reach);
+    }
+
     fn step(&self, random: &mut Random, builder: &mut ProgramBuilder) {
         let rig = self.asset.rig();
         let joints: Vec<JointId> = rig.joints().collect();
-        match (random.below(4), self.legs) {
+        match (random.below(6), self.legs) {
             (0 | 1, Some(legs)) => {
                 let planes = [(); 2].map(|()| Plane {
                     point: random.vector(0.2),
@@ -280,6 +304,7 @@ impl Subject {
                 builder.plant_feet(legs, footing);
             }
             (2, _) => builder.turn(&[(); 3].map(|()| (random.pick(&joints), random.rotation(1.0)))),
+            (3 | 4, _) => self.reach(random, builder, &joints),
             _ => {
                 let joint = random.pick(&joints);
                 let target = Transform {

@@ -56,6 +56,9 @@ fn random_programs_have_every_instruction() {
         ["planes", "stride x1.00"],
         ["planes", "by up to"],
         ["flat ground", "by up to"],
+        ["reach", "in the world"],
+        ["reach", " on j"],
+        ["reach", "turning it"],
         ["morph", ""],
     ] {
         assert!(text.lines().any(|line| words.iter().all(|word| line.contains(word))), "{words:?}");

@@ -47,6 +47,32 @@ const MISTAKES: &[(&str, &str, &str)] = &[
         "smaller",
     ),
     ("steps = [{ type = 'override' }]", "overrides no joint", "`joints`"),
+    ("steps = [{ type = 'reach', socket = 'head' }]", "`joints` is missing", "add"),
+    (
+        "steps = [{ type = 'reach', joints = ['upperarm_l', 'forearm_l', 'hand_l'] }]",
+        "needs a `target` or a `socket`",
+        "one, not both",
+    ),
+    (
+        "steps = [{ type = 'reach', joints = ['upperarm_l', 'hand_l', 'forearm_l'], socket = 'head' }]",
+        "`forearm_l` is not below `hand_l`",
+        "in that order",
+    ),
+    (
+        "steps = [{ type = 'reach', joints = ['upperarm_l', 'forearm_l', 'hand_l'], socket = 'hed' }]",
+        "unknown socket `hed`",
+        "`head`",
+    ),
+    (
+        "steps = [{ type = 'reach', joints = ['upperarm_l', 'forearm_l', 'hand_l'], socket = 'hand_l' }]",
+        "moves with the limb",
+        "another part",
+    ),
+    (
+        "steps = [{ type = 'reach', joints = ['upperarm_l', 'forearm_l', 'hand_l'], target = 'speed' }]",
+        "type error",
+        "vec(x, y, z)",
+    ),
     ("face.expressions.glad.curves = { smil = 1 }", "unknown face curve `smil`", "`smile`"),
     (
         "face.expressions.glad.pulse = { curve = 'blnk', rate = 1 }",

@@ -15,6 +15,7 @@ mod mistakes;
 mod models;
 mod periods;
 mod queries;
+mod reach;
 pub mod strides;
 mod turns;
 mod winding;

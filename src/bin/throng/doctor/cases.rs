@@ -7,7 +7,7 @@ use throng::cpu::{Moments, Poser};
 use throng::glam::Vec3;
 use throng::program::{
     Blend, BlendMode, Footing, Frame, Ground, InertialOffsets, Instance, Plane, Program,
-    ProgramBuilder, Sample,
+    ProgramBuilder, Reach, Sample,
 };
 use throng::support::hills;
 use throng::support::random::Random;
@@ -28,7 +28,7 @@ pub struct Case {
 /// Adds instructions to a program that has one pose on its stack.
 type Write = fn(&mut Writer, &mut ProgramBuilder);
 
-const INSTRUCTIONS: [(&str, Write); 12] = [
+const INSTRUCTIONS: [(&str, Write); 13] = [
     ("sample", |_, _| {}),
     ("mix", Writer::mix),
     ("step keys and scale", Writer::irregular),
@@ -41,6 +41,7 @@ const INSTRUCTIONS: [(&str, Write); 12] = [
     ("turn", Writer::turn),
     ("override joint", Writer::override_joint),
     ("feet", Writer::feet),
+    ("reach", Writer::reach),
 ];
 
 /// How many of [`INSTRUCTIONS`], from the start, the leanest kernel can run.
@@ -166,6 +167,19 @@ impl Writer {
             // The first joints are left alone, so that the legs still reach the ground.
             let joint = self.random.pick(&self.rig.joints[20..]);
             pose.override_joint(joint, target, space, self.random.range(0.3..1.0));
+        }
+    }
+
+    /// One arm reaches for a point of the world, and the other for a point on the first one's hand.
+    fn reach(&mut self, pose: &mut ProgramBuilder) {
+        let Self { rig, random, .. } = self;
+        let [(first, hand), (second, _)] = &rig.arms;
+        let in_world = Reach::to(random.vector(8.0));
+        for (arm, mut reach) in [(first, in_world), (second, Reach::on(*hand, random.vector(0.3)))]
+        {
+            reach.rotation = random.chance(0.5).then(|| random.rotation(1.0));
+            reach.weight = random.range(0.5..1.5);
+            pose.reach(arm, reach);
         }
     }
 

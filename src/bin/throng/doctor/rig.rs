@@ -7,6 +7,7 @@ use throng::asset::{
     LegsId, MaskId, Model, MorphTarget, Node, Reference, Space, Track, Values,
 };
 use throng::glam::{Affine3A, Quat, Vec3};
+use throng::program::Limb;
 use throng::support::workload::figure;
 use throng::{Result, Transform};
 
@@ -23,6 +24,8 @@ pub struct TestRig {
     pub mesh_additive: ClipId,
     pub mask: MaskId,
     pub legs: LegsId,
+    /// Each with its wrist.
+    pub arms: [(Limb, JointId); 2],
     pub joints: Vec<JointId>,
 }
 
@@ -56,8 +59,16 @@ impl TestRig {
             leg_nodes.map(|[hip, knee, ankle]| Leg::new(joint(hip), joint(knee), joint(ankle)));
         let legs = builder.add_legs(joint(pelvis), &legs)?;
         builder.measure_strides(legs)?;
+        let asset = builder.build()?;
+        let [left, right] = ["left", "right"].map(|side| {
+            let [shoulder, elbow, wrist] = ["shoulder", "elbow", "hand"].map(|joint| {
+                asset.rig().find(&format!("{side}_{joint}")).expect("the figure has two arms")
+            });
+            Limb::new(&asset, shoulder, elbow, wrist).map(|limb| (limb, wrist))
+        });
         Ok(Self {
-            asset: builder.build()?,
+            arms: [left?, right?],
+            asset,
             clips,
             irregular,
             local_additive: local_additive?,

@@ -13,7 +13,7 @@ use crate::graph::compiled::procedural::{Capsule, Part, Procedural, Socket};
 use crate::graph::expression::Expr;
 use crate::graph::nodes::Layer;
 use crate::limits;
-use crate::math::rotation_about;
+use crate::math::rotation_from_degrees;
 
 impl Compiler<'_> {
     pub(super) fn parts(&mut self, procedural: &mut Procedural) {
@@ -118,10 +118,8 @@ pub(super) fn place_of(
     report: &mut Report,
 ) -> Option<(usize, Transform)> {
     let translation = Vec3::from(socket.at.map(|x| report.finite(&child(place, "at"), x)));
-    let [x, y, z] =
-        socket.rotation.map(|x| report.finite(&child(place, "rotation"), x).to_radians());
-    let rotation =
-        rotation_about(Vec3::Z, z) * rotation_about(Vec3::Y, y) * rotation_about(Vec3::X, x);
+    let degrees = socket.rotation.map(|x| report.finite(&child(place, "rotation"), x));
+    let rotation = rotation_from_degrees(degrees.into());
     let names = model.nodes.iter().map(|node| &node.name);
     let (place, name) = (child(place, "joint"), &socket.joint);
     // Exporters often give a mesh's node the name of its bone, which is the one meant.

@@ -4,6 +4,7 @@ mod attachments;
 mod body;
 mod face;
 mod legs;
+mod reach;
 mod turns;
 
 use std::collections::HashSet;
@@ -15,6 +16,7 @@ use crate::asset::JointId;
 use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, Blueprint, Node};
 use crate::graph::compiled::procedural::{Action, OverrideState, Overrides, PoseStep, Procedural};
+use crate::graph::expression::{Formula, VariableType};
 use crate::limits;
 
 /// The step being compiled.
@@ -42,10 +44,10 @@ impl Compiler<'_> {
         if inertializes(self.blueprint) {
             procedural.inertia = Some(procedural.add_field("inertia".into(), 1));
         }
+        procedural.sockets = self.sockets();
         self.steps(&mut procedural);
         self.parts(&mut procedural);
         self.face(&mut procedural);
-        procedural.sockets = self.sockets();
         procedural.given_capsules = self.capsules();
         procedural
     }
@@ -63,6 +65,7 @@ impl Compiler<'_> {
                 format::PoseStep::Twist(own) => (&own.name, "twist", &own.weight, 0.0),
                 format::PoseStep::Gaze(own) => (&own.name, "gaze", &own.weight, 0.0),
                 format::PoseStep::Override(own) => (&own.name, "override", &own.weight, own.fade),
+                format::PoseStep::Reach(own) => (&own.name, "reach", &own.weight, own.fade),
             };
             let name = given.as_deref().unwrap_or(usual);
             if !names.insert(name) {
@@ -80,6 +83,7 @@ impl Compiler<'_> {
                 }
                 format::PoseStep::Gaze(own) => self.turn(&mut site, own, &turns::GAZE, &mut weight),
                 format::PoseStep::Override(own) => self.overrides(&mut site, own),
+                format::PoseStep::Reach(own) => self.reach(&mut site, own),
             };
             let name = self.symbols.intern(name);
             procedural.steps.extend(action.map(|action| PoseStep {
@@ -92,6 +96,12 @@ impl Compiler<'_> {
         }
         let overridden = procedural.overrides().map(|step| step.joints.len()).sum();
         self.report.within("steps", "overridden joints", overridden, limits::OVERRIDES);
+    }
+
+    /// The three axes of a vector expression.
+    fn vector(&mut self, place: &str, text: &str) -> Option<[Formula; 3]> {
+        let vector = self.checker(place).of_type(text, VariableType::Vector)?;
+        Some([0, 1, 2].map(|axis| vector.axis(axis).into()))
     }
 
     /// The joints, unless a name is unknown.

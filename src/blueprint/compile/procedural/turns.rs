@@ -7,7 +7,7 @@ use crate::asset::JointId;
 use crate::blueprint as format;
 use crate::blueprint::report::child;
 use crate::graph::compiled::procedural::{Action, Goal, Turn, TurnJoint};
-use crate::graph::expression::{Expr, Operator, VariableType};
+use crate::graph::expression::{Expr, Operator};
 use crate::import::analysis::{Humanoid, Skeleton};
 use crate::limits;
 
@@ -95,11 +95,7 @@ impl Compiler<'_> {
 
     fn goal(&mut self, site: &Site, written: &format::Turn, ranges: [[f32; 2]; 2]) -> Option<Goal> {
         match (&written.target, written.yaw.is_some() || written.pitch.is_some()) {
-            (Some(target), false) => {
-                let point =
-                    self.checker(&site.at("target")).of_type(target, VariableType::Vector)?;
-                Some(Goal::Point([0, 1, 2].map(|axis| point.axis(axis).into())))
-            }
+            (Some(target), false) => self.vector(&site.at("target"), target).map(Goal::Point),
             (None, true) => {
                 let angles =
                     [("yaw", &written.yaw, ranges[0]), ("pitch", &written.pitch, ranges[1])];

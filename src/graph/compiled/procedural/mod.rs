@@ -15,11 +15,12 @@ use glam::Affine3A;
 pub(crate) use capsules::{Capsule, Capsules, REGIONS, Region};
 pub(crate) use face::{Blink, Expression, ExpressionState, Face, FaceState, Morphs, Talk, VISEMES};
 pub(crate) use steps::{
-    Action, Goal, Legs, LegsState, OverrideState, Overrides, PoseStep, Turn, TurnJoint,
+    Action, Goal, Legs, LegsState, OverrideState, Overrides, PoseStep, Reach, ReachGoal, Turn,
+    TurnJoint,
 };
 
 use super::{Graph, Symbol};
-use crate::asset::JointId;
+use crate::asset::{Asset, JointId};
 use crate::graph::bounds::KindBounds;
 use crate::graph::expression::Condition;
 use crate::graph::winding::Winding;
@@ -65,6 +66,22 @@ impl Procedural {
             Action::Legs(legs) => Some(legs),
             _ => None,
         })
+    }
+
+    pub fn reaches(&self) -> impl Iterator<Item = &Reach> {
+        self.steps.iter().filter_map(|step| match &step.action {
+            Action::Reach(reach) => Some(&**reach),
+            _ => None,
+        })
+    }
+
+    /// Finds which way each reaching limb bends, once the clips are packed.
+    pub fn measure_limbs(&mut self, asset: &Asset) {
+        for step in &mut self.steps {
+            if let Action::Reach(reach) = &mut step.action {
+                reach.limb.follow_clips(asset);
+            }
+        }
     }
 
     pub fn overrides(&self) -> impl Iterator<Item = &Overrides> {

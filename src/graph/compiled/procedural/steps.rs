@@ -3,10 +3,12 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 
+use crate::Transform;
 use crate::asset::{JointId, LegsId};
 use crate::graph::compiled::Symbol;
-use crate::graph::expression::Formula;
+use crate::graph::expression::{Formula, Reads};
 use crate::graph::options::OverrideSpace;
+use crate::program::Limb;
 
 #[derive(Debug)]
 pub(crate) struct PoseStep {
@@ -24,6 +26,7 @@ pub(crate) enum Action {
     Legs(Legs),
     Turn(Turn),
     Override(Overrides),
+    Reach(Box<Reach>),
 }
 
 #[derive(Debug)]
@@ -102,4 +105,28 @@ pub(crate) struct OverrideState {
     pub translation: Vec3,
     pub rotation: [f32; 4],
     pub scale: Vec3,
+}
+
+#[derive(Debug)]
+pub(crate) struct Reach {
+    pub limb: Limb,
+    pub goal: ReachGoal,
+    /// The wrist's turns about the goal's X, Y and Z, in degrees.
+    pub rotation: Option<[Formula; 3]>,
+}
+
+#[derive(Debug)]
+pub(crate) enum ReachGoal {
+    /// In world space.
+    Point([Formula; 3]),
+    /// A place in a joint's space.
+    Socket(JointId, Transform),
+}
+
+impl Reach {
+    /// What its goal is worked out from.
+    pub fn reads(&self) -> Reads {
+        let point = if let ReachGoal::Point(axes) = &self.goal { Some(axes) } else { None };
+        point.into_iter().chain(&self.rotation).flatten().map(Formula::reads).collect()
+    }
 }
