@@ -29,12 +29,6 @@ var<workgroup> feet_instructions: array<u32, MOST_MEMBERS>;
 // How far each member's pelvis sinks. The bits of floats that are not negative order as integers.
 var<workgroup> sinks: array<atomic<u32>, MOST_MEMBERS>;
 
-// A joint's model-space position, and its parent's mesh rotation.
-struct Placed {
-    position: vec3<f32>,
-    parent: vec4<f32>,
-}
-
 // One leg as it was animated, and where its ankle should go.
 struct Stance {
     hip: Placed,
@@ -139,18 +133,6 @@ fn local_shift(index: u32, by: vec3<f32>) -> vec3<f32> {
         return into_space(model_matrix(read_cell(index).link), by);
     }
     return throng_rotate(conjugate(mesh_rotation(read_cell(index).link)), by);
-}
-
-fn place_joint(index: u32) -> Placed {
-    let own = read_cell(index);
-    var placed = Placed(own.rows[0].xyz, NO_TURN);
-    for (var above = own.link; above != NO_JOINT;) {
-        let cell = read_cell(above);
-        let local = pose_in(cell);
-        placed = Placed(local.translation + throng_rotate(local.rotation, local.scale * placed.position), times(local.rotation, placed.parent));
-        above = cell.link;
-    }
-    return placed;
 }
 
 fn find_stance(member: u32, at: u32, index: u32, cells: vec3<u32>, rest_height: f32) -> Stance {

@@ -79,7 +79,7 @@ fn finish_round(member: u32, joint: u32) {
         state.at = operands + count_of(head) * TURN_WORDS;
     } else if JOINT_STEPS && opcode == OP_OVERRIDE {
         override_joint(head, operands, joint);
-        state.at = operands + OVERRIDE_WORDS;
+        state.at = operands + OVERRIDE_WORDS + count_of(head) * CARRIER_WORDS;
     } else if REACH && opcode == OP_REACH {
         reach_joint(head, operands, member, joint);
         state.at = operands + REACH_WORDS;

@@ -9,6 +9,11 @@ const OVERRIDE_ROTATION = 4u;
 const OVERRIDE_SCALE = 8u;
 const OVERRIDE_WORDS = 11u;
 
+const CARRIER_FREEDOM = 1u;
+const CARRIER_TRANSLATION = 2u;
+const CARRIER_ROTATION = 5u;
+const CARRIER_WORDS = 9u;
+
 // The product of the rotations in the cell `first` and in its ancestors'.
 fn mesh_rotation(first: u32) -> vec4<f32> {
     var product = NO_TURN;
@@ -28,6 +33,24 @@ fn model_matrix(first: u32) -> mat3x4<f32> {
         above = cell.link;
     }
     return product;
+}
+
+// A joint's model-space position, and its parent's mesh rotation.
+struct Placed {
+    position: vec3<f32>,
+    parent: vec4<f32>,
+}
+
+fn place_joint(index: u32) -> Placed {
+    let own = read_cell(index);
+    var placed = Placed(own.rows[0].xyz, NO_TURN);
+    for (var above = own.link; above != NO_JOINT;) {
+        let cell = read_cell(above);
+        let local = pose_in(cell);
+        placed = Placed(local.translation + throng_rotate(local.rotation, local.scale * placed.position), times(local.rotation, placed.parent));
+        above = cell.link;
+    }
+    return placed;
 }
 
 // A local rotation after `turn` about the model's axes, given its parent's mesh rotation.
@@ -76,6 +99,10 @@ fn override_joint(head: u32, at: u32, joint: u32) {
         bitcast<vec4<f32>>(program_quad(at + OVERRIDE_ROTATION)),
         program_vector(at + OVERRIDE_SCALE),
     );
+    let is_carried = count_of(head) != 0u;
+    if is_carried {
+        goal = cover(carried(at + OVERRIDE_WORDS), goal, program_float(at + OVERRIDE_WORDS + CARRIER_FREEDOM));
+    }
     if (head & IN_MESH_SPACE) != 0u {
         let parent = model_matrix(parent_cell(joint));
         goal = Transform(
@@ -84,7 +111,24 @@ fn override_joint(head: u32, at: u32, joint: u32) {
             state.top.scale,
         );
     }
+    let bone = mix(length(state.top.translation), length(goal.translation), program_float(at));
     state.top = cover(state.top, goal, program_float(at));
+    if is_carried {
+        let blended = length(state.top.translation);
+        state.top.translation *= select(2.0, bone / blended, bone < 2.0 * blended);
+    }
+}
+
+// Where an override's target is in model space, if it goes with the carrier at `at`.
+fn carried(at: u32) -> Transform {
+    let carrier = first_cell + throng_programs[at];
+    let placed = place_joint(carrier);
+    let rotation = times(placed.parent, read_cell(carrier).rows[1]);
+    return Transform(
+        placed.position + throng_rotate(rotation, program_vector(at + CARRIER_TRANSLATION)),
+        times(rotation, bitcast<vec4<f32>>(program_quad(at + CARRIER_ROTATION))),
+        vec3(1.0),
+    );
 }
 
 // A joint's rotations in the pose and in a mesh-space layer.

@@ -13,6 +13,7 @@ const LOOK_AT: [&str; 4] = ["lookUp", "lookDown", "lookLeft", "lookRight"];
 /// An [`Expression`] of an asset.
 #[derive(Clone, Debug)]
 pub(crate) struct PackedExpression {
+    pub name: String,
     /// Indices into the asset's morph targets, each with its full weight.
     pub(super) targets: Vec<(usize, f32)>,
     is_binary: bool,
@@ -35,11 +36,19 @@ impl PackedExpression {
         group.into_iter().for_each(|own| overrides[own] = Override::None);
         let target = |&(node, index, weight)| Some((geometry.find_morph(node, index)?, weight));
         let targets = source.targets.iter().filter_map(target).collect();
-        Self { targets, is_binary: source.is_binary, overrides, group }
+        Self { name: source.name.clone(), targets, is_binary: source.is_binary, overrides, group }
     }
 
     fn shown(&self, weight: f32) -> f32 {
         if self.is_binary { f32::from(weight > 0.5) } else { weight.clamp(0.0, 1.0) }
+    }
+}
+
+impl super::Asset {
+    /// The name of each of its weights.
+    pub(crate) fn weight_names(&self) -> impl Iterator<Item = &str> + Clone {
+        let targets = self.morph_targets().iter().map(|target| target.name.as_str());
+        targets.chain(self.expressions.iter().map(|expression| expression.name.as_str()))
     }
 }
 

@@ -8,7 +8,9 @@ use crate::asset::{Asset, JointId, PackedLeg};
 use crate::error::{Error, Result};
 use crate::math::{Placement, PoseBlock};
 use crate::program::encoding::{Instruction, Step};
-use crate::program::{Character, HeightField, InertialOffsets, Program, mixed_strides};
+use crate::program::{
+    Character, HeightField, InertialOffsets, Program, WeightOffset, mixed_strides,
+};
 
 /// One source of poses, at a switch and a moment later.
 #[derive(Clone, Copy, Debug)]
@@ -92,15 +94,29 @@ impl Poser {
     }
 
     /// Measures into `offsets` how the `displayed` pose differs from the `incoming` one, to decay
-    /// over `duration` seconds.
+    /// over `duration` seconds. That includes the morph weights that clips key.
     ///
     /// The displayed programs include any live offsets, so that one set always suffices. Leave IK
-    /// and the other steps that follow inertialization out of all four.
+    /// and the other steps that follow inertialization out of all four. To blend from a ragdoll that is
+    /// let go, keep its overrides in the displayed two.
     pub fn capture(
         &mut self,
         asset: &Asset,
         displayed: Moments,
         incoming: Moments,
+        duration: f32,
+        offsets: &mut InertialOffsets,
+    ) -> Result<()> {
+        self.capture_at(asset, [displayed, incoming], Placement::IDENTITY, None, duration, offsets)
+    }
+
+    /// The same for programs with steps, which may read where the character stands.
+    pub(crate) fn capture_at(
+        &mut self,
+        asset: &Asset,
+        [displayed, incoming]: [Moments; 2],
+        placement: Placement,
+        ground: Option<&HeightField>,
         duration: f32,
         offsets: &mut InertialOffsets,
     ) -> Result<()> {
@@ -110,7 +126,7 @@ impl Poser {
         super::prefetch(&offsets.planes);
         let programs = [displayed.now, incoming.now, displayed.ahead, incoming.ahead];
         for (pose, program) in self.captured.iter_mut().zip(programs) {
-            let character = program.character(asset, Placement::IDENTITY, None)?;
+            let character = program.character(asset, placement, ground)?;
             std::mem::swap(pose, self.machine.run_exactly(&character));
         }
         let poses = self.captured.each_ref().map(Vec::as_slice);
@@ -118,6 +134,9 @@ impl Poser {
         for (leg, stride) in offsets.strides.iter_mut().enumerate() {
             *stride = stride_offset_and_rate(asset, leg, programs);
         }
+        let [mut a, mut b, mut c, mut d] = programs.map(Program::keyed_weights);
+        let weights = std::iter::from_fn(|| Some([a.next()?, b.next()?, c.next()?, d.next()?]));
+        WeightOffset::measure(weights, Moments::AHEAD, &mut offsets.weights);
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use super::{feet, reach};
 use crate::asset::{Asset, JointId, Rig, Space};
 use crate::math::{Transform, nlerp};
 use crate::program::Character;
-use crate::program::encoding::{Combine, Layer, Step};
+use crate::program::encoding::{Combine, Layer, PackedCarrier, Step};
 
 /// Squared lengths under this have no direction.
 pub(super) const TINY: f32 = 1e-24;
@@ -50,8 +50,11 @@ pub(super) fn apply(step: Step, character: &Character, pose: &mut (impl Locals +
                 pose.set_rotation(joint, turned(rig, pose, joint, Quat::from_array(turn.rotation)));
             }
         }
-        Step::Override(joint, space, packed) => {
+        Step::Override(joint, space, packed, carrier) => {
             let (local, mut target) = (pose.local(joint), packed.transform());
+            if let Some(carrier) = carrier {
+                target = carried(rig, pose, carrier).lerp(target, carrier.freedom);
+            }
             if space == Space::Mesh {
                 let parent = model_matrix(rig, pose, rig.parent(joint));
                 target = Transform {
@@ -64,9 +67,34 @@ pub(super) fn apply(step: Step, character: &Character, pose: &mut (impl Locals +
                     scale: local.scale,
                 };
             }
-            pose.set_local(joint, local.lerp(target, packed.weight));
+            let mut blended = local.lerp(target, packed.weight);
+            if carrier.is_some() {
+                let [from, to] = [local, target].map(|own| own.translation.length());
+                let length = from + (to - from) * packed.weight;
+                blended.translation = lengthened(blended.translation, length);
+            }
+            pose.set_local(joint, blended);
         }
     }
+}
+
+/// Where an override's target is in model space, if it goes with its carrier.
+fn carried(rig: &Rig, pose: &(impl Locals + ?Sized), carrier: &PackedCarrier) -> Transform {
+    let joint = Some(JointId(carrier.joint as u16));
+    let (position, rotation) =
+        (model_matrix(rig, pose, joint).translation, mesh_rotation(rig, pose, joint));
+    Transform {
+        translation: Vec3::from(position) + rotation * carrier.translation,
+        rotation: rotation * Quat::from_array(carrier.rotation),
+        scale: Vec3::ONE,
+    }
+}
+
+/// A blend of two bones, brought back to `length`. It is at most doubled, so that a blend of
+/// opposite bones does not jump as it passes through nothing.
+fn lengthened(bone: Vec3, length: f32) -> Vec3 {
+    let own = bone.length();
+    bone * if length < 2.0 * own { length / own } else { 2.0 }
 }
 
 /// The product of a joint's ancestors' rotations and its own.

@@ -103,7 +103,8 @@ impl CharacterMut<'_> {
     /// Blends a joint toward `target` by `weight`, at once and until the next call. 0 lets it go.
     ///
     /// An `override` step must list the joint, and says which space `target` is in. If several do,
-    /// this is for the first.
+    /// this is for the first. An inertialized switch in the next update starts from where the joints
+    /// that were let go had been.
     pub fn override_joint(&mut self, joint: Socket, target: Transform, weight: f32) -> Result<()> {
         self.place_joint(None, joint, target, weight)
     }
@@ -137,9 +138,13 @@ impl CharacterMut<'_> {
             return Err(Error::Argument(format!("no `override` step lists a joint `{name}`")));
         }
         let mut placed = Ok(());
-        self.edit(|own| {
+        let has_changed = self.edit(|own| {
             placed = procedural::place(graph, own, (step, socket.joint), target, weight)
         });
+        // Only the next update may inertialize from where a joint was let go.
+        if has_changed && weight == 0.0 && graph.procedural.inertia.is_some() {
+            self.wake();
+        }
         placed.map_err(Error::Argument)
     }
 

@@ -162,7 +162,7 @@ impl Block {
         let inertialize = outcome.inertialize;
         if inertializes && (inertialize > 0.0 || self.inertia.of(place).is_some()) {
             let state = StateMut { header, words, nodes };
-            let updated = Updated { state, old_nodes, placement, time, inertialize };
+            let updated = Updated { state, old_nodes, placement, ground, time, inertialize };
             capture.settle(graph, updater, updated, &mut self.inertia, place);
         }
         let mut procedural_change = 0.0;

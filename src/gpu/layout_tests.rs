@@ -14,7 +14,8 @@ use super::upload::{self, ChunkHeader, RunHeader, UploadedRecord};
 use crate::asset::PackedLeg;
 use crate::asset::packed::{ROTATION_UNIT, words_in};
 use crate::program::encoding::{
-    Head, PackedDecay, PackedFooting, PackedOverride, PackedReach, PackedSample, PackedTurn,
+    Head, PackedCarrier, PackedDecay, PackedFooting, PackedOverride, PackedReach, PackedSample,
+    PackedTurn,
 };
 use crate::program::{Easing, MotionHead, Needs, Outputs, Plane, RecordHeader};
 
@@ -167,6 +168,10 @@ fn opcodes_and_word_offsets_are_the_same() {
         ("OVERRIDE_ROTATION", word!(PackedOverride, rotation)),
         ("OVERRIDE_SCALE", word!(PackedOverride, scale)),
         ("OVERRIDE_WORDS", size(words_in::<PackedOverride>())),
+        ("CARRIER_FREEDOM", word!(PackedCarrier, freedom)),
+        ("CARRIER_TRANSLATION", word!(PackedCarrier, translation)),
+        ("CARRIER_ROTATION", word!(PackedCarrier, rotation)),
+        ("CARRIER_WORDS", size(words_in::<PackedCarrier>())),
         ("REACH_WRIST", word!(PackedReach, wrist)),
         ("REACH_ANCHOR", word!(PackedReach, anchor)),
         ("REACH_ABOVE_ALL", word!(PackedReach, above_all)),

@@ -53,6 +53,9 @@ impl Subject<'_> {
         if lod.face && procedural::face_moves(graph, &state.header.scope(state.words, placement)) {
             return false;
         }
+        if lod.face && subject.inertia().is_some_and(|(offsets, _)| !offsets.curves.is_empty()) {
+            return false;
+        }
         let mut moving = Moving { pose: program.begin(&graph.asset), is_known: true };
         emit(graph, state, &mut moving);
         let Moving { mut pose, is_known: true } = moving else { return false };

@@ -76,8 +76,12 @@ fn write_step(f: &mut Formatter, asset: &Asset, step: Step) -> fmt::Result {
             }
             writeln!(f)
         }
-        Step::Override(joint, space, target) => {
-            writeln!(f, "override joint {} x{:.2}{}", name(joint), target.weight, in_space(space))
+        Step::Override(joint, space, target, carrier) => {
+            write!(f, "override joint {} x{:.2}{}", name(joint), target.weight, in_space(space))?;
+            match carrier {
+                Some(above) => writeln!(f, ", carried by {}", name(JointId(above.joint as u16))),
+                None => writeln!(f),
+            }
         }
         Step::Reach(step) => {
             let (reach, wrist) = (step.reach, name(step.joints()[2]));

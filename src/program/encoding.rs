@@ -7,7 +7,7 @@
 //! | `LAYER` | samples, or depth to copy | mask + 1 | weight, then each [`PackedSample`] |
 //! | `INERTIALIZE` | | | [`PackedDecay`] |
 //! | `TURN` | turns | | each [`PackedTurn`], children first |
-//! | `OVERRIDE` | | joint | [`PackedOverride`] |
+//! | `OVERRIDE` | carriers: 0 or 1 | joint | [`PackedOverride`], then any [`PackedCarrier`] |
 //! | `FEET` | legs | pelvis | [`PackedFooting`], then for each leg a [`Plane`], then for each a shift, if it asks for them |
 //! | `REACH` | 1 if the wrist is outside the limb | shoulder | [`PackedReach`] |
 //!
@@ -114,6 +114,18 @@ impl PackedOverride {
             scale: self.scale,
         }
     }
+}
+
+/// An overridden ancestor, which carries a mesh-space override's target along with it.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct PackedCarrier {
+    pub joint: u32,
+    /// How far the target goes from where it is carried to where it was given, from 0 to 1.
+    pub freedom: f32,
+    /// The target, along the ancestor's axes and in the model's units.
+    pub translation: Vec3,
+    pub rotation: [f32; 4],
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -224,7 +236,7 @@ pub(crate) struct Layer<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Step<'a> {
     Turn(&'a [PackedTurn]),
-    Override(JointId, Space, &'a PackedOverride),
+    Override(JointId, Space, &'a PackedOverride, Option<&'a PackedCarrier>),
     Feet(Feet<'a>),
     Reach(Reaching<'a>),
 }
@@ -302,7 +314,9 @@ impl<'a> Instructions<'a> {
         match head.0 & Head::OPCODE {
             Head::TURN => Step::Turn(self.operands(head.count())),
             Head::OVERRIDE => {
-                Step::Override(JointId(head.target()), head.space(), &self.operands(1)[0])
+                let target = &self.operands(1)[0];
+                let carrier = self.operands(head.count()).first();
+                Step::Override(JointId(head.target()), head.space(), target, carrier)
             }
             Head::REACH => Step::Reach(Reaching {
                 shoulder: JointId(head.target()),

@@ -25,8 +25,48 @@ pub struct InertialOffsets {
     pub(crate) planes: Vec<f32>,
     /// The offset and rate of each of the asset's strides.
     pub(crate) strides: Vec<[Vec4; 2]>,
+    /// For each of the asset's morph targets and then its expressions, or empty if none has one.
+    pub(crate) weights: Vec<WeightOffset>,
+    /// The same for each of a graph's curves that moves morph targets.
+    pub(crate) curves: Vec<WeightOffset>,
     /// How far they can take a pose beyond its clips: a distance to add, then a factor.
     pub(crate) overshoot: Extent,
+}
+
+/// How one morph weight differed across a switch.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct WeightOffset {
+    pub offset: f32,
+    /// Its change a second.
+    pub rate: f32,
+}
+
+impl WeightOffset {
+    /// No morph target means anything past this weight.
+    pub const LARGEST: f32 = 100.0;
+    /// A weight that changes faster than this has met a step key, not a motion.
+    const FASTEST: f32 = 40.0;
+
+    /// Replaces `offsets` with one for each weight, or with none if all would be 0. A weight is given
+    /// as displayed and as incoming, and then both again `ahead` seconds later.
+    pub fn measure(weights: impl Iterator<Item = [f32; 4]>, ahead: f32, offsets: &mut Vec<Self>) {
+        let within = |value: f32, most: f32| if value.abs() <= most { value } else { 0.0 };
+        offsets.clear();
+        offsets.extend(weights.map(|[shown, incoming, shown_ahead, incoming_ahead]| {
+            let offset = shown - incoming;
+            let rate = (shown_ahead - incoming_ahead - offset) / ahead;
+            Self { offset: within(offset, Self::LARGEST), rate: within(rate, Self::FASTEST) }
+        }));
+        if offsets.iter().all(|own| *own == Self::default()) {
+            offsets.clear();
+        }
+    }
+
+    /// What is left of it `elapsed` seconds after a switch that lasts `duration`.
+    pub fn left(self, elapsed: f32, duration: f32) -> f32 {
+        let [offset_weight, rate_weight] = decay_weights(elapsed, duration);
+        self.offset * offset_weight + self.rate * rate_weight
+    }
 }
 
 impl InertialOffsets {
@@ -36,7 +76,7 @@ impl InertialOffsets {
     }
 
     /// Replaces them with each joint's offsets of translation, rotation and scale, then their rates.
-    /// Strides are left with no offset.
+    /// Strides and morph weights are left with no offset.
     pub(crate) fn set(
         &mut self,
         asset: &Asset,
@@ -59,6 +99,8 @@ impl InertialOffsets {
     pub(crate) fn fill(&mut self, asset: &Asset, duration: f32, write: impl FnOnce(&mut [f32])) {
         self.planes.resize(2 * OFFSET_PLANES * asset.rig().blocks() * BLOCK, 0.0);
         write(&mut self.planes);
+        self.weights.clear();
+        self.curves.clear();
         self.strides.clear();
         self.strides.resize(asset.strides.len(), [Vec4::ZERO; 2]);
         (self.asset, self.duration) = (asset.id, duration);

@@ -23,6 +23,7 @@ mod instance;
 mod limb;
 mod morphs;
 mod motion;
+mod overrides;
 mod reach;
 mod shared;
 mod steps;
@@ -38,7 +39,7 @@ pub use builder::{Blend, BlendMode, ProgramBuilder, Sample};
 pub use frame::Frame;
 pub use ground::{HeightField, Plane};
 pub use inertia::InertialOffsets;
-pub(crate) use inertia::OFFSET_PLANES;
+pub(crate) use inertia::{OFFSET_PLANES, WeightOffset};
 pub(crate) use instance::Character;
 pub use instance::{Instance, Outputs};
 pub(crate) use limb::LOCKED_ELBOW;
@@ -95,6 +96,11 @@ impl Program {
 
     pub(crate) fn instructions(&self) -> encoding::Instructions<'_> {
         encoding::Instructions::new(&self.words[..self.length])
+    }
+
+    /// The weights that its clips and inertial offsets give morph targets, and then expressions.
+    pub(crate) fn keyed_weights(&self) -> impl Iterator<Item = f32> {
+        self.morph_stack.keyed_weights()
     }
 
     #[cold]

@@ -1,7 +1,7 @@
 //! Blends morph weights while a program is written, so that evaluators get only the active targets.
 
 use super::encoding::PackedMorph;
-use super::{Blend, BlendMode, Sample};
+use super::{Blend, BlendMode, Sample, WeightOffset};
 use crate::asset::{Asset, expressions};
 
 /// A weight this small moves nothing visibly, and costs a pass over the vertices.
@@ -22,7 +22,7 @@ pub(super) struct MorphStack {
     stack: Vec<Weight>,
     /// What is added on top, for each weight.
     added: Vec<f32>,
-    /// Whether a clip that was sampled keys any weight.
+    /// Whether a clip that was sampled keys any weight, or an inertial offset moves one.
     pub is_keyed: bool,
 }
 
@@ -102,6 +102,20 @@ impl MorphStack {
             }
         }
         self.stack.truncate(top);
+    }
+
+    /// Adds what is left of an inertialized switch's `offsets` to the top pose.
+    pub fn add_offsets(&mut self, offsets: &[WeightOffset], offset_weight: f32, rate_weight: f32) {
+        let top = self.stack.len() - self.width;
+        for (weight, offset) in self.stack[top..].iter_mut().zip(offsets) {
+            weight.value += offset.offset * offset_weight + offset.rate * rate_weight;
+            self.is_keyed = true;
+        }
+    }
+
+    /// Those of the bottom pose, or none if no clip keys any.
+    pub fn keyed_weights(&self) -> impl Iterator<Item = f32> {
+        self.stack.iter().take(self.width).map(|weight| weight.value)
     }
 
     /// Returns whether the weight exists.

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles};
 
-use super::encoding::{Head, Instructions, PackedDecay, PackedFooting, PackedOverride, PackedTurn};
+use super::encoding::{Head, Instructions, PackedDecay, PackedFooting, PackedTurn};
 use super::inertia::decay_weights;
 use super::{InertialOffsets, Needs, Plane, ProgramBuilder, mixed_strides};
-use crate::asset::{JointId, LegsId, Space};
-use crate::math::{Transform, is_rotation};
+use crate::asset::{JointId, LegsId};
+use crate::math::is_rotation;
 
 /// What feet are planted on.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -63,6 +63,7 @@ impl ProgramBuilder<'_> {
             }
             self.program.offsets = Some((self.program.words.len(), Arc::clone(offsets)));
             let [offset_weight, rate_weight] = decay_weights(elapsed, offsets.duration());
+            self.program.morph_stack.add_offsets(&offsets.weights, offset_weight, rate_weight);
             self.operands(&[PackedDecay {
                 offsets: offsets.digest as u32,
                 offset_weight,
@@ -98,28 +99,6 @@ impl ProgramBuilder<'_> {
             let packed: &mut [PackedTurn] =
                 bytemuck::cast_slice_mut(&mut self.program.words[start..]);
             packed.sort_unstable_by_key(|turn| Reverse(turn.joint));
-        }
-    }
-
-    /// Blends one joint toward `target`, which is how a ragdoll takes over.
-    ///
-    /// In mesh space the target's translation and rotation are in model space and its scale is
-    /// ignored; give parents before their children.
-    pub fn override_joint(&mut self, joint: JointId, target: Transform, space: Space, weight: f32) {
-        let usable = target.is_finite() && is_rotation(target.rotation) && weight.is_finite();
-        let bits = Head::OVERRIDE | if space == Space::Mesh { Head::MESH_SPACE } else { 0 };
-        if self
-            .require(usable, "an override is not finite, or its rotation is not a unit quaternion")
-            && self.begin_step(Head::word(bits, 0, joint.index()), Needs::JOINT_STEPS, Some(joint))
-        {
-            let Transform { translation, rotation, scale } = target;
-            self.program.shears |=
-                space == Space::Local && (scale != Vec3::splat(scale.x) || scale.x <= 0.0);
-            if space == Space::Local && scale != Vec3::ONE {
-                self.program.needs.features |= Needs::SCALES;
-            }
-            let (weight, rotation) = (weight.clamp(0.0, 1.0), rotation.normalize().to_array());
-            self.operands(&[PackedOverride { weight, translation, rotation, scale }]);
         }
     }
 

@@ -23,6 +23,7 @@ const ONE_SAMPLE: Size = Size([0, 5]);
 const THREE_SAMPLES: Size = Size([0, 11]);
 const MESH_SPACE: Size = Size([1, 0]);
 const OVERRIDE: Size = Size([1, 12]);
+const CARRIER: Size = Size([0, 9]);
 
 impl Add for Size {
     type Output = Self;
@@ -171,7 +172,7 @@ fn steps_size(procedural: &Procedural) -> Size {
         Action::Legs(legs) => Size([1, 5 + 8 * legs.feet.len()]),
         Action::Turn(turn) => Size([1, 1 + 5 * turn.joints.len()]),
         Action::Reach(_) => Size([1, 20]),
-        Action::Override(overrides) => OVERRIDE.times(overrides.joints.len()),
+        Action::Override(overrides) => (OVERRIDE + CARRIER).times(overrides.joints.len()),
     });
     steps.sum::<Size>() + Size([0, 4])
 }

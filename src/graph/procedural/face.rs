@@ -2,21 +2,21 @@
 
 use std::f64::consts::TAU;
 
-use super::TickContext;
+use super::{Subject, TickContext};
 use crate::graph::compiled::procedural::{
     Expression, ExpressionState, Face, FaceState, Morphs, VISEMES,
 };
 use crate::graph::expression::Scope;
 use crate::graph::lag::Lag;
 use crate::graph::words::{self, words_in};
-use crate::program::ProgramBuilder;
+use crate::program::{ProgramBuilder, WeightOffset};
 
 /// The least time that a face at rest is held for, and the most that is added to it at random.
 const MOOD_TIME: [f32; 2] = [4.0, 6.0];
 /// How long a mouth takes to start or stop flapping.
 const TALK_FADE: f32 = 0.1;
-/// No morph target means anything past this weight, and a sum of such stays finite.
-const HEAVIEST: f32 = 100.0;
+/// A sum of such weights stays finite.
+const HEAVIEST: f32 = WeightOffset::LARGEST;
 /// Keeps a face's rolls apart from the graph's, whose salts count up from 1.
 const SALT: u32 = 0xface_0000;
 
@@ -184,9 +184,21 @@ pub(super) fn show(morphs: &Morphs, weight: f32, pose: &mut ProgramBuilder) {
     }
 }
 
-/// The most that a character's face and curves move any vertex along any axis now.
-pub(crate) fn morph_reach(subject: &super::Subject) -> f32 {
-    let super::Subject { graph, state, placement, .. } = *subject;
+/// The morph targets that each curve moves, and its value with what is left of its inertial offset.
+#[inline]
+pub(super) fn curve_weights<'a>(subject: Subject<'a>) -> impl Iterator<Item = (&'a Morphs, f32)> {
+    let curves = subject.graph.procedural.curve_morphs.iter().enumerate();
+    curves.map(move |(index, (word, morphs))| {
+        let left = subject.inertia().and_then(|(offsets, elapsed)| {
+            Some(offsets.curves.get(index)?.left(elapsed, offsets.duration()))
+        });
+        (morphs, f32::from_bits(subject.state.words[*word]) + left.unwrap_or(0.0))
+    })
+}
+
+/// The most that a character's face, inertial offsets and curves move any vertex along any axis now.
+pub(crate) fn morph_reach(subject: &Subject) -> f32 {
+    let Subject { graph, state, placement, .. } = *subject;
     let (targets, mut reach) = (graph.asset.morph_targets(), 0.0);
     let mut add = |morphs: &Morphs, weight: f32| {
         for &(target, full) in morphs {
@@ -195,9 +207,7 @@ pub(crate) fn morph_reach(subject: &super::Subject) -> f32 {
             reach += (weight * full).abs().min(HEAVIEST) * extent;
         }
     };
-    for (word, morphs) in &graph.procedural.curve_morphs {
-        add(morphs, f32::from_bits(state.words[*word]));
-    }
+    curve_weights(*subject).for_each(|(morphs, weight)| add(morphs, weight));
     if let Some(face) = &graph.procedural.face {
         let (scope, own) =
             (state.header.scope(state.words, placement), super::own(graph, state.words));
@@ -205,6 +215,11 @@ pub(crate) fn morph_reach(subject: &super::Subject) -> f32 {
             add(&expression.morphs, weight);
             add(&expression.pulse, weight);
         });
+    }
+    if let Some((offsets, elapsed)) = subject.inertia() {
+        for (offset, target) in offsets.weights.iter().zip(targets) {
+            reach += offset.left(elapsed, offsets.duration()).abs() * target.extent;
+        }
     }
     reach
 }

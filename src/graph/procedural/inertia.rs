@@ -9,16 +9,18 @@
 
 use std::sync::Arc;
 
-use super::{Subject, own, own_mut};
+use super::release::Release;
+use super::{ProceduralLod, Subject, drawn, emit_steps, face, own, own_mut};
 use crate::asset::Asset;
 use crate::cpu::{Moments, Poser};
 use crate::graph::compiled::Graph;
+use crate::graph::expression::Scope;
 use crate::graph::state::{Header, State, StateMut};
 use crate::graph::update::Updater;
 use crate::graph::winding::emit_unwound;
 use crate::graph::words;
 use crate::graph::{StateCopy, UpdateStart};
-use crate::program::{InertialOffsets, Program};
+use crate::program::{HeightField, InertialOffsets, Program, WeightOffset};
 use crate::{Placement, Result};
 
 /// The offsets of a block of characters. It is empty until one of them switches.
@@ -114,6 +116,7 @@ pub(crate) struct Updated<'a> {
     pub state: StateMut<'a>,
     pub old_nodes: &'a [u32],
     pub placement: &'a Placement,
+    pub ground: Option<&'a HeightField>,
     pub time: &'a UpdateStart,
     /// How long its switch lasts, or 0 if it made none.
     pub inertialize: f32,
@@ -128,6 +131,8 @@ pub(crate) struct InertiaCapture {
     copy: StateCopy,
     /// The displayed pose and the incoming one, each now and a moment ahead.
     programs: [[Program; 2]; 2],
+    /// Each curve that moves morph targets: displayed and incoming, then both a moment ahead.
+    curves: Vec<[f32; 4]>,
     poser: Poser,
 }
 
@@ -151,10 +156,16 @@ impl InertiaCapture {
         inertia: &mut Inertia,
         place: usize,
     ) {
-        let Updated { state, old_nodes, placement, time, inertialize } = updated;
+        let Updated { state, old_nodes, placement, ground, time, inertialize } = updated;
         let dt = time.dt;
+        let release = match inertialize > 0.0 {
+            true => {
+                Release::find(graph, &Scope { dt, ..state.header.scope(state.words, placement) })
+            }
+            false => Release::default(),
+        };
         // The switch was at the step's start, and its pose is first seen at the step's end.
-        let mut left = inertialize - dt;
+        let mut left = inertialize.max(release.seconds) - dt;
         if inertialize == 0.0 {
             left = time_left(graph, state.words) - dt;
         } else if left > 0.0
@@ -165,11 +176,14 @@ impl InertiaCapture {
             self.copy.words[graph.sync_group_word(0)..graph.procedural_word()]
                 .copy_from_slice(&self.memory);
             self.copy.extrapolate(graph, updater, placement, dt);
+            release.undo(graph, &mut self.copy.words);
+            release.finish(graph, state.words);
             let mut offsets = inertia.take(&graph.asset);
             let incoming =
                 Subject { graph, state: state.as_ref(), placement, offsets: inertia.of(place) };
             // A pose that cannot be written is reported when a frame is.
-            let captured = self.capture(incoming, updater, left, Arc::make_mut(&mut offsets));
+            let into = Arc::make_mut(&mut offsets);
+            let captured = self.capture(incoming, ground, release, updater, left, into);
             inertia.set(place, captured.ok().map(|()| offsets));
         }
         set_time_left(graph, state.words, left);
@@ -183,29 +197,39 @@ impl InertiaCapture {
     fn capture(
         &mut self,
         incoming: Subject,
+        ground: Option<&HeightField>,
+        release: Release,
         updater: &mut Updater,
         duration: f32,
         into: &mut InertialOffsets,
     ) -> Result<()> {
         let Subject { graph, placement, .. } = incoming;
-        let write = |copy: &StateCopy, offsets, program: &mut Program| {
+        let (steps, curves) = (&graph.procedural.steps[..release.steps], &mut self.curves);
+        curves.resize(graph.procedural.curve_morphs.len(), [0.0; 4]);
+        let mut write = |copy: &StateCopy, offsets, moment: usize, program: &mut Program| {
             let mut pose = program.begin(&graph.asset);
             emit_unwound(graph, copy.state(), &mut pose);
             let subject = Subject { graph, state: copy.state(), placement, offsets };
             if let Some((offsets, elapsed)) = subject.inertia() {
                 pose.inertialize(offsets, elapsed);
             }
+            emit_steps(subject, steps, ProceduralLod::ALL, ground.is_some(), &mut pose);
+            for (moments, (_, weight)) in curves.iter_mut().zip(face::curve_weights(subject)) {
+                moments[moment] = weight;
+            }
             pose.finish()
         };
-        for ([now, ahead], offsets) in self.programs.iter_mut().zip([incoming.offsets, None]) {
-            write(&self.copy, offsets, now)?;
+        let sides = self.programs.iter_mut().zip([incoming.offsets, None]);
+        for (side, ([now, ahead], offsets)) in sides.enumerate() {
+            write(&self.copy, offsets, side, now)?;
             self.copy.extrapolate(graph, updater, placement, Moments::AHEAD);
-            write(&self.copy, offsets, ahead)?;
+            write(&self.copy, offsets, 2 + side, ahead)?;
             self.copy.copy(incoming.state);
         }
-        let [displayed, incoming] =
-            self.programs.each_ref().map(|[now, ahead]| Moments { now, ahead });
-        let captured = self.poser.capture(&graph.asset, displayed, incoming, duration, into);
+        let moments = self.programs.each_ref().map(|[now, ahead]| Moments { now, ahead });
+        let drawn = drawn(graph, incoming.state, placement);
+        let captured = self.poser.capture_at(&graph.asset, moments, drawn, ground, duration, into);
+        WeightOffset::measure(self.curves.iter().copied(), Moments::AHEAD, &mut into.curves);
         // The pool can only use the old offsets again once these let go of them.
         self.programs[0].iter_mut().for_each(|program| program.offsets = None);
         captured

@@ -8,6 +8,7 @@ pub(super) mod inertia;
 mod legs;
 mod overrides;
 mod reach;
+mod release;
 mod turn;
 
 use std::sync::Arc;
@@ -174,7 +175,11 @@ fn advance_step(
         Action::Turn(turn) => {
             turn::advance(turn, target, scope, own, tick, leaning(graph, own, upright))
         }
-        Action::Override(_) | Action::Reach(_) => 0.0,
+        Action::Override(joints) => {
+            overrides::change_released(joints, own, |_| 0.0);
+            0.0
+        }
+        Action::Reach(_) => 0.0,
     };
     let weight = tick.approach(weight(step, own), target, step.fade);
     words::write(own, step.at, weight);
@@ -208,15 +213,29 @@ pub(super) fn finish(
     let Subject { graph, state, placement, .. } = subject;
     let procedural = &graph.procedural;
     if lod.face {
-        for (word, morphs) in &procedural.curve_morphs {
-            face::show(morphs, f32::from_bits(state.words[*word]), pose);
-        }
+        face::curve_weights(subject).for_each(|(morphs, weight)| face::show(morphs, weight, pose));
     }
     if procedural.fields.is_empty() {
         return;
     }
+    emit_steps(subject, &procedural.steps, lod, has_field, pose);
+    if let Some(face) = procedural.face.as_ref().filter(|_| lod.face) {
+        let scope = state.header.scope(state.words, placement);
+        face::emit(face, &scope, own(graph, state.words), state.age(), pose);
+    }
+}
+
+#[inline(always)]
+fn emit_steps(
+    subject: Subject,
+    steps: &[PoseStep],
+    lod: ProceduralLod,
+    has_field: bool,
+    pose: &mut ProgramBuilder,
+) {
+    let Subject { graph, state, placement, .. } = subject;
     let own = own(graph, state.words);
-    for step in &procedural.steps {
+    for step in steps {
         let weight = weight(step, own);
         match &step.action {
             Action::Legs(legs) => legs::emit(legs, own, weight * lod.legs, has_field, pose),
@@ -230,9 +249,6 @@ pub(super) fn finish(
             }
             Action::Override(_) | Action::Reach(_) => {}
         }
-    }
-    if let Some(face) = procedural.face.as_ref().filter(|_| lod.face) {
-        face::emit(face, &state.header.scope(state.words, placement), own, state.age(), pose);
     }
 }
 

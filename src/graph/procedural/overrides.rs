@@ -5,10 +5,10 @@ use glam::{Quat, Vec3};
 use super::Subject;
 use crate::asset::{Extent, Extents, JointId, Space};
 use crate::graph::compiled::Graph;
-use crate::graph::compiled::procedural::{OverrideState, Overrides};
+use crate::graph::compiled::procedural::{Action, OverrideState, Overrides};
 use crate::graph::options::OverrideSpace;
 use crate::graph::words;
-use crate::limits::{OVERRIDE_DISTANCE, OVERRIDE_SCALE};
+use crate::limits::{OVERRIDE_DISTANCE, OVERRIDE_SCALE, OVERRIDES};
 use crate::program::ProgramBuilder;
 use crate::{Placement, Transform};
 
@@ -38,7 +38,10 @@ pub(crate) fn place(
         ));
     }
     let before: OverrideState = words::read(own, at);
-    let state = OverrideState { weight, translation, rotation: rotation.to_array(), scale };
+    let state = match weight > 0.0 || graph.procedural.inertia.is_none() {
+        true => OverrideState { weight, translation, rotation: rotation.to_array(), scale },
+        false => OverrideState { weight: 0.0 - before.weight.abs(), ..before },
+    };
     words::write(own, at, state);
     let grows = growth(graph, joint, scale) > 1.0;
     if scale.abs().max_element()
@@ -51,6 +54,21 @@ pub(crate) fn place(
         ));
     }
     Ok(())
+}
+
+/// The weight that the host has given each joint, which is negative if it has just been let go.
+pub(super) fn weights(step: &Overrides, own: &[u32]) -> impl Iterator<Item = f32> {
+    step.joints.iter().map(|&(_, at)| words::read::<OverrideState>(own, at).weight)
+}
+
+/// Changes the negative weight of each joint that has just been let go.
+pub(super) fn change_released(step: &Overrides, own: &mut [u32], change: impl Fn(f32) -> f32) {
+    for &(_, at) in &step.joints {
+        let state: OverrideState = words::read(own, at);
+        if state.weight < 0.0 {
+            words::write(own, at, OverrideState { weight: change(state.weight), ..state });
+        }
+    }
 }
 
 /// How many times larger than in its clips, or than 1, a local `scale` makes a joint.
@@ -105,9 +123,16 @@ pub(super) fn emit(
     drawn: Placement,
     pose: &mut ProgramBuilder,
 ) {
-    let space = if step.space == OverrideSpace::Local { Space::Local } else { Space::Mesh };
-    for (joint, target, own_weight) in targets(step, own, drawn) {
-        pose.override_joint(joint, target, space, weight * own_weight);
+    let placed =
+        targets(step, own, drawn).map(|(joint, target, own)| (joint, target, weight * own));
+    let mut placed = placed.peekable();
+    if step.space == OverrideSpace::Local {
+        placed
+            .for_each(|(joint, target, own)| pose.override_joint(joint, target, Space::Local, own));
+    } else if let Some(&first) = placed.peek() {
+        let mut all = [first; OVERRIDES];
+        let count = all.iter_mut().zip(placed).map(|(slot, own)| *slot = own).count();
+        pose.override_joints(&all[..count]);
     }
 }
 
@@ -119,17 +144,28 @@ pub(crate) fn override_overshoot(
 ) -> Option<Extent> {
     let Subject { graph, state, placement, .. } = *subject;
     let (own, drawn) = (super::own(graph, state.words), super::drawn(graph, state, placement));
-    for step in graph.procedural.overrides() {
+    let rig = graph.asset.rig();
+    for pose_step in &graph.procedural.steps {
+        let Action::Override(step) = &pose_step.action else { continue };
         let before = so_far.unwrap_or_default().distance;
-        for (joint, target, _) in targets(step, own, drawn) {
+        // On the way to their targets, carried joints swing about each other. No chain of them is
+        // longer than the ways from the first target to each other one, there and back.
+        let (mut spread, mut first, mut is_partial) = (0.0, None, false);
+        for (joint, target, weight) in targets(step, own, drawn) {
             let (sum, distance) = (so_far.get_or_insert_default(), target.translation.length());
             if step.space == OverrideSpace::Local {
                 let usual = graph.asset.ranges[joint.index()].scale();
                 sum.scale *= (target.scale.abs().max_element() / usual).max(1.0);
-                sum.distance += distance * extents.above(graph.asset.rig(), joint).scale;
-            } else {
-                sum.distance = sum.distance.max(before + distance);
+                sum.distance += distance * extents.above(rig, joint).scale;
+                continue;
             }
+            sum.distance = sum.distance.max(before + distance);
+            spread += target.translation.distance(*first.get_or_insert(target.translation));
+            let weight = weight * super::weight(pose_step, own);
+            is_partial |= weight > 0.0 && weight < 1.0;
+        }
+        if let Some(sum) = so_far.as_mut().filter(|_| is_partial) {
+            sum.distance += 2.0 * spread;
         }
     }
     so_far

@@ -10,7 +10,7 @@ use crate::graph::compiled::procedural::{
 };
 use crate::graph::winding::BlendArc;
 use crate::graph::{procedural, words};
-use crate::program::{InertialOffsets, Plane};
+use crate::program::{InertialOffsets, Plane, WeightOffset};
 
 impl Restorer<'_> {
     pub(super) fn procedural(&mut self, saved: &saved::Procedural) {
@@ -74,8 +74,29 @@ impl Restorer<'_> {
                 offsets.strides[leg] = [own.offset, own.rate].map(Into::into);
             }
         }
+        offsets.weights = self.weight_offsets("morph target", &saved.weights, asset.weight_names());
+        offsets.curves =
+            self.weight_offsets("curve", &saved.curves, self.graph.morph_curve_names());
         self.new.offsets = Some(offsets.into());
         self.keep(at, saved.left);
+    }
+
+    /// An offset for each of `names`, or none if none was saved.
+    fn weight_offsets<'n>(
+        &mut self,
+        what: &'static str,
+        saved: &[saved::WeightOffset<'n>],
+        names: impl Iterator<Item = &'n str> + Clone,
+    ) -> Vec<WeightOffset> {
+        let count = if saved.is_empty() { 0 } else { names.clone().count() };
+        let mut offsets = vec![WeightOffset::default(); count];
+        for &saved::WeightOffset { name, offset, rate } in saved {
+            match saved::position(names.clone(), name) {
+                Some(index) => offsets[index] = WeightOffset { offset, rate },
+                None => self.mismatch(what, name.0),
+            }
+        }
+        offsets
     }
 
     fn step(&mut self, saved: &saved::Step) {
@@ -91,7 +112,9 @@ impl Restorer<'_> {
             let turned = if let Action::Turn(turn) = action { &turn.joints[..] } else { &[] };
             self.keep_for(joint, turned.iter().map(|own| (own.joint, own.at)), angles);
         }
-        for &saved::Override { joint, weight, translation, rotation, scale } in &saved.overrides {
+        for own in &saved.overrides {
+            let saved::Override { joint, weight, translation, rotation, scale, released } = *own;
+            let weight = if released { -weight } else { weight };
             let listed = if let Action::Override(step) = action { &step.joints[..] } else { &[] };
             self.keep_for(
                 joint,

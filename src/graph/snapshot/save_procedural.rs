@@ -11,11 +11,25 @@ use crate::graph::compiled::procedural::{
 };
 use crate::graph::winding::{Arcs, BlendArc};
 use crate::graph::{State, procedural, words};
-use crate::program::InertialOffsets;
+use crate::program::{InertialOffsets, WeightOffset};
 
 /// Minus zero is not blank, so that a replay has the same bits.
 fn is_blank(record: &impl bytemuck::Pod) -> bool {
     bytemuck::bytes_of(record).iter().all(|&byte| byte == 0)
+}
+
+/// Those of `offsets` that are not 0. `names` has one for each.
+fn weight_offsets<'a>(
+    offsets: &[WeightOffset],
+    names: impl Iterator<Item = &'a str> + Clone,
+) -> Vec<saved::WeightOffset<'a>> {
+    let moving = offsets.iter().enumerate().filter(|(_, own)| **own != WeightOffset::default());
+    let describe = |(index, &WeightOffset { offset, rate })| saved::WeightOffset {
+        name: saved::nth(names.clone(), index).unwrap_or_default(),
+        offset,
+        rate,
+    };
+    moving.map(describe).collect()
 }
 
 impl<'a> Saver<'a> {
@@ -33,6 +47,8 @@ impl<'a> Saver<'a> {
                 left: procedural::time_left(self.graph, words),
                 joints: self.offsets(offsets),
                 strides: self.stride_offsets(offsets),
+                weights: weight_offsets(&offsets.weights, self.graph.asset.weight_names()),
+                curves: weight_offsets(&offsets.curves, self.graph.morph_curve_names()),
             }),
             steps: compiled.steps.iter().map(|step| self.step(step, own)).collect(),
             hidden: hidden.map(|part| self.name(part.name)).collect(),
@@ -104,8 +120,9 @@ impl<'a> Saver<'a> {
                 overrides.extend(step.joints.iter().filter_map(|&(joint, at)| {
                     let OverrideState { weight, translation, rotation, scale } =
                         words::read(own, at);
-                    let joint = (weight > 0.0).then(|| self.joint(joint))?;
-                    Some(saved::Override { joint, weight, translation, rotation, scale })
+                    let joint = (weight != 0.0).then(|| self.joint(joint))?;
+                    let (weight, released) = (weight.abs(), weight < 0.0);
+                    Some(saved::Override { joint, weight, translation, rotation, scale, released })
                 }))
             }
         }

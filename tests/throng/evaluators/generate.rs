@@ -284,7 +284,7 @@ impl Subject {
     fn step(&self, random: &mut Random, builder: &mut ProgramBuilder) {
         let rig = self.asset.rig();
         let joints: Vec<JointId> = rig.joints().collect();
-        match (random.below(6), self.legs) {
+        match (random.below(7), self.legs) {
             (0 | 1, Some(legs)) => {
                 let planes = [(); 2].map(|()| Plane {
                     point: random.vector(0.2),
@@ -304,6 +304,18 @@ impl Subject {
                 builder.plant_feet(legs, footing);
             }
             (2, _) => builder.turn(&[(); 3].map(|()| (random.pick(&joints), random.rotation(1.0)))),
+            (5, _) => {
+                let lowest = Some(random.pick(&joints));
+                let lineage = std::iter::successors(lowest, |&own| rig.joint(own).unwrap().parent);
+                let mut placed: Vec<_> = lineage.step_by(1 + random.below(2)).take(3).collect();
+                placed.reverse();
+                let targets = placed.into_iter().map(|joint| {
+                    let mut target = Transform::from_translation(random.vector(0.4));
+                    target.rotation = random.rotation(TAU);
+                    (joint, target, random.range(0.0..1.2))
+                });
+                builder.override_joints(&targets.collect::<Vec<_>>());
+            }
             (3 | 4, _) => self.reach(random, builder, &joints),
             _ => {
                 let joint = random.pick(&joints);

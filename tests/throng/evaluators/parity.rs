@@ -56,6 +56,7 @@ fn random_programs_have_every_instruction() {
         ["planes", "stride x1.00"],
         ["planes", "by up to"],
         ["flat ground", "by up to"],
+        ["override joint", "carried by"],
         ["reach", "in the world"],
         ["reach", " on j"],
         ["reach", "turning it"],

@@ -9,6 +9,7 @@ mod detail;
 mod device;
 mod faces;
 pub mod feet;
+mod getting_up;
 mod hits;
 mod inertia;
 mod mistakes;

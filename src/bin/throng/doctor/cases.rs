@@ -168,12 +168,19 @@ impl Writer {
             let joint = self.random.pick(&self.rig.joints[20..]);
             pose.override_joint(joint, target, space, self.random.range(0.3..1.0));
         }
+        let Self { rig, random, .. } = self;
+        let arm = rig.arms[0].1.map(|joint| {
+            let mut target = Transform::from_translation(random.vector(0.3));
+            target.rotation = random.rotation(1.0);
+            (joint, target, random.range(0.3..1.0))
+        });
+        pose.override_joints(&arm);
     }
 
     /// One arm reaches for a point of the world, and the other for a point on the first one's hand.
     fn reach(&mut self, pose: &mut ProgramBuilder) {
         let Self { rig, random, .. } = self;
-        let [(first, hand), (second, _)] = &rig.arms;
+        let [(first, [.., hand]), (second, _)] = &rig.arms;
         let in_world = Reach::to(random.vector(8.0));
         for (arm, mut reach) in [(first, in_world), (second, Reach::on(*hand, random.vector(0.3)))]
         {

@@ -24,8 +24,8 @@ pub struct TestRig {
     pub mesh_additive: ClipId,
     pub mask: MaskId,
     pub legs: LegsId,
-    /// Each with its wrist.
-    pub arms: [(Limb, JointId); 2],
+    /// Each with its shoulder, elbow and wrist.
+    pub arms: [(Limb, [JointId; 3]); 2],
     pub joints: Vec<JointId>,
 }
 
@@ -64,7 +64,7 @@ impl TestRig {
             let [shoulder, elbow, wrist] = ["shoulder", "elbow", "hand"].map(|joint| {
                 asset.rig().find(&format!("{side}_{joint}")).expect("the figure has two arms")
             });
-            Limb::new(&asset, shoulder, elbow, wrist).map(|limb| (limb, wrist))
+            Limb::new(&asset, shoulder, elbow, wrist).map(|limb| (limb, [shoulder, elbow, wrist]))
         });
         Ok(Self {
             arms: [left?, right?],

@@ -97,6 +97,12 @@ impl Procedural {
 }
 
 impl Graph {
+    /// The name of each curve that moves morph targets.
+    pub(crate) fn morph_curve_names(&self) -> impl Iterator<Item = &str> + Clone {
+        let (curves, first) = (&self.vocabulary.curves, self.vocabulary.curve_word(0));
+        self.procedural.curve_morphs.iter().map(move |(word, _)| curves[word - first].as_str())
+    }
+
     pub(crate) fn capsules(&self) -> &Capsules {
         self.procedural.capsules.get_or_init(|| Capsules::new(self))
     }

@@ -101,6 +101,8 @@ pub(crate) struct Overrides {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct OverrideState {
+    /// Negative from when the host lets the joint go until the next update, which may inertialize
+    /// from where the joint was.
     pub weight: f32,
     pub translation: Vec3,
     pub rotation: [f32; 4],

@@ -16,6 +16,7 @@ use crate::graph::options::{Curve, RootMotionPolicy};
 use crate::{EventKind, limits};
 pub(crate) use procedural::{
     BlendArc, ExpressionState, Face, Inertia, Offset, Override, Procedural, Step, StrideOffset,
+    WeightOffset,
 };
 pub(crate) use sleep::{Asleep, Mover, Schedule, Sleep};
 

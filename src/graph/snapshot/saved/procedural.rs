@@ -40,6 +40,16 @@ records! {
         joints: Vec<Offset<'a>>,
         /// Those of the warped legs that have one.
         strides: Vec<StrideOffset<'a>>,
+        /// The morph targets and expressions that have one, and the curves that move those.
+        weights: Vec<WeightOffset<'a>>,
+        curves: Vec<WeightOffset<'a>>,
+    }
+
+    /// How one old morph weight differed from its new one.
+    struct WeightOffset<'a> {
+        name: Nth<'a>,
+        offset: f32 where modest,
+        rate: f32 where modest,
     }
 
     /// How one foot's old stride differed from its new one: its travel's x and z, then its slip's.
@@ -82,6 +92,8 @@ records! {
         translation: Vec3,
         rotation: [f32; 4] where |own| is_unit(Quat::from_array(*own).length_squared()),
         scale: Vec3,
+        /// Whether the host has let it go since the last update.
+        released: bool,
     }
 
     struct Face<'a> {
