@@ -126,7 +126,7 @@ pub mod trace {
 }
 
 pub use crowd::{
-    Character, CharacterId, CharacterMut, Checkpoint, CompiledKind, Crowd, Curve, Detail,
+    Attach, Character, CharacterId, CharacterMut, Checkpoint, CompiledKind, Crowd, Curve, Detail,
     DetailLevel, Event, Expression, Hit, HitCapsule, Kind, Library, Mask, Montage, OverrideStep,
     Part, Profile, Ray, Request, RequestId, Slot, Socket, Spawn, Step, Tag, Trigger, Value,
     Variable, VariableValue, Variant, Velocity,

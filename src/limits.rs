@@ -50,6 +50,8 @@ pub const VOLUMES: usize = 16;
 pub const HEIGHTS: usize = 1 << 24;
 /// Characters in a crowd.
 pub const CHARACTERS: usize = 1 << 22;
+/// Links in a chain of characters that are attached to each other.
+pub const ATTACHED_DEPTH: usize = 16;
 /// Updates from one of a character's turns to the next.
 pub const UPDATE_PERIOD: usize = 1_024;
 /// Bytes in one file.

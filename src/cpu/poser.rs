@@ -93,6 +93,22 @@ impl Poser {
         &self.matrices
     }
 
+    /// A joint's model-space matrix as an evaluator draws it. One that the character's detail drops
+    /// follows its parent as it does at rest.
+    pub(crate) fn drawn_joint(&mut self, character: Character, joint: JointId) -> Affine3A {
+        let (rig, mut posed, mut offset) = (character.asset.rig(), joint, Affine3A::IDENTITY);
+        while posed.index() >= rig.posed_joints(character.detail)
+            && let Some(parent) = rig.parent(posed)
+        {
+            offset = rig.rest(posed).to_affine() * offset;
+            posed = parent;
+        }
+        self.wanted.clear();
+        self.want(character.asset, posed);
+        self.pose(character, &Affine3A::IDENTITY);
+        self.matrices[posed.index()] * offset
+    }
+
     /// Measures into `offsets` how the `displayed` pose differs from the `incoming` one, to decay
     /// over `duration` seconds. That includes the morph weights that clips key.
     ///

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::held::Held;
-use super::schedule::{Alarm, Places, Schedule, each};
+use super::schedule::{Alarm, Places, Schedule};
 use super::{Character, CharacterId, CharacterMut, Library};
 use crate::Placement;
 use crate::graph::compiled::Graph;
@@ -258,10 +258,6 @@ impl Block {
     #[inline]
     pub fn character_mut<'a>(&'a mut self, library: &'a Library, place: usize) -> CharacterMut<'a> {
         CharacterMut { library, entry: &library.entries[self.kind], block: self, place }
-    }
-
-    pub fn characters<'a>(&'a self, library: &'a Library) -> impl Iterator<Item = Character<'a>> {
-        each(self.schedule.occupied).map(move |place| self.character(library, place))
     }
 }
 

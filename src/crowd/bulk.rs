@@ -99,6 +99,7 @@ impl Crowd {
             return Err(Error::Argument(cause.into()));
         }
         bands.iter().try_for_each(|band| checked_period(band.1).map(drop))?;
+        self.follow_sockets();
         self.each_block(|library, _, block| {
             for place in each(block.schedule.occupied) {
                 let position = block.records[place].placement.position;

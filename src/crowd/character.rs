@@ -51,7 +51,7 @@ impl<'a> Character<'a> {
         self.entry.kind
     }
 
-    /// Where the host last put it.
+    /// Where the host last put it, or where the socket that it is [attached](super::Crowd::attach) to is.
     #[inline]
     pub fn placement(&self) -> Placement {
         self.record.placement

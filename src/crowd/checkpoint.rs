@@ -7,6 +7,7 @@ use std::sync::{Arc, Weak};
 
 use rayon::prelude::*;
 
+use super::attach::Attachments;
 use super::block::{Block, CharacterRecord};
 use super::held::Held;
 use super::pending::PendingEvent;
@@ -44,6 +45,7 @@ pub struct Checkpoint {
     blocks: Vec<Block>,
     /// For each block, its kind and the graph that wrote its state.
     kinds: Vec<(Kind, Weak<Graph>)>,
+    attachments: Attachments,
     addresses: Vec<Address>,
     free_indices: Vec<u32>,
     free_places: Vec<Vec<(u32, u8)>>,
@@ -68,6 +70,7 @@ impl Crowd {
         let entries = blocks.iter().map(|block| &library.entries[block.kind]);
         checkpoint.kinds.clear();
         checkpoint.kinds.extend(entries.map(|entry| (entry.kind, Arc::downgrade(&entry.graph))));
+        checkpoint.attachments.copy_from(&blocks.attachments);
         checkpoint.addresses.clone_from(addresses);
         checkpoint.free_indices.clone_from(free_indices);
         checkpoint.free_places.clone_from(free_places);
@@ -97,6 +100,7 @@ impl Crowd {
         let Self { library, blocks, addresses, free_indices, free_places, pending_events } = self;
         library.now = checkpoint.now;
         copy_blocks(blocks, &checkpoint.blocks, Block::restore_from);
+        blocks.attachments.copy_from(&checkpoint.attachments);
         addresses.clone_from(&checkpoint.addresses);
         free_indices.clone_from(&checkpoint.free_indices);
         free_places.clone_from(&checkpoint.free_places);

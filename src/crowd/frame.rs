@@ -10,8 +10,9 @@ use rayon::prelude::*;
 use super::block::{BLOCK_SIZE, Block, CharacterRecord};
 use super::detail::ViewCuller;
 use super::held::HeldProgram;
-use super::schedule::{each, has};
+use super::schedule::{Places, each, has};
 use super::{Character, Crowd, Detail, DetailLevel, Library, is_worth_sharing};
+use crate::graph::expression::Reads;
 use crate::graph::procedural::ProceduralLod;
 use crate::program::{Batch, Frame, Instance, Program};
 use crate::{Placement, Result};
@@ -33,17 +34,22 @@ impl Crowd {
         let (culler, library) = (ViewCuller::new(detail)?, &self.library);
         frame.set_ground(library.ground.clone());
         let batches = frame.begin_kept(&library.assets, self.blocks.len());
-        let write = |(block, batch): (&Block, &mut Batch)| {
+        let write = |(index, (block, batch)): (usize, (&Block, &mut Batch))| {
+            let free = block.schedule.occupied & !self.blocks.attachments.in_block(index);
             batch.set_owner(block.owner);
             PROGRAM.with_borrow_mut(|program| {
                 let mut writer = BlockWriter { library, block, batch, program };
-                if culler.is_plain() { writer.write_all() } else { writer.write_seen(&culler) }
+                match culler.is_plain() {
+                    true => writer.write_all(free),
+                    false => writer.write_seen(free, &culler),
+                }
             })
         };
         match is_worth_sharing(self.blocks.len()) {
-            true => self.blocks.par_iter().zip(batches).try_for_each(write),
-            false => self.blocks.iter().zip(batches).try_for_each(write),
+            true => self.blocks.par_iter().zip(batches).enumerate().try_for_each(write)?,
+            false => self.blocks.iter().zip(batches).enumerate().try_for_each(write)?,
         }
+        self.write_attached(&culler, frame)
     }
 }
 
@@ -68,24 +74,33 @@ impl Lod {
     }
 }
 
-struct BlockWriter<'a> {
-    library: &'a Library,
-    block: &'a Block,
-    batch: &'a mut Batch,
-    program: &'a mut Program,
+/// What can change about a sleeping character while its program is kept.
+#[derive(Clone, Copy, PartialEq)]
+enum Changes {
+    Pose,
+    /// Only where it is, as with a still character that is carried.
+    Placement,
+    Nothing,
 }
 
-impl BlockWriter<'_> {
-    fn write_all(&mut self) -> Result<()> {
+pub(super) struct BlockWriter<'a> {
+    pub library: &'a Library,
+    pub block: &'a Block,
+    pub batch: &'a mut Batch,
+    pub program: &'a mut Program,
+}
+
+impl<'a> BlockWriter<'a> {
+    fn write_all(&mut self, places: Places) -> Result<()> {
         let (block, leans) = (self.block, self.leans());
         let is_kept = |place: usize| self.batch.holds(place, Lod::FULL.key(&block.records[place]));
         let changed = each(block.schedule.asleep()).filter(|&place| !is_kept(place));
-        let changed = changed.fold(block.schedule.awake, |all, place| all | 1 << place);
+        let changed = changed.fold(block.schedule.awake, |all, place| all | 1 << place) & places;
 
         // Two characters ahead is enough to hide the fetch of a state, and then of its nodes.
         let (mut states, mut nodes) = (each(changed), each(changed).skip(1));
         states.by_ref().take(2).for_each(|place| self.prefetch_state(place));
-        for place in each(block.schedule.occupied) {
+        for place in each(places) {
             if has(changed, place) {
                 states.next().into_iter().for_each(|later| self.prefetch_state(later));
                 nodes.next().into_iter().for_each(|later| self.prefetch_program(later));
@@ -108,11 +123,11 @@ impl BlockWriter<'_> {
         self.batch.prefetch_words(place);
     }
 
-    fn write_seen(&mut self, culler: &ViewCuller) -> Result<()> {
+    fn write_seen(&mut self, places: Places, culler: &ViewCuller) -> Result<()> {
         let Self { library, block, .. } = *self;
         let (mut held, diagonal) = (block.held.lock(), library.assets[block.kind].diagonal());
         let (leans, resting) = (self.leans(), block.schedule.asleep() & block.schedule.still);
-        for place in each(block.schedule.occupied) {
+        for place in each(places) {
             let Placement { position, scale, .. } = upright(&block.records[place]);
             let sees = |radius| culler.sees(position, radius);
             if !(sees(0.0) || block.character(library, place).subject().may_be_seen(sees)) {
@@ -123,13 +138,73 @@ impl BlockWriter<'_> {
                 self.write(place, &Lod { level, procedural }, leans)?;
                 continue;
             }
-            let character = block.character(library, place);
-            let instance = Instance { held: true, ..character.instance(level) };
-            held.resize_with(BLOCK_SIZE, HeldProgram::new);
-            let program = held[place].get(&character, level.period, procedural)?;
-            self.batch.keep(place, 0, &instance, program)?;
-            self.batch.push_kept(place, &instance.placement, 0.0);
+            self.write_held(place, &block.records[place], &Lod { level, procedural }, &mut held)?;
         }
+        Ok(())
+    }
+
+    /// Adds an attached character, if it is seen. `record` is its own, moved to where it is drawn.
+    pub fn write_attached(
+        &mut self,
+        place: usize,
+        record: &CharacterRecord,
+        culler: &ViewCuller,
+    ) -> Result<()> {
+        let (block, character) = (self.block, self.character(place, record));
+        let (graph, Placement { position, scale, .. }) = (&character.entry.graph, upright(record));
+        let sees = |radius| culler.sees(position, radius);
+        if !(sees(0.0) || character.subject().may_be_seen(sees)) {
+            return Ok(());
+        }
+        let (level, procedural) = culler.level(position, graph.asset.diagonal() * scale);
+        let (lod, is_still) = (Lod { level, procedural }, has(block.schedule.still, place));
+        let can_keep = has(block.schedule.asleep(), place)
+            && !graph.dependencies.appearance.intersects(Reads::PLACEMENT);
+        let (key, changes) =
+            (lod.key(record), if is_still { Changes::Placement } else { Changes::Pose });
+        if level.period > 1 && !level.shared && !(can_keep && is_still) {
+            self.write_held(place, record, &lod, &mut block.held.lock())
+        } else if can_keep
+            && (self.batch.holds(place, key) || self.keep(place, record, key, &lod, changes)?)
+        {
+            let age = if is_still { 0.0 } else { self.age(record) };
+            self.batch.set_epoch(place, record.epoch);
+            self.batch.push_kept(place, &character.drawn_placement(), age);
+            Ok(())
+        } else {
+            self.write_for_one_frame(place, record, &lod)
+        }
+    }
+
+    #[inline(always)]
+    fn character<'r>(&self, place: usize, record: &'r CharacterRecord) -> Character<'r>
+    where
+        'a: 'r,
+    {
+        Character { record, ..self.block.character(self.library, place) }
+    }
+
+    /// Seconds of a sleeping character's own time since its last update.
+    #[inline(always)]
+    fn age(&self, record: &CharacterRecord) -> f32 {
+        (self.library.now.seconds_since(record.updated_at) * f64::from(record.time_scale)) as f32
+    }
+
+    /// Adds a character with the program from when its turn at a reduced rate last came.
+    #[inline(always)]
+    fn write_held(
+        &mut self,
+        place: usize,
+        record: &CharacterRecord,
+        lod: &Lod,
+        held: &mut Vec<HeldProgram>,
+    ) -> Result<()> {
+        let character = self.character(place, record);
+        let instance = Instance { held: true, ..character.instance(lod.level) };
+        held.resize_with(BLOCK_SIZE, HeldProgram::new);
+        let program = held[place].get(&character, lod.level.period, lod.procedural)?;
+        self.batch.keep(place, 0, &instance, program)?;
+        self.batch.push_kept(place, &instance.placement, 0.0);
         Ok(())
     }
 
@@ -142,11 +217,12 @@ impl BlockWriter<'_> {
     fn write(&mut self, place: usize, lod: &Lod, leans: bool) -> Result<()> {
         let (schedule, record) = (&self.block.schedule, &self.block.records[place]);
         if has(schedule.awake, place) {
-            return self.write_for_one_frame(place, lod);
+            return self.write_for_one_frame(place, record, lod);
         }
         let (key, is_still) = (lod.key(record), has(schedule.still, place));
-        if !self.batch.holds(place, key) && !self.keep(place, key, lod, is_still)? {
-            return self.write_for_one_frame(place, lod);
+        let changes = if is_still { Changes::Nothing } else { Changes::Pose };
+        if !self.batch.holds(place, key) && !self.keep(place, record, key, lod, changes)? {
+            return self.write_for_one_frame(place, record, lod);
         }
         if is_still {
             self.batch.push_at_rest(place);
@@ -156,14 +232,18 @@ impl BlockWriter<'_> {
             true => self.block.character(self.library, place).drawn_placement(),
             false => upright(record),
         };
-        let age = self.library.now.seconds_since(record.updated_at) * f64::from(record.time_scale);
-        self.batch.push_kept(place, &placement, age as f32);
+        self.batch.push_kept(place, &placement, self.age(record));
         Ok(())
     }
 
     #[inline(never)]
-    fn write_for_one_frame(&mut self, place: usize, lod: &Lod) -> Result<()> {
-        let character = self.block.character(self.library, place);
+    fn write_for_one_frame(
+        &mut self,
+        place: usize,
+        record: &CharacterRecord,
+        lod: &Lod,
+    ) -> Result<()> {
+        let character = self.character(place, record);
         match lod.level.shared.then(|| character.subject().heaviest_clip()).flatten() {
             Some(clip) => self.program.write_shared(&character.entry.graph.asset, clip)?,
             None => character.write(lod.procedural, self.program)?,
@@ -176,16 +256,23 @@ impl BlockWriter<'_> {
 
     /// Writes the program that serves until a sleeping character wakes. Returns false if there is none.
     #[inline(never)]
-    fn keep(&mut self, place: usize, key: u64, lod: &Lod, is_still: bool) -> Result<bool> {
+    fn keep(
+        &mut self,
+        place: usize,
+        record: &CharacterRecord,
+        key: u64,
+        lod: &Lod,
+        changes: Changes,
+    ) -> Result<bool> {
         if self.block.held.cannot_move(place, key) {
             return Ok(false);
         }
-        let character = self.block.character(self.library, place);
+        let character = self.character(place, record);
         let (subject, has_field) =
             (character.subject().at_last_update(), self.library.ground.is_some());
         match lod.level.shared.then(|| subject.heaviest_clip()).flatten() {
             Some(clip) => self.program.write_shared(&subject.graph.asset, clip)?,
-            None if is_still => {
+            None if changes != Changes::Pose => {
                 subject.write_still_or_rest(lod.procedural, has_field, self.program)?
             }
             None if subject.write_moving(lod.procedural, has_field, self.program) => {}
@@ -194,10 +281,11 @@ impl BlockWriter<'_> {
                 return Ok(false);
             }
         }
-        let instance = character.instance(lod.level);
-        match is_still {
-            true => self.batch.keep_at_rest(place, key, &instance, self.program)?,
-            false => self.batch.keep(place, key, &instance, self.program)?,
+        let instance =
+            Instance { held: changes == Changes::Placement, ..character.instance(lod.level) };
+        match changes {
+            Changes::Nothing => self.batch.keep_at_rest(place, key, &instance, self.program)?,
+            _ => self.batch.keep(place, key, &instance, self.program)?,
         }
         Ok(true)
     }

@@ -80,6 +80,7 @@ impl Crowd {
                 *block = new_numbers[*block as usize];
             }
         }
+        self.renumber_attachments();
     }
 
     /// Applies the root motion of a step from before blocks were moved.

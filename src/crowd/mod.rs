@@ -1,5 +1,6 @@
 //! The crowd: every character, the kinds that they are of, and the frame that poses them.
 
+mod attach;
 mod block;
 mod body;
 mod bulk;
@@ -29,6 +30,7 @@ mod wiring;
 
 use rayon::prelude::*;
 
+pub use attach::Attach;
 use block::Block;
 pub use character::{Character, CharacterMut};
 pub use checkpoint::Checkpoint;
@@ -149,20 +151,23 @@ impl Crowd {
     /// One character, unless it has been despawned.
     #[inline]
     pub fn character(&self, id: CharacterId) -> Result<Character<'_>> {
-        let (block, place) = self.address(id)?;
-        Ok(self.blocks[block].character(&self.library, place))
+        Ok(self.blocks.placed(&self.library, self.address(id)?))
     }
 
     /// One character to change, unless it has been despawned.
     #[inline]
     pub fn character_mut(&mut self, id: CharacterId) -> Result<CharacterMut<'_>> {
         let (block, place) = self.address(id)?;
+        self.follow_socket((block, place));
         Ok(self.blocks.one_mut(block, place).character_mut(&self.library, place))
     }
 
     /// Every character, in the order of events and of a frame's instances.
     pub fn characters(&self) -> impl Iterator<Item = Character<'_>> {
-        self.blocks.iter().flat_map(|block| block.characters(&self.library))
+        self.blocks.iter().enumerate().flat_map(move |(index, block)| {
+            let places = schedule::each(block.schedule.occupied);
+            places.map(move |place| self.blocks.placed(&self.library, (index, place)))
+        })
     }
 
     /// Calls `change` with every character, from all of rayon's threads.
@@ -180,6 +185,7 @@ impl Crowd {
         &mut self,
         change: impl Fn(CharacterMut) -> Result<()> + Sync,
     ) -> Result<()> {
+        self.follow_sockets();
         let library = &self.library;
         let each = |block: &mut Block| {
             let mut outcome = Ok(());

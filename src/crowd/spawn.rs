@@ -133,9 +133,10 @@ impl Crowd {
     }
 
     /// Removes a character. The next update tells of the windows, montages and states that this
-    /// ended, under its old id.
+    /// ended, under its old id. Those that were [attached](Self::attach) to it stay where they are.
     pub fn despawn(&mut self, id: CharacterId) -> Result<()> {
         let (block_index, index) = self.address(id)?;
+        self.drop_attachments(block_index, index);
         let block = self.blocks.one_mut(block_index, index);
         let KindEntry { graph, symbols, .. } = &self.library.entries[block.kind];
         WORKSPACE.with_borrow_mut(|work| {

@@ -139,6 +139,7 @@ impl Crowd {
                 "a step of {dt} s: it must be finite and not negative"
             )));
         }
+        self.follow_sockets_for_update();
         step.reports.resize_with(self.blocks.len(), Report::default);
         step.revision = self.library.revision;
         step.pending.clear();

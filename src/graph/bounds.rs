@@ -9,7 +9,7 @@ use super::compiled::Graph;
 use super::compiled::procedural::Action;
 use super::nodes::{Node, NodeId};
 use super::procedural::{self, Subject};
-use crate::asset::{DEEPEST_SINK, Extent, Extents, most};
+use crate::asset::{DEEPEST_SINK, Extent, Extents, JointId, most};
 use crate::program::BlendMode;
 
 /// Covers the error of stored clips, and rounding.
@@ -126,6 +126,14 @@ impl Subject<'_> {
         sees(bounds.meshes)
             || (bounds.per_morph_reach > 0.0
                 && sees(bounds.meshes + bounds.per_morph_reach * procedural::morph_reach(self)))
+    }
+
+    /// How far from its position a `point` in the space of `joint` can be, in world units.
+    pub(crate) fn furthest(&self, joint: JointId, point: Vec3) -> f32 {
+        let bounds = self.graph.bounds();
+        let scale = procedural::sized(self.graph, self.state.header, self.placement).scale * SLACK;
+        let radius = bounds.extents.of_ball(joint, point, 0.0);
+        most(0.0, bounds.grown(radius, bounds.overshoot(self)) * scale)
     }
 
     /// The finite center and radius, in world space, of a sphere that holds its hit capsules.

@@ -33,6 +33,9 @@ pub enum EventKind {
     StanceLinked,
     /// The named node or montage must wait to change, since the cap of live blends is reached.
     BlendDelayed,
+    /// The character is no longer [attached](crate::Crowd::attach) to the named socket, since its
+    /// parent was despawned or a reload took a socket away.
+    Detached,
 }
 
 impl EventKind {
@@ -51,6 +54,7 @@ impl EventKind {
             Self::StateExited => "state_exited",
             Self::StanceLinked => "stance_linked",
             Self::BlendDelayed => "blend_delayed",
+            Self::Detached => "detached",
         }
     }
 }

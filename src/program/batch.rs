@@ -310,6 +310,20 @@ impl Batch {
         self.entries.push(self.resting[place]);
     }
 
+    /// Changes the epoch of the record at `place`, which only the CPU reads, and so needs no new key.
+    pub(crate) fn set_epoch(&mut self, place: usize, epoch: u32) {
+        self.records[place].epoch = epoch;
+    }
+
+    pub(crate) fn sort_by_place(&mut self) {
+        self.entries.sort_unstable_by_key(|entry| entry.record);
+    }
+
+    /// The index of the character that is kept at `place`. They must be sorted by place.
+    pub(crate) fn find(&self, place: usize) -> Option<usize> {
+        self.entries.binary_search_by_key(&place, |entry| entry.record as usize).ok()
+    }
+
     /// Its characters, in order.
     #[inline]
     pub(crate) fn characters(&self) -> impl ExactSizeIterator<Item = (&Entry, &Record)> {

@@ -130,6 +130,10 @@ impl Frame {
         &self.batches[..self.used]
     }
 
+    pub(crate) fn batches_mut(&mut self) -> &mut [Batch] {
+        &mut self.batches[..self.used]
+    }
+
     /// One of a batch's characters at the frame's time. A program that moves is copied to `scratch`.
     #[inline]
     pub(crate) fn character<'a>(

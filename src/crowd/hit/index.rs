@@ -8,16 +8,18 @@ use glam::Vec4;
 use super::cache::{CachedPose, CapsuleCache};
 use super::tree::Tree;
 use crate::cpu::prefetch;
+use crate::crowd::attach::Attachments;
 use crate::crowd::block::{BLOCK_SIZE, Block};
 use crate::crowd::{Character, Library};
 
 /// A crowd's blocks, with what queries have cached about them.
 ///
 /// Any mutable access to the blocks discards the cache, so it cannot be stale.
-/// [`one_mut`](Self::one_mut) discards only one character's share.
+/// [`one_mut`](Self::one_mut) discards only the share of one character and of those that it carries.
 #[derive(Debug, Default)]
 pub(in crate::crowd) struct Blocks {
     blocks: Vec<Block>,
+    pub attachments: Attachments,
     index: OnceLock<Box<Index>>,
     /// A discarded index, whose memory the next one uses.
     spare: Mutex<Option<Box<Index>>>,
@@ -44,6 +46,7 @@ impl Blocks {
     /// Forgets every cached bound and pose.
     #[inline]
     pub fn discard_index(&mut self) {
+        self.attachments.forget_all();
         if let Some(index) = self.index.take() {
             self.spare = Mutex::new(Some(index));
         }
@@ -56,14 +59,29 @@ impl Blocks {
         if self.index.get_mut().is_some_and(|index| !index.mark_changed(place)) {
             self.discard_index();
         }
+        if !self.attachments.is_empty() {
+            self.forget_carried(place);
+        }
         &mut self.blocks[block]
+    }
+
+    #[inline(never)]
+    fn forget_carried(&mut self, place: u32) {
+        let (mut index, mut is_worth_keeping) = (self.index.get_mut(), true);
+        self.attachments.forget_from(place, |moved| {
+            is_worth_keeping =
+                is_worth_keeping && index.as_mut().is_none_or(|index| index.mark_changed(moved));
+        });
+        if !is_worth_keeping {
+            self.discard_index();
+        }
     }
 
     pub(super) fn index(&self, library: &Library) -> &Index {
         self.index.get_or_init(|| {
             let spare = self.spare.lock().unwrap_or_else(PoisonError::into_inner).take();
             let mut index = spare.unwrap_or_default();
-            index.build(&self.blocks, library);
+            index.build(self, library);
             index
         })
     }
@@ -82,9 +100,9 @@ impl Blocks {
         library: &'a Library,
         place: u32,
     ) -> Option<Character<'a>> {
-        let (block, place) =
-            (&self.blocks[place as usize / BLOCK_SIZE], place as usize % BLOCK_SIZE);
-        block.records.get(place)?.is_taken().then(|| block.character(library, place))
+        let (block, place) = (place as usize / BLOCK_SIZE, place as usize % BLOCK_SIZE);
+        let is_taken = self.blocks[block].records.get(place)?.is_taken();
+        is_taken.then(|| self.placed(library, (block, place)))
     }
 }
 
@@ -113,14 +131,14 @@ pub(super) struct Changed {
 }
 
 impl Index {
-    fn build(&mut self, blocks: &[Block], library: &Library) {
+    fn build(&mut self, blocks: &Blocks, library: &Library) {
         self.spheres.clear();
         self.places.clear();
-        for (block, first) in blocks.iter().zip((0..).step_by(BLOCK_SIZE)) {
+        for (index, block) in blocks.iter().enumerate() {
             for (place, _) in block.records.iter().enumerate().filter(|(_, own)| own.is_taken()) {
-                self.spheres
-                    .push(block.character(library, place).subject().sphere_around_capsules());
-                self.places.push(first + place as u32);
+                let character = blocks.placed(library, (index, place));
+                self.spheres.push(character.subject().sphere_around_capsules());
+                self.places.push((index * BLOCK_SIZE + place) as u32);
             }
         }
         self.tree.build(&self.spheres, &self.places);

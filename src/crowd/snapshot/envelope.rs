@@ -48,11 +48,11 @@ pub(super) fn open<'a, T: Wire<'a>>(subject: Subject, bytes: &'a [u8]) -> Result
     Err(mistake.into())
 }
 
-pub(super) fn refusal(cause: impl Into<String>) -> Diagnostic {
+pub(in crate::crowd) fn refusal(cause: impl Into<String>) -> Diagnostic {
     Diagnostic::new("snapshot", cause)
 }
 
-pub(super) fn damaged(damage: Damage) -> Error {
+pub(in crate::crowd) fn damaged(damage: Damage) -> Error {
     match damage {
         wire::UNKNOWN => refusal(damage).with_mend("use a newer Throng").into(),
         _ => refusal(format!("it is damaged: {damage}")).into(),

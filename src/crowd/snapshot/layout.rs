@@ -120,7 +120,12 @@ impl Crowd {
                 }
             });
         let groups = groups.iter().map(Vec::as_slice).collect();
-        saved::Crowd { groups, retired: retired.collect(), events: events.collect() }
+        saved::Crowd {
+            groups,
+            retired: retired.collect(),
+            events: events.collect(),
+            attachments: self.save_attachments(),
+        }
     }
 
     pub(super) fn rebuild(&mut self, saved: &saved::Crowd) -> Result<()> {
@@ -135,8 +140,11 @@ impl Crowd {
         if saved.events.iter().any(|event| event.character.1 % 2 == 0) {
             return Err(damaged("an event has a retired id"));
         }
+        let kind_of = |block: usize| rows[block].block.kind;
+        let attachments = self.restore_attachments(&saved.attachments, &addresses, kind_of)?;
 
         // Nothing can fail from here on.
+        self.blocks.attachments = attachments;
         self.addresses = addresses;
         self.free_indices = saved.retired.iter().map(|identity| identity.index).collect();
         self.free_places = free_places(&rows, self.library.entries.len());

@@ -9,7 +9,8 @@ mod events;
 mod layout;
 mod reload;
 
-use envelope::{Subject, damaged, refusal};
+use envelope::Subject;
+pub(super) use envelope::{damaged, refusal};
 
 use super::block::Block;
 use super::frame::PROGRAM;
@@ -52,12 +53,14 @@ impl Crowd {
         self.rebuild(&envelope::open(Subject::Crowd, snapshot)?)
     }
 
-    /// Saves one character: all but its id.
+    /// Saves one character: all but its id, and what it is [attached](Self::attach) to.
     pub fn snapshot_character(&self, id: CharacterId) -> Result<Vec<u8>> {
         let (block, place) = self.address(id)?;
+        let placement = self.blocks.placed(&self.library, (block, place)).placement().into();
         let block = &self.blocks[block];
         let kind = self.library.entries[block.kind].info.name.as_str();
-        Ok(envelope::seal(Subject::Character, &(kind, block.save(&self.library, place))))
+        let saved = saved::Character { placement, ..block.save(&self.library, place) };
+        Ok(envelope::seal(Subject::Character, &(kind, saved)))
     }
 
     /// Puts a character in the state of a [`snapshot_character`](Self::snapshot_character), which may

@@ -33,6 +33,7 @@ impl Crowd {
         let compiled = CompiledKind::compile(source, Symbols::clone(&old.symbols))?;
         let entry = self.library.new_entry(kind, compiled);
         let kind = kind.index as usize;
+        self.follow_sockets();
         let reloaded = map_each(&self.blocks, |(_, old)| {
             (old.kind == kind).then(|| {
                 let (graph, now) = (&entry.graph, self.library.now);
@@ -56,6 +57,7 @@ impl Crowd {
             }
         }
         self.library.install(entry);
+        self.drop_lost_attachments();
         self.library.revision += 1;
         Ok(())
     }

@@ -36,11 +36,7 @@ pub(crate) fn save<'a>(
     let automatic = flagged(&graph.automatic, header.conditions);
     let scaled = flagged(graph.slots.iter().enumerate(), header.scaled_slots);
     saved::Character {
-        placement: saved::Placement {
-            position: placement.position,
-            rotation: placement.rotation.to_array(),
-            scale: placement.scale,
-        },
+        placement: (*placement).into(),
         shade: tint.map(|channel| !channel),
         seed: header.seed,
         steps: header.steps,

@@ -169,7 +169,7 @@ fn a_ragdoll_that_was_let_go_earlier_is_forgotten() {
 
 #[test]
 fn a_snapshot_between_letting_go_and_the_update_gets_up_alike() {
-    let (mut actor, mut copy) = (fallen(0.0, 1), Actor::new(&blueprint(0.0)));
+    let (mut actor, mut copy) = (fallen(0.0, 1), fallen(0.0, 1));
     let_go(actor.play("get_up"));
     copy.crowd.restore(&actor.crowd.snapshot()).unwrap();
     assert_close(copy.step(DT).position("head"), [2.0, 0.1, -0.7], 1e-4);

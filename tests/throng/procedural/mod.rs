@@ -2,6 +2,7 @@
 //! queries and detail levels.
 
 mod actor;
+mod attached;
 mod body;
 mod bounds;
 mod detail;

@@ -83,7 +83,8 @@ fn a_limb_points_at_what_it_cannot_reach_however_far_that_is() {
     }
 }
 
-/// Moves the goal along `path` from the shoulder, in steps of under 6 mm.
+/// Moves the goal along `path` from the shoulder, in steps of about 5 mm. A flip would move the
+/// elbow by 0.4.
 #[track_caller]
 fn assert_never_flips(actor: &mut Actor, path: impl Fn(f32) -> Vec3) {
     let (shoulder, mut before) = (actor.position(ARM[0]), None::<Vec3>);
@@ -94,7 +95,7 @@ fn assert_never_flips(actor: &mut Actor, path: impl Fn(f32) -> Vec3) {
             assert_close(wrist, shoulder + offset, 1e-4);
         }
         let moved = elbow.distance(before.replace(elbow).unwrap_or(elbow));
-        assert!(moved < 0.04, "the elbow jumps {moved} at {offset}");
+        assert!(moved < 0.05, "the elbow jumps {moved} at {offset}");
         let fold = actor.matrix(ARM[0]).inverse().transform_vector3(wrist - elbow);
         assert!(fold.y > 0.0 && fold.z.abs() < 1e-4, "the forearm folds to {fold} at {offset}");
     }

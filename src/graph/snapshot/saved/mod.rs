@@ -68,6 +68,17 @@ records! {
         retired: Vec<Identity>,
         /// Events that the next update will report.
         events: Vec<Event<'a>>,
+        attachments: Vec<Attachment<'a>>,
+    }
+
+    /// A character that follows another's socket. Both go by the indices of their ids.
+    struct Attachment<'a> {
+        character: u32,
+        parent: u32,
+        socket: &'a str,
+        position: Vec3,
+        rotation: [f32; 4] where |own| crate::math::is_rotation(glam::Quat::from_array(*own)),
+        handle: Option<&'a str>,
     }
 
     /// Neighbours in the order of events and frames.
@@ -295,7 +306,7 @@ choices! {
     EventKind {
         0 => Notify, 1 => Sound, 2 => WindowBegin, 3 => WindowEnd, 4 => MontageStarted,
         5 => MontageEnded, 6 => MontageInterrupted, 7 => RequestRefused, 8 => StateEntered,
-        9 => StateExited, 10 => StanceLinked, 11 => BlendDelayed,
+        9 => StateExited, 10 => StanceLinked, 11 => BlendDelayed, 12 => Detached,
     }
 }
 
@@ -321,6 +332,12 @@ impl<'a> Node<'a> {
             }
             Self::Layers(layers) => layers.iter().for_each(|layer| layer.node.each_running(see)),
         }
+    }
+}
+
+impl From<crate::Placement> for Placement {
+    fn from(crate::Placement { position, rotation, scale }: crate::Placement) -> Self {
+        Self { position, rotation: rotation.to_array(), scale }
     }
 }
 
