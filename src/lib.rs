@@ -132,7 +132,7 @@ pub use crowd::{
     Variable, VariableValue, Variant, Velocity,
 };
 pub use error::{Diagnostic, Error, Result};
-pub use graph::{EventKind, RootMotion};
+pub use graph::{EventKind, MontageProgress, RootMotion};
 pub use math::{Bounds, Placement, Transform};
 
 /// Casts palettes and skinned vertices to bytes.

@@ -38,7 +38,7 @@ pub use format::{
     Named, Names, Node, Number, Outfit, OverrideSpace, Overrides, Part, Player, PoseStep, Position,
     Profile, Pulse, Reach, ReachRotation, Reference, RootMotion, RootMotionMode, RootMotionPolicy,
     Sample, Select, SetEntry, SetPlayer, Settings, Slot, Socket, Stance, StanceChoice, State,
-    StateMachine, StateTable, Talk, Transition, Trigger, Turn, TurnJoint, Variable, Variant,
+    StateMachine, StateTable, Talk, Transition, Trigger, Turn, TurnJoint, Variable, Variant, Warp,
     Weapon, Window,
 };
 pub use info::{AnimationUse, KindInfo, MontageInfo};

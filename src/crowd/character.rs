@@ -16,7 +16,7 @@ use crate::graph::compiled::Variant;
 use crate::graph::expression::Scope;
 use crate::graph::{Command, MontageInstance, State, StateCopy, TimeScale, Updater, procedural};
 use crate::program::InertialOffsets;
-use crate::{Error, Placement, Result, limits};
+use crate::{Error, MontageProgress, Placement, Result, limits};
 
 /// One character of a [`Crowd`](super::Crowd), to read.
 ///
@@ -35,7 +35,7 @@ pub struct Character<'a> {
 }
 
 thread_local! {
-    static COPY: RefCell<(StateCopy, Updater)> = RefCell::default();
+    pub(super) static COPY: RefCell<(StateCopy, Updater)> = RefCell::default();
 }
 
 impl<'a> Character<'a> {
@@ -106,9 +106,24 @@ impl<'a> Character<'a> {
     #[doc(alias("Montage_IsPlaying"))]
     pub fn is_playing(&self, montage: Montage) -> Result<bool> {
         let montage = self.entry.resolve(montage.0, NameKind::Montage)?;
-        Ok(self.state.montages().iter().any(|instance| {
-            instance.montage == montage && instance.status == MontageInstance::PLAYING
-        }))
+        Ok(self.playing().any(|instance| instance.montage == montage))
+    }
+
+    /// The time and the travel that a montage has left, if it is playing. It poses nothing, and
+    /// does not run the graph of a character that is between turns.
+    #[doc(alias("Montage_GetPosition", "normalizedTime", "time_left"))]
+    pub fn progress(&self, montage: Montage) -> Result<Option<MontageProgress>> {
+        let montage = self.entry.resolve(montage.0, NameKind::Montage)?;
+        Ok(self.playing().find(|own| own.montage == montage).map(|own| self.progress_of(own)))
+    }
+
+    pub(super) fn progress_of(&self, instance: &MontageInstance) -> MontageProgress {
+        MontageProgress::of(&self.entry.graph, self.state, &self.record.placement, *instance)
+    }
+
+    #[inline]
+    pub(super) fn playing(&self) -> impl Iterator<Item = &'a MontageInstance> + use<'a> {
+        self.state.montages().iter().filter(|own| own.status == MontageInstance::PLAYING)
     }
 
     /// The stance that is linked, if its kind has stances.
@@ -234,16 +249,26 @@ impl CharacterMut<'_> {
     pub fn play(&mut self, request: impl Into<Request>) -> Result<RequestId> {
         let now = self.library.now;
         let instance = request.into().resolve(self.entry, self.header().rng(now))?;
-        let waiting = &mut self.block.states[self.place].requests;
-        if usize::from(*waiting) >= limits::REQUESTS {
+        self.check_room_for_request()?;
+        Ok(self.submit(instance))
+    }
+
+    #[inline]
+    pub(super) fn check_room_for_request(&self) -> Result<()> {
+        if usize::from(self.block.states[self.place].requests) >= limits::REQUESTS {
             let limit = limits::REQUESTS;
             return Err(Error::Argument(format!(
                 "a character has a limit of {limit} requests a step"
             )));
         }
-        *waiting += 1;
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn submit(&mut self, instance: MontageInstance) -> RequestId {
+        self.block.states[self.place].requests += 1;
         self.command(Command::Play(instance));
-        Ok(RequestId(instance.id))
+        RequestId(instance.id)
     }
 
     /// Interrupts a montage, which fades over its blend out. Requests made since the last update
@@ -254,7 +279,7 @@ impl CharacterMut<'_> {
         Ok(())
     }
 
-    fn command(&mut self, command: Command) {
+    pub(super) fn command(&mut self, command: Command) {
         self.wake();
         self.block.commands.push((self.place as u8, command));
     }

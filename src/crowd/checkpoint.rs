@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::attach::Attachments;
 use super::block::{Block, CharacterRecord};
 use super::held::Held;
+use super::pairs::Pairs;
 use super::pending::PendingEvent;
 use super::{Address, Crowd, Kind, is_worth_sharing};
 use crate::graph::Instant;
@@ -50,6 +51,7 @@ pub struct Checkpoint {
     free_indices: Vec<u32>,
     free_places: Vec<Vec<(u32, u8)>>,
     pending_events: Vec<PendingEvent>,
+    pairs: Pairs,
 }
 
 impl Checkpoint {
@@ -62,7 +64,8 @@ impl Checkpoint {
 impl Crowd {
     /// Copies into `checkpoint` all that a [`snapshot`](Self::snapshot) holds.
     pub fn save_checkpoint(&self, checkpoint: &mut Checkpoint) {
-        let Self { library, blocks, addresses, free_indices, free_places, pending_events } = self;
+        let Self { library, blocks, addresses, free_indices, free_places, pending_events, pairs } =
+            self;
         checkpoint.library = Some(library.id);
         checkpoint.ground = library.ground.as_ref().map(|ground| ground.id);
         checkpoint.now = library.now;
@@ -75,6 +78,7 @@ impl Crowd {
         checkpoint.free_indices.clone_from(free_indices);
         checkpoint.free_places.clone_from(free_places);
         checkpoint.pending_events.clone_from(pending_events);
+        checkpoint.pairs.copy_from(pairs);
     }
 
     /// Puts every character back as it was at [`save_checkpoint`](Self::save_checkpoint), with the
@@ -97,7 +101,8 @@ impl Crowd {
             }
         }
 
-        let Self { library, blocks, addresses, free_indices, free_places, pending_events } = self;
+        let Self { library, blocks, addresses, free_indices, free_places, pending_events, pairs } =
+            self;
         library.now = checkpoint.now;
         copy_blocks(blocks, &checkpoint.blocks, Block::restore_from);
         blocks.attachments.copy_from(&checkpoint.attachments);
@@ -105,6 +110,7 @@ impl Crowd {
         free_indices.clone_from(&checkpoint.free_indices);
         free_places.clone_from(&checkpoint.free_places);
         pending_events.clone_from(&checkpoint.pending_events);
+        pairs.copy_from(&checkpoint.pairs);
         gone.sort_unstable();
         gone.dedup();
         gone.into_iter().for_each(|kind| self.remove_blocks(kind));

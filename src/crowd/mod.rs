@@ -14,6 +14,7 @@ mod held;
 mod hit;
 mod kinds;
 mod library;
+mod pairs;
 mod pending;
 mod query;
 mod request;
@@ -92,6 +93,7 @@ pub struct Crowd {
     free_places: Vec<Vec<(u32, u8)>>,
     /// Events from despawns, restores and reloads, which the next update reports.
     pending_events: Vec<PendingEvent>,
+    pairs: pairs::Pairs,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -120,6 +122,7 @@ impl Crowd {
             free_indices: Vec::new(),
             free_places: Vec::new(),
             pending_events: Vec::new(),
+            pairs: pairs::Pairs::default(),
         }
     }
 

@@ -140,6 +140,7 @@ impl Crowd {
             )));
         }
         self.follow_sockets_for_update();
+        self.decide_pairs(dt);
         step.reports.resize_with(self.blocks.len(), Report::default);
         step.revision = self.library.revision;
         step.pending.clear();
@@ -170,6 +171,7 @@ impl Crowd {
             true => self.blocks.par_iter_mut().zip(reports).for_each(update),
             false => self.blocks.iter_mut().zip(reports).for_each(update),
         }
+        self.forget_ended_pairs();
         Ok(())
     }
 }

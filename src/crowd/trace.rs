@@ -123,6 +123,8 @@ pub struct TracedRequest<'a> {
     pub host_cause: u32,
     /// Whether it waits for room to blend in.
     pub waiting: bool,
+    /// What is left of it, unless it waits.
+    pub progress: Option<crate::MontageProgress>,
 }
 
 impl<'a> Character<'a> {
@@ -267,6 +269,10 @@ impl<'a> Character<'a> {
             root_motion: instance.root_motion(),
             cause: self.name(instance.montage(graph).cause),
             host_cause: instance.cause,
+            progress: self
+                .playing()
+                .find(|own| own.id == instance.id)
+                .map(|own| self.progress_of(own)),
             waiting: instance.status == MontageInstance::WAITING,
         }
     }

@@ -1,12 +1,13 @@
 //! A copy of a character's state, which can be advanced without changing the character.
 
 use super::compiled::Graph;
-use super::event_graph::own_time;
+use super::event_graph::{own_time, run_event_graph};
 use super::lag::{Instant, Lag};
+use super::montage::Command;
 use super::procedural::{self, TickContext, inertia};
 use super::sleep::catch_up;
 use super::state::{Header, State, StateMut};
-use super::update::Updater;
+use super::update::{Inputs, Updater};
 use crate::Placement;
 
 #[derive(Debug, Default)]
@@ -73,6 +74,26 @@ impl StateCopy {
         std::mem::swap(&mut self.nodes, &mut self.next_nodes);
         let left = inertia::time_left(graph, &self.words) - dt;
         inertia::set_time_left(graph, &mut self.words, left);
+    }
+
+    /// Runs the next update of the graph, so that `updater` can tell what it will decide.
+    pub fn try_update(
+        &mut self,
+        graph: &Graph,
+        updater: &mut Updater,
+        placement: &Placement,
+        dt: f32,
+        commands: &[Command],
+    ) {
+        let Some(header) = &mut self.header else { return };
+        let mut state = StateMut { header, words: &mut self.words, nodes: &self.nodes };
+        let time = &run_event_graph(graph, state.reborrow(), placement, self.now, dt);
+        self.now = self.now.next(dt);
+        let inputs =
+            Inputs { time, end: self.now, turn_length: 0.0, loop_marks: 0, placement, commands };
+        self.next_nodes.clear();
+        updater.update(graph, state, inputs, &mut self.next_nodes);
+        std::mem::swap(&mut self.nodes, &mut self.next_nodes);
     }
 
     /// Advances the steps and the face too, by `tick.dt` of the crowd's time.

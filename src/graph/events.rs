@@ -21,9 +21,10 @@ pub enum EventKind {
     MontageStarted,
     /// A montage reached its end, its duration, or the end of its condition.
     MontageEnded,
-    /// A montage was stopped, or something took its place, which the detail then names.
+    /// A montage was stopped, or something took its place, which the detail then names. The detail
+    /// is `partner` if the other half of a [paired move](crate::Crowd::play_paired) was interrupted.
     MontageInterrupted,
-    /// A request will not play. The detail is `blocked`, `outranked`, `no clip` or `stopped`.
+    /// A request will not play. The detail is `blocked`, `outranked`, `no clip`, `stopped` or `partner`.
     RequestRefused,
     /// The detail is the state's machine.
     StateEntered,

@@ -55,7 +55,7 @@ pub use events::EventKind;
 pub(crate) use events::GraphEvent;
 pub(crate) use lag::Instant;
 pub(crate) use montage::{Command, MontageInstance};
-pub use root_motion::RootMotion;
+pub use root_motion::{MontageProgress, RootMotion};
 pub(crate) use root_motion::{displacement_owner, while_asleep};
 pub(crate) use sleep::catch_up::variables as catch_up_variables;
 pub(crate) use sleep::{Plan, PlanInputs};

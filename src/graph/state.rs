@@ -1,7 +1,8 @@
 //! One character's state: a header, words whose layout is the kind's, and node state.
 //!
 //! The words are its variables, its curves, a [`SyncGroupState`] for each sync group, a
-//! [`TimeScale`] for each slot, and those of its procedural steps. All of it is plain data with no pointers.
+//! [`TimeScale`] for each slot, a vector for each warp with a most distance, and those of its
+//! procedural steps. All of it is plain data with no pointers.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -199,8 +200,12 @@ impl Graph {
         self.sync_group_word(self.sync_groups.len()) + slot * words_in::<TimeScale>()
     }
 
+    pub(crate) fn warp_word(&self, record: usize) -> usize {
+        self.slot_scale_word(self.slots.len()) + record * words_in::<glam::Vec3>()
+    }
+
     pub(crate) fn procedural_word(&self) -> usize {
-        self.slot_scale_word(self.slots.len())
+        self.warp_word(self.warp_records)
     }
 
     /// How many words each character has.

@@ -75,6 +75,21 @@ impl Updater {
         &mut self.work.events
     }
 
+    /// Whether the last update started a request or left it playing, if only until its own end.
+    /// Otherwise, the reason that it was refused for.
+    pub fn outcome_of(&self, request: u32) -> Result<(), Symbol> {
+        use super::MontageInstance as Instance;
+        let mut all = self.work.montages.iter().map(|active| &active.instance);
+        if all.any(|own| {
+            own.id == request && matches!(own.status, Instance::PLAYING | Instance::ENDING)
+        }) {
+            return Ok(());
+        }
+        let mut refusals =
+            self.work.events.iter().filter(|own| own.kind == EventKind::RequestRefused);
+        Err(refusals.find(|own| own.request == request).map_or(Symbol::BLOCKED, |own| own.detail))
+    }
+
     /// Gives a new character its first variables, and node state that shows its first pose.
     pub fn spawn(
         &mut self,

@@ -180,6 +180,11 @@ impl Clip {
         self.root.moves()
     }
 
+    /// The times between which that travel is straight and at one speed.
+    pub(crate) fn root_times(&self) -> impl Iterator<Item = f32> {
+        self.root.times()
+    }
+
     /// Along X and Z, if that travel is straight and at one speed.
     pub(crate) fn steady_velocity(&self) -> Option<glam::Vec2> {
         self.root.steady_velocity(self.duration)

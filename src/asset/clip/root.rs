@@ -46,6 +46,10 @@ impl RootTrack {
         !self.keys.is_empty()
     }
 
+    pub fn times(&self) -> impl Iterator<Item = f32> {
+        self.keys.iter().map(|key| key.w)
+    }
+
     /// Along X and Z, if for all of `duration` it goes straight at one speed and never turns.
     pub fn steady_velocity(&self, duration: f32) -> Option<Vec2> {
         let last = self.keys.last().filter(|last| last.w == duration && duration > 0.0)?;

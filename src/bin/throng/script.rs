@@ -23,6 +23,9 @@ pub struct Args {
     /// Decides the character's random picks and timings
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    /// Applies each step's root motion to the character's placement, as a game would
+    #[arg(long)]
+    pub follow: bool,
     #[command(flatten)]
     cues: Cues,
 }
@@ -47,7 +50,7 @@ pub struct Cues {
 impl Args {
     /// Whether it asks for anything that only a graph can give.
     pub fn has_cues(&self) -> bool {
-        !self.cues.is_empty()
+        !self.cues.is_empty() || self.follow
     }
 
     /// The length of a step, in seconds.
@@ -85,6 +88,12 @@ impl Cues {
         }
         Ok(spawn)
     }
+}
+
+/// A placement in words, with its yaw in degrees.
+pub fn whereabouts(placement: Placement) -> String {
+    let (Vec3 { x, y, z }, forward) = (placement.position, placement.rotation * Vec3::Z);
+    format!("at x {x:.3} y {y:.3} z {z:.3} yaw {:.1}", forward.x.atan2(forward.z).to_degrees())
 }
 
 /// Parses a time that is not negative, for clap.
@@ -149,6 +158,7 @@ pub struct Script {
     step: Step,
     dt: f64,
     time: f64,
+    follows: bool,
 }
 
 impl Script {
@@ -158,7 +168,15 @@ impl Script {
         actions.reverse();
         let spawn = args.cues.spawn(crowd.library(), kind)?.seed(args.seed);
         let (character, dt) = (crowd.spawn(kind, spawn)?, args.dt());
-        Ok(Self { crowd, character, actions, step: Step::new(), dt, time: 0.0 })
+        Ok(Self {
+            crowd,
+            character,
+            actions,
+            step: Step::new(),
+            dt,
+            time: 0.0,
+            follows: args.follow,
+        })
     }
 
     /// Steps until `end`, shortening the last step to land on it, and reports after each.
@@ -180,6 +198,9 @@ impl Script {
             let full = start + count as f64 * self.dt;
             let next = if full < end - slack { full } else { end };
             self.crowd.update((next - self.time) as f32, &mut self.step)?;
+            if self.follows {
+                self.crowd.apply_root_motion(&self.step);
+            }
             self.time = next;
             report(next, self.crowd.character(self.character)?, &self.step)?;
         }

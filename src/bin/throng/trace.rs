@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use serde_json::{Map, Value, json};
 use throng::blueprint::{VariableInfo, VariableType};
 use throng::trace::{Trace, TracedClip, TracedRequest, TracedState, TracedStep};
-use throng::{Character, Crowd, Event, RootMotion, Step};
+use throng::{Character, Crowd, Event, Placement, RootMotion, Step};
 
 use crate::failure::{Outcome, printable};
+use crate::json::{number, placement};
 use crate::script::{self, Script};
 use crate::source;
 
@@ -48,9 +49,11 @@ fn root_motion(step: &Step) -> RootMotion {
     step.root_motions().next().map(|(_, motion)| motion).unwrap_or_default()
 }
 
-/// The shortest decimal that is this float, where widening it would print 0.1 as 0.10000000149.
-fn number(value: f32) -> Value {
-    value.to_string().parse::<f64>().ok().into()
+fn motion_json(motion: RootMotion) -> Value {
+    json!({
+        "translation": motion.translation.to_array().map(number),
+        "rotation": motion.rotation().to_array().map(number),
+    })
 }
 
 fn as_json(time: f64, character: Character, step: &Step, declared: &[VariableInfo]) -> Value {
@@ -79,10 +82,8 @@ fn as_json(time: f64, character: Character, step: &Step, declared: &[VariableInf
         "states": table(trace.states.iter().filter(is_told).map(|state| (state.machine, state.state.into()))),
         "clips": trace.clips.iter().map(clip_json).collect::<Value>(),
         "events": step.events().map(event_json).collect::<Value>(),
-        "root_motion": {
-            "translation": motion.translation.to_array().map(number),
-            "rotation": motion.rotation().to_array().map(number),
-        },
+        "root_motion": motion_json(motion),
+        "placement": placement(character.placement()),
         "requests": trace.requests.iter().map(request_json).collect::<Value>(),
         "displacement_owner": owner.map(|request| request.montage),
         "layers": layers.collect::<Value>(),
@@ -141,6 +142,8 @@ fn request_json(request: &TracedRequest) -> Value {
         "id": u32::from(request.id), "montage": request.montage, "slot": request.slot, "layer": request.layer,
         "mask": request.mask, "weight": number(request.weight), "priority": request.priority,
         "root_motion": request.root_motion, "cause": request.cause, "waiting": request.waiting,
+        "time_left": request.progress.map(|own| number(own.time_left)),
+        "travel_left": request.progress.map(|own| motion_json(own.travel_left)),
     })
 }
 
@@ -172,6 +175,9 @@ fn as_text(time: f64, character: Character, step: &Step) -> Vec<String> {
         let (offset, yaw) = (motion.translation, motion.yaw.to_degrees());
         let rise = if offset.y == 0.0 { String::new() } else { format!(" y {:.3}", offset.y) };
         parts.push(format!("moved x {:.3}{rise} z {:.3} yaw {yaw:.1}", offset.x, offset.z));
+    }
+    if character.placement() != Placement::IDENTITY {
+        parts.push(script::whereabouts(character.placement()));
     }
     let events = step.events().map(|event| {
         let detail =

@@ -1,6 +1,6 @@
 //! Clips: finds their animations, checks their marks, and adds each to the asset when first used.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexSet;
 
@@ -22,6 +22,8 @@ pub(super) struct Clips {
     pub timelines: Vec<Timeline>,
     /// Each timeline's animation, and whether it is additive.
     pub sources: Vec<(usize, bool)>,
+    /// The timelines whose height is taken out as root motion.
+    pub vertical: HashSet<TimelineId>,
     animations: HashMap<String, Vec<usize>>,
     /// The mirror image of each animation that has one. They come after the model's own.
     pub mirrors: HashMap<usize, usize>,
@@ -52,8 +54,8 @@ impl Clips {
         }
         // An index comes before a name, so that every animation can be reached.
         animations.extend((0..own.len()).map(|i| (format!("#{i}"), vec![i])));
-        let (timelines, sources, described, added, marker_names) = Default::default();
-        Self { timelines, sources, animations, mirrors, described, added, marker_names }
+        let (timelines, sources, vertical, described, added, marker_names) = Default::default();
+        Self { timelines, sources, vertical, animations, mirrors, described, added, marker_names }
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -115,6 +117,7 @@ impl Compiler<'_> {
         let id = self.clips.timelines.len() as TimelineId;
         self.clips.timelines.push(Timeline { clip, ..timeline });
         self.clips.sources.push((animation, additive.is_some()));
+        self.clips.vertical.extend(options.root_motion.filter(|_| options.vertical).map(|_| id));
         self.clips.added.insert(key, id);
         Some(id)
     }

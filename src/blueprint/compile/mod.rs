@@ -21,6 +21,7 @@ mod standard;
 mod usage;
 mod variables;
 mod variants;
+mod warps;
 
 use std::collections::HashMap;
 
@@ -190,13 +191,16 @@ impl<'a> Compiler<'a> {
             timeline.find_sync_intervals();
         }
         procedural.measure_limbs(&asset);
+        let warp_records = warps::finish(&mut requests.montages, &self.clips, &asset);
         procedural.winding = Winding::new(&asset);
         info.warnings = self.report.into_warnings();
         let mut graph = Graph {
             dependencies: Default::default(),
             fingerprint: fingerprint(blueprint, &self.clips.timelines),
             root_motion: blueprint.root_motion.as_ref().map(|root| root.mode).unwrap_or_default(),
-            travels: self.clips.timelines.iter().any(|timeline| timeline.travels),
+            travels: self.clips.timelines.iter().any(|timeline| timeline.travels)
+                || requests.montages.iter().any(|montage| montage.warp.is_some()),
+            warp_records,
             vocabulary: self.vocabulary,
             timelines: self.clips.timelines,
             masks: self.masks,

@@ -4,7 +4,7 @@ use super::Compiler;
 use super::nodes::Context;
 use super::standard::SET_SLOT;
 use crate::blueprint::report::{child, suggestion};
-use crate::blueprint::{self as format, InterruptedBy, Names, Stance};
+use crate::blueprint::{self as format, InterruptedBy, Names, RootMotionPolicy, Stance};
 use crate::graph::compiled::{
     Automatic, ClipVariants, IdleBreaks, InterruptRule, Montage, MontageParams, Role, Symbol,
 };
@@ -33,10 +33,9 @@ impl Compiler<'_> {
                 occasions.push(when);
             }
             let (montage, context) = self.montage(&place, name, written);
-            montages.push(Montage {
-                clip_variants: self.montage_variants(&place, name, written, context),
-                ..montage
-            });
+            let clip_variants = self.montage_variants(&place, name, written, context);
+            let warp = self.warp(&place, written, &clip_variants);
+            montages.push(Montage { clip_variants, warp, ..montage });
         }
         self.report.within("montages", "montages with a `when`", automatic.len(), limits::SIGNALS);
         montages.extend(blueprint.sets.iter().map(|(name, set)| self.set_montage(name, set)));
@@ -102,6 +101,7 @@ impl Compiler<'_> {
                 .map(Into::into),
             during: self.condition(&at("while"), written.during.as_ref()).map(Into::into),
             tags: self.held(&written.tags),
+            warp: None,
             ended: 0,
             interrupted: 0,
             cause: written.cause.as_ref().map_or(Symbol::EMPTY, |cause| self.symbols.intern(cause)),
@@ -131,7 +131,11 @@ impl Compiler<'_> {
                 .duration
                 .map_or(f32::INFINITY, |time| self.report.positive(&at("duration"), time)),
             priority: written.priority,
-            root_motion: written.root_motion,
+            root_motion: if written.warp.is_some() {
+                RootMotionPolicy::Own
+            } else {
+                written.root_motion
+            },
         }
     }
 

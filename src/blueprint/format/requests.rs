@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::values::{one, yes};
+use super::values::{is_default, one, yes};
 use super::{Curve, Interruption, Names, Number, RootMotionPolicy};
 
 /// Options of a slot.
@@ -73,6 +73,9 @@ pub struct Montage {
     pub root_motion: RootMotionPolicy,
     /// The gameplay state or event that it stems from, for traces.
     pub cause: Option<String>,
+    /// Bends its root motion so that it ends on a point of the world. It then owns root motion.
+    #[serde(skip_serializing_if = "is_default")]
+    pub warp: Option<Warp>,
 }
 
 impl Default for Montage {
@@ -100,7 +103,35 @@ impl Default for Montage {
             duration: None,
             root_motion: RootMotionPolicy::Blend,
             cause: None,
+            warp: None,
         }
+    }
+}
+
+/// Where a montage's root motion ends.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+#[doc(alias("MotionWarping", "MatchTarget"))]
+pub struct Warp {
+    /// A vector: the point of the world to end on. Its height counts only for a clip whose root
+    /// motion is `vertical`.
+    pub target: String,
+    /// How it ends up facing: a vector is a point of the world, and a number is a yaw about +Y
+    /// from +Z. By default it turns as its clip does.
+    pub facing: Option<Number>,
+    /// The time in the clip from which it is bent. By default where it starts.
+    pub from: Option<f32>,
+    /// The time in the clip at which it arrives. By default where it ends.
+    pub to: Option<f32>,
+    /// The furthest that it goes toward the target, in the world's units.
+    pub max_distance: Option<f32>,
+}
+
+impl Warp {
+    /// A warp of the whole montage, which ends on `target`.
+    pub fn new(target: impl Into<String>) -> Self {
+        Self { target: target.into(), ..Self::default() }
     }
 }
 

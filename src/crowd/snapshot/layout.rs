@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::envelope::{damaged, refusal};
 use super::restore_exactly;
 use crate::crowd::block::{Arrival, BLOCK_SIZE, Block, CharacterRecord};
+use crate::crowd::pairs::Pairs;
 use crate::crowd::{Address, CharacterId, Crowd, Library, PendingEvent, is_worth_sharing};
 use crate::graph::Command;
 use crate::graph::compiled::{Graph, Symbols};
@@ -125,6 +126,7 @@ impl Crowd {
             retired: retired.collect(),
             events: events.collect(),
             attachments: self.save_attachments(),
+            pairs: self.pairs.save(),
         }
     }
 
@@ -142,8 +144,11 @@ impl Crowd {
         }
         let kind_of = |block: usize| rows[block].block.kind;
         let attachments = self.restore_attachments(&saved.attachments, &addresses, kind_of)?;
+        let pairs =
+            Pairs::restore(&saved.pairs).ok_or_else(|| damaged("a pair has a retired id"))?;
 
         // Nothing can fail from here on.
+        self.pairs = pairs;
         self.blocks.attachments = attachments;
         self.addresses = addresses;
         self.free_indices = saved.retired.iter().map(|identity| identity.index).collect();

@@ -9,6 +9,7 @@ pub(crate) mod procedural;
 mod requests;
 mod reuse;
 mod symbols;
+mod warp;
 
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ pub(crate) use dependencies::Dependencies;
 pub(crate) use requests::*;
 pub(crate) use reuse::*;
 pub(crate) use symbols::{Symbol, Symbols};
+pub(crate) use warp::{Facing, RootPath, Warp};
 
 use super::expression::{Condition, Formula, Vocabulary};
 use super::nodes::{Node, NodeId};
@@ -56,8 +58,10 @@ pub(crate) struct Graph {
     pub mesh_names: Vec<Symbol>,
     pub procedural: procedural::Procedural,
     pub root_motion: RootMotionMode,
-    /// Whether any clip has root motion.
+    /// Whether any clip has root motion, or any montage warps.
     pub travels: bool,
+    /// How many warps have a `max_distance`.
+    pub warp_records: usize,
     pub event_threshold: f32,
     pub max_blends: u16,
     pub time_scale: Formula,

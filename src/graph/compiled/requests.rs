@@ -1,6 +1,6 @@
 //! Compiled slots and montages.
 
-use super::{ClipVariants, Symbol};
+use super::{ClipVariants, Symbol, Warp};
 use crate::asset::Space;
 use crate::graph::expression::{Condition, Formula};
 use crate::graph::options::{Curve, Interruption, RootMotionPolicy};
@@ -29,6 +29,7 @@ pub(crate) struct Montage {
     pub blocked: Option<Condition>,
     pub during: Option<Condition>,
     pub tags: u64,
+    pub warp: Option<Box<Warp>>,
     /// The bits that tell rules of its end and of its interruption.
     pub ended: u64,
     pub interrupted: u64,

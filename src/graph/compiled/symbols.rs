@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 pub(crate) struct Symbol(u32);
 
 /// Why a request was refused, and the other names that need no blueprint.
-const BUILT_IN: [&str; 5] = ["", "blocked", "outranked", "no clip", "stopped"];
+const BUILT_IN: [&str; 6] = ["", "blocked", "outranked", "no clip", "stopped", "partner"];
 
 impl Symbol {
     pub const EMPTY: Self = Self(0);
@@ -15,6 +15,7 @@ impl Symbol {
     pub const OUTRANKED: Self = Self(2);
     pub const NO_CLIP: Self = Self(3);
     pub const STOPPED: Self = Self(4);
+    pub const PARTNER: Self = Self(5);
 }
 
 /// Every name of a kind. A reload adds to them, so a symbol never changes its meaning.

@@ -7,6 +7,7 @@ use crate::graph::expression::Scope;
 use crate::graph::lag::Lag;
 use crate::graph::options::Curve;
 use crate::graph::ramp::Ramp;
+use crate::graph::root_motion::warp;
 use crate::graph::sleep::Forecast;
 use crate::graph::state::{Header, TimeScale};
 use crate::graph::time_range::TimeRange;
@@ -38,7 +39,7 @@ impl MontageInstance {
     }
 
     /// Seconds of the slot's time until a playing montage ends.
-    fn until_end(&self, graph: &Graph) -> f32 {
+    pub(in crate::graph) fn until_end(&self, graph: &Graph) -> f32 {
         let duration = graph.timeline(self.variant(graph).timeline).duration;
         let holds = self.montage(graph).hold;
         if holds { self.left } else { self.left.min(self.until_clip_ends(duration)) }
@@ -118,6 +119,9 @@ pub(in crate::graph) fn forecast(forecast: &mut Forecast, header: &Header) {
         forecast.decisions |= graph.slots[usize::from(instance.slot)].time_scale.reads();
         forecast.fade(instance.ramp(graph));
         if instance.status == MontageInstance::PLAYING {
+            if warp::is_ahead(graph, instance) {
+                return forecast.wake_next_update();
+            }
             if let Some(during) = &instance.montage(graph).during {
                 forecast.decisions |= during.reads();
             }

@@ -144,6 +144,25 @@ impl MontageInstance {
         }
     }
 
+    /// The range from the current time to where the montage ends, unless it loops for ever.
+    pub(in crate::graph) fn range_left(&self, graph: &Graph) -> Option<TimeRange> {
+        if self.status == Self::ENDING || self.speed == 0.0 {
+            return Some(TimeRange::at(self.time));
+        }
+        let duration = graph.timeline(self.variant(graph).timeline).duration;
+        let allowed = f64::from(self.left) * f64::from(self.speed);
+        let whole = (self.repeat != u32::MAX).then(|| self.rest_of_clip(duration));
+        let cut =
+            || allowed.is_finite().then(|| TimeRange::new(self.time, allowed, duration, true));
+        whole.filter(|whole| whole.distance(duration).abs() <= allowed.abs()).or_else(cut)
+    }
+
+    /// The word that holds how far the montage's warp has carried the character, if it has one.
+    pub(in crate::graph) fn warp_word(&self, graph: &Graph) -> Option<usize> {
+        let warp = self.montage(graph).warp.as_ref()?;
+        warp.max_distance.map(|_| graph.warp_word(warp.record))
+    }
+
     /// Seconds until the last repeat of a clip of this `duration` ends.
     pub(super) fn until_clip_ends(&self, duration: f64) -> f32 {
         let ahead = self.rest_of_clip(duration).distance(duration).abs();

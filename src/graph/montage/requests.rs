@@ -22,6 +22,9 @@ pub(crate) enum Command {
     Play(MontageInstance),
     /// Stops the montage with this index.
     Stop(u16),
+    /// Interrupts the request with this id, whose partner in a paired move has been interrupted. It
+    /// is made and taken within one update, after the step's other requests are decided.
+    EndPair(u32),
 }
 
 #[inline]
@@ -42,6 +45,20 @@ pub(in crate::graph) fn take_requests(context: &mut UpdateContext, commands: &[C
     {
         arbitrate(context);
     }
+    for command in commands {
+        if let Command::EndPair(id) = *command {
+            end_pair(context, id);
+        }
+    }
+}
+
+#[cold]
+fn end_pair(context: &mut UpdateContext, id: u32) {
+    let mut all = context.work.montages.iter().map(|active| &active.instance);
+    if let Some(index) = all.position(|own| own.id == id && own.status == MontageInstance::PLAYING)
+    {
+        blend_out(context, index, EventKind::MontageInterrupted, Symbol::PARTNER);
+    }
 }
 
 fn check_stop(context: &mut UpdateContext, index: usize, commands: &[Command]) {
@@ -58,11 +75,17 @@ fn check_stop(context: &mut UpdateContext, index: usize, commands: &[Command]) {
         MontageInstance::PLAYING => EventKind::MontageEnded,
         _ => return,
     };
+    blend_out(context, index, kind, Symbol::EMPTY);
+}
+
+/// Ends a playing montage, which fades in its own way.
+fn blend_out(context: &mut UpdateContext, index: usize, kind: EventKind, detail: Symbol) {
+    let instance = &context.work.montages[index].instance;
     let fade =
         Fade::new(instance.shown, instance.blend_out, instance.montage(context.graph).curve, 0);
     context.inertialize = context.inertialize.max(instance.montage(context.graph).inertialize);
     context.blends += u16::from(fade.duration > 0.0);
-    dismiss(context, index, kind, Symbol::EMPTY, fade);
+    dismiss(context, index, kind, detail, fade);
 }
 
 fn may_go_on(context: &UpdateContext, instance: &MontageInstance) -> bool {
@@ -240,6 +263,9 @@ fn start(context: &mut UpdateContext, index: usize, instance: MontageInstance) {
             context.inertialize.max(if instance.blend_in > 0.0 { 0.0 } else { own });
     }
     context.work.montages[index] = ActiveMontage { fresh: true, ..ActiveMontage::new(instance) };
+    if let Some(word) = instance.warp_word(graph) {
+        context.write_word(word, glam::Vec3::ZERO);
+    }
     context.inertialize = context.inertialize.max(montage.inertialize);
     let clip = graph.timeline(instance.variant(graph).timeline).name;
     context.work.events.push(instance.event(graph, EventKind::MontageStarted, clip));

@@ -1,6 +1,8 @@
 //! Root motion: the travel of the visible clips in a step, mixed by their weights.
 
 mod asleep;
+mod progress;
+pub(super) mod warp;
 
 use std::cmp::Reverse;
 
@@ -8,6 +10,7 @@ use glam::{Quat, Vec2, Vec3};
 
 pub(crate) use asleep::while_asleep;
 pub(super) use asleep::{Mover, plan};
+pub use progress::MontageProgress;
 
 use super::active::{ActivePlayer, ActiveSample, Group};
 use super::compiled::{Graph, TimelineId};
@@ -177,7 +180,7 @@ pub(crate) fn displacement_owner(
 }
 
 #[inline]
-pub(super) fn mix(context: &UpdateContext) -> RootMotion {
+pub(super) fn mix(context: &mut UpdateContext) -> RootMotion {
     if !context.graph.travels || context.graph.root_motion == RootMotionMode::None {
         return RootMotion::default();
     }
@@ -186,6 +189,9 @@ pub(super) fn mix(context: &UpdateContext) -> RootMotion {
     let travel = match owner
         .and_then(|owner| montages.iter().find(|own| own.instance.id == owner.id))
     {
+        Some(&owner) if owner.instance.montage(context.graph).warp.is_some() => {
+            warp::step(context, &owner)
+        }
         Some(owner) => {
             Travel::over(context.graph, owner.instance.variant(context.graph).timeline, owner.range)
         }

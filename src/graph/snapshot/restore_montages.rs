@@ -132,6 +132,8 @@ impl Restorer<'_> {
         instance.status = MontageInstance::PLAYING;
         if let Some(fade) = &saved.leaving {
             (instance.status, instance.fade) = (MontageInstance::LEAVING, fade.restored(0));
+        } else if let Some(word) = instance.warp_word(self.graph) {
+            words::write(&mut self.new.words, word, saved.warped);
         }
         Some(instance)
     }

@@ -28,8 +28,9 @@ pub(crate) fn save<'a>(
     let (mut requests, mut stops) = (Vec::new(), Vec::new());
     for command in commands {
         match command {
-            Command::Play(instance) => requests.push(saver.instance(&instance)),
+            Command::Play(instance) => requests.push(saver.instance(&instance, state.words)),
             Command::Stop(montage) => stops.push(saver.montage(montage)),
+            Command::EndPair(_) => {}
         }
     }
     let stances = graph.linking.as_ref().map_or(&[][..], |linking| &linking.stances);
@@ -64,7 +65,7 @@ pub(crate) fn save<'a>(
             .collect(),
         echoes: saver.sync_groups(state.words),
         root: saver.node(graph.root, &mut cursor),
-        plays: montages.iter().copied().map(|instance| saver.instance(&instance)).collect(),
+        plays: montages.iter().copied().map(|own| saver.instance(&own, state.words)).collect(),
         requests,
         stops,
         sleep: saver.sleep(state, schedule.skips > 0 || schedule.asleep.is_some()),
@@ -213,7 +214,7 @@ impl<'a> Saver<'a> {
         }
     }
 
-    fn instance(&self, instance: &MontageInstance) -> saved::MontageInstance<'a> {
+    fn instance(&self, instance: &MontageInstance, own: &[u32]) -> saved::MontageInstance<'a> {
         let (graph, variants) = (self.graph, &instance.montage(self.graph).clip_variants);
         let is_waiting = instance.status == MontageInstance::WAITING;
         let mut variables = graph.vocabulary.variables.values();
@@ -246,6 +247,9 @@ impl<'a> Saver<'a> {
                     instance.visible,
                 ),
                 time_scale: instance.time_scale,
+                warped: (instance.warp_word(graph))
+                    .filter(|_| instance.status == MontageInstance::PLAYING)
+                    .map_or(Vec3::ZERO, |word| words::read(own, word)),
                 age: instance.age,
                 shown: instance.shown,
                 leaving: (instance.status == MontageInstance::LEAVING)

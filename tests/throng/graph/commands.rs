@@ -43,6 +43,22 @@ fn trace_prints_a_line_a_step_and_shortens_the_last() {
 }
 
 #[test]
+fn follow_moves_the_placement_so_that_a_warp_arrives() {
+    let text = BLUEPRINT
+        .replace("looping = true", "duration = 0.3, warp = { target = 'v', facing = 180 }");
+    let cues = "test.toml --json --follow --at 0:set:v=3,0,-4 --at 0:play:wave";
+    for command in ["trace --seconds 0.5", "pose --backend cpu --time 0.5"] {
+        let (status, lines, errors) = throng(&text, &format!("{command} {cues}"));
+        assert_eq!((status, errors.as_str()), (0, ""));
+        let last: Value = serde_json::from_str(lines.lines().last().unwrap()).unwrap();
+        let number = |field: &str, index: usize| last["placement"][field][index].as_f64().unwrap();
+        super::assert_near(number("position", 0), 3.0);
+        super::assert_near(number("position", 2), -4.0);
+        super::assert_near(number("rotation", 1).abs(), 1.0);
+    }
+}
+
+#[test]
 fn an_action_applies_before_the_first_step_that_starts_at_or_after_its_time() {
     let lines =
         trace("--seconds 0.5 --dt 0.1 --at 0.3:stop:wave --at 0.05:play:wave --at 0.3:set:go=true");

@@ -15,6 +15,7 @@ mod machines;
 mod mistakes;
 mod model;
 mod montages;
+mod pairs;
 mod periods;
 mod properties;
 mod requests;
@@ -25,6 +26,7 @@ mod sets;
 mod solo;
 mod sync;
 mod time;
+mod warps;
 mod wiring;
 
 pub use model::model;

@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Outcome {
     }
     if args.clip.is_some() && args.script.has_cues() {
         return Err(Failure::Usage(
-            "--clip skips the graph, so --at, --variant, --profile and --period can do nothing"
+            "--clip skips the graph, so --at, --follow, --variant, --profile and --period can do nothing"
                 .into(),
         ));
     }
@@ -65,8 +65,10 @@ pub fn run(args: Args) -> Outcome {
     let mut evaluator = Evaluator::new(args.backend)?;
     let mut out = BufWriter::new(io::stdout().lock());
     for (frame, &time) in frames.iter().zip(&args.times) {
-        let posed = evaluator
+        let mut posed = evaluator
             .pose(frame, |backend, pose| Posed::new(time, backend, &asset, &nodes, &names, pose))?;
+        let placement = frame.instances().next().map(|instance| instance.placement);
+        posed.placement = placement.filter(|_| args.script.follow);
         if args.json { posed.write_json(&mut out)? } else { posed.write_table(&mut out)? }
     }
     Ok(out.flush()?)

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use throng::Placement;
 use throng::asset::{Asset, AssetMesh};
 use throng::cpu::Pose;
 use throng::glam::{Affine3A, Mat4, Vec3};
@@ -20,6 +21,13 @@ pub struct Posed<'a> {
     /// Of every node of the model.
     names: BTreeMap<usize, &'a str>,
     meshes: Vec<Mesh>,
+    /// Where root motion has carried the character, if that was followed.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "placement")]
+    pub placement: Option<Placement>,
+}
+
+fn placement<S: Serializer>(own: &Option<Placement>, to: S) -> Result<S::Ok, S::Error> {
+    own.map(crate::json::placement).serialize(to)
 }
 
 #[derive(Serialize)]
@@ -59,6 +67,7 @@ impl<'a> Posed<'a> {
                 .collect(),
             names: names.iter().map(String::as_str).enumerate().collect(),
             meshes: asset.meshes().iter().map(mesh).collect(),
+            placement: None,
         }
     }
 
@@ -72,6 +81,9 @@ impl<'a> Posed<'a> {
         let name =
             |node: usize| self.names.get(&node).map(|name| printable(name)).unwrap_or_default();
         writeln!(out, "At {} s, on the {}", self.time, self.backend.to_uppercase())?;
+        if let Some(placement) = self.placement {
+            writeln!(out, "The character is {}", crate::script::whereabouts(placement))?;
+        }
         writeln!(out, "{:>6} {:>10} {:>10} {:>10}  joint", "node", "x", "y", "z")?;
         for (&node, &[.., x, y, z, _]) in &self.nodes {
             writeln!(out, "{node:>6} {}  {}", point([x, y, z]), name(node))?;

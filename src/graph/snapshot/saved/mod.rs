@@ -69,6 +69,7 @@ records! {
         /// Events that the next update will report.
         events: Vec<Event<'a>>,
         attachments: Vec<Attachment<'a>>,
+        pairs: Vec<Pair>,
     }
 
     /// A character that follows another's socket. Both go by the indices of their ids.
@@ -265,6 +266,16 @@ records! {
         leaving: Option<Fade>,
         /// That of its slot.
         time_scale: f32 where bounded,
+        /// How far its warp has carried the character in the world, if that has a limit.
+        warped: Vec3,
+    }
+
+    /// Requests of two characters that start and are interrupted together.
+    struct Pair {
+        /// The bits of their ids.
+        characters: [u64; 2] where |both| both[0] != both[1],
+        requests: [u32; 2],
+        has_started: bool,
     }
 }
 
