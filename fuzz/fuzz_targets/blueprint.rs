@@ -42,6 +42,7 @@ fn run(mut blueprint: Blueprint) -> throng::Result<()> {
     // These would have it read whatever paths the fuzzer makes up.
     blueprint.clip_files.clear();
     blueprint.attachments.clear();
+    blueprint.outfits.clear();
     blueprint.assets = None;
     let mut entries = blueprint.sets.values().flat_map(|set| &set.animations);
     if entries.any(|entry| entry.animation.contains('.')) {

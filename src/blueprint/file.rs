@@ -9,13 +9,15 @@ use toml::de::{DeTable, DeValue};
 
 use super::report::{Report, child};
 use super::{Blueprint, shape};
-use crate::import::files;
+use crate::import::{self, FileSystem, Loaded, files};
 use crate::{Diagnostic, Error, Result, limits};
 
 /// Where a blueprint came from. It takes no part in comparing blueprints.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Origin {
     pub file: Option<PathBuf>,
+    /// Where the files that it names are.
+    pub files: FileSystem,
     /// Line and column by place, such as `nodes.move.samples[2]`.
     positions: HashMap<String, (usize, usize)>,
     /// What was wrong with the text. The faulty parts were left out, so that checking can go on.
@@ -36,6 +38,16 @@ impl Origin {
     /// Where the blueprint's paths start.
     pub fn folder(&self) -> &Path {
         self.file.as_deref().map_or(Path::new("."), files::folder_of)
+    }
+
+    /// The file or folder that the blueprint means by a path.
+    pub fn resolve(&self, written: &str) -> PathBuf {
+        self.files.resolve(self.folder(), written)
+    }
+
+    /// Reads a model other than the blueprint's own.
+    pub fn load(&self, written: &str) -> Result<Loaded> {
+        import::load_from(&self.files, &self.resolve(written), None)
     }
 
     /// Gives a diagnostic the file and the line of its place, or of what encloses that.

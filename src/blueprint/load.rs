@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexSet;
+
 use super::report::Report;
 use super::{Blueprint, Layer, Montage, Node, Select, auto, compile};
 use crate::asset::Model;
 use crate::graph::compiled::Symbols;
 use crate::import::{self, LoadOptions, Loaded, Retargeted, files};
-use crate::{Diagnostic, Result};
+use crate::{Diagnostic, Result, limits};
 
 /// A blueprint with its model, ready to be [added to a crowd](crate::Crowd::add).
 ///
@@ -53,19 +55,21 @@ impl Source {
     /// model.
     pub fn load(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self> {
         let (path, name) = (path.as_ref(), files::stem(path.as_ref()));
+        let (files, assets) = (options.files.fresh(), options.assets.as_deref());
         if files::has_extension(path, "toml") {
-            let blueprint = Blueprint::parse_what_fits(&import::read_text(path)?, path)?;
-            let mut options = options.clone();
-            options.assets = options.assets.or_else(|| own_assets(&blueprint));
-            let mut loaded = load_model(&blueprint, &options)?;
+            let mut blueprint = Blueprint::parse_what_fits(&files.read_text(path)?, path)?;
+            blueprint.origin.files = files;
+            let assets = options.assets.clone().or_else(|| own_assets(&blueprint));
+            let mut loaded = load_model(&blueprint, assets.as_deref())?;
             loaded.files.insert(0, path.to_owned());
-            return Self::complete(&name, blueprint, loaded, options.assets.as_deref());
+            return Self::complete(&name, blueprint, loaded, assets.as_deref());
         }
-        let loaded = import::load(path, options)?;
+        let loaded = import::load_from(&files, path, assets)?;
         let is_bare = loaded.sets.is_empty();
         let mut blueprint = if is_bare { clip_player(&loaded.model) } else { Blueprint::default() };
         blueprint.origin.file = Some(path.to_owned());
-        Ok(Self { is_bare, ..Self::complete(&name, blueprint, loaded, options.assets.as_deref())? })
+        blueprint.origin.files = files;
+        Ok(Self { is_bare, ..Self::complete(&name, blueprint, loaded, assets)? })
     }
 
     fn complete(
@@ -76,6 +80,7 @@ impl Source {
     ) -> Result<Self> {
         auto::adopt_sets(&mut blueprint, &loaded);
         auto::complete(&mut blueprint, &mut loaded, assets)?;
+        ask_for_mesh_files(&mut blueprint);
         let Loaded { model, warnings, files, retargeted, .. } = loaded;
         let source = Self {
             name: name.to_owned(),
@@ -94,19 +99,36 @@ impl Source {
     }
 }
 
-fn own_assets(blueprint: &Blueprint) -> Option<PathBuf> {
-    Some(files::resolve(blueprint.origin.folder(), blueprint.assets.as_deref()?))
+/// The compiler reads the files of attachments and outfits. A host is asked for them now, so that one call asks
+/// for everything, and only their bytes are kept.
+fn ask_for_mesh_files(blueprint: &mut Blueprint) {
+    if blueprint.origin.files.is_disk() {
+        return;
+    }
+    blueprint.origin.files = blueprint.origin.files.fresh();
+    let attached = blueprint.attachments.values().filter_map(|own| own.model.as_ref());
+    let worn = blueprint.outfits.values().map(|own| &own.model);
+    for file in
+        attached.take(limits::PARTS).chain(worn.take(limits::PARTS)).collect::<IndexSet<_>>()
+    {
+        // The compiler reports a failure, at its place in the blueprint.
+        _ = blueprint.origin.load(file);
+    }
 }
 
-fn load_model(blueprint: &Blueprint, options: &LoadOptions) -> Result<Loaded> {
-    let mut report = Report::new(&blueprint.origin);
-    match blueprint.model.as_deref().map(|model| files::resolve(blueprint.origin.folder(), model)) {
+fn own_assets(blueprint: &Blueprint) -> Option<PathBuf> {
+    Some(blueprint.origin.resolve(blueprint.assets.as_deref()?))
+}
+
+fn load_model(blueprint: &Blueprint, assets: Option<&Path>) -> Result<Loaded> {
+    let (origin, mut report) = (&blueprint.origin, Report::new(&blueprint.origin));
+    match blueprint.model.as_deref().map(|model| origin.resolve(model)) {
         None => report.error("", "it names no model", "add `model = \"monster.glb\"`"),
-        Some(file) if !file.exists() => {
+        Some(file) if !origin.files.exists(&file) => {
             let cause = format!("no such file: {}", file.display());
             report.error("model", cause, "the path starts from the blueprint's folder");
         }
-        Some(file) => match import::load(file, options) {
+        Some(file) => match import::load_from(&origin.files, &file, assets) {
             Ok(loaded) => return Ok(loaded),
             Err(error) => report.absorb("model", error),
         },

@@ -24,6 +24,7 @@ pub(crate) mod encoding;
 mod fbx;
 pub(crate) mod files;
 mod gltf;
+mod host_files;
 pub(crate) mod mirror;
 mod picture;
 pub(crate) mod rebind;
@@ -31,12 +32,15 @@ mod retarget;
 mod text;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::asset::{Animation, Model};
 use crate::error::{Diagnostic, Error, Result};
 pub(crate) use blocky::{AnimationSet, SetEntry};
 pub(crate) use budget::Budget;
+pub(crate) use files::FileSystem;
 use files::Folder;
+pub use host_files::{Files, MemoryFiles};
 pub use mirror::mirrored;
 pub use retarget::{RestPose, Retargeted};
 pub(crate) use retarget::{Retarget, bind_pose};
@@ -78,10 +82,15 @@ impl Loaded {
     }
 
     /// Adds the clip in a `.blockyanim` file, and returns its index.
-    fn add_blocky_clip(&mut self, path: &Path, budget: &Budget) -> Result<usize> {
+    fn add_blocky_clip(
+        &mut self,
+        files: &FileSystem,
+        path: &Path,
+        budget: &Budget,
+    ) -> Result<usize> {
         self.files.push(path.to_owned());
         let name = self.unused_clip_name(path);
-        let (clip, warnings) = read_blocky_clip(path, &mut self.model, &name, budget)?;
+        let (clip, warnings) = read_blocky_clip(files, path, &mut self.model, &name, budget)?;
         self.warnings.extend(warnings);
         self.model.animations.push(clip);
         Ok(self.model.animations.len() - 1)
@@ -101,37 +110,53 @@ pub struct LoadOptions {
     /// Another folder that they may lie under. For a server model JSON, it is the pack's `Common`
     /// folder, where its paths start. It stands in for a blueprint's key of this name.
     pub assets: Option<PathBuf>,
+    pub(crate) files: FileSystem,
+}
+
+impl LoadOptions {
+    /// Reads every file from `files`, and none from disk.
+    #[must_use]
+    pub fn with_files(self, files: Arc<dyn Files>) -> Self {
+        Self { files: FileSystem::of_host(files), ..self }
+    }
 }
 
 /// Loads a model file.
 pub fn load(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Loaded> {
-    let (path, assets) = (path.as_ref(), options.assets.as_deref());
-    if let Some(missing) = assets.filter(|folder| !folder.is_dir()) {
+    load_from(&options.files.fresh(), path.as_ref(), options.assets.as_deref())
+}
+
+/// Loads a model file, as one part of a larger load.
+pub(crate) fn load_from(files: &FileSystem, path: &Path, assets: Option<&Path>) -> Result<Loaded> {
+    // A host need not list its folders.
+    if let Some(missing) = assets.filter(|folder| files.is_disk() && !files.is_folder(folder)) {
         return Err(fault("", "no such folder of assets").in_file(missing));
     }
-    read(path, assets, Textures::Decode)
+    read(files, path, assets, Textures::Decode)
 }
 
 /// Loads a file for its clips alone, so without decoding its textures.
-pub(crate) fn load_clips(path: &Path, assets: Option<&Path>) -> Result<Loaded> {
-    read(path, assets, Textures::Skip)
+pub(crate) fn load_clips(files: &FileSystem, path: &Path, assets: Option<&Path>) -> Result<Loaded> {
+    read(files, path, assets, Textures::Skip)
 }
 
 /// Fits a `.blockyanim` to `model`, which gains a shape for each texture offset in it.
 pub(crate) fn load_blocky_clip(
+    files: &FileSystem,
     path: &Path,
     model: &mut Model,
 ) -> Result<(Animation, Vec<Diagnostic>)> {
-    read_blocky_clip(path, model, &files::stem(path), &Budget::new(0))
+    read_blocky_clip(files, path, model, &files::stem(path), &Budget::new(0))
 }
 
 fn read_blocky_clip(
+    files: &FileSystem,
     path: &Path,
     model: &mut Model,
     name: &str,
     budget: &Budget,
 ) -> Result<(Animation, Vec<Diagnostic>)> {
-    let bound = blocky::bind_clip(model, &files::read(path)?, name, budget);
+    let bound = blocky::bind_clip(model, &files.read(path)?, name, budget);
     let (clip, warnings) = bound.map_err(|error| error.in_file(path))?;
     Ok((clip, warnings.into_iter().map(|found| found.in_file(path)).collect()))
 }
@@ -142,19 +167,29 @@ enum Textures {
     Skip,
 }
 
-fn read(path: &Path, assets: Option<&Path>, textures: Textures) -> Result<Loaded> {
-    let mut loaded = naming(path, import(path, assets, textures))?;
+fn read(
+    files: &FileSystem,
+    path: &Path,
+    assets: Option<&Path>,
+    textures: Textures,
+) -> Result<Loaded> {
+    let mut loaded = naming(path, import(files, path, assets, textures))?;
     loaded.files.insert(0, path.to_owned());
     Ok(loaded)
 }
 
-fn import(path: &Path, assets: Option<&Path>, textures: Textures) -> Result<Loaded> {
-    let bytes = files::read(path)?;
+fn import(
+    files: &FileSystem,
+    path: &Path,
+    assets: Option<&Path>,
+    textures: Textures,
+) -> Result<Loaded> {
+    let bytes = files.read(path)?;
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let refuse = |mend| {
         Err(Diagnostic::new("", format!(".{extension} files are not read")).with_mend(mend).into())
     };
-    let folder = Folder::around(path).allowing(assets);
+    let folder = Folder::new(files, files::folder_of(path)).allowing(assets);
     let as_gltf = || gltf::import(&bytes, &folder, textures);
     #[cfg(feature = "fbx")]
     let as_fbx = || fbx::import(&bytes, &files::stem(path), &folder, textures);
@@ -169,9 +204,11 @@ fn import(path: &Path, assets: Option<&Path>, textures: Textures) -> Result<Load
         _ if FBX_STARTS.iter().any(|start| bytes.starts_with(start)) => as_fbx(),
         "fbx" => as_fbx(),
         "bvh" => bvh::import(&bytes, &files::stem(path)),
-        "blockymodel" => blocky::import_model(&bytes, path),
+        "blockymodel" => blocky::import_model(files, &bytes, path),
         "blockyanim" => blocky::import_clip(&bytes, &files::stem(path)),
-        "json" if !gltf::is_document(&bytes) => blocky::import_server_model(&bytes, path, assets),
+        "json" if !gltf::is_document(&bytes) => {
+            blocky::import_server_model(files, &bytes, path, assets)
+        }
         "bbmodel" => refuse("in Blockbench, export it as .glb or .blockymodel"),
         "blend" | "dae" | "obj" | "usd" | "usda" | "usdc" | "usdz" | "pmx" => refuse(TO_GLB),
         _ => as_gltf(),

@@ -6,17 +6,21 @@ use std::path::Path;
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 
+use super::FileSystem;
 use super::encoding::{Encoding, unix_lines};
-use super::files;
 use crate::error::{Diagnostic, Result};
 
 /// Reads UTF-8 or UTF-16, with or without a byte-order mark, and ends every line with `\n`.
 ///
 /// This is how blueprints are read, so a tool that edits one sees the lines that messages count.
 pub fn read_text(path: impl AsRef<Path>) -> Result<String> {
-    let path = path.as_ref();
-    let bytes = files::read(path)?;
-    decode(&bytes).map(Cow::into_owned).map_err(|error| error.in_file(path))
+    FileSystem::default().read_text(path.as_ref())
+}
+
+impl FileSystem {
+    pub fn read_text(&self, path: &Path) -> Result<String> {
+        decode(&self.read(path)?).map(Cow::into_owned).map_err(|error| error.in_file(path))
+    }
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {

@@ -7,7 +7,7 @@ use crate::asset::Animation;
 use crate::blueprint::report::{Report, item};
 use crate::blueprint::{Blueprint, ClipFile, ClipFileTable, Names};
 use crate::import::analysis::Words;
-use crate::import::{self, Budget, Loaded, Retarget, Retargeted, files};
+use crate::import::{self, Budget, FileSystem, Loaded, Retarget, Retargeted, files};
 use crate::{Diagnostic, Error, Result, limits};
 
 const EXTENSIONS: [&str; 5] = ["glb", "gltf", "vrm", "vrma", "blockyanim"];
@@ -38,9 +38,11 @@ pub(super) fn merge(
     report: &mut Report,
     assets: Option<&Path>,
 ) {
+    let files = blueprint.origin.files.clone();
     let mut merger = Merger {
+        files: &files,
         base: blueprint.origin.folder().to_owned(),
-        own_files: loaded.files.iter().filter_map(|file| file.canonicalize().ok()).collect(),
+        own_files: loaded.files.iter().filter_map(|file| files.real(file)).collect(),
         loaded,
         report,
         assets,
@@ -79,8 +81,8 @@ fn is_authoring(path: &Path) -> bool {
 }
 
 /// The clip files in a folder, but for each FBX or BVH that has been converted.
-fn in_folder(folder: &Path) -> Vec<PathBuf> {
-    let mut paths = files::under(folder, 0, holds_clips);
+fn in_folder(files: &FileSystem, folder: &Path) -> Vec<PathBuf> {
+    let mut paths = files.under(folder, 0, holds_clips);
     let converted: HashSet<String> =
         paths.iter().filter(|path| !is_authoring(path)).map(|path| files::stem(path)).collect();
     paths.retain(|path| !is_authoring(path) || !converted.contains(&files::stem(path)));
@@ -98,6 +100,7 @@ struct FileClips {
 struct Merger<'a, 'r> {
     loaded: &'a mut Loaded,
     report: &'a mut Report<'r>,
+    files: &'a FileSystem,
     /// The blueprint's folder.
     base: PathBuf,
     assets: Option<&'a Path>,
@@ -148,7 +151,8 @@ impl Merger<'_, '_> {
         let (mut read, mut names) = (Vec::new(), HashSet::new());
         for path in paths {
             // Packs keep the character in the folder of its clips.
-            let is_model = path.canonicalize().is_ok_and(|real| self.own_files.contains(&real));
+            let is_model =
+                self.files.real(&path).is_some_and(|real| self.own_files.contains(&real));
             match self.clips(&path, table) {
                 Ok(clips) if clips.names.is_empty() && is_model && is_folder => {}
                 Ok(clips) if clips.names.is_empty() => {
@@ -198,32 +202,36 @@ impl Merger<'_, '_> {
 
     /// The files that a path stands for, and whether it is a folder.
     fn paths(&mut self, place: &str, written: &str) -> Option<(Vec<PathBuf>, bool)> {
-        let beside = files::resolve(&self.base, written);
-        let in_assets = self.assets.map(|assets| files::resolve(assets, written));
-        let path = in_assets.filter(|path| !beside.exists() && path.exists()).unwrap_or(beside);
-        let paths = if path.is_dir() { in_folder(&path) } else { vec![path.clone()] };
-        if paths.is_empty() || !path.exists() {
+        let files = self.files;
+        let beside = files.resolve(&self.base, written);
+        let in_assets = self.assets.map(|assets| files.resolve(assets, written));
+        let path =
+            in_assets.filter(|path| !files.exists(&beside) && files.exists(path)).unwrap_or(beside);
+        let is_folder = files.is_folder(&path);
+        let paths = if is_folder { in_folder(files, &path) } else { vec![path.clone()] };
+        if paths.is_empty() || !files.exists(&path) {
             let cause = format!("no such file, or folder of clips: {}", path.display());
             self.report.error(place, cause, "the path starts from the blueprint's folder");
             return None;
         }
-        Some((paths, path.is_dir()))
+        Some((paths, is_folder))
     }
 
     fn clips(&mut self, path: &Path, table: &ClipFileTable) -> Result<FileClips> {
         let is_wanted =
             |name: &String| table.clips.as_ref().is_none_or(|only| only.as_slice().contains(name));
         if files::has_extension(path, "blockyanim") {
-            let (clip, warnings) = import::load_blocky_clip(path, &mut self.loaded.model)?;
+            let (clip, warnings) =
+                import::load_blocky_clip(self.files, path, &mut self.loaded.model)?;
             self.loaded.warnings.extend(warnings);
             self.loaded.files.push(path.to_owned());
             let names = vec![clip.name.clone()];
             let wanted = [clip].into_iter().filter(|clip| is_wanted(&clip.name)).collect();
             return Ok(FileClips { names, wanted, retargeted: None });
         }
-        let mut source = import::load_clips(path, self.assets)?;
-        for real in source.files.iter().filter_map(|file| file.canonicalize().ok()) {
-            let bytes = real.metadata().map_or(0, |metadata| metadata.len() as usize);
+        let mut source = import::load_clips(self.files, path, self.assets)?;
+        for real in source.files.iter().filter_map(|file| self.files.real(file)) {
+            let bytes = self.files.size(&real);
             self.budget.grant(if self.granted.insert(real) { bytes } else { 0 });
         }
         name_after_file(&mut source.model.animations, &files::stem(path));

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use crate::asset::{Material, Model};
 use crate::blueprint::Blueprint;
 use crate::blueprint::report::{Report, child};
-use crate::import::{self, Loaded, files};
+use crate::import::Loaded;
 
 /// The files that have been read, so that each is read once.
 #[derive(Default)]
@@ -24,11 +24,11 @@ impl MeshFiles {
         loaded: &mut Loaded,
         report: &mut Report,
     ) -> Option<&Model> {
-        let unread = match self.0.entry(files::resolve(blueprint.origin.folder(), file)) {
+        let unread = match self.0.entry(blueprint.origin.resolve(file)) {
             Entry::Occupied(read) => return Some(read.into_mut()),
             Entry::Vacant(unread) => unread,
         };
-        let other = import::load(unread.key(), &Default::default());
+        let other = blueprint.origin.load(file);
         let other = other.map_err(|error| report.absorb(&child(place, "model"), error)).ok()?;
         if !loaded.files.contains(&other.files[0]) {
             loaded.files.extend(other.files);

@@ -69,6 +69,8 @@ pub(crate) fn compile(source: Source, symbols: &mut Symbols) -> Result<Compiled>
     }));
     compiled.info.warnings.extend(warnings);
     compiled.info.files = files;
+    // The kind must not keep a host's files alive.
+    compiled.info.blueprint.origin.files = Default::default();
     Ok(compiled)
 }
 

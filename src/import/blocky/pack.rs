@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::model::Assembly;
 use crate::error::{Diagnostic, Result};
 use crate::import::budget::Budget;
-use crate::import::files::{self, Folder, folder_of, has_extension, stem};
+use crate::import::files::{FileSystem, Folder, folder_of, has_extension, stem};
 use crate::import::text::{or_default, parse_json};
 use crate::import::{Loaded, fault, listed, picture};
 
@@ -66,18 +66,19 @@ struct Set {
 }
 
 pub(in crate::import) fn import_server_model(
+    files: &FileSystem,
     json: &[u8],
     path: &Path,
     assets: Option<&Path>,
 ) -> Result<Loaded> {
-    let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let real = files.real(path).unwrap_or_else(|| path.to_owned());
     let is_server =
         |folder: &&Path| folder.file_name().is_some_and(|n| n.eq_ignore_ascii_case("Server"));
     let server = real.ancestors().skip(1).find(is_server);
     let root = assets.or(server.and_then(Path::parent)).unwrap_or(folder_of(path));
-    let common = Some(files::resolve(root, "Common")).filter(|folder| folder.is_dir());
+    let common = Some(files.resolve(root, "Common")).filter(|folder| files.is_folder(folder));
     let mut pack = Pack {
-        folder: Folder::new(common.as_deref().unwrap_or(root)),
+        folder: Folder::new(files, common.as_deref().unwrap_or(root)),
         budget: Budget::new(json.len()),
         loaded: Loaded::default(),
         clips: HashMap::new(),
@@ -115,7 +116,8 @@ impl Pack {
         let mut seen = vec![path.to_owned()];
         while let Some(name) = file.parent.take() {
             let is_json = |path: &Path| has_extension(path, "json");
-            let candidates = candidates.get_or_insert_with(|| files::under(folder, depth, is_json));
+            let candidates =
+                candidates.get_or_insert_with(|| self.folder.files.under(folder, depth, is_json));
             // Roles and items under `Server` reuse the models' names.
             let named = candidates.iter().filter(|path| stem(path) == name);
             let Some(parent) = named.min_by_key(|path| !path.iter().any(|part| part == "Models"))
@@ -135,7 +137,7 @@ impl Pack {
             seen.push(parent.clone());
             self.loaded.files.push(parent.clone());
             let mut base: ServerModel =
-                parse_json(&files::read(parent)?).map_err(|e| e.in_file(parent))?;
+                parse_json(&self.folder.files.read(parent)?).map_err(|e| e.in_file(parent))?;
             base.animation_sets.extend(file.animation_sets);
             file = ServerModel {
                 model: file.model.or(base.model),
@@ -178,7 +180,7 @@ impl Pack {
             decoded.and_then(|image| image.map_err(|cause| self.warn("Texture", cause)).ok());
         self.loaded.files.push(path.to_owned());
         self.loaded.files.extend(image.and_then(|written| self.folder.find(written).ok()));
-        let json = files::read(path)?;
+        let json = self.folder.files.read(path)?;
         // One attachment can be listed any number of times, and its meshes are larger than its text.
         self.budget.spend(json.len(), 16).map_err(|cause| fault("DefaultAttachments", cause))?;
         assembly.add(&json, texture).map_err(|error| error.in_file(path))
@@ -203,11 +205,11 @@ impl Pack {
     }
 
     fn clip(&mut self, path: PathBuf) -> Result<usize> {
-        let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+        let real = self.folder.files.real(&path).unwrap_or_else(|| path.clone());
         if let Some(&known) = self.clips.get(&real) {
             return Ok(known);
         }
-        let index = self.loaded.add_blocky_clip(&path, &self.budget)?;
+        let index = self.loaded.add_blocky_clip(&self.folder.files, &path, &self.budget)?;
         self.clips.insert(real, index);
         Ok(index)
     }

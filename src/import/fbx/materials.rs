@@ -184,7 +184,7 @@ impl Reader<'_> {
         let mut problem = None;
         for candidate in is_relative.then(|| written.to_owned()).into_iter().chain(near) {
             let Some(path) = self.folder.search(&candidate) else { continue };
-            let bytes = crate::import::files::read_regular(&path)?;
+            let bytes = self.folder.files.read_regular(&path)?;
             if !picture::is_supported(&bytes) {
                 problem = Some(format!("\"{candidate}\" is no PNG, JPEG or WebP; convert it"));
                 continue;

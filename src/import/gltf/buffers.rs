@@ -109,7 +109,7 @@ impl<'a> Buffers<'a> {
     /// A file adds to the budget once, however often it is named.
     fn read_file(&self, written: &str) -> Result<Vec<u8>, String> {
         let bytes = self.folder.read(written)?;
-        let real = self.folder.find(written)?.canonicalize().unwrap_or_default();
+        let real = self.folder.files.real(&self.folder.find(written)?).unwrap_or_default();
         if self.files_read.borrow_mut().insert(real) {
             self.budget.grant(bytes.len());
         }

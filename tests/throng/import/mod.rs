@@ -13,6 +13,7 @@ mod expressions;
 mod fbx;
 mod figure;
 mod hierarchy;
+mod host_files;
 mod keys;
 mod materials;
 mod mirror;

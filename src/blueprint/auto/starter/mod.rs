@@ -12,7 +12,7 @@ use super::complete;
 use crate::asset::{AssetBuilder, Model};
 use crate::blueprint::{Blueprint, ClipFile};
 use crate::import::analysis::Skeleton;
-use crate::import::{Loaded, files};
+use crate::import::{FileSystem, Loaded, files};
 use crate::{Diagnostic, Error, Result};
 use graph::Graph;
 use text::{Text, list, quoted};
@@ -113,8 +113,8 @@ impl Starter {
 
     /// A blueprint's folder of clips stands for the files directly in it, so each is listed.
     fn with_subfolders(&self, written: &str) -> Vec<String> {
-        let top = files::resolve(&self.folder, written);
-        let clips = files::under(&top, FOLDER_DEPTH, holds_clips);
+        let top = FileSystem::default().resolve(&self.folder, written);
+        let clips = FileSystem::default().under(&top, FOLDER_DEPTH, holds_clips);
         let below = |clip: &PathBuf| {
             let parts = clip.parent()?.strip_prefix(&top).ok()?.iter().map(|part| part.to_str());
             let top = Some(written.trim_end_matches('/'));
@@ -132,7 +132,8 @@ impl Starter {
         let file = self.folder.join(format!("{}.toml", files::stem(Path::new(&self.model))));
         blueprint.origin.file = Some(file);
         blueprint.clip_files = clip_files.iter().cloned().map(ClipFile::Path).collect();
-        let assets = self.assets.as_ref().map(|assets| files::resolve(&self.folder, assets));
+        let assets =
+            self.assets.as_ref().map(|assets| FileSystem::default().resolve(&self.folder, assets));
         complete(&mut blueprint, loaded, assets.as_deref()).map_err(|error| match error {
             // The blueprint does not exist yet, so its keys are no help.
             Error::Input(mut found) => {
