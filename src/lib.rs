@@ -62,6 +62,8 @@
 //! | change a blueprint while it runs, and see what it is doing | [`Crowd::reload`], [`trace`] |
 //! | write a blueprint, in TOML or in code | [`blueprint`] |
 //! | bring a model from a file, or from your own arrays | [`import`], [`asset::Model`] |
+//! | cook kinds, load them in the background, and remove them | [`blueprint::Source::cook`], [`CompiledKind`], [`Crowd::remove`] |
+//! | read from your own archives | [`import::Files`] |
 //! | keep your own graph, and use only the evaluators | [`program`] |
 //!
 //! # Conventions

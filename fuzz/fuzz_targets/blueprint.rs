@@ -5,8 +5,7 @@
 use throng::asset::{Animation, Interpolation, Model, Node, Skin, Track, Values};
 use throng::blueprint::{Blueprint, Source};
 use throng::glam::{Affine3A, Quat, Vec3};
-use throng::program::{Frame, Outputs};
-use throng::{Crowd, Detail, Placement, Spawn, Step, Transform, cpu};
+use throng::{CompiledKind, Transform};
 
 fn biped() -> Model {
     let mut model = Model::default();
@@ -48,20 +47,7 @@ fn run(mut blueprint: Blueprint) -> throng::Result<()> {
     if entries.any(|entry| entry.animation.contains('.')) {
         return Ok(());
     }
-    let (mut crowd, mut step, mut frame) = (Crowd::new(), Step::new(), Frame::new());
-    let kind = crowd.add(Source::new("fuzz", blueprint, biped())?)?;
-    let character = crowd.spawn(kind, Spawn::at(Placement::IDENTITY))?;
-    let montages = crowd.library().info(kind)?.montages.clone();
-    for (round, dt) in [0.0, 0.016, 0.3, 0.016, 2.5, 0.1].into_iter().enumerate() {
-        if let Some(montage) = montages.get(round % montages.len().max(1)) {
-            let montage = crowd.library().montage(kind, &montage.name)?;
-            crowd.character_mut(character)?.play(montage)?;
-        }
-        crowd.update(dt, &mut step)?;
-        crowd.write_frame(&Detail::default(), &mut frame).expect("what compiled can be posed");
-        cpu::Evaluator::new().evaluate(&frame, Outputs::default())?;
-    }
-    Ok(())
+    throng_fuzz::play(&CompiledKind::new(Source::new("fuzz", blueprint, biped())?)?)
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

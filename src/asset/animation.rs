@@ -8,7 +8,7 @@ use super::{Model, Node};
 use crate::math::{Transform, slerp};
 
 /// One animation of a [`Model`]'s nodes, on its source's own time axis.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Animation {
     /// May be empty, or shared with other animations.

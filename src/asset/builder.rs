@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::check::within_limit;
 use super::clip::{Baked, Baker};
+use super::cooked::Measured;
 use super::expressions::PackedExpression;
 use super::extents::{self, Extents, JointRange, OffsetUnits};
 use super::geometry::{Geometry, MeshBinding};
@@ -17,8 +18,8 @@ use super::palette::PaletteBuilder;
 use super::rig::largest_scale;
 use super::strides;
 use super::{
-    Asset, AssetMorph, ClipId, ClipOptions, Image, JointId, Key, Leg, LegsId, MaskId, Model,
-    Reference, Rig, Shared, UNIT_SCALE_TOLERANCE,
+    Asset, AssetMorph, Binding, ClipId, ClipOptions, Image, Images, JointId, Key, Leg, LegsId,
+    MaskId, Model, Reference, Rig, Shared, UNIT_SCALE_TOLERANCE,
 };
 use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
@@ -66,29 +67,34 @@ impl AssetBuilder {
     pub fn new(mut model: Model) -> Result<Self> {
         model.check()?;
         let mut warnings = Vec::new();
-        model.add_missing_tangents(&mut warnings);
-        for node in &mut model.nodes {
-            node.rest.rotation = node.rest.rotation.normalized();
+        let (rig, mut palette, mut skin_entries, geometry);
+        if let Some(cooked) = &model.cooked {
+            cooked.check_unchanged(&model)?;
+            (rig, palette) = (cooked.rig.clone(), cooked.palette.clone());
+            skin_entries = cooked.skin_entries.clone();
+            geometry = Geometry { morphs: cooked.geometry.morphs.clone(), ..Geometry::default() };
+        } else {
+            model.add_missing_tangents(&mut warnings);
+            for node in &mut model.nodes {
+                node.rest.rotation = node.rest.rotation.normalized();
+            }
+            (rig, palette) = (Rig::new(&model)?, PaletteBuilder::default());
+            (skin_entries, geometry) = (Vec::new(), Geometry::with_morphs_of(&model));
         }
-        let rig = Rig::new(&model)?;
-        let mut palette = PaletteBuilder::default();
-        let skin_entries = (model.skins.iter())
-            .map(|skin| {
-                skin.joints
-                    .iter()
-                    .map(|&(node, inverse_bind)| palette.node_entry(&rig, node, inverse_bind))
-                    .collect()
-            })
-            .collect();
+        for skin in &model.skins[skin_entries.len()..] {
+            let entry = |&(node, inverse_bind)| palette.node_entry(&rig, node, inverse_bind);
+            skin_entries.push(skin.joints.iter().map(entry).collect());
+        }
         // These come before any socket, so that kinds with different sockets share their meshes.
-        for mesh in model.meshes.iter().filter(|mesh| mesh.skin.is_none()) {
+        for mesh in model.meshes.iter().filter(|mesh| mesh.skin.is_none() && model.cooked.is_none())
+        {
             palette.node_entry(&rig, mesh.node, Affine3A::IDENTITY);
         }
         Ok(Self {
-            geometry: Geometry::with_morphs_of(&model),
             parts: vec![0; model.meshes.len()],
             model,
             rig,
+            geometry,
             palette,
             skin_entries,
             clips: Vec::new(),
@@ -97,6 +103,18 @@ impl AssetBuilder {
             words: Vec::new(),
             warnings,
         })
+    }
+
+    /// The matrices of the palette so far.
+    pub(crate) fn bindings(&self) -> &[Binding] {
+        &self.palette.bindings
+    }
+
+    /// What a cooked model has measured, if the clips added so far are just those that it has.
+    pub(crate) fn measured(&self) -> Option<&Measured> {
+        let cooked = self.model.cooked.as_ref()?;
+        let stored = cooked.clips.iter().map(|own| (own.clip.animation, own.clip.options));
+        stored.eq(self.clips.iter().copied()).then_some(&cooked.measured)
     }
 
     /// The model it was given.
@@ -133,6 +151,9 @@ impl AssetBuilder {
             return Err(Error::WrongKind);
         }
         within_limit("clips", self.clips.len() + 1, limits::CLIPS).map_err(Error::Argument)?;
+        if let Some(cooked) = &self.model.cooked {
+            cooked.clip(animation, options)?;
+        }
         self.clips.push((animation, options));
         Ok(ClipId(self.clips.len() as u16 - 1))
     }
@@ -194,7 +215,11 @@ impl AssetBuilder {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
         let mut warnings = self.pack_meshes()?;
+        let is_measured = self.measured().is_some();
         let Self { model, rig, geometry, palette, mut words, .. } = self;
+        let cooked = model.cooked.as_deref();
+        let geometry =
+            cooked.map_or_else(|| Shared::new(geometry), |own| own.geometry_in(&self.parts));
         let hulls = geometry.hulls(palette.bindings.len());
         let baker = Baker {
             model: &model,
@@ -203,11 +228,14 @@ impl AssetBuilder {
             bindings: &palette.bindings,
             hulls: &hulls,
         };
-        let baked: Vec<Baked> = self
-            .clips
-            .par_iter()
-            .map(|&(animation, options)| baker.bake(animation, options))
-            .collect();
+        let baked: Vec<Baked> = match cooked {
+            Some(cooked) => self
+                .clips
+                .iter()
+                .map(|own| cooked.clip(own.0, own.1).cloned())
+                .collect::<Result<_>>()?,
+            None => self.clips.par_iter().map(|own| baker.bake(own.0, own.1)).collect(),
+        };
 
         let ranges = JointRange::of_all(&rig, &baked);
         let expressions: Vec<_> =
@@ -242,8 +270,9 @@ impl AssetBuilder {
                 .map_err(|cause| Diagnostic::new("", cause))?;
             clips.push(clip);
         }
-        legs::aim_knees(&rig, &self.legs, &clips, &mut words);
-        let strides = strides::measure(&rig, &mut self.legs, &clips, &words);
+        let known = cooked.filter(|_| is_measured).map_or(&[][..], |own| &own.measured.legs);
+        legs::aim_knees(&rig, &self.legs, &clips, known, &mut words);
+        let strides = strides::measure(&rig, &mut self.legs, &clips, known, &words);
 
         let rest_matrices =
             palette.bindings.iter().map(|binding| rig.rest_matrix(binding.joint) * binding.offset);
@@ -251,6 +280,13 @@ impl AssetBuilder {
             rest_matrices.chain(rig.joints().map(|joint| rig.rest_matrix(joint)));
         let tracks = || clips.iter().flat_map(|it| it.packed(&rig).tracks);
         let is_unit = |scale: Vec3| scale.abs_diff_eq(Vec3::ONE, UNIT_SCALE_TOLERANCE);
+        let (materials, images) = match cooked {
+            Some(cooked) => (cooked.materials.clone(), cooked.images.clone()),
+            None => {
+                let images = model.textures.into_iter().map(Image::new).map(Shared::new);
+                (model.materials, Images::new(images.collect()))
+            }
+        };
         Ok(Arc::new(Asset {
             scales: tracks().any(|track| track.channel == ClipTrack::SCALE)
                 || !rig.rest.iter().all(|local| is_unit(local.scale)),
@@ -264,10 +300,11 @@ impl AssetBuilder {
             expressions,
             legs: self.legs,
             strides,
-            materials: model.materials,
-            images: model.textures.into_iter().map(Image::new).map(Shared::new).collect(),
+            materials,
+            images,
             textures: OnceLock::new(),
             drawing: OnceLock::new(),
+            stored_levels: cooked.and_then(|own| own.levels.clone()).into(),
             offset_units: OffsetUnits::of_all(&rig, &ranges),
             ranges,
             morph_reach,
@@ -276,7 +313,7 @@ impl AssetBuilder {
             words,
             masks,
             hulls,
-            geometry: Shared::new(geometry),
+            geometry,
             radius,
             warnings,
         }))
@@ -284,7 +321,12 @@ impl AssetBuilder {
 
     fn pack_meshes(&mut self) -> Result<Vec<Diagnostic>> {
         let mut warnings = std::mem::take(&mut self.warnings);
-        for (mesh, &part) in std::mem::take(&mut self.model.meshes).into_iter().zip(&self.parts) {
+        let unpacked = if self.model.cooked.is_some() {
+            Vec::new()
+        } else {
+            std::mem::take(&mut self.model.meshes)
+        };
+        for (mesh, &part) in unpacked.into_iter().zip(&self.parts) {
             let binding = match mesh.skin {
                 Some(skin) => MeshBinding::Skinned(&self.skin_entries[skin]),
                 None => MeshBinding::Rigid(self.palette.node_entry(

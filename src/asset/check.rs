@@ -160,7 +160,7 @@ impl Model {
     }
 }
 
-fn check_track(track: &Track, nodes: usize) -> Check {
+pub(super) fn check_track(track: &Track, nodes: usize) -> Check {
     in_range("node", track.node, nodes)?;
     require(!track.times.is_empty(), || "it has no keys".into())?;
     usable("key times", &track.times)?;

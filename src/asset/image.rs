@@ -1,16 +1,18 @@
 //! A texture of an asset, with its mip-maps.
 
-use std::sync::{LazyLock, OnceLock};
+use std::ops::Deref;
+use std::panic::UnwindSafe;
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::Texture;
-use super::shared::{Content, Digest};
+use super::shared::{Content, Digest, Shared};
 
 /// A texture that has passed its checks.
 #[derive(Debug)]
 pub(crate) struct Image {
     pub texture: Texture,
     /// The levels after the first, one after another: as plain numbers, and as sRGB colour.
-    pub(super) mipmaps: [OnceLock<Vec<u8>>; 2],
+    mipmaps: [OnceLock<Vec<u8>>; 2],
 }
 
 impl PartialEq for Image {
@@ -21,13 +23,13 @@ impl PartialEq for Image {
 
 impl Content for Image {
     fn digest(&self, digest: &mut Digest) {
-        digest.add(&self.texture.rgba);
+        digest.sample(&self.texture.rgba);
     }
 }
 
 impl Content for Vec<Texture> {
     fn digest(&self, digest: &mut Digest) {
-        self.iter().for_each(|texture| digest.add(&texture.rgba));
+        self.iter().for_each(|texture| digest.sample(&texture.rgba));
     }
 }
 
@@ -36,21 +38,14 @@ impl Image {
         Self { texture, mipmaps: Default::default() }
     }
 
-    /// The width and height of each level, down to one texel.
-    pub(super) fn sizes(&self) -> impl Iterator<Item = [u32; 2]> + use<> {
-        let halved =
-            |size: &[u32; 2]| (*size != [1, 1]).then(|| size.map(|side| (side / 2).max(1)));
-        std::iter::successors(Some([self.texture.width, self.texture.height]), halved)
-    }
-
     /// The levels after the first, one after another. The first call makes them.
     ///
     /// `is_color` says that texels are sRGB colour with straight alpha, and not four unrelated numbers.
     pub fn mipmaps(&self, is_color: bool) -> &[u8] {
         self.mipmaps[usize::from(is_color)].get_or_init(|| {
-            let mut levels = Vec::with_capacity(self.mipmap_bytes());
+            let mut levels = Vec::with_capacity(self.texture.mipmap_bytes());
             let mut last: Option<Vec<[u8; 4]>> = None;
-            for (from, to) in self.sizes().zip(self.sizes().skip(1)) {
+            for (from, to) in self.texture.sizes().zip(self.texture.sizes().skip(1)) {
                 let larger = last.as_deref().unwrap_or(self.texture.rgba.as_chunks().0);
                 let level = halve(larger, from, to, is_color);
                 levels.extend_from_slice(level.as_flattened());
@@ -60,16 +55,65 @@ impl Image {
         })
     }
 
-    pub(super) fn mipmap_bytes(&self) -> usize {
-        self.sizes().skip(1).map(bytes_in).sum()
+    pub fn has_mipmaps(&self, is_color: bool) -> bool {
+        self.mipmaps[usize::from(is_color)].get().is_some()
+    }
+
+    /// Takes the result of [`mipmaps`](Self::mipmaps) from a cooked file, unless it has one.
+    pub fn set_mipmaps(&self, is_color: bool, levels: Vec<u8>) {
+        _ = self.mipmaps[usize::from(is_color)].set(levels);
     }
 
     /// The size and the texels of every level.
     #[cfg(feature = "render")]
     pub fn levels(&self, is_color: bool) -> impl Iterator<Item = ([u32; 2], &[u8])> {
         let mut rest = self.mipmaps(is_color);
-        let smaller = self.sizes().skip(1).map_while(move |size| rest.split_off(..bytes_in(size)));
-        self.sizes().zip([&self.texture.rgba[..]].into_iter().chain(smaller))
+        let smaller =
+            self.texture.sizes().skip(1).map_while(move |size| rest.split_off(..bytes_in(size)));
+        self.texture.sizes().zip([&self.texture.rgba[..]].into_iter().chain(smaller))
+    }
+}
+
+impl Texture {
+    /// One white texel.
+    pub(crate) fn white() -> Self {
+        Self { width: 1, height: 1, rgba: vec![255; 4], ..Self::default() }
+    }
+
+    /// The width and height of each level, down to one texel.
+    fn sizes(&self) -> impl Iterator<Item = [u32; 2]> + use<> {
+        let halved =
+            |size: &[u32; 2]| (*size != [1, 1]).then(|| size.map(|side| (side / 2).max(1)));
+        std::iter::successors(Some([self.width, self.height]), halved)
+    }
+
+    /// The size of all its levels after the first.
+    pub(crate) fn mipmap_bytes(&self) -> usize {
+        self.sizes().skip(1).map(bytes_in).sum()
+    }
+}
+
+/// An asset's textures. Those of a cooked file may be decompressed only when they are first read.
+#[derive(Clone, Debug)]
+pub(crate) struct Images(Arc<LazyLock<Vec<Shared<Image>>, MakeImages>>);
+
+type MakeImages = Box<dyn FnOnce() -> Vec<Shared<Image>> + Send + UnwindSafe>;
+
+impl Images {
+    pub fn new(images: Vec<Shared<Image>>) -> Self {
+        Self::later(|| images)
+    }
+
+    pub fn later(make: impl FnOnce() -> Vec<Shared<Image>> + Send + UnwindSafe + 'static) -> Self {
+        Self(Arc::new(LazyLock::new(Box::new(make))))
+    }
+}
+
+impl Deref for Images {
+    type Target = [Shared<Image>];
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
     }
 }
 

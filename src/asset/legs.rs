@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Quat, Vec3};
 
+use super::cooked::MeasuredLegs;
 use super::packed::{read_slice, words_in};
 use super::{Clip, JointId, Rig};
 use crate::error::{Error, Result};
@@ -134,13 +135,21 @@ impl PackedLeg {
     }
 }
 
-/// Gives each leg of `sets`, which are packed in `words`, its pole.
-pub(super) fn aim_knees(rig: &Rig, sets: &[Legs], clips: &[Clip], words: &mut [u32]) {
+/// Gives each leg of `sets`, which are packed in `words`, its pole, from `known` if it is there.
+pub(super) fn aim_knees(
+    rig: &Rig,
+    sets: &[Legs],
+    clips: &[Clip],
+    known: &[MeasuredLegs],
+    words: &mut [u32],
+) {
     for set in sets {
-        for leg in 0..set.count {
-            let start = set.address as usize + leg * words_in::<PackedLeg>();
+        let known =
+            known.iter().find(|own| own.are(read_slice(&words[set.address as usize..], set.count)));
+        for index in 0..set.count {
+            let start = set.address as usize + index * words_in::<PackedLeg>();
             let mut leg: PackedLeg = read_slice(&words[start..], 1)[0];
-            leg.pole = leg.find_pole(rig, clips);
+            leg.pole = known.map_or_else(|| leg.find_pole(rig, clips), |own| own.poles[index]);
             words[start..][..words_in::<PackedLeg>()].copy_from_slice(bytemuck::cast_slice(&[leg]));
         }
     }

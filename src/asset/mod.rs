@@ -7,6 +7,7 @@ mod animation;
 mod builder;
 mod check;
 mod clip;
+pub(crate) mod cooked;
 pub(crate) mod drawing;
 pub(crate) mod expressions;
 mod extents;
@@ -22,27 +23,27 @@ mod strides;
 mod tangents;
 
 use std::ops::Range;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 pub(crate) use animation::Key;
 pub use animation::{Animation, Interpolation, Track, Values};
 pub use builder::AssetBuilder;
 pub(crate) use check::within_limit;
 pub use clip::{Additive, Clip, ClipId, ClipOptions, Reference, RootPose, Space};
-pub(crate) use clip::{map_keys, packed};
+pub(crate) use clip::{StoredChannel, StoredClip, map_keys, packed};
 pub(crate) use extents::{Extent, Extents, JointRange, OffsetUnits, most};
 pub use geometry::{AssetMesh, AssetMorph};
 pub(crate) use geometry::{Geometry, Influences, MorphOffset};
-pub(crate) use image::Image;
+pub(crate) use image::{Image, Images};
 pub(crate) use legs::{DEEPEST_SINK, LOCKED_KNEE, Legs, PackedLeg, STRAIGHTEST_LEG};
 pub use legs::{Leg, LegsId};
 pub use material::{Material, Texture, TextureMap, Wrap};
 pub use model::{Expression, Mesh, Model, MorphTarget, Node, Override, Skin};
-pub(crate) use palette::{Binding, Hull};
-pub(crate) use rig::largest_scale;
+pub(crate) use palette::{Binding, Hull, PaletteBuilder};
 pub use rig::{Joint, JointDetail, JointId, Rig};
+pub(crate) use rig::{StoredRig, largest_scale};
 pub(crate) use shared::Shared;
-pub(crate) use strides::{GAIT_STEPS, LOW, LegStrides, Stride, body_velocity};
+pub(crate) use strides::{GAIT_STEPS, LOW, LegStrides, Stride, StrideCurve, body_velocity};
 
 use crate::error::{Diagnostic, Error, Result};
 use crate::math::BLOCK;
@@ -97,10 +98,12 @@ pub struct Asset {
     radius: f32,
     materials: Vec<Material>,
     /// The model's textures.
-    pub(crate) images: Vec<Shared<Image>>,
+    pub(crate) images: Images,
     /// A copy of those in one list, if [`Self::textures`] has been asked for it.
     textures: OnceLock<Shared<Vec<Texture>>>,
     drawing: OnceLock<Shared<drawing::Drawing>>,
+    /// A cooked file's detail levels, until `drawing` is made of them.
+    stored_levels: Mutex<Option<Shared<Vec<drawing::MeshLevels>>>>,
     warnings: Vec<Diagnostic>,
 }
 

@@ -1,7 +1,10 @@
 //! A model as a file or a host describes it, before it is checked and packed.
 
+use std::sync::Arc;
+
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 
+use super::cooked::CookedModel;
 use super::{Animation, Material, Texture};
 use crate::math::Transform;
 
@@ -28,10 +31,13 @@ pub struct Model {
     pub humanoid: Vec<(String, usize)>,
     /// Named mixes of morph targets.
     pub expressions: Vec<Expression>,
+    /// If it came from a cooked file, its vertices, textures and keys. The fields above are then
+    /// only an outline.
+    pub(crate) cooked: Option<Arc<CookedModel>>,
 }
 
 /// One transform of the hierarchy.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Node {
     /// May be empty, or shared with other nodes.
@@ -50,7 +56,7 @@ impl Node {
 }
 
 /// The joints that a skinned mesh's influences index.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Skin {
     /// Each joint's node, with its inverse bind matrix.
@@ -121,7 +127,7 @@ pub struct MorphTarget {
 ///
 /// The weights that clips and a face give it are summed and clamped to 0..1. Expressions that share
 /// a morph target add up on it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Expression {
     /// Presets have their VRM 1.0 names.

@@ -60,7 +60,7 @@ impl Hull {
 
 /// Collects the distinct pairs of joint and offset.
 #[derive(Clone, Debug, Default)]
-pub(super) struct PaletteBuilder {
+pub(crate) struct PaletteBuilder {
     pub bindings: Vec<Binding>,
     known: HashMap<(JointId, [u32; 12]), u32>,
 }

@@ -3,6 +3,7 @@
 use glam::{Affine3A, Vec3};
 
 use super::check::within_limit;
+use super::cooked::{Check, require};
 use super::{Model, Values};
 use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
@@ -81,6 +82,16 @@ pub struct Rig {
     pub(crate) diagonal: f32,
 }
 
+/// What a [`Rig`] takes from a model's vertices and keys, which a cooked file's outline lacks.
+#[derive(Debug)]
+pub(crate) struct StoredRig {
+    /// Each joint's node.
+    pub nodes: Vec<usize>,
+    pub reach: Vec<f32>,
+    pub posed: [usize; 3],
+    pub diagonal: f32,
+}
+
 impl Rig {
     /// The model must have passed its checks.
     pub(super) fn new(model: &Model) -> Result<Self> {
@@ -108,10 +119,22 @@ impl Rig {
         };
         nodes.sort_by_key(|&node| tier(node));
 
-        let anchors = anchor_nodes(model, &order, &nodes);
-        let rest: Vec<Transform> = nodes.iter().map(|&node| locals[node]).collect();
+        let stored = StoredRig {
+            reach: nodes.iter().map(|&node| reach[node]).collect(),
+            posed: [2, 1, 0].map(|kept| nodes.partition_point(|&node| tier(node) <= kept)),
+            diagonal,
+            nodes,
+        };
+        Ok(Self::assemble(model, &order, &matrices, stored))
+    }
+
+    /// `order` has the model's nodes with parents first, and `matrices` each at rest.
+    fn assemble(model: &Model, order: &[usize], matrices: &[Affine3A], stored: StoredRig) -> Self {
+        let StoredRig { nodes, reach, posed, diagonal } = stored;
+        let anchors = anchor_nodes(model, order, &nodes);
+        let rest: Vec<Transform> = nodes.iter().map(|&node| model.nodes[node].rest).collect();
         let joint_of = |node: usize| anchors[node].map(|(joint, _)| joint);
-        Ok(Self {
+        Self {
             names: nodes.iter().map(|&node| model.nodes[node].name.clone()).collect(),
             parents: nodes
                 .iter()
@@ -120,12 +143,44 @@ impl Rig {
             rest_blocks: rest.chunks(BLOCK).map(PoseBlock::new).collect(),
             rest,
             rest_matrices: nodes.iter().map(|&node| matrices[node]).collect(),
-            reach: nodes.iter().map(|&node| reach[node]).collect(),
-            posed: [2, 1, 0].map(|kept| nodes.partition_point(|&node| tier(node) <= kept)),
+            reach,
+            posed,
             diagonal,
             anchors,
             nodes,
-        })
+        }
+    }
+
+    pub(crate) fn stored(&self) -> StoredRig {
+        let Self { nodes, reach, posed, diagonal, .. } = self.clone();
+        StoredRig { nodes, reach, posed, diagonal }
+    }
+
+    /// Undoes [`stored`](Self::stored), and checks it. The model must have passed its checks.
+    pub(crate) fn of_stored(model: &Model, stored: StoredRig) -> Check<Self> {
+        let StoredRig { nodes, reach, posed: [full, medium, low], diagonal } = &stored;
+        let are_nested = [1, *low, *medium, *full, limits::JOINTS].is_sorted();
+        require(
+            are_nested && [nodes.len(), reach.len()] == [*full; 2],
+            "its counts of joints are impossible",
+        )?;
+        let mut is_joint = vec![false; model.nodes.len()];
+        for (joint, &node) in nodes.iter().enumerate() {
+            let own = model.nodes.get(node).ok_or("a joint's node does not exist")?;
+            // Every detail poses the roots.
+            let is_placed = own.parent.map_or(joint < *low, |parent| is_joint[parent]);
+            require(is_placed && !is_joint[node], "its joints are out of order")?;
+            is_joint[node] = true;
+        }
+        let locals: Vec<Transform> = model.nodes.iter().map(|node| node.rest).collect();
+        let matrices = model.scene_matrices(&locals);
+        let are_sound = locals.iter().all(|local| local.rotation.is_normalized())
+            && matrices.iter().all(Affine3A::is_finite)
+            && reach.iter().all(|&reach| reach >= 0.0)
+            && diagonal.is_finite()
+            && *diagonal > 0.0;
+        require(are_sound, "its rest pose is impossible")?;
+        Ok(Self::assemble(model, &model.parents_first(), &matrices, stored))
     }
 
     /// How many joints it has.

@@ -26,6 +26,17 @@ impl Digest {
     pub fn add<T: NoUninit>(&mut self, items: &[T]) {
         self.0.write(bytemuck::cast_slice(items));
     }
+
+    /// Adds a sixteenth of `bytes`, for a value that is compared bit for bit anyway.
+    pub fn sample(&mut self, bytes: &[u8]) {
+        bytes.chunks(256).step_by(16).for_each(|chunk| self.add(chunk));
+    }
+}
+
+impl Content for Vec<u8> {
+    fn digest(&self, digest: &mut Digest) {
+        digest.sample(self);
+    }
 }
 
 impl Content for Vec<u32> {

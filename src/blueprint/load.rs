@@ -51,11 +51,14 @@ impl Source {
         Self::complete(name, blueprint, Loaded { model, ..Loaded::default() }, assets.as_deref())
     }
 
-    /// Reads a blueprint (`.toml`) and its model, a server model with its animation sets, or a bare
-    /// model.
+    /// Reads a blueprint (`.toml`) and its model, a cooked file (`.throng`), a server model with
+    /// its animation sets, or a bare model.
     pub fn load(path: impl AsRef<Path>, options: &LoadOptions) -> Result<Self> {
         let (path, name) = (path.as_ref(), files::stem(path.as_ref()));
         let (files, assets) = (options.files.fresh(), options.assets.as_deref());
+        if files::has_extension(path, "throng") {
+            return Self::from_cooked(&files.read(path)?, path);
+        }
         if files::has_extension(path, "toml") {
             let mut blueprint = Blueprint::parse_what_fits(&files.read_text(path)?, path)?;
             blueprint.origin.files = files;

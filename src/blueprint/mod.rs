@@ -19,6 +19,7 @@
 
 mod auto;
 mod compile;
+mod cooked;
 mod expression;
 mod file;
 mod format;
@@ -29,7 +30,9 @@ mod shape;
 
 pub use crate::graph::expression::{VariableInfo, VariableType};
 pub use auto::{Starter, starter};
-pub(crate) use compile::{Compiled, compile};
+pub(crate) use compile::{Compiled, compile, compile_cooked};
+pub use cooked::CookOptions;
+pub(crate) use cooked::Textures;
 pub use format::{
     Additive, AnimationSet, Attachment, Auto, Axis, BlendSpace, Blink, Blueprint, Capsule,
     CapsuleEnd, Clip, ClipCurve, ClipFile, ClipFileTable, ClipRootMotion, Curve, EventGraph,

@@ -1,12 +1,13 @@
 //! A kind that has been compiled, and belongs to no crowd yet.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use crate::Result;
 use crate::asset::Asset;
-use crate::blueprint::{Compiled, KindInfo, Source, compile};
+use crate::blueprint::{Compiled, KindInfo, Source, Textures, compile, compile_cooked};
 use crate::graph::compiled::{Graph, NONE, Role, Symbol, Symbols};
 
 /// A kind of character with all its slow work done, ready for [`Crowd::add_compiled`](crate::Crowd::add_compiled).
@@ -63,7 +64,16 @@ impl CompiledKind {
     /// It takes one core, and leaves rayon's global pool to the crowds that are running. Call it
     /// inside a rayon pool to use all of that pool's threads.
     pub fn new(source: Source) -> Result<Self> {
-        Self::in_background(|| Self::compile(source, Symbols::default()))
+        Self::in_background(source, compile)
+    }
+
+    /// Opens and compiles the bytes of a [cooked](Source::cook) file. Messages call it `name`.
+    ///
+    /// Bytes that are damaged are refused. A program that gets its kinds only from here, and adds
+    /// them with [`add_compiled`](crate::Crowd::add_compiled), links no importer.
+    pub fn from_cooked(bytes: &[u8], name: impl AsRef<Path>) -> Result<Self> {
+        let textures = if cfg!(feature = "render") { Textures::Now } else { Textures::Later };
+        Self::in_background(Source::open_cooked(bytes, name.as_ref(), textures)?, compile_cooked)
     }
 
     /// What it holds, and the warnings about it.
@@ -78,13 +88,18 @@ impl CompiledKind {
 
     /// Runs `compile`, and does the work that a first use would, without using rayon's global pool. An
     /// update that found that pool's threads busy with long jobs would wait for them.
-    fn in_background(compile: impl FnOnce() -> Result<Self> + Send) -> Result<Self> {
+    fn in_background(
+        source: Source,
+        compile: fn(Source, &mut Symbols) -> Result<Compiled>,
+    ) -> Result<Self> {
+        let is_drawn = !source.model.cooked.as_ref().is_some_and(|own| own.is_for_server);
         let work = || {
-            let compiled = compile()?;
+            let mut symbols = Symbols::default();
+            let compiled = Self::with_names(compile(source, &mut symbols)?, symbols);
             // The first hit test and the first culled frame would work these out.
             compiled.graph.capsules();
             compiled.graph.bounds();
-            if cfg!(feature = "render") {
+            if cfg!(feature = "render") && is_drawn {
                 compiled.asset().prepare_drawing();
             }
             Ok(compiled)

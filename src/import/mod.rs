@@ -201,6 +201,10 @@ fn import(
     gltf::refuse_if_no_model(&bytes)?;
     match extension.as_str() {
         _ if bytes.starts_with(b"glTF") => as_gltf(),
+        _ if bytes.starts_with(COOKED_START) => {
+            let mend = "give its source here, or name it NAME.throng and load it as a kind";
+            Err(Diagnostic::new("", "it is a cooked kind, not a model").with_mend(mend).into())
+        }
         _ if FBX_STARTS.iter().any(|start| bytes.starts_with(start)) => as_fbx(),
         "fbx" => as_fbx(),
         "bvh" => bvh::import(&bytes, &files::stem(path)),
@@ -232,6 +236,8 @@ fn fault(place: impl Into<String>, cause: impl Into<String>) -> Error {
     Diagnostic::new(place, cause).into()
 }
 
+/// How a cooked file starts.
+pub(crate) const COOKED_START: &[u8; 4] = b"THRC";
 /// How binary and text FBX files start.
 const FBX_STARTS: [&[u8]; 2] = [b"Kaydara FBX", b"; FBX"];
 const TO_GLB: &str = "open it in Blender, and use File > Export > glTF 2.0 to make a .glb";

@@ -43,7 +43,7 @@ impl MeshCache {
         self.drawings.clear();
         let wanted: FxHashSet<u64> = drawings.clone().collect();
         self.meshes.retain(|id, _| wanted.contains(id));
-        self.textures.retain(assets.iter().flat_map(|asset| &asset.images));
+        self.textures.retain(assets.iter().flat_map(|asset| asset.images.iter()));
         for (asset, id) in assets.iter().zip(drawings.clone()) {
             if !self.meshes.contains_key(&id) {
                 let textures = &mut self.textures;

@@ -25,8 +25,7 @@ impl Textures {
         is_color: bool,
     ) -> (wgpu::TextureView, wgpu::Sampler) {
         let upload = || {
-            let white = Texture { width: 1, height: 1, rgba: vec![255; 4], ..Texture::default() };
-            let white = Image::new(white);
+            let white = Image::new(Texture::white());
             let image = image.map_or(&white, |image| image);
             (
                 mipmaps::upload_image(&self.device, &self.queue, image, is_color),

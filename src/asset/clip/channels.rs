@@ -190,16 +190,6 @@ impl Channels {
     pub fn shears(&self) -> bool {
         self.joints.iter().flat_map(|curves| curves.scale.outline()).any(is_uneven)
     }
-
-    /// Each joint's longest translation and largest scale.
-    pub fn extremes(&self) -> Vec<(f32, f32)> {
-        let of_joint = |curves: &JointCurves| {
-            let lengths = curves.translation.outline().map(Vec3::length);
-            let scales = curves.scale.outline().map(|scale| scale.abs().max_element());
-            (lengths.fold(0.0, f32::max), scales.fold(0.0, f32::max))
-        };
-        self.joints.iter().map(of_joint).collect()
-    }
 }
 
 /// Whether normals need more than the matrix itself under this scale.

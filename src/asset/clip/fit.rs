@@ -9,7 +9,7 @@ use crate::asset::{Interpolation, JointId, Key, Rig};
 use crate::math::{FURTHEST_KEYS, Transform, interpolate_keys};
 
 /// Past this a float's fraction of a frame is too coarse, and channels keep their own times.
-const MOST_FRAMES: usize = 1 << 16;
+pub(super) const MOST_FRAMES: usize = 1 << 16;
 const FRAMED_KEY_BYTES: usize = 6;
 /// An own key takes 20 bytes, but counts for more because finding it takes a search.
 const OWN_KEY_COST: usize = 40;
@@ -195,7 +195,7 @@ pub(super) fn fit(rig: &Rig, source: &Channels, tolerance: f32) -> Fitted {
     };
     let joints: Vec<JointChannels> = rig.joints().map(channels_of).collect();
     let (intervals, storage) = cheapest_storage(&joints, source.duration);
-    let rate = if source.duration > 1e-9 { intervals as f32 / source.duration } else { 1.0 };
+    let rate = frame_rate(intervals, source.duration);
 
     let mut writer = Writer::new(rig.blocks(), rate);
     for ((joint, stored), channels) in rig.joints().zip(storage).zip(&joints) {
@@ -206,6 +206,10 @@ pub(super) fn fit(rig: &Rig, source: &Channels, tolerance: f32) -> Fitted {
         writer.vector(ClipTrack::SCALE, stored.2, rest.scale, channels.2.tolerance);
     }
     Fitted { words: writer.finish(intervals, source.additive), rate }
+}
+
+pub(super) fn frame_rate(intervals: usize, duration: f32) -> f32 {
+    if duration > 1e-9 { intervals as f32 / duration } else { 1.0 }
 }
 
 /// Tries the source's own rate, then higher ones if some channel misses it.

@@ -9,6 +9,7 @@ mod fit;
 mod measure;
 pub(crate) mod packed;
 mod root;
+mod stored;
 mod writer;
 
 use channels::Channels;
@@ -16,6 +17,7 @@ pub(crate) use channels::map_keys;
 use packed::PackedClip;
 pub use root::RootPose;
 use root::RootTrack;
+pub(crate) use stored::{StoredChannel, StoredClip};
 
 use super::geometry::Geometry;
 use super::palette::{Binding, Hull};
@@ -103,6 +105,9 @@ pub struct ClipOptions {
 #[derive(Clone, Debug)]
 pub struct Clip {
     name: String,
+    /// What it was added as: an index into the model's animations, and how to store that.
+    pub(super) animation: usize,
+    pub(super) options: ClipOptions,
     start: f32,
     duration: f32,
     additive: Option<Space>,
@@ -229,10 +234,17 @@ pub(super) struct Baker<'a> {
 }
 
 /// A clip, with what the bounds of its asset need to know of it.
-pub(super) struct Baked {
+#[derive(Clone, Debug)]
+pub(crate) struct Baked {
     pub clip: Clip,
     /// Each joint's longest translation and largest scale.
     pub extremes: Vec<(f32, f32)>,
+}
+
+impl Baked {
+    fn new(clip: Clip, rig: &Rig) -> Self {
+        Self { extremes: clip.packed(rig).extremes(rig), clip }
+    }
 }
 
 impl Baker<'_> {
@@ -252,6 +264,8 @@ impl Baker<'_> {
         let (fitted, max_error) = self.fit(&channels);
         let clip = Clip {
             name: source.name.clone(),
+            animation,
+            options,
             start: channels.start,
             duration: channels.duration,
             additive: options.additive.map(|additive| additive.space),
@@ -263,7 +277,7 @@ impl Baker<'_> {
             morph_tracks: Shared::new(morph_tracks),
             shears: channels.shears(),
         };
-        Baked { clip, extremes: channels.extremes() }
+        Baked::new(clip, self.rig)
     }
 
     fn fit(&self, channels: &Channels) -> (fit::Fitted, f32) {
@@ -291,17 +305,15 @@ impl Baker<'_> {
 
     fn morph_tracks(&self, animation: usize) -> Vec<(usize, Track)> {
         let tracks = self.model.animations[animation].tracks.iter().rev();
-        let keyed = tracks.filter_map(|track| match track.values {
-            Values::Morph(index, _) => {
-                Some((self.geometry.find_morph(track.node, index)?, track.clone()))
-            }
-            Values::Expression(index, ref keys) => {
-                let values = Values::Morph(index, keys.clone());
-                let track =
-                    Track::new(track.node, track.interpolation, track.times.clone(), values);
-                Some((self.geometry.morphs.len() + index, track))
-            }
-            _ => None,
+        let keyed = tracks.filter_map(|track| {
+            let (weight, keys) = match &track.values {
+                Values::Morph(index, keys) => (self.geometry.find_morph(track.node, *index)?, keys),
+                Values::Expression(index, keys) => (self.geometry.morphs.len() + index, keys),
+                _ => return None,
+            };
+            // The weight's index says all, so the track keeps no node or index of its own.
+            let values = Values::Morph(0, keys.clone());
+            Some((weight, Track::new(0, track.interpolation, track.times.clone(), values)))
         });
         let mut keyed: Vec<_> = keyed.collect();
         keyed.sort_by_key(|(morph, _)| *morph);

@@ -211,6 +211,66 @@ impl<'a> PackedClip<'a> {
         track.origin.extend(0.0) + (from + (to - from) * at.fraction) * track.step.extend(0.0)
     }
 
+    /// The keys of each frame, running on to the end of the words.
+    fn frames(self) -> impl Iterator<Item = &'a [i16]> {
+        let keys: &[i16] = bytemuck::cast_slice(&self.words[self.header.frames as usize..]);
+        let stride = self.header.stride as usize;
+        (0..self.header.last_interval as usize + 2).map(move |frame| &keys[frame * stride..])
+    }
+
+    /// A joint's rotation key in each frame.
+    pub fn rotation_frames(self, joint: JointId) -> impl Iterator<Item = [i16; 3]> {
+        self.frames().map(move |frame| {
+            let at = Interval { frames: [frame; 2], fraction: 0.0, position: 0.0 };
+            let (RotationKeys::Constant(key) | RotationKeys::Moving([key, _])) =
+                self.rotation_keys(joint, at);
+            key
+        })
+    }
+
+    /// A framed track's key in each frame. A constant one has none.
+    pub fn vector_frames(self, track: &ClipTrack) -> impl Iterator<Item = [i16; 3]> {
+        let (moves, at) = (track.step != Vec3::ZERO, track.keys as usize);
+        self.frames()
+            .take_while(move |_| moves)
+            .map(move |frame| [frame[at], frame[at + 1], frame[at + 2]])
+    }
+
+    /// Each joint's longest translation and largest scale.
+    pub fn extremes(self, rig: &Rig) -> Vec<(f32, f32)> {
+        let unkeyed =
+            |joint| if self.is_additive() { Transform::IDENTITY } else { rig.rest(joint) };
+        let largest = |scale: Vec3| scale.abs().max_element();
+        let of_joint = |own: Transform| (own.translation.length(), largest(own.scale));
+        let mut extremes: Vec<_> = rig.joints().map(unkeyed).map(of_joint).collect();
+        for track in self.tracks.iter().filter(|track| track.channel != ClipTrack::ROTATION) {
+            let (rest, most) =
+                (unkeyed(JointId(track.joint)), &mut extremes[usize::from(track.joint)]);
+            match track.channel {
+                ClipTrack::SCALE => most.1 = self.most(track, |by| largest(rest.scale + by)),
+                _ => most.0 = self.most(track, |by| (rest.translation + by).length()),
+            }
+        }
+        extremes
+    }
+
+    /// The most that `measure` gives for any of a vector track's offsets from rest.
+    fn most(self, track: &ClipTrack, measure: impl Fn(Vec3) -> f32) -> f32 {
+        let decode = |key: [i16; 3]| track.origin + Vec3::from(key.map(f32::from)) * track.step;
+        let most = match track.storage {
+            ClipTrack::FRAMED => {
+                self.vector_frames(track).map(decode).map(&measure).reduce(f32::max)
+            }
+            _ => self
+                .own_keys(track)
+                .1
+                .iter()
+                .map(|own| measure(Vec3::from_slice(own)))
+                .reduce(f32::max),
+        };
+        most.unwrap_or_else(|| measure(track.origin))
+    }
+
     /// The times, in frames, and the values of a track that keeps its own times.
     pub fn own_keys(&self, track: &ClipTrack) -> (&'a [f32], &'a [[f32; 4]]) {
         let count = self.words[track.keys as usize] as usize;

@@ -6,6 +6,7 @@ use glam::{Affine3A, Quat, Vec2, Vec3, Vec4, Vec4Swizzles};
 
 use super::ClipOptions;
 use super::channels::{Channels, Curve, merge_times};
+use crate::asset::cooked::{Check, are_usable, require};
 use crate::asset::{JointId, Rig};
 use crate::math::rotation_about;
 
@@ -42,6 +43,23 @@ pub(super) struct RootTrack {
 }
 
 impl RootTrack {
+    /// Its keys and its heights, for a cooked file.
+    pub fn keys(&self) -> (&[Vec4], &[f32]) {
+        (&self.keys, &self.heights)
+    }
+
+    /// Undoes [`keys`](Self::keys), and checks them.
+    pub fn of_keys(keys: Vec<Vec4>, heights: Vec<f32>) -> Check<Self> {
+        let is_ordered = keys.is_sorted_by(|a, b| a.w < b.w) && keys.iter().all(|key| key.w >= 0.0);
+        let fits = heights.is_empty() || heights.len() == keys.len();
+        require(
+            is_ordered && fits && are_usable(&keys) && are_usable(&heights),
+            "its root motion is impossible",
+        )?;
+        let keys_a_second = keys.last().map_or(0.0, |last| (keys.len() - 1) as f32 / last.w);
+        Ok(Self { keys, heights, keys_a_second })
+    }
+
     pub fn moves(&self) -> bool {
         !self.keys.is_empty()
     }

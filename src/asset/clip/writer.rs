@@ -42,7 +42,7 @@ pub(super) struct Writer {
     rotations: Vec<Vec<[i16; 3]>>,
     vectors: Vec<Vec<[i16; 3]>>,
     own_keys: Vec<u32>,
-    far_keys: bool,
+    pub far_keys: bool,
 }
 
 impl Writer {
@@ -64,20 +64,12 @@ impl Writer {
     }
 
     pub fn rotation(&mut self, stored: Stored<Quat>) {
-        let (block, lane) = self.block();
         match stored {
-            Stored::Constant(value) => {
-                block
-                    .constant
-                    .iter_mut()
-                    .zip(encode_rotation(value))
-                    .for_each(|(plane, key)| plane[lane] = key);
-            }
+            Stored::Constant(value) => self.constant_rotation(encode_rotation(value)),
             Stored::Framed(frames) => {
-                block.moving |= 1 << lane;
                 self.far_keys |=
                     frames.windows(2).any(|pair| pair[0].dot(pair[1]).abs() < NEAR_KEYS);
-                self.rotations.push(frames.into_iter().map(encode_rotation).collect());
+                self.moving_rotation(frames.into_iter().map(encode_rotation).collect());
             }
             Stored::Own(keys, steps) => {
                 self.own_track(ClipTrack::ROTATION, &keys, steps, Vec4::from)
@@ -85,26 +77,43 @@ impl Writer {
         }
     }
 
+    pub fn constant_rotation(&mut self, key: [i16; 3]) {
+        let (block, lane) = self.block();
+        block.constant.iter_mut().zip(key).for_each(|(plane, key)| plane[lane] = key);
+    }
+
+    pub fn moving_rotation(&mut self, frames: Vec<[i16; 3]>) {
+        let (block, lane) = self.block();
+        block.moving |= 1 << lane;
+        self.rotations.push(frames);
+    }
+
     pub fn vector(&mut self, channel: u8, stored: Stored<Vec3>, rest: Vec3, tolerance: f32) {
-        let framed = ClipTrack { channel, storage: ClipTrack::FRAMED, ..ClipTrack::default() };
         match stored {
             Stored::Constant(value) if value.distance(rest) <= tolerance / 16.0 => {}
-            Stored::Constant(value) => self.track(ClipTrack { origin: value - rest, ..framed }),
+            Stored::Constant(value) => {
+                self.framed_vector(channel, value - rest, Vec3::ZERO, Vec::new())
+            }
             Stored::Framed(frames) => {
                 let range = KeyRange::around(&frames);
-                let keys = 3 * self.vectors.len() as u32;
-                self.track(ClipTrack {
-                    keys,
-                    origin: range.origin - rest,
-                    step: range.step,
-                    ..framed
-                });
-                self.vectors.push(frames.into_iter().map(|value| range.encode(value)).collect());
+                let keys = frames.into_iter().map(|value| range.encode(value)).collect();
+                self.framed_vector(channel, range.origin - rest, range.step, keys);
             }
             Stored::Own(keys, steps) => {
                 self.own_track(channel, &keys, steps, |value| (value - rest).extend(0.0))
             }
         }
+    }
+
+    /// A channel with no `step` is constant, and its `frames` are not kept.
+    pub fn framed_vector(&mut self, channel: u8, origin: Vec3, step: Vec3, frames: Vec<[i16; 3]>) {
+        let mut track =
+            ClipTrack { channel, storage: ClipTrack::FRAMED, origin, step, ..ClipTrack::default() };
+        if step != Vec3::ZERO {
+            track.keys = 3 * self.vectors.len() as u32;
+            self.vectors.push(frames);
+        }
+        self.track(track);
     }
 
     fn own_track<K: Copy>(
@@ -115,16 +124,18 @@ impl Writer {
         widen: impl Fn(K) -> Vec4,
     ) {
         let storage = if steps { ClipTrack::STEP } else { ClipTrack::LINEAR };
-        self.track(ClipTrack {
-            channel,
-            storage,
-            keys: self.own_keys.len() as u32,
-            ..ClipTrack::default()
-        });
-        self.own_keys.push(keys.len() as u32);
-        self.own_keys.extend(keys.iter().map(|(time, _)| (time * self.rate).to_bits()));
-        self.own_keys
-            .extend(keys.iter().flat_map(|(_, value)| widen(*value).to_array().map(f32::to_bits)));
+        let in_frames = |&(time, value): &(f32, K)| (time * self.rate, widen(value).to_array());
+        let (times, values): (Vec<_>, Vec<_>) = keys.iter().map(in_frames).unzip();
+        self.timed_track(channel, storage, &times, &values);
+    }
+
+    /// `times` are in frames.
+    pub fn timed_track(&mut self, channel: u8, storage: u8, times: &[f32], values: &[[f32; 4]]) {
+        let keys = self.own_keys.len() as u32;
+        self.track(ClipTrack { channel, storage, keys, ..ClipTrack::default() });
+        self.own_keys.push(times.len() as u32);
+        self.own_keys.extend_from_slice(bytemuck::cast_slice(times));
+        self.own_keys.extend_from_slice(bytemuck::cast_slice(values));
     }
 
     fn track(&mut self, track: ClipTrack) {

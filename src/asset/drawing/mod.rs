@@ -8,6 +8,7 @@ mod proxy;
 mod simplify;
 
 use std::ops::Range;
+use std::sync::PoisonError;
 
 use glam::{Vec3, Vec4};
 use indexmap::IndexMap;
@@ -32,6 +33,9 @@ pub(crate) struct DrawKey {
     pub double_sided: bool,
 }
 
+/// The triangles of each detail level, numbered among all of an asset's vertices.
+pub(crate) type MeshLevels = [Vec<u32>; LEVELS];
+
 /// An asset's triangles. Assets that share one are drawn from the same meshes, materials and textures.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Drawing {
@@ -52,11 +56,14 @@ impl Content for Drawing {
     }
 }
 
+impl Content for Vec<MeshLevels> {
+    fn digest(&self, digest: &mut Digest) {
+        self.iter().flatten().for_each(|level| digest.add(level));
+    }
+}
+
 impl Drawing {
-    pub(super) fn new(
-        asset: &Asset,
-        groups: impl IntoIterator<Item = (DrawKey, [Vec<u32>; LEVELS])>,
-    ) -> Self {
+    fn new(asset: &Asset, groups: impl IntoIterator<Item = (DrawKey, MeshLevels)>) -> Self {
         let (mut submeshes, mut indices) = (Vec::new(), Vec::new());
         for (key, levels) in groups {
             let ranges = levels.map(|level| {
@@ -76,7 +83,15 @@ impl Drawing {
 impl Asset {
     /// Its triangles at each detail level. The first call simplifies its meshes.
     pub(crate) fn drawing(&self) -> &Shared<Drawing> {
-        // This runs outside the cell: a thread that waits for rayon may take a job that asks too.
+        if let Some(drawing) = self.drawing.get() {
+            return drawing;
+        }
+        let mut stored = self.stored_levels.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(levels) = stored.take() {
+            self.drawing.get_or_init(|| Shared::new(self.drawing_of(&levels)));
+        }
+        drop(stored);
+        // Simplifying runs outside the cell: a thread that waits for rayon may take a job that asks too.
         if let Some(drawing) = self.drawing.get() {
             return drawing;
         }
@@ -87,6 +102,32 @@ impl Asset {
         self.drawing.get_or_init(|| Shared::new(Drawing::new(self, simplified)))
     }
 
+    /// The triangles of each mesh at each level, as a cooked file holds them. A triangle counts as
+    /// of the mesh that its first vertex is in.
+    pub(crate) fn levels_by_mesh(&self) -> Vec<MeshLevels> {
+        let (drawing, mut all) = (self.drawing(), vec![MeshLevels::default(); self.meshes().len()]);
+        for (level, range) in drawing.submeshes.iter().flat_map(|own| own.1.iter().enumerate()) {
+            for triangle in drawing.indices[range.start as usize..range.end as usize].chunks(3) {
+                let after =
+                    self.meshes().partition_point(|mesh| mesh.first_vertex <= triangle[0] as usize);
+                all[after - 1][level].extend(triangle);
+            }
+        }
+        all
+    }
+
+    /// Undoes [`levels_by_mesh`](Self::levels_by_mesh).
+    fn drawing_of(&self, levels: &[MeshLevels]) -> Drawing {
+        let mut groups: IndexMap<DrawKey, MeshLevels> = IndexMap::new();
+        for (mesh, own) in
+            self.meshes().iter().zip(levels).filter(|own| !own.0.source.indices.is_empty())
+        {
+            let group = groups.entry(self.draw_key(mesh)).or_default();
+            group.iter_mut().zip(own).for_each(|(all, own)| all.extend(own));
+        }
+        Drawing::new(self, groups)
+    }
+
     /// Makes its detail levels and mip-maps, so that a renderer has only to upload them.
     pub(crate) fn prepare_drawing(&self) {
         self.drawn_textures().into_par_iter().for_each(|(index, is_color)| {
@@ -95,7 +136,7 @@ impl Asset {
     }
 
     /// The index of each texture that is drawn, with whether it is read as sRGB colour, in order.
-    pub(super) fn drawn_textures(&self) -> Vec<(usize, bool)> {
+    pub(crate) fn drawn_textures(&self) -> Vec<(usize, bool)> {
         let mut drawn = Vec::new();
         for (key, _) in &self.drawing().submeshes {
             let maps = key.mapped.into_iter().flat_map(|own| self.materials[own].texture_uses());
@@ -111,7 +152,7 @@ impl Asset {
         mesh.source.material.map(|index| self.materials[index].clone()).unwrap_or_default()
     }
 
-    pub(super) fn draw_key(&self, mesh: &AssetMesh) -> DrawKey {
+    fn draw_key(&self, mesh: &AssetMesh) -> DrawKey {
         let material @ Material { texture, alpha_cutoff, double_sided, .. } =
             self.material_of(mesh);
         let mapped = mesh.source.material.filter(|_| material.is_mapped());

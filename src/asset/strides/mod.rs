@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use foot::{Foot, Trail};
 pub(crate) use foot::{GAIT_STEPS, LOW, body_velocity};
 
+use super::cooked::MeasuredLegs;
 use super::packed::read_slice;
 use super::{Clip, JointId, Legs, PackedLeg, Rig};
 
@@ -87,28 +88,42 @@ impl LegStrides {
     }
 }
 
-/// Measures the `sets` of legs that ask for it, and tells each where its own strides start.
+/// Measures the `sets` of legs that ask for it and are not `known`, and tells each where its own strides start.
 pub(super) fn measure(
     rig: &Rig,
     sets: &mut [Legs],
     clips: &[Clip],
+    known: &[MeasuredLegs],
     words: &[u32],
 ) -> Vec<LegStrides> {
     let mut all = Vec::new();
     for set in sets.iter_mut().filter(|set| set.strides.is_some()) {
         set.strides = Some(all.len());
-        all.extend(of_set(rig, read_slice(&words[set.address as usize..], set.count), clips));
+        all.extend(of_set(
+            rig,
+            read_slice(&words[set.address as usize..], set.count),
+            clips,
+            known,
+        ));
     }
     all
 }
 
-fn of_set(rig: &Rig, legs: &[PackedLeg], clips: &[Clip]) -> Vec<LegStrides> {
+fn of_set(
+    rig: &Rig,
+    legs: &[PackedLeg],
+    clips: &[Clip],
+    known: &[MeasuredLegs],
+) -> Vec<LegStrides> {
     let feet: Vec<Foot> = legs.iter().map(|leg| Foot::new(rig, leg.joints())).collect();
     let of_clip = |clip: &Clip| match clip.additive().is_none() && clip.duration() > 0.0 {
         true => curves(rig, &feet, clip),
         false => Vec::new(),
     };
-    let by_clip: Vec<Vec<StrideCurve>> = clips.par_iter().map(of_clip).collect();
+    let by_clip = match known.iter().find(|own| own.are(legs) && !own.strides.is_empty()) {
+        Some(known) => known.strides.clone(),
+        None => clips.par_iter().map(of_clip).collect(),
+    };
     let of_leg = |leg: &PackedLeg| {
         let [hip, _, ankle] = leg.joints();
         let driver = if leg.ankle_mount == PackedLeg::ANKLE_ON_KNEE { hip } else { ankle };

@@ -7,7 +7,7 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::failure::{Outcome, printable};
-use crate::{bench, doctor, inspect, names, new, pose, render, schema, source, trace, view};
+use crate::{bench, cook, doctor, inspect, names, new, pose, render, schema, source, trace, view};
 
 /// Full animation graphs for crowds.
 #[derive(Parser)]
@@ -30,6 +30,7 @@ enum Command {
     /// Draws the crowd, or one character close up, into a .png or .gif file
     Render(render::Args),
     Bench(bench::Args),
+    Cook(cook::Args),
     Doctor(doctor::Args),
     Inspect(inspect::Args),
     New(new::Args),
@@ -58,6 +59,7 @@ impl Cli {
             Command::View(args) => view::run(args),
             Command::Render(args) => render::run(args),
             Command::Bench(args) => bench::run(args),
+            Command::Cook(args) => cook::run(args),
             Command::Doctor(args) => doctor::run(args),
             Command::Inspect(args) => inspect::run(args),
             Command::New(args) => new::run(args),

@@ -4,6 +4,7 @@ mod adapter;
 mod battle;
 mod bench;
 mod cli;
+mod cook;
 mod doctor;
 mod draw;
 mod failure;

@@ -1,4 +1,4 @@
-//! Loads what a command calls `SOURCE`: a model file, a blueprint, or a built-in monster's name.
+//! Loads what a command calls `SOURCE`: a model file, a blueprint, a cooked file, or a built-in monster's name.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;

@@ -42,6 +42,46 @@ pub(crate) struct Compiled {
 }
 
 pub(crate) fn compile(source: Source, symbols: &mut Symbols) -> Result<Compiled> {
+    Ok(compile_watching(source, symbols, |_| ())?.0)
+}
+
+/// Compiles a source whose model is cooked. Unlike [`compile`], it reaches no importer.
+pub(crate) fn compile_cooked(source: Source, symbols: &mut Symbols) -> Result<Compiled> {
+    Ok(compile_with(source, symbols, check_cooked, |_| ())?.0)
+}
+
+/// Also gives what `watch` makes of the finished model, before the blueprint adds to its asset.
+pub(super) fn compile_watching<T>(
+    source: Source,
+    symbols: &mut Symbols,
+    watch: fn(&AssetBuilder) -> T,
+) -> Result<(Compiled, T)> {
+    let finish = if source.is_cooked() { check_cooked } else { finish_model };
+    compile_with(source, symbols, finish, watch)
+}
+
+/// Makes every change that a blueprint asks of its model. A cooked file holds the result, so
+/// whatever reads files, vertices or keys belongs here or in the asset's builder.
+fn finish_model(blueprint: &Blueprint, loaded: &mut Loaded, report: &mut Report) {
+    mirrors::add(blueprint, &mut loaded.model, report);
+    outfits::add(blueprint, loaded, report);
+    procedural::attach(blueprint, loaded, report);
+    meshes::remove(blueprint.hide.as_slice(), &mut loaded.model, report);
+}
+
+fn check_cooked(blueprint: &Blueprint, loaded: &mut Loaded, report: &mut Report) {
+    if loaded.model.cooked.as_ref().is_none_or(|own| own.model_keys != blueprint.model_keys()) {
+        let cause = "`hide`, `outfits`, `attachments` and `mirror` cannot be changed once cooked";
+        report.error("", cause, "change the source, and cook it again");
+    }
+}
+
+fn compile_with<T>(
+    source: Source,
+    symbols: &mut Symbols,
+    finish: fn(&Blueprint, &mut Loaded, &mut Report),
+    watch: fn(&AssetBuilder) -> T,
+) -> Result<(Compiled, T)> {
     let Source { name, mut blueprint, model, warnings, files, .. } = source;
     standard::complete(&mut blueprint);
     let mut report = Report::new(&blueprint.origin);
@@ -49,11 +89,8 @@ pub(crate) fn compile(source: Source, symbols: &mut Symbols) -> Result<Compiled>
         return Err(report.into_error());
     }
     let mut loaded = Loaded { model, warnings, files, ..Loaded::default() };
-    mirrors::add(&blueprint, &mut loaded.model, &mut report);
-    outfits::add(&blueprint, &mut loaded, &mut report);
-    procedural::attach(&blueprint, &mut loaded, &mut report);
-    let Loaded { mut model, mut warnings, files, .. } = loaded;
-    meshes::remove(blueprint.hide.as_slice(), &mut model, &mut report);
+    finish(&blueprint, &mut loaded, &mut report);
+    let Loaded { model, mut warnings, files, .. } = loaded;
     let asset = match AssetBuilder::new(model) {
         Ok(asset) => asset,
         Err(error) => {
@@ -61,6 +98,7 @@ pub(crate) fn compile(source: Source, symbols: &mut Symbols) -> Result<Compiled>
             return Err(report.into_error());
         }
     };
+    let watched = watch(&asset);
     let mut compiled = Compiler::new(&blueprint, asset, report, symbols).run(name)?;
     let packing = compiled.graph.asset.warnings().iter().cloned();
     warnings.extend(packing.map(|found| match &blueprint.origin.file {
@@ -71,7 +109,7 @@ pub(crate) fn compile(source: Source, symbols: &mut Symbols) -> Result<Compiled>
     compiled.info.files = files;
     // The kind must not keep a host's files alive.
     compiled.info.blueprint.origin.files = Default::default();
-    Ok(compiled)
+    Ok((compiled, watched))
 }
 
 /// A checksum of what decides when a character needs an update.
@@ -180,6 +218,8 @@ impl<'a> Compiler<'a> {
             return Err(self.report.into_error());
         }
         let mut info = self.info(name, root, &requests.montages);
+        let winding =
+            self.asset.measured().and_then(|own| own.winding.as_ref()).map(Winding::of_measured);
         let asset = match self.asset.build() {
             Ok(asset) => asset,
             Err(error) => {
@@ -194,7 +234,7 @@ impl<'a> Compiler<'a> {
         }
         procedural.measure_limbs(&asset);
         let warp_records = warps::finish(&mut requests.montages, &self.clips, &asset);
-        procedural.winding = Winding::new(&asset);
+        procedural.winding = winding.unwrap_or_else(|| Winding::new(&asset));
         info.warnings = self.report.into_warnings();
         let mut graph = Graph {
             dependencies: Default::default(),

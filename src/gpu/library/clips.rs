@@ -84,7 +84,9 @@ fn moves(track: &ClipTrack) -> bool {
 fn add_frames(keys: &mut Table<Key>, clip: PackedClip, rig: &Rig) {
     let last_interval = clip.header.last_interval;
     let rotation_keys = 3 * clip.header.moving as usize;
-    for frame in 0..last_interval + 3 {
+    // A clip with no framed channel may still claim many frames.
+    let frames = if clip.header.stride == 0 { 0 } else { last_interval + 3 };
+    for frame in 0..frames {
         let at = clip.interval(frame.min(last_interval) as f32);
         let side = usize::from(frame > last_interval);
         let rotation = |joint: JointId| match clip.rotation_keys(joint, at) {

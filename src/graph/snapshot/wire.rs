@@ -48,6 +48,12 @@ pub(crate) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
+    /// Writes what reads back as a `&[u8]`.
+    pub fn slice(&mut self, bytes: &[u8]) {
+        bytes.len().put(self);
+        self.bytes.extend_from_slice(bytes);
+    }
+
     pub fn begin_record(&mut self) -> OpenRecord {
         self.bytes.push(0);
         OpenRecord { start: self.bytes.len() - 1, present: 0, next_bit: 1 }
@@ -198,8 +204,7 @@ little_endian!(u8, f32, f64);
 
 impl<'a> Wire<'a> for &'a [u8] {
     fn put(&self, writer: &mut Writer<'a>) {
-        self.len().put(writer);
-        writer.bytes.extend_from_slice(self);
+        writer.slice(self);
     }
 
     fn take(reader: &mut Reader<'a>) -> Result<Self, Damage> {

@@ -4,6 +4,7 @@ use std::f32::consts::PI;
 
 use glam::{Quat, Vec4};
 
+use crate::asset::cooked::MeasuredWinding;
 use crate::asset::{Asset, Clip, JointId};
 
 /// Only this many joints are followed: those that move the most of the model.
@@ -44,6 +45,15 @@ impl Spread {
 }
 
 impl WindingJoints {
+    pub(super) fn measured(&self) -> MeasuredWinding {
+        (self.joints.clone(), self.poses.iter().map(|own| [own.opposed, own.far]).collect())
+    }
+
+    pub(super) fn of_measured((joints, poses): &MeasuredWinding) -> Self {
+        let poses = poses.iter().map(|&[opposed, far]| Spread { opposed, far });
+        Self { joints: joints.clone(), poses: poses.collect() }
+    }
+
     /// None if the asset has no such joint.
     pub fn find(asset: &Asset) -> Option<Self> {
         let rig = asset.rig();

@@ -18,6 +18,7 @@ use super::active::ActivePlayer;
 use super::compiled::Graph;
 use super::emit::{Below, Playhead, PoseStack, emit};
 use super::state::State;
+use crate::asset::cooked::MeasuredWinding;
 use crate::asset::{Asset, JointId, Space};
 use crate::math::{nlerp, rotation_about};
 use crate::program::{Blend, BlendMode, ProgramBuilder};
@@ -97,6 +98,17 @@ impl Winding {
     /// None for a kind whose clips cannot wind any joint so far.
     pub fn new(asset: &Asset) -> Option<Self> {
         Some(Self { joints: joints::WindingJoints::find(asset)? })
+    }
+
+    /// What [`new`](Self::new) found, for a cooked file. With no joints, it found none.
+    pub fn measured(winding: Option<&Self>) -> MeasuredWinding {
+        winding.map(|own| own.joints.measured()).unwrap_or_default()
+    }
+
+    /// Undoes [`measured`](Self::measured), for the same rig and clips.
+    pub fn of_measured(measured: &MeasuredWinding) -> Option<Self> {
+        (!measured.0.is_empty())
+            .then(|| Self { joints: joints::WindingJoints::of_measured(measured) })
     }
 
     /// The bits of the joints that two of `players` may hold half a turn apart, if any is fading.

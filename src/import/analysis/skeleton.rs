@@ -138,7 +138,11 @@ impl<'a> Skeleton<'a> {
         self.vertex_bounds.get_or_init(|| self.measure_vertex_bounds()).get(&node).copied()
     }
 
-    fn measure_vertex_bounds(&self) -> HashMap<usize, Bounds> {
+    /// Every node's [`vertex_bounds`](Self::vertex_bounds).
+    pub fn measure_vertex_bounds(&self) -> HashMap<usize, Bounds> {
+        if let Some(cooked) = &self.model.cooked {
+            return cooked.vertex_bounds.clone();
+        }
         let mut boxes = HashMap::new();
         for mesh in &self.model.meshes {
             let Some(skin) = mesh.skin.map(|skin| &self.model.skins[skin]) else { continue };

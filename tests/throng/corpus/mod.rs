@@ -3,6 +3,7 @@
 
 mod blueprints;
 mod clips;
+mod cooked;
 mod feet;
 mod goldens;
 #[cfg(feature = "cli")]

@@ -41,7 +41,7 @@ fn every_flipped_bit_and_every_cut_is_refused() {
 }
 
 /// Overwrites a few bytes with something that is likely to be an extreme of whatever is there.
-fn mutate(bytes: &mut [u8], random: &mut Random) {
+pub fn mutate(bytes: &mut [u8], random: &mut Random) {
     let floats = [f32::NAN, f32::INFINITY, f32::MAX, f32::MIN, -1.0, 1e-40, 0.0, 1.0];
     let patch = match random.below(7) {
         0 => random.pick(&floats).to_le_bytes().to_vec(),

@@ -3,9 +3,13 @@
 #[cfg(feature = "gpu")]
 mod buffers;
 mod checkpoints;
+pub mod cooked;
+#[cfg(feature = "cli")]
+mod cooked_commands;
 mod damage;
 #[cfg(feature = "gpu")]
 mod device;
+mod dressed;
 mod driver;
 mod extremes;
 mod faults;

@@ -122,8 +122,8 @@ pub struct Inspected {
     name: String,
     info: KindInfo,
     asset: Arc<Asset>,
-    /// Each animation's length, and a digest of its keys.
-    animations: Vec<(f32, u64)>,
+    /// Each animation's length, and a digest of its keys unless it is cooked.
+    animations: Vec<(f32, Option<u64>)>,
     expressions: Vec<String>,
     retargeted: Vec<Retargeted>,
     warnings: Vec<String>,
@@ -133,8 +133,9 @@ impl Inspected {
     pub fn load(path: &Path) -> Outcome<Self> {
         let (source, mut crowd) = (source::open(path)?, Crowd::new());
         let (model, is_bare) = (&source.model, source.is_bare);
+        let of_keys = |clip| (!source.is_cooked()).then(|| digest(model, clip));
         let animations =
-            model.animations.iter().map(|clip| (duration(clip), digest(model, clip))).collect();
+            model.animations.iter().map(|clip| (duration(clip), of_keys(clip))).collect();
         let rows = source.blueprint.face.iter().flat_map(|face| face.expressions.keys());
         let own = model.expressions.iter().map(|expression| &expression.name);
         let expressions = rows.chain(own).cloned().collect::<IndexSet<_>>().into_iter().collect();
@@ -159,7 +160,10 @@ impl Inspected {
         })
     }
 
-    fn clip<'a>(&'a self, (used, &(duration, _)): (&'a AnimationUse, &(f32, u64))) -> Clip<'a> {
+    fn clip<'a>(
+        &'a self,
+        (used, &(duration, _)): (&'a AnimationUse, &(f32, Option<u64>)),
+    ) -> Clip<'a> {
         let stored = || used.clips.iter().flat_map(|&clip| self.asset.clip(clip));
         let frames = (f64::from(duration) * RAW_FRAMES_A_SECOND).round() as u64 + 1;
         let raw_bytes = frames.saturating_mul(RAW_JOINT_BYTES * self.asset.rig().len() as u64);
@@ -181,9 +185,11 @@ impl Inspected {
     }
 
     fn shared_with<'a>(&'a self, other: &'a Self) -> Shared<'a> {
-        let theirs: HashSet<u64> = other.animations.iter().map(|&(_, digest)| digest).collect();
+        let theirs: HashSet<u64> =
+            other.animations.iter().filter_map(|&(_, digest)| digest).collect();
         let ours = self.info.animations.iter().zip(&self.animations);
-        let shared = ours.filter(|(_, (_, digest))| theirs.contains(digest));
+        let shared =
+            ours.filter(|(_, (_, digest))| digest.is_some_and(|own| theirs.contains(&own)));
         Shared {
             source: &other.name,
             animations: shared.map(|(used, _)| used.name.as_str()).collect(),

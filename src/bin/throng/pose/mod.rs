@@ -13,8 +13,9 @@ use throng::program::{Frame, Instance, Outputs, Program, Sample};
 use throng::{Crowd, Detail, cpu, gpu};
 
 use crate::adapter::{Backend, Gpu, unless_unusable};
-use crate::failure::{Failure, Outcome, warn};
+use crate::failure::{Failure, Outcome, printable, warn};
 use crate::names::find_clip;
+use crate::render::solo::stored_clip;
 use crate::script::{self, Script};
 use crate::source;
 use print::Posed;
@@ -121,6 +122,30 @@ fn run_graph(args: &Args, source: Source) -> Outcome<(Arc<Asset>, Vec<Frame>)> {
 
 /// A frame for each time, of `--clip` or else of the rest pose.
 fn sample_clip(args: &Args, source: Source) -> Outcome<(Arc<Asset>, Vec<Frame>)> {
+    let (clip, asset) = match &args.clip {
+        Some(name) if source.is_cooked() => cooked_clip(args, source, name)?,
+        _ => packed_clip(args, source)?,
+    };
+    let frames =
+        args.times.iter().map(|&time| frame(&asset, clip, time)).collect::<Outcome<_>>()?;
+    Ok((asset, frames))
+}
+
+/// A cooked file has a clip only as its blueprint plays it.
+fn cooked_clip(args: &Args, source: Source, name: &str) -> Outcome<(Option<ClipId>, Arc<Asset>)> {
+    let mut crowd = Crowd::new();
+    let kind = source::add(&mut crowd, source)?;
+    let (library, asset) = (crowd.library(), crowd.library().asset(kind)?);
+    let clip = stored_clip(library, kind, &args.source, name)?;
+    if asset.clip(clip)?.additive().is_some() {
+        let cause = format!("it stores `{}` only as a difference", printable(name));
+        return Err(Failure::file(&args.source, cause));
+    }
+    Ok((Some(clip), asset.clone()))
+}
+
+/// The model alone, with `--clip` as its source has it.
+fn packed_clip(args: &Args, source: Source) -> Outcome<(Option<ClipId>, Arc<Asset>)> {
     let Source { blueprint, mut model, warnings, .. } = source;
     warnings.iter().for_each(warn);
     let in_source = |cause: &dyn std::fmt::Display| Failure::file(&args.source, cause);
@@ -138,9 +163,7 @@ fn sample_clip(args: &Args, source: Source) -> Outcome<(Arc<Asset>, Vec<Frame>)>
     };
     let (clip, asset) = pack().map_err(|error| in_source(&error))?;
     asset.warnings().iter().for_each(|found| warn(in_source(found)));
-    let frames =
-        args.times.iter().map(|&time| frame(&asset, clip, time)).collect::<Outcome<_>>()?;
-    Ok((asset, frames))
+    Ok((clip, asset))
 }
 
 fn frame(asset: &Arc<Asset>, clip: Option<ClipId>, time: f64) -> Outcome<Frame> {

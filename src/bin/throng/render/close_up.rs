@@ -5,7 +5,7 @@ use throng::program::Frame;
 use throng::{Bounds, Crowd, Detail, Montage};
 
 use super::image_file::ImageFile;
-use super::solo::{self, Playback, Solo};
+use super::solo::{self, Playback, Solo, stored_clip};
 use super::{Capture, DEFAULT_SECONDS};
 use crate::draw::Size;
 use crate::failure::{Failure, Outcome};
@@ -51,7 +51,7 @@ pub fn set_up(args: &super::Args, image_file: ImageFile, size: Size) -> Outcome<
     let kind = source::add(&mut crowd, opened)?;
     let start = args.scene.time.unwrap_or(0.0);
     let playback = match (&args.close_up.clip, &args.close_up.play) {
-        (Some(clip), _) => Playback::clip(crowd.library(), kind, source, clip)?,
+        (Some(clip), _) => Playback::Clip(stored_clip(crowd.library(), kind, source, clip)?),
         (_, Some(montage)) => Playback::Montage(crowd.library().montage(kind, montage)?, start),
         _ => Playback::Graph,
     };

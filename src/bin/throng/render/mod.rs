@@ -2,7 +2,7 @@
 
 mod close_up;
 mod image_file;
-mod solo;
+pub mod solo;
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -26,7 +26,7 @@ pub enum Playback {
 }
 
 /// Has the animation that `--clip` names stored even if the blueprint does not use it, by giving it
-/// a montage. A name that fits none is left for [`Playback::clip`] to report.
+/// a montage. A name that fits none is left for [`stored_clip`] to report.
 pub fn keep_clip(source: &mut Source, name: &str) {
     const KEPT: &str = "#shown";
     let Source { blueprint, model, .. } = source;
@@ -44,25 +44,22 @@ pub fn keep_clip(source: &mut Source, name: &str) {
     blueprint.layers.push(layer);
 }
 
-impl Playback {
-    /// The clip that `--clip` names in the kind that was read from `source`.
-    pub fn clip(library: &Library, kind: Kind, source: &Path, name: &str) -> Outcome<Self> {
-        let (KindInfo { animations, blueprint, .. }, asset) =
-            (library.info(kind)?, library.asset(kind)?);
-        let names: Vec<&str> = animations.iter().map(|animation| &*animation.name).collect();
-        let found =
-            find_clip(blueprint, &names, name).map_err(|cause| Failure::file(source, cause))?;
-        // An animation may be stored whole, as a difference and mirrored, under several names.
-        let entry = blueprint.clips.get(name);
-        let wanted = entry.map_or((false, false), |clip| (clip.additive.is_some(), clip.mirror));
-        let misfits = |&clip: &ClipId| {
-            let way = |it: &Clip| (it.additive().is_some(), it.name() != names[found]);
-            asset.clip(clip).is_ok_and(|it| way(it) != wanted)
-        };
-        let stored = animations[found].clips.iter().copied().min_by_key(misfits);
-        let missing = || Failure::file(source, format!("it does not store `{}`", printable(name)));
-        stored.map(Self::Clip).ok_or_else(missing)
-    }
+/// The clip that `--clip` names in the kind that was read from `source`.
+pub fn stored_clip(library: &Library, kind: Kind, source: &Path, name: &str) -> Outcome<ClipId> {
+    let (KindInfo { animations, blueprint, .. }, asset) =
+        (library.info(kind)?, library.asset(kind)?);
+    let names: Vec<&str> = animations.iter().map(|animation| &*animation.name).collect();
+    let found = find_clip(blueprint, &names, name).map_err(|cause| Failure::file(source, cause))?;
+    // An animation may be stored whole, as a difference and mirrored, under several names.
+    let entry = blueprint.clips.get(name);
+    let wanted = entry.map_or((false, false), |clip| (clip.additive.is_some(), clip.mirror));
+    let misfits = |&clip: &ClipId| {
+        let way = |it: &Clip| (it.additive().is_some(), it.name() != names[found]);
+        asset.clip(clip).is_ok_and(|it| way(it) != wanted)
+    };
+    let stored = animations[found].clips.iter().copied().min_by_key(misfits);
+    let missing = || Failure::file(source, format!("it does not store `{}`", printable(name)));
+    stored.ok_or_else(missing)
 }
 
 pub struct Solo {

@@ -1,0 +1,86 @@
+//! `throng cook`, and its files as the source of other commands.
+
+use tempfile::TempDir;
+
+use crate::import::builder::{Gltf, write};
+use crate::support::cli::{expect, json_lines, throng};
+
+/// A bare model and a blueprint of it, each cooked.
+fn cooked() -> TempDir {
+    let (folder, mut file) = (tempfile::tempdir().unwrap(), Gltf::rising());
+    file.json["animations"][0]["name"] = "rise".into();
+    file.clip("sink");
+    file.track(1, "translation", "LINEAR", &[1.0, 2.0], &[0.0, 0.0, 0.0, 0.0, -1.0, 0.0]);
+    write(&folder, "lift.glb", file.glb());
+    let blueprint = "format = 1\nmodel = 'lift.glb'\nlayers = [{ pose = 'rise' }]\n\
+        clips.rise.notifies = [{ name = 'ding', at = 0.5 }]";
+    write(&folder, "graph.toml", blueprint);
+    expect(&mut throng(&folder, "cook lift.glb --out lift.throng"), 0, "");
+    expect(&mut throng(&folder, "cook graph.toml --out graph.throng"), 0, "");
+    folder
+}
+
+#[test]
+fn commands_print_the_same_for_a_cooked_file_with_its_sources_gone() {
+    let folder = cooked();
+    let lines = [
+        "pose lift.glb --clip sink --time 1.25 --backend cpu",
+        "pose lift.glb --time 0 --backend cpu",
+        "pose graph.toml --time 0.25 --backend cpu",
+        "pose graph.toml --clip rise --time 0.75 --backend cpu",
+        "trace graph.toml --seconds 1",
+        "inspect graph.toml",
+    ];
+    let printed = |line: &str| {
+        let mut values = json_lines(&folder, line);
+        values.iter_mut().for_each(|value| _ = value.as_object_mut().unwrap().remove("source"));
+        values
+    };
+    let expected = lines.map(printed);
+    for source in ["lift.glb", "graph.toml"] {
+        std::fs::remove_file(folder.path().join(source)).unwrap();
+    }
+    for (line, expected) in lines.iter().zip(expected) {
+        let line = line.replace(".glb", ".throng").replace(".toml", ".throng");
+        assert_eq!(printed(&line), expected, "{line}");
+    }
+    expect(
+        &mut throng(&folder, "pose graph.throng --clip sink --time 0"),
+        1,
+        "does not store `sink`",
+    );
+}
+
+#[test]
+fn a_cooked_file_is_drawn_as_its_source_is() {
+    let folder = tempfile::tempdir().unwrap();
+    let cooked = super::dressed::with_source(|source| super::cooked::cook(source, false));
+    write(&folder, "puppet.throng", cooked);
+    let mut file = Gltf::rising();
+    file.json["materials"] =
+        serde_json::json!([{ "doubleSided": true, "emissiveFactor": [1, 0, 0] }]);
+    file.primitive()["material"] = 0.into();
+    write(&folder, "lift.glb", file.glb());
+    expect(&mut throng(&folder, "cook lift.glb --out lift.throng"), 0, "");
+    let picture = |source: &str| {
+        expect(&mut throng(&folder, &format!("render {source} --size 96x64 --out a.png")), 0, "");
+        std::fs::read(folder.path().join("a.png")).unwrap()
+    };
+    let expected = picture("lift.glb");
+    assert!(picture("lift.throng") == expected && picture("puppet.throng") != expected);
+}
+
+#[test]
+fn a_failed_cook_leaves_the_file_that_was_there() {
+    let folder = cooked();
+    let before = std::fs::read(folder.path().join("graph.throng")).unwrap();
+    write(&folder, "graph.toml", "format = 1\nmodel = 'lift.glb'\nlayers = [{ pose = 'rose' }]");
+    expect(&mut throng(&folder, "cook graph.toml --out graph.throng"), 1, "graph.toml:3");
+    expect(&mut throng(&folder, "cook lift.glb --out lift.glb"), 2, "must end in .throng");
+    assert!(std::fs::read(folder.path().join("graph.throng")).unwrap() == before);
+
+    write(&folder, "cut.throng", &before[..before.len() / 2]);
+    expect(&mut throng(&folder, "inspect cut.throng"), 1, "cut.throng: it is damaged");
+    write(&folder, "renamed.glb", before);
+    expect(&mut throng(&folder, "inspect renamed.glb"), 1, "it is a cooked kind");
+}
