@@ -28,9 +28,9 @@ pub(crate) fn require(holds: bool, otherwise: &'static str) -> Check {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
-/// Whether every float in `items` is finite, with room to add many together.
+/// Whether every float in `items` is finite, and stays so when it is squared.
 pub(crate) fn are_usable<T: NoUninit>(items: &[T]) -> bool {
-    bytemuck::cast_slice::<T, f32>(items).iter().all(|number| number.abs() <= 1e30)
+    bytemuck::cast_slice::<T, f32>(items).iter().all(|number| number.abs() <= 1e18)
 }
 
 #[derive(Debug)]

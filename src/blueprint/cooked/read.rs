@@ -12,7 +12,7 @@ use glam::{Affine3A, Quat};
 use super::values::Array;
 use super::write::OVERRIDES;
 use super::{NEWER, Textures, clips, damaged, decode, each, looks, records};
-use crate::asset::cooked::{Check, CookedModel, Measured, require};
+use crate::asset::cooked::{Check, CookedModel, Measured, are_usable, require};
 use crate::asset::drawing::{ERRORS, MeshLevels};
 use crate::asset::{
     Animation, AssetMesh, Expression, Geometry, JointId, Mesh, Model, MorphTarget, Node,
@@ -169,7 +169,12 @@ fn take_mesh(own: &mut records::Mesh) -> Mesh {
         colors: take(&mut own.colors),
         influences: Vec::new(),
         indices: take(&mut own.indices),
-        morph_targets: own.morph_targets.iter().map(target).collect(),
+        morph_targets: own
+            .morph_targets
+            .iter()
+            .take(limits::MORPH_TARGETS + 1)
+            .map(target)
+            .collect(),
     }
 }
 
@@ -187,8 +192,8 @@ fn rig(
         "its palette's size is impossible",
     )?;
     for ((joint, offset), index) in joints.into_iter().zip(&offsets).zip(0..) {
+        let is_sound = usize::from(joint) < rig.len() && are_usable(offset);
         let (joint, offset) = (JointId(joint), Affine3A::from_cols_array(offset));
-        let is_sound = joint.index() < rig.len() && offset.is_finite();
         require(
             is_sound && palette.entry(joint, offset) == index,
             "a matrix of its palette is impossible",
@@ -215,6 +220,7 @@ fn geometry(
         require(own.skin.is_none_or(|skin| skin < model.skins.len()), "its skin does not exist")?;
         let source = Mesh { skin: own.skin, morph_targets: Vec::new(), ..mesh };
         model.meshes.push(source.outline());
+        let is_whole = own.levels.first().is_none_or(|full| full.0.len() == source.indices.len());
         let packed = AssetMesh {
             source,
             first_vertex: 0,
@@ -229,7 +235,7 @@ fn geometry(
             level.len().is_multiple_of(3)
                 && level.iter().max().is_none_or(|&last| (last as usize) < vertices)
         };
-        require(levels.iter().all(is_sound), "a detail level is impossible")?;
+        require(is_whole && levels.iter().all(is_sound), "a detail level is impossible")?;
         Ok(MeshLevels::try_from(levels).ok())
     })?;
     Ok((geometry, levels.into_iter().collect()))

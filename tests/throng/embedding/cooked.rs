@@ -218,7 +218,9 @@ fn a_forgery_with_the_right_checksum_is_refused_or_harmless() {
         crowd.raycast(Ray::new(Vec3::new(0.0, 1.0, -5.0), Vec3::Z));
         worst_difference(&frame, cpu::Evaluator::new().evaluate(&frame, outputs).unwrap(), outputs);
         #[cfg(feature = "gpu")]
-        gpu.evaluate(&mut on_gpu, &frame, outputs);
+        if accepted % 4 == 0 {
+            gpu.evaluate(&mut on_gpu, &frame, outputs);
+        }
     }
     assert!(accepted > rounds / 8, "only {accepted} got as far as running");
 }

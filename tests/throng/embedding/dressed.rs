@@ -30,6 +30,7 @@ additive = { reference = { clip = "Idle", at = 0.5 } }
 [montages.climb]
 clip = "Climb"
 slot = "action"
+warp = { target = "velocity", max_distance = 3 }
 
 [montages.sidestep]
 clip = "OtherSide"
