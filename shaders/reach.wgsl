@@ -6,7 +6,7 @@
 const LOCKED_ELBOW = 0.25;
 const STRAIGHTEST_ELBOW = 0.9994;
 const NEAR_SHOULDER = 0.2;
-const DETOUR = 6.0;
+const DIRECT_SWING = 0.25;
 const FURTHEST_TARGET = 1e9;
 
 const REACH_WRIST = 1u;
@@ -154,9 +154,10 @@ fn bend_elbow(upper_bone: vec3<f32>, lower_bone: vec3<f32>, usual: vec3<f32>, wa
 fn swing_shoulder(span: vec3<f32>, goal: vec3<f32>, middle: vec3<f32>) -> vec4<f32> {
     let start = direction(span, vec3(0.0));
     let end = direction(goal, start);
-    let behind = min(dot(start, end), 0.0);
-    let aside = middle - start * min(dot(start, middle), 0.0);
-    let by_way_of = start + aside * (DETOUR * behind * behind);
+    let nearness = dot(start, middle);
+    let detour = (DIRECT_SWING - dot(start, end)) / (DIRECT_SWING + max(nearness, DIRECT_SWING));
+    let aside = middle - start * min(nearness, 0.0);
+    let by_way_of = direction(mix(start, aside, saturate(detour)), start);
     return times(arc(by_way_of, end), arc(start, by_way_of));
 }
 

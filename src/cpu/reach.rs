@@ -18,8 +18,8 @@ const STRAIGHTEST_ELBOW: f32 = 0.9994;
 /// A target within this share of the limb's length from the shoulder has hardly any direction, so
 /// the swing toward it fades out.
 const NEAR_SHOULDER: f32 = 0.2;
-/// How far a swing of half a turn goes out of its way, toward the middle of the limb's range.
-const DETOUR: f32 = 6.0;
+/// The cosine of about 75 degrees. A longer swing goes by way of the middle of the limb's range.
+const DIRECT_SWING: f32 = 0.25;
 /// A target is brought this near along each axis, in the model's units, so that nothing overflows.
 const FURTHEST_TARGET: f32 = 1e9;
 
@@ -146,15 +146,17 @@ fn bend_elbow(upper: Vec3, lower: Vec3, fold: Vec3, cosine: f32) -> Quat {
 
 /// The turn from the direction of `span` to that of `goal`.
 ///
-/// Up to a quarter turn it is the shortest. The shortest would spin the elbow about a goal that is
-/// opposite to `span`, so a longer one goes by way of `middle`. No choice of turns is continuous for
-/// every goal, and this one leaves the exception across the body and behind it.
+/// No choice of turns is continuous for every goal. The shortest spins the elbow about a goal that
+/// is opposite to `span`, which a limb may well reach for. So a long swing goes by way of `middle`,
+/// which moves that exception to opposite the middle: across the body and behind it.
 fn swing_shoulder(span: Vec3, goal: Vec3, middle: Vec3) -> Quat {
     let start = direction(span, Vec3::ZERO);
     let end = direction(goal, start);
-    let behind = start.dot(end).min(0.0);
-    let aside = middle - start * start.dot(middle).min(0.0);
-    let by_way_of = start + aside * (DETOUR * behind * behind);
+    let nearness = start.dot(middle);
+    // The detour is whole for a swing that is long enough to end opposite the middle.
+    let detour = (DIRECT_SWING - start.dot(end)) / (DIRECT_SWING + nearness.max(DIRECT_SWING));
+    let aside = middle - start * nearness.min(0.0);
+    let by_way_of = direction(start.lerp(aside, detour.clamp(0.0, 1.0)), start);
     arc(by_way_of, end) * arc(start, by_way_of)
 }
 

@@ -181,6 +181,8 @@ pub struct Reach {
     pub target: Option<String>,
     /// The character's own socket or joint to put the wrist on.
     pub socket: Option<String>,
+    /// Moves the goal from the socket, in the socket's space.
+    pub at: Option<[f32; 3]>,
     /// How the wrist is turned, against the axes of the world or of the socket.
     #[serde(default)]
     pub rotation: ReachRotation,
@@ -200,6 +202,7 @@ impl Reach {
             joints: joints.map(Into::into),
             target: None,
             socket: None,
+            at: None,
             rotation: ReachRotation::default(),
             weight: Self::usual_weight(),
             fade: Self::usual_fade(),

@@ -147,6 +147,10 @@ pub(crate) fn override_overshoot(
     let rig = graph.asset.rig();
     for pose_step in &graph.procedural.steps {
         let Action::Override(step) = &pose_step.action else { continue };
+        let step_weight = super::weight(pose_step, own);
+        if step_weight == 0.0 {
+            continue;
+        }
         let before = so_far.unwrap_or_default().distance;
         // On the way to their targets, carried joints swing about each other. No chain of them is
         // longer than the ways from the first target to each other one, there and back.
@@ -161,7 +165,7 @@ pub(crate) fn override_overshoot(
             }
             sum.distance = sum.distance.max(before + distance);
             spread += target.translation.distance(*first.get_or_insert(target.translation));
-            let weight = weight * super::weight(pose_step, own);
+            let weight = weight * step_weight;
             is_partial |= weight > 0.0 && weight < 1.0;
         }
         if let Some(sum) = so_far.as_mut().filter(|_| is_partial) {

@@ -3,6 +3,7 @@
 
 mod blueprints;
 mod clips;
+mod close_combat;
 mod cooked;
 mod feet;
 mod goldens;

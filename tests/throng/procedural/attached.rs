@@ -277,6 +277,25 @@ fn links_survive_snapshots_checkpoints_and_the_removal_of_another_kind() {
 }
 
 #[test]
+fn forged_links_are_refused_or_harmless() {
+    let (mut actor, second) = carrying();
+    hang(&mut actor, Some(second), Spawn::default());
+    let (snapshot, mut cycles) = (actor.crowd.snapshot(), 0);
+    // The links are the last that a snapshot holds before its checksum.
+    let end = snapshot.len() - 4;
+    for (at, byte) in (end - 50..end).flat_map(|at| [0, 1, 2, 3, 0x7f].map(|byte| (at, byte))) {
+        let mut forged = snapshot[..end].to_vec();
+        forged[at] = byte;
+        forged.extend(crc32fast::hash(&forged).to_le_bytes());
+        match actor.crowd.restore(&forged) {
+            Ok(()) => assert_eq!(actor.step(DT).frame(&Detail::default()).len(), 3),
+            Err(error) => cycles += usize::from(error.to_string().contains("make no chains")),
+        }
+    }
+    assert!(cycles > 0);
+}
+
+#[test]
 fn a_reload_moves_it_with_its_socket_or_drops_it_if_that_is_gone() {
     let (mut actor, carried) = carrying();
     let snapshot = actor.crowd.snapshot();

@@ -63,8 +63,9 @@ fn a_wrist_is_put_on_a_point_of_the_world_with_its_elbow_where_clips_bend_it() {
 #[test]
 fn weight_is_a_share_of_the_turns_and_at_zero_costs_nothing() {
     let mut actor = reacher("");
-    actor.set("goal", SHOULDER + Vec3::Z * 50.0).set("weight", 0.5).step(DT);
-    assert_close(arm(&actor, 0.3)[2], SHOULDER + Vec3::new(0.4243, 0.0, 0.4243), 0.01);
+    actor.set("goal", SHOULDER + Vec3::new(0.5, 0.0, 0.866) * 50.0).set("weight", 0.5).step(DT);
+    // Half of a swing of 60 degrees.
+    assert_close(arm(&actor, 0.3)[2], SHOULDER + Vec3::new(0.866, 0.0, 0.5) * 0.6, 0.003);
     assert_eq!(actor.set("weight", 0.0).step(DT).program(), "rest\n");
 }
 
@@ -95,7 +96,7 @@ fn assert_never_flips(actor: &mut Actor, path: impl Fn(f32) -> Vec3) {
             assert_close(wrist, shoulder + offset, 1e-4);
         }
         let moved = elbow.distance(before.replace(elbow).unwrap_or(elbow));
-        assert!(moved < 0.05, "the elbow jumps {moved} at {offset}");
+        assert!(moved < 0.04, "the elbow jumps {moved} at {offset}");
         let fold = actor.matrix(ARM[0]).inverse().transform_vector3(wrist - elbow);
         assert!(fold.y > 0.0 && fold.z.abs() < 1e-4, "the forearm folds to {fold} at {offset}");
     }
@@ -155,6 +156,12 @@ fn a_wrist_stays_on_a_socket_and_takes_its_axes() {
             assert!(actor.matrix("hand_l").abs_diff_eq(wanted, 1e-5));
         }
     }
+}
+
+#[test]
+fn a_goal_can_be_moved_along_the_axes_of_its_socket() {
+    let actor = Actor::new(&blueprint("", "socket = 'grip', at = [0, 0, 0.2]"));
+    assert_close(arm(&actor, 0.3)[2], [0.3, 1.4, 0.3], 1e-5);
 }
 
 #[test]

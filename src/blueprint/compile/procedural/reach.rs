@@ -1,5 +1,7 @@
 //! The step that puts a limb's end on a point of the world, or on a socket.
 
+use glam::Vec3;
+
 use super::{Compiler, Site};
 use crate::Transform;
 use crate::blueprint::{self as format, ReachRotation};
@@ -12,9 +14,15 @@ impl Compiler<'_> {
     pub(super) fn reach(&mut self, site: &mut Site, written: &format::Reach) -> Option<Action> {
         let limb = self.limb(&site.at("joints"), &written.joints);
         let rotation = self.wrist_rotation(&site.at("rotation"), &written.rotation);
+        let at = written.at.unwrap_or_default().map(|x| self.report.finite(&site.at("at"), x));
         let goal = match (&written.target, &written.socket) {
+            (Some(_), None) if written.at.is_some() => {
+                let mend = "add the offset to `target`";
+                self.report.error(&site.at("at"), "`at` needs a `socket`", mend);
+                return None;
+            }
             (Some(target), None) => ReachGoal::Point(self.vector(&site.at("target"), target)?),
-            (None, Some(socket)) => self.socket_goal(site, socket, limb.as_ref())?,
+            (None, Some(socket)) => self.socket_goal(site, socket, at.into(), limb.as_ref())?,
             _ => {
                 let cause = "a reach needs a `target` or a `socket`";
                 self.report.error(&site.place, cause, "give it one, not both");
@@ -41,7 +49,13 @@ impl Compiler<'_> {
         Some(degrees.map(|angle| Expr::Constant(self.report.finite(place, angle).into()).into()))
     }
 
-    fn socket_goal(&mut self, site: &Site, name: &str, limb: Option<&Limb>) -> Option<ReachGoal> {
+    fn socket_goal(
+        &mut self,
+        site: &Site,
+        name: &str,
+        at: Vec3,
+        limb: Option<&Limb>,
+    ) -> Option<ReachGoal> {
         let (place, sockets) = (site.at("socket"), &site.procedural.sockets);
         let names = sockets.iter().map(|socket| self.symbols.name(socket.name));
         // A socket with a mistake of its own is missing here, and has been reported.
@@ -56,7 +70,7 @@ impl Compiler<'_> {
         }
         let offset = Transform {
             rotation: rotation_of(&socket.offset).unwrap_or_default(),
-            ..Transform::from_translation(socket.offset.translation.into())
+            ..Transform::from_translation(socket.offset.transform_point3(at))
         };
         Some(ReachGoal::Socket(socket.joint, offset))
     }
