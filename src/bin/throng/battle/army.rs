@@ -15,6 +15,8 @@ const LANE_WIDTH: f32 = 10.0;
 const FRONT: f32 = 6.5;
 /// Fighters in a typical squad, and the ground that it takes up from front to back.
 const SQUAD: (usize, f32) = (15, 7.5);
+/// The chargers in a pack. Each has a rider.
+const PACK: usize = 3;
 const FIGHTERS_TO_A_FLYER: usize = 700;
 
 pub struct Squad {
@@ -38,7 +40,7 @@ impl Squad {
     fn formation(&self) -> (usize, f32, f32) {
         match self.unit_type {
             UnitType::Titan => (1, 0.0, 14.0),
-            UnitType::Charger => (3, 3.0, 6.5),
+            UnitType::Charger => (PACK, 3.0, 6.5),
             _ => (5, 1.8, SQUAD.1),
         }
     }
@@ -47,7 +49,17 @@ impl Squad {
     pub fn type_of(&self, unit: usize) -> UnitType {
         let leads =
             self.unit_type == UnitType::Infantry && unit - self.members.start == SQUAD.0 - 3;
-        if leads { UnitType::Officer } else { self.unit_type }
+        match self.mount_of(unit) {
+            Some(_) => UnitType::Corrupted,
+            None if leads => UnitType::Officer,
+            None => self.unit_type,
+        }
+    }
+
+    /// The unit that a member starts out riding. Riders come after their chargers.
+    pub fn mount_of(&self, unit: usize) -> Option<usize> {
+        let rides = self.unit_type == UnitType::Charger && unit - self.members.start >= PACK;
+        rides.then(|| unit - PACK)
     }
 }
 
@@ -88,7 +100,7 @@ impl Armies {
                     (UnitType::Titan, 1)
                 }
                 true => (UnitType::Infantry, SQUAD.0),
-                false if (order + 2 * rank) % 7 == 2 => (UnitType::Charger, 3),
+                false if (order + 2 * rank) % 7 == 2 => (UnitType::Charger, 2 * PACK),
                 false => (UnitType::Corrupted, SQUAD.0),
             };
             match size.min(count - armies.strength()) {

@@ -188,7 +188,9 @@ impl Battle {
         if !unit.is_alive() {
             unit.steering = 0.0;
             self.armies.squads[unit.squad].survivors -= 1;
+            self.note_fall(index, impact.body_part);
         }
+        let unit = &mut self.units[index];
         self.unit_kinds[unit.unit_type as usize].behaviour.on_hit(
             unit,
             impact,

@@ -50,6 +50,13 @@ handles! {
 }
 
 impl Legs {
+    /// Stops it walking and turning.
+    pub fn halt(&self, unit: &mut Unit, body: &mut CharacterMut) -> Result<()> {
+        unit.steering = 0.0;
+        body.set(self.speed, 0.0)?;
+        body.set(self.turn, 0.0)
+    }
+
     /// Asks for `velocity` over the ground, while turning to look along `facing`.
     pub fn steer(
         &self,

@@ -11,6 +11,7 @@ const SHOVE: f32 = 2.5;
 pub fn jostle(units: &mut [Unit], crowded: &mut Vec<usize>, dt: f32) {
     // Others can pass between a titan's legs.
     crowded.retain(|&index| units[index].is_alive() && units[index].unit_type != UnitType::Titan);
+    crowded.retain(|&index| units[index].mount.is_none());
     for (count, &a) in crowded.iter().enumerate() {
         for &b in &crowded[..count] {
             let apart = (units[a].position - units[b].position).with_y(0.0);

@@ -1,7 +1,8 @@
 //! The battle: the whole bestiary at war, written as a game would be.
 //!
 //! The game decides who goes where and who hits whom. It tells each character's graph through
-//! variables and montages, and takes back root motion and events. It never touches a pose.
+//! variables and montages, and takes back root motion and events. It touches a pose only
+//! through the overrides of a ragdoll.
 
 mod army;
 mod combat;
@@ -9,10 +10,15 @@ mod effects;
 mod handles;
 mod jostle;
 mod kinds;
+mod ragdoll;
+mod riders;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod tests_of_bodies;
 mod unit;
 mod weapons;
+mod wounded;
 
 use std::collections::HashMap;
 
@@ -43,6 +49,9 @@ pub struct Battle {
     unit_of: HashMap<CharacterId, usize>,
     /// The units whose weapons are alight.
     flaming: Vec<usize>,
+    /// The units that are on their mounts.
+    riders: Vec<usize>,
+    wounded: Vec<wounded::Wounded>,
     /// Scratch: the units at the front of one lane.
     crowded: Vec<usize>,
     /// Scratch: where each unit is after this step.
@@ -66,6 +75,8 @@ impl Battle {
             units: Vec::new(),
             unit_of: HashMap::new(),
             flaming: Vec::new(),
+            riders: Vec::new(),
+            wounded: Vec::new(),
             crowded: Vec::new(),
             placements: Vec::new(),
             effects: Effects::default(),
@@ -90,6 +101,7 @@ impl Battle {
                 crowd.spawn(unit_kind.kind, Spawn::at(at).seed(random.bits()).variant(variant))?;
             let mut unit = Unit::new(id, unit_type, squad, Placement { scale, ..at }, random);
             unit.post_offset = post_offset;
+            unit.mount = self.armies.squads[squad].mount_of(index);
             let reinforcing = index < self.units.len();
             unit_kind.behaviour.on_spawn(&mut unit, reinforcing, &mut crowd.character_mut(id)?)?;
             self.unit_of.insert(id, index);
@@ -100,6 +112,7 @@ impl Battle {
             } else {
                 self.units.push(unit);
             }
+            self.seat(crowd, index)?;
         }
         Ok(())
     }
@@ -229,6 +242,8 @@ impl Controller for Battle {
 
     fn react(&mut self, crowd: &mut Crowd, step: &Step, ground: &HeightField, dt: f32) -> Outcome {
         self.move_bodies(crowd, step, ground, dt)?;
+        self.carry_riders(crowd)?;
+        self.raise_wounded(crowd, dt)?;
         step.events().try_for_each(|event| self.on_event(crowd, ground, &event))?;
         self.effects.advance(dt);
         self.land_shots(crowd)?;

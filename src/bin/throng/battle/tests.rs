@@ -64,7 +64,7 @@ fn every_monster_fights_and_the_fallen_are_replaced() {
     let expected = [
         (
             "infantry",
-            "shot flame release reload stow draw flinch melee air arrive die_head die_left_leg",
+            "shot flame release reload stow draw flinch melee air arrive get_up die_head die_left_leg",
         ),
         ("officer", "rally order shot die"),
         (

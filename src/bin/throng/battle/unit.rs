@@ -4,6 +4,7 @@ use throng::glam::{Quat, Vec3};
 use throng::program::HeightField;
 use throng::{CharacterId, CharacterMut, Placement, Result};
 
+use super::ragdoll::Ragdoll;
 use super::weapons::Weapon;
 use crate::scene::Random;
 
@@ -108,6 +109,10 @@ pub struct Unit {
     pub steering: f32,
     /// Its velocity while it is off the ground.
     pub flight: Option<Vec3>,
+    /// The unit that it rides.
+    pub mount: Option<usize>,
+    /// Its body, while it has been knocked down.
+    pub ragdoll: Option<Box<Ragdoll>>,
     /// How far from its post it has chosen to stand.
     pub post_offset: Vec3,
     /// Seconds until it next thinks, and until it is ready for another action.
@@ -139,6 +144,8 @@ impl Unit {
             enemy: None,
             steering: 0.0,
             flight: None,
+            mount: None,
+            ragdoll: None,
             post_offset: Vec3::ZERO,
             until_think: random.range(0.0..0.9),
             until_action: random.range(0.3..2.5),
@@ -191,6 +198,8 @@ impl Unit {
         {
             let slope = Quat::from_rotation_arc(Vec3::Y, ground.normal_at(x, z));
             self.tilt = self.tilt.lerp(slope, (4.0 * dt).min(1.0));
+        } else if self.tilt != Quat::IDENTITY {
+            self.tilt = self.tilt.rotate_towards(Quat::IDENTITY, 0.3 * dt);
         }
     }
 

@@ -1,9 +1,10 @@
 //! The corrupted shamble up in a mob. At the front they break ranks and rush the legion.
 
 use throng::glam::Vec3;
+use throng::program::HeightField;
 use throng::{CharacterMut, Montage, Result, Tag, Variable};
 
-use super::Behaviour;
+use super::{Behaviour, fall};
 use crate::battle::handles::{Aim, Death, Legs, handles};
 use crate::battle::unit::{Enemy, Impact, Orders, Unit};
 use crate::battle::weapons::Weapon::*;
@@ -13,7 +14,7 @@ handles! {
         legs: Legs,
         aim: Aim,
         death: Death,
-        aiming: Variable<bool>,
+        aiming mounted: Variable<bool>,
         weapon: Variable<Tag>,
         claws rifle pistol flamethrower: Tag,
         fire flinch hesitate howl reload melee pounce evade arrive: Montage,
@@ -22,6 +23,16 @@ handles! {
 }
 
 impl Corrupted {
+    /// Shoots from the saddle, and leaves the steering to its mount.
+    fn ride(&self, unit: &mut Unit, orders: &Orders, body: &mut CharacterMut) -> Result<()> {
+        let ballistics = unit.weapon.ballistics();
+        let target = orders.enemy.filter(|enemy| enemy.distance < ballistics.range);
+        body.set(self.aiming, target.is_some())?;
+        self.aim.at(unit, body, target.map(|enemy| enemy.aim_point))?;
+        let fires = target.is_some() && unit.acts(ballistics.pause);
+        if fires { unit.play(body, &[self.fire]) } else { Ok(()) }
+    }
+
     fn attack(
         &self,
         unit: &mut Unit,
@@ -63,14 +74,19 @@ impl Behaviour for Corrupted {
             (Pistol, self.pistol),
             (Flamethrower, self.flamethrower),
         ];
-        let (weapon, tag) = unit.random.pick(&arsenal);
+        let rides = unit.mount.is_some();
+        let (weapon, tag) = if rides { rifle } else { unit.random.pick(&arsenal) };
         unit.weapon = weapon;
         unit.post_offset *= 2.0;
         body.set(self.weapon, tag)?;
-        if reinforcing { unit.play(body, &[self.arrive]) } else { Ok(()) }
+        body.set(self.mounted, rides)?;
+        if reinforcing && !rides { unit.play(body, &[self.arrive]) } else { Ok(()) }
     }
 
     fn think(&self, unit: &mut Unit, orders: &Orders, body: &mut CharacterMut) -> Result<()> {
+        if unit.mount.is_some() {
+            return self.ride(unit, orders, body);
+        }
         let prey = orders.enemy.filter(|_| orders.queue <= 1 && unit.weapon != Rifle);
         let velocity = match prey {
             Some(enemy) => {
@@ -102,7 +118,19 @@ impl Behaviour for Corrupted {
         }
         let staggers =
             [self.hit_chest, self.hit_head, self.hit_belly, self.hit_left_leg, self.hit_right_leg];
-        let reels = impact.push.length() > 2.0 || unit.random.chance(0.4);
+        let reels = unit.mount.is_none() && (impact.push.length() > 2.0 || unit.random.chance(0.4));
         unit.play(body, &[if reels { staggers[impact.body_part as usize] } else { self.flinch }])
+    }
+
+    /// It is in the air only when it has been thrown from its mount.
+    fn travel(
+        &self,
+        unit: &mut Unit,
+        ground: &HeightField,
+        dt: f32,
+        body: &mut CharacterMut,
+    ) -> Result<()> {
+        fall(unit, ground, dt);
+        body.set(self.mounted, false)
     }
 }

@@ -16,13 +16,13 @@ handles! {
         legs: Legs,
         aim: Aim,
         death: Death,
-        aiming sighted braced holstered airborne: Variable<bool>,
+        aiming sighted gripping braced holstered airborne: Variable<bool>,
         climb shove_direction: Variable<f32>,
         shoved: Variable<Trigger>,
         posture weapon: Variable<Tag>,
         stand guard crouch limp: Tag,
         pistol rifle sniper cannon flamethrower: Tag,
-        fire flinch reload tend stow draw throw melee recoil arrive victory daze: Montage,
+        fire flinch reload tend stow draw throw melee recoil arrive victory daze get_up: Montage,
         wave_on halt flank point cheer taunt radio wipe shrug salute: Montage,
         stand_dodge stand_duck stand_kick stand_trip: Montage,
         guard_dodge guard_duck guard_kick guard_trip: Montage,
@@ -32,6 +32,8 @@ handles! {
 
 /// The heights that reinforcements drop from.
 const DROP: Range<f32> = 10.0..24.0;
+/// Seconds that getting up takes.
+const RISING: f32 = 1.8;
 const ARSENAL: [Weapon; 10] =
     [Rifle, Rifle, Rifle, Rifle, Rifle, Pistol, Sniper, Sniper, Cannon, Flamethrower];
 
@@ -109,6 +111,7 @@ impl Behaviour for Infantry {
     fn on_spawn(&self, unit: &mut Unit, reinforcing: bool, body: &mut CharacterMut) -> Result<()> {
         let weapon = unit.random.pick(&ARSENAL);
         self.arm(unit, weapon, body)?;
+        body.set(self.gripping, true)?;
         if reinforcing {
             unit.position.y += unit.random.range(DROP);
             unit.flight = Some(Vec3::ZERO);
@@ -173,6 +176,13 @@ impl Behaviour for Infantry {
             unit.random.pick(&[trip, self.recoil, self.daze])
         };
         unit.play(body, &[jolt])
+    }
+
+    fn get_up(&self, unit: &mut Unit, body: &mut CharacterMut) -> Result<()> {
+        self.legs.halt(unit, body)?;
+        unit.until_think = RISING;
+        body.set(self.death.dead, false)?;
+        unit.play(body, &[self.get_up])
     }
 
     /// With its hand over its shoulder, it changes the weapon in it.

@@ -15,7 +15,7 @@ use super::unit::{Impact, Orders, Unit};
 use crate::scene::Random;
 
 /// In metres a second, each second.
-const GRAVITY: f32 = 14.0;
+pub const GRAVITY: f32 = 14.0;
 
 pub trait Behaviour: Send {
     /// Arms a new unit. One that is `reinforcing` joins a battle under way, and makes an entrance.
@@ -28,6 +28,11 @@ pub trait Behaviour: Send {
 
     /// Reacts to a hit, whose damage the unit has already taken.
     fn on_hit(&self, unit: &mut Unit, impact: &Impact, body: &mut CharacterMut) -> Result<()>;
+
+    /// Has a unit that was only wounded get up again.
+    fn get_up(&self, _: &mut Unit, _: &mut CharacterMut) -> Result<()> {
+        Ok(())
+    }
 
     /// Reacts to one of its clips' notifies.
     fn on_notify(&self, _: &mut Unit, _name: &str, _: &mut CharacterMut) -> Result<()> {

@@ -6,6 +6,7 @@ use throng::{CharacterMut, Montage, Result, Tag, Variable};
 
 use super::Behaviour;
 use crate::battle::handles::{Death, Legs, handles};
+use crate::battle::ragdoll::{Ragdoll, RagdollJoints};
 use crate::battle::unit::{Impact, Orders, Unit};
 use crate::battle::weapons::Weapon;
 
@@ -13,12 +14,59 @@ handles! {
     Officer {
         legs: Legs,
         death: Death,
+        joints: RagdollJoints,
         pace course aim_yaw: Variable<f32>,
-        holstered watching: Variable<bool>,
+        holstered watching limp: Variable<bool>,
         gaze: Variable<Vec3>,
         weapon: Variable<Tag>,
         staff: Tag,
-        rally order fire melee guard evade recoil victory flinch: Montage,
+        rally order fire melee guard evade recoil victory flinch rise_back rise_face: Montage,
+    }
+}
+
+/// Seconds that it lies as a ragdoll, and then takes to get up.
+const DOWN: [f32; 2] = [2.2, 2.0];
+/// How far toward its head its pelvis lies from its placement, as it starts to get up.
+const PELVIS_LYING: f32 = 0.58;
+
+impl Officer {
+    fn knock_down(&self, unit: &mut Unit, push: Vec3, body: &mut CharacterMut) -> Result<()> {
+        let ragdoll = Ragdoll::new(&self.joints, body, push)?;
+        unit.ragdoll.insert(Box::new(ragdoll)).show(&self.joints, body)?;
+        body.set(self.limp, true)?;
+        unit.until_think = DOWN[0] + DOWN[1];
+        body.set(self.watching, false)?;
+        body.set(self.aim_yaw, 0.0)?;
+        self.legs.halt(unit, body)
+    }
+
+    /// Moves its ragdoll on. When that has lain long enough, the graph takes over from its pose.
+    fn tumble(
+        &self,
+        unit: &mut Unit,
+        ground: &HeightField,
+        dt: f32,
+        body: &mut CharacterMut,
+    ) -> Result<()> {
+        let Some(mut ragdoll) = unit.ragdoll.take() else { return Ok(()) };
+        // The dead are sunk into the ground before they are replaced.
+        let depth = ground.height_at(unit.position.x, unit.position.z) - unit.position.y;
+        ragdoll.advance(ground, if unit.is_alive() { 0.0 } else { depth }, dt);
+        unit.position = ragdoll.pelvis();
+        if ragdoll.age < DOWN[0] || !unit.is_alive() {
+            ragdoll.show(&self.joints, body)?;
+            unit.ragdoll = Some(ragdoll);
+            return Ok(());
+        }
+        let headward = (ragdoll.rotation() * Vec3::Y).with_y(0.0).normalize_or(unit.forward());
+        let (forward, rise) = match (ragdoll.rotation() * Vec3::Z).y > 0.0 {
+            true => (-headward, self.rise_back),
+            false => (headward, self.rise_face),
+        };
+        unit.position -= headward * PELVIS_LYING * unit.scale;
+        unit.yaw = forward.x.atan2(forward.z);
+        body.set(self.limp, false)?;
+        unit.play(body, &[rise])
     }
 }
 
@@ -61,18 +109,20 @@ impl Behaviour for Officer {
     }
 
     fn travels(&self, unit: &Unit) -> bool {
-        unit.is_alive()
+        unit.is_alive() || unit.ragdoll.is_some()
     }
 
     /// Its gaits play on the spot, so the game moves it, at the pace that its graph has eased into.
     fn travel(
         &self,
         unit: &mut Unit,
-        _: &HeightField,
+        ground: &HeightField,
         dt: f32,
         body: &mut CharacterMut,
     ) -> Result<()> {
-        if unit.is_alive() {
+        if unit.ragdoll.is_some() {
+            self.tumble(unit, ground, dt, body)?;
+        } else if unit.is_alive() {
             let way = Quat::from_rotation_y(-body.as_ref().get(self.course)?.to_radians())
                 * unit.forward();
             unit.position += way * body.as_ref().get(self.pace)? * unit.scale * dt;
@@ -83,6 +133,10 @@ impl Behaviour for Officer {
     fn on_hit(&self, unit: &mut Unit, impact: &Impact, body: &mut CharacterMut) -> Result<()> {
         match impact.push.length() {
             _ if !unit.is_alive() => self.death.die(body, impact.body_part),
+            _ if unit.ragdoll.is_some() => Ok(()),
+            force if unit.random.chance(force / 4.0) => {
+                self.knock_down(unit, impact.push.clamp_length(3.0, 6.0), body)
+            }
             3.0.. => unit.play(body, &[self.recoil]),
             2.0.. => unit.play(body, &[self.guard, self.evade]),
             _ => unit.play(body, &[self.flinch]),
