@@ -74,23 +74,24 @@ fn reach_joint(head: u32, at: u32, member: u32, joint: u32) {
         return;
     }
     let is_loose = count_of(head) != 0u;
-    let shoulder = read_cell(first_cell + joints.x);
-    let elbow = read_cell(first_cell + joints.y);
-    let wrist = read_cell(first_cell + joints.z);
+    let cells = first_cell + joints;
     let above_all = cell_of(throng_programs[at + REACH_ABOVE_ALL]);
+    let aim = reach_goal(at, member, above_all).translation;
+    let shoulder = read_cell(cells.x);
+    let elbow = read_cell(cells.y);
+    let wrist = read_cell(cells.z);
+    var lower = point_out(space_between(wrist.link, select(elbow.link, above_all, is_loose)), wrist.rows[0].xyz);
     let trunk = space_between(shoulder.link, above_all);
-    let aim = reach_goal(at, member, above_all);
-    let goal = point_in(trunk, aim.translation) - shoulder.rows[0].xyz;
-    let arm = space_between(elbow.link, shoulder.link);
-    let forearm = space_between(wrist.link, select(elbow.link, above_all, is_loose));
-
-    let upper = point_out(arm, elbow.rows[0].xyz) - shoulder.rows[0].xyz;
-    let end = point_out(forearm, wrist.rows[0].xyz);
-    var lower = end;
+    let goal = point_in(trunk, aim) - shoulder.rows[0].xyz;
     if is_loose {
-        lower = point_in(arm, point_in(trunk, end));
+        lower = point_in(trunk, lower);
+    }
+    let arm = space_between(elbow.link, shoulder.link);
+    if is_loose {
+        lower = point_in(arm, lower);
     }
     lower -= elbow.rows[0].xyz;
+    let upper = point_out(arm, elbow.rows[0].xyz) - shoulder.rows[0].xyz;
     let bones = vec2(length(upper), length(vector_out(arm, lower)));
     if bones.x * bones.y < TINY {
         return;
@@ -108,15 +109,34 @@ fn reach_joint(head: u32, at: u32, member: u32, joint: u32) {
         return;
     }
 
-    let bent = times(times(trunk.rotation, swing), times(arm.rotation, bend));
-    var parent = times(bent, forearm.rotation);
+    // The wrist climbs to its spaces again. Keeping them through the solve would take registers
+    // from the whole kernel.
+    let bent = times(swing, times(arm.rotation, bend));
     if is_loose {
-        let reached = shoulder.rows[0].xyz + throng_rotate(swing, upper + vector_out(arm, throng_rotate(bend, lower)));
-        state.top.translation += vector_in(forearm, point_out(trunk, reached) - end);
-        parent = forearm.rotation;
-        state.top.rotation = turned(state.top.rotation, parent, times(bent, conjugate(times(trunk.rotation, arm.rotation))));
+        let span = throng_rotate(swing, upper + vector_out(arm, throng_rotate(bend, lower)));
+        carry_wrist(cells, above_all, span, times(bent, conjugate(arm.rotation)));
     }
-    state.top.rotation = nlerp(state.top.rotation, times(conjugate(parent), aim.rotation), program_float(at + REACH_ROTATION_WEIGHT));
+    let rotation_weight = program_float(at + REACH_ROTATION_WEIGHT);
+    if rotation_weight > 0.0 {
+        var parent = space_between(read_cell(cells.z).link, select(read_cell(cells.y).link, above_all, is_loose)).rotation;
+        if !is_loose {
+            parent = times(times(space_between(read_cell(cells.x).link, above_all).rotation, bent), parent);
+        }
+        let wanted = times(conjugate(parent), reach_goal(at, member, above_all).rotation);
+        state.top.rotation = nlerp(state.top.rotation, wanted, rotation_weight);
+    }
+}
+
+// Moves a wrist that is outside its limb to the end of `span`, and turns it as the lower bone has
+// turned. Both are in the space of the shoulder's parent.
+fn carry_wrist(cells: vec3<u32>, above_all: u32, span: vec3<f32>, turn: vec4<f32>) {
+    let shoulder = read_cell(cells.x);
+    let trunk = space_between(shoulder.link, above_all);
+    let reached = point_out(trunk, shoulder.rows[0].xyz + span);
+    let seen_from_above = vec4(throng_rotate(trunk.rotation, turn.xyz), turn.w);
+    let parent = space_between(read_cell(cells.z).link, above_all);
+    state.top.translation += vector_in(parent, reached - point_out(parent, state.top.translation));
+    state.top.rotation = turned(state.top.rotation, parent.rotation, seen_from_above);
 }
 
 // The wrist's goal, in the space of the cell `above_all`.
