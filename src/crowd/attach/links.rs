@@ -180,7 +180,7 @@ impl Attachments {
     #[inline]
     pub fn forget_all(&mut self) {
         if std::mem::take(self.has_placed.get_mut()) {
-            self.links.values_mut().for_each(|link| drop(link.placed.take()));
+            self.links.values_mut().for_each(|link| link.placed = OnceLock::new());
         }
     }
 
