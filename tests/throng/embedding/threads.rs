@@ -11,6 +11,9 @@ const _: () = {
     crosses_threads::<(Crowd, Step, Error, throng::Character, throng::CharacterMut)>();
     crosses_threads::<(asset::Asset, asset::AssetBuilder, blueprint::Source)>();
     crosses_threads::<(program::Frame, program::Program, cpu::Evaluator, cpu::Poser)>();
+    crosses_threads::<(throng::CompiledKind, throng::import::LoadOptions)>();
+    const fn survives_panics<T: std::panic::UnwindSafe + std::panic::RefUnwindSafe>() {}
+    survives_panics::<(asset::Asset, blueprint::Source, throng::import::LoadOptions)>();
     #[cfg(feature = "gpu")]
     crosses_threads::<throng::gpu::Evaluator>();
 };
