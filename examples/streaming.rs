@@ -134,7 +134,9 @@ impl Gpu {
             wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle().with_env());
         let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
         let (device, queue) = pollster::block_on(adapter.request_device(&Default::default()))?;
-        let evaluator = gpu::Evaluator::new(&device)?;
+        let mut evaluator = gpu::Evaluator::new(&device)?;
+        // No kind that arrives later then waits for a kernel to be compiled.
+        evaluator.compile_ahead(Outputs::default()).run()?;
         Ok(Self { device, queue, evaluator, commands: None })
     }
 
