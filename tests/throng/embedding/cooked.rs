@@ -130,14 +130,15 @@ fn a_running_kind_reloads_from_a_cooked_file() {
 
 #[test]
 fn a_change_that_cooked_data_cannot_follow_is_refused() {
-    let changed = |change: fn(&mut Source)| {
+    let changed = |change: Change| {
         let mut source = Source::from_cooked(&FULL, "puppet.throng").unwrap();
         change(&mut source);
         CompiledKind::new(source).map(drop).map_err(|error| error.to_string())
     };
     assert_eq!(changed(|own| own.blueprint.montages["swing"].blend_in = 0.3), Ok(()));
     assert_eq!(changed(|own| _ = own.blueprint.montages.shift_remove("spin")), Ok(()));
-    let refusals: [(fn(&mut Source), &str); 5] = [
+    type Change = fn(&mut Source);
+    let refusals: [(Change, &str); 5] = [
         (|own| own.model.nodes[1].rest.translation.y = 2.0, "a cooked model cannot be changed"),
         (|own| own.model.meshes.truncate(4), "a cooked model cannot be changed"),
         (|own| own.blueprint.hide = "hat".into(), "`hide`"),
