@@ -4,6 +4,7 @@ use glam::{Quat, Vec3};
 
 use super::controls::{Channel, Controls};
 use super::gait::Path;
+use super::ground::Hull;
 use super::motif::{Motif, MotionSet};
 use super::skeleton::{ROOT, Skeleton};
 use super::solve;
@@ -14,7 +15,12 @@ const FRAMES_A_SECOND: f32 = 30.0;
 /// Metres, or parts of a quaternion, below which a channel counts as not moving.
 const STILL: f32 = 1e-4;
 
-pub(super) fn animate(skeleton: &Skeleton, motions: &MotionSet, clip: &Motif) -> Animation {
+pub(super) fn animate(
+    skeleton: &Skeleton,
+    hull: &Hull,
+    motions: &MotionSet,
+    clip: &Motif,
+) -> Animation {
     let last = (clip.seconds * FRAMES_A_SECOND).round() as usize;
     let time = |frame: usize| frame as f32 / last.max(1) as f32;
     let controls = |frame| {
@@ -35,7 +41,10 @@ pub(super) fn animate(skeleton: &Skeleton, motions: &MotionSet, clip: &Motif) ->
         pose[ROOT].rotation = root.rotation() * pose[ROOT].rotation;
         pose
     };
-    let poses: Vec<_> = frames.iter().enumerate().map(pose).collect();
+    let mut poses: Vec<_> = frames.iter().enumerate().map(pose).collect();
+    if clip.falls {
+        hull.rest(&mut poses);
+    }
     let joints = 0..skeleton.joints.len();
     Animation::new(&clip.name, joints.flat_map(|joint| tracks(skeleton, joint, &poses)).collect())
 }

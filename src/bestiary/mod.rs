@@ -7,6 +7,7 @@ mod animate;
 mod controls;
 mod gait;
 mod glb;
+mod ground;
 mod meshes;
 mod motif;
 mod recipe;
@@ -91,7 +92,8 @@ pub fn glb(name: &str) -> Result<Vec<u8>> {
     let monster = find(name)?;
     let body = sculpt::Body::read(monster.body)?;
     let motions = motif::MotionSet::read(monster.moves, &body.skeleton)?;
-    let animate = |clip| animate::animate(&body.skeleton, &motions, clip);
+    let hull = ground::Hull::new(&body);
+    let animate = |clip| animate::animate(&body.skeleton, &hull, &motions, clip);
     let (mut model, animations) =
         rayon::join(|| meshes::model(&body), || motions.clips.par_iter().map(animate).collect());
     model.animations = animations;

@@ -18,6 +18,8 @@ pub(super) struct Motif {
     /// 0 for a still pose.
     pub seconds: f32,
     pub loops: bool,
+    /// Whether it, or a motif in it, has the body meet the ground.
+    pub falls: bool,
     curves: Vec<(Target, Curve)>,
 }
 
@@ -137,27 +139,30 @@ impl MotionSet {
         Ok(())
     }
 
-    /// Gives a motif with no length of its own that of the last motif in it that has one.
-    fn timed(&self, motif: Motif) -> Motif {
+    /// Gives a motif with no length of its own that of the last motif in it that has one. It falls
+    /// if any of them does.
+    fn timed(&self, mut motif: Motif) -> Motif {
         let mut inner = motif.curves.iter().rev().filter_map(|(target, _)| match target.drives {
             CurveTarget::Motif(index) => Some(&self.motifs[index]),
             CurveTarget::Control(_) => None,
         });
+        motif.falls |= inner.clone().any(|inner| inner.falls);
         match inner.find(|inner| inner.seconds > 0.0 && motif.seconds == 0.0) {
             Some(&Motif { seconds, loops, .. }) => Motif { seconds, loops, ..motif },
             None => motif,
         }
     }
 
-    /// `NAME [seconds] [loops] [stays] CONSTANTS... [wave cycles peak TERMS...] [at time TERMS...]`
+    /// `NAME [seconds] [loops] [stays] [falls] CONSTANTS... [wave cycles peak TERMS...] [at time TERMS...]`
     fn motif(&self, head: &Term, terms: &[Term], skeleton: &Skeleton) -> Parsed<Motif> {
         let has = |flag| terms.iter().any(|term| term.word == flag);
         let (name, seconds) = (head.word.into(), head.number(0, 0.0));
-        let mut motif = Motif { name, seconds, loops: has("loops"), curves: Vec::new() };
+        let mut motif =
+            Motif { name, seconds, loops: has("loops"), falls: has("falls"), curves: Vec::new() };
         let mut section = head;
         for term in terms {
             match term.word {
-                "loops" | "stays" => {}
+                "loops" | "stays" | "falls" => {}
                 "at" | "wave" => section = term,
                 word => {
                     for target in self.targets(word, skeleton)? {

@@ -60,6 +60,11 @@ impl Skeleton {
         self.find(&opposite(&self.joints[joint].name)).unwrap_or(joint)
     }
 
+    /// `joint`, and then each joint above it.
+    pub fn lineage(&self, joint: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(joint), |&own| self.joints[own].parent)
+    }
+
     /// A joint's rest position in its parent's space.
     pub fn offset(&self, joint: usize) -> Vec3 {
         let Joint { parent, position, .. } = self.joints[joint];

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use glam::{Affine3A, Vec3};
 
-use super::skeleton::ROOT;
+use super::skeleton::{PELVIS, ROOT};
 use super::{NAMES, glb};
 use crate::asset::{Animation, Model, Values};
 use crate::import;
@@ -29,23 +29,26 @@ fn frames(model: &Model, clip: &Animation) -> Vec<Vec<Affine3A>> {
     (0..=last).map(pose).collect()
 }
 
+/// Where every `nth` vertex is, given each node's matrix.
+fn skinned(model: &Model, matrices: &[Affine3A], nth: usize) -> impl Iterator<Item = Vec3> {
+    let binds = model.skins[0].joints.iter();
+    let palette: Vec<_> = binds.map(|&(node, bind)| matrices[node] * bind).collect();
+    let vertices = model.meshes.iter().flat_map(|m| m.positions.iter().zip(m.influences.chunks(4)));
+    vertices.step_by(nth).map(move |(&position, influences)| {
+        let moved = |&(joint, weight): &(u16, f32)| {
+            palette[usize::from(joint)].transform_point3(position) * weight
+        };
+        influences.iter().map(moved).sum()
+    })
+}
+
 /// Where every eleventh vertex is at nine moments of a clip, played on the spot.
 fn outline(model: &Model, clip: &Animation) -> Vec<Vec3> {
-    let binds = &model.skins[0].joints;
     let mut outline = Vec::new();
     for moment in 0..9 {
         let mut pose = clip.local_pose(&model.nodes, clip.span().1 * moment as f32 / 8.0);
         pose[ROOT].translation = Vec3::ZERO;
-        let matrices = model.scene_matrices(&pose);
-        let vertices =
-            model.meshes.iter().flat_map(|m| m.positions.iter().zip(m.influences.chunks(4)));
-        outline.extend(vertices.step_by(11).map(|(&position, influences)| {
-            let moved = |&(joint, weight): &(u16, f32)| {
-                let (node, bind) = binds[usize::from(joint)];
-                (matrices[node] * bind).transform_point3(position) * weight
-            };
-            influences.iter().map(moved).sum::<Vec3>()
-        }));
+        outline.extend(skinned(model, &model.scene_matrices(&pose), 11));
     }
     outline
 }
@@ -98,6 +101,31 @@ fn a_walking_foot_stays_where_it_was_put_down() {
         }
     }
     assert!(measured > 400, "only {measured} feet were measured");
+}
+
+#[test]
+fn the_dead_rest_on_the_ground() {
+    let (mut deaths, mut misplaced) = (0, Vec::new());
+    for (name, model) in models() {
+        let is_death = |clip: &&Animation| {
+            let is_in_air = ["die_struck", "die_falling"].contains(&clip.name.as_str());
+            !is_in_air && ["die_", "fall_", "collapse"].iter().any(|word| clip.name.contains(word))
+        };
+        let pelvis = model.nodes[PELVIS].rest.translation.y;
+        for clip in model.animations.iter().filter(is_death) {
+            let lowest = |matrices: &Vec<Affine3A>| {
+                skinned(model, matrices, 1).map(|own| own.y).fold(f32::MAX, f32::min)
+            };
+            let frames = frames(model, clip);
+            let heights: Vec<f32> = frames.iter().rev().step_by(10).map(lowest).collect();
+            if heights[0].abs() > 0.025 * pelvis || heights.iter().any(|&own| own < -0.05 * pelvis)
+            {
+                misplaced.push((name, &clip.name, heights));
+            }
+            deaths += 1;
+        }
+    }
+    assert_eq!((deaths, misplaced), (45, Vec::new()));
 }
 
 #[test]

@@ -182,5 +182,5 @@ fn a_long_replay_has_the_same_hash_on_every_platform() {
         let hit = hit.map(|hit| (hit.character, hit.joint, hit.point, hit.normal));
         hash.update(format!("{:?}", (seen.events, seen.motions, &joints, hit)).as_bytes());
     }
-    assert_eq!(hash.finalize(), 2_878_222_880);
+    assert_eq!(hash.finalize(), 635_970_844);
 }

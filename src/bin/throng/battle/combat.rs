@@ -26,6 +26,8 @@ impl Battle {
             _ if !unit.is_alive() => {}
             (EventKind::Notify, "shot") => self.shoot(crowd, ground, index, weapon)?,
             (EventKind::Notify, "release") => self.shoot(crowd, ground, index, Weapon::Grenade)?,
+            (EventKind::Notify, "impale") if !event.fading_out => self.maul(crowd, index, 1.0)?,
+            (EventKind::Notify, "fling") if !event.fading_out => self.maul(crowd, index, 2.0)?,
             (EventKind::Notify, on_notify) => {
                 let unit_kind = &self.unit_kinds[unit.unit_type as usize];
                 unit_kind.behaviour.on_notify(
@@ -179,7 +181,7 @@ impl Battle {
         Ok(())
     }
 
-    fn hurt(&mut self, crowd: &mut Crowd, index: usize, impact: &Impact) -> Result<()> {
+    pub(super) fn hurt(&mut self, crowd: &mut Crowd, index: usize, impact: &Impact) -> Result<()> {
         let unit = &mut self.units[index];
         if !unit.is_alive() {
             return Ok(());

@@ -10,12 +10,15 @@ mod effects;
 mod handles;
 mod jostle;
 mod kinds;
+mod melee;
 mod ragdoll;
 mod riders;
 #[cfg(test)]
 mod tests;
 #[cfg(test)]
 mod tests_of_bodies;
+#[cfg(test)]
+mod tests_of_melee;
 mod unit;
 mod weapons;
 mod wounded;
@@ -47,6 +50,7 @@ pub struct Battle {
     armies: Armies,
     units: Vec<Unit>,
     unit_of: HashMap<CharacterId, usize>,
+    attacks: Vec<melee::Attack>,
     /// The units whose weapons are alight.
     flaming: Vec<usize>,
     /// The units that are on their mounts.
@@ -74,6 +78,7 @@ impl Battle {
             armies: Armies::default(),
             units: Vec::new(),
             unit_of: HashMap::new(),
+            attacks: Vec::new(),
             flaming: Vec::new(),
             riders: Vec::new(),
             wounded: Vec::new(),
@@ -129,8 +134,11 @@ impl Battle {
             .enemy
             .map(|enemy| &self.units[enemy])
             .filter(|enemy| enemy.is_alive() && gap(enemy) < sight);
-        orders.enemy =
-            enemy.map(|enemy| Enemy { aim_point: enemy.aim_point(), distance: gap(enemy) });
+        orders.enemy = enemy.map(|enemy| Enemy {
+            aim_point: enemy.aim_point(),
+            distance: gap(enemy),
+            can_be_mauled: gap(enemy) < 1.6 && self.can_maul(unit, enemy),
+        });
         // Whoever fights hand to hand keeps looking for someone nearer.
         let brawls = unit.weapon.ballistics().range < 10.0
             || orders.enemy.is_some_and(|enemy| enemy.distance < 6.0);
@@ -235,12 +243,14 @@ impl Controller for Battle {
                 self.unit_kinds[unit.unit_type as usize]
                     .behaviour
                     .think(unit, &orders, &mut body)?;
+                self.start_attack(crowd, index)?;
             }
         }
-        Ok(())
+        Ok(self.aim_attacks(crowd)?)
     }
 
     fn react(&mut self, crowd: &mut Crowd, step: &Step, ground: &HeightField, dt: f32) -> Outcome {
+        self.follow_attacks(crowd);
         self.move_bodies(crowd, step, ground, dt)?;
         self.carry_riders(crowd)?;
         self.raise_wounded(crowd, dt)?;

@@ -4,6 +4,7 @@ use throng::glam::{Quat, Vec3};
 use throng::program::HeightField;
 use throng::{CharacterId, CharacterMut, Placement, Result};
 
+use super::melee::Blow;
 use super::ragdoll::Ragdoll;
 use super::weapons::Weapon;
 use crate::scene::Random;
@@ -90,6 +91,8 @@ pub struct Enemy {
     pub aim_point: Vec3,
     /// The horizontal gap between the two bodies' surfaces.
     pub distance: f32,
+    /// Whether it is near enough for a paired move, and stands as that needs.
+    pub can_be_mauled: bool,
 }
 
 pub struct Unit {
@@ -105,6 +108,8 @@ pub struct Unit {
     pub weapon: Weapon,
     /// An index among the units.
     pub enemy: Option<usize>,
+    /// What it has just decided to strike that enemy with.
+    pub blow: Option<Blow>,
     /// Degrees a second to the right, by which the game turns it.
     pub steering: f32,
     /// Its velocity while it is off the ground.
@@ -142,6 +147,7 @@ impl Unit {
             health: unit_type.build().0,
             weapon: Weapon::Claws,
             enemy: None,
+            blow: None,
             steering: 0.0,
             flight: None,
             mount: None,
@@ -190,12 +196,7 @@ impl Unit {
     pub fn settle(&mut self, ground: &HeightField, depth: f32, dt: f32) {
         let Vec3 { x, z, .. } = self.position;
         self.position.y = ground.height_at(x, z) - depth;
-        if !self.is_alive()
-            && matches!(
-                self.unit_type,
-                UnitType::Infantry | UnitType::Officer | UnitType::Corrupted | UnitType::Flyer
-            )
-        {
+        if !self.is_alive() {
             let slope = Quat::from_rotation_arc(Vec3::Y, ground.normal_at(x, z));
             self.tilt = self.tilt.lerp(slope, (4.0 * dt).min(1.0));
         } else if self.tilt != Quat::IDENTITY {
@@ -231,6 +232,12 @@ impl Unit {
             self.until_action = pause * self.random.range(0.7..1.5);
         }
         ready
+    }
+
+    /// Decides on a blow whose clip connects at `reach` from its enemy's surface.
+    pub fn strike(&mut self, montage: throng::Montage, reach: f32, is_paired: bool) -> Result<()> {
+        self.blow = Some(Blow { montage, reach, is_paired });
+        Ok(())
     }
 
     /// Plays one of `montages`. A refusal by the graph is not an error.

@@ -17,10 +17,15 @@ handles! {
         aiming mounted: Variable<bool>,
         weapon: Variable<Tag>,
         claws rifle pistol flamethrower: Tag,
-        fire flinch hesitate howl reload melee pounce evade arrive: Montage,
+        fire flinch hesitate howl reload lunge pounce maul evade arrive: Montage,
         hit_chest hit_head hit_belly hit_left_leg hit_right_leg: Montage,
     }
 }
+
+/// How far from a foe its scythe connects, in metres.
+const REACH: f32 = 0.75;
+/// A pounce strikes in the air, and carries on a little.
+const POUNCE_REACH: f32 = 0.9;
 
 impl Corrupted {
     /// Shoots from the saddle, and leaves the steering to its mount.
@@ -48,8 +53,11 @@ impl Corrupted {
             && matches!(unit.weapon, Claws | Pistol)
             && (2.0..4.5).contains(&enemy.distance);
         match unit.random.below(100) {
-            _ if enemy.distance < Claws.ballistics().range => unit.play(body, &[self.melee]),
-            _ if pounces => unit.play(body, &[self.pounce]),
+            0..60 if unit.weapon == Claws && enemy.can_be_mauled => {
+                unit.strike(self.maul, REACH, true)
+            }
+            _ if enemy.distance < Claws.ballistics().range => unit.strike(self.lunge, REACH, false),
+            _ if pounces => unit.strike(self.pounce, POUNCE_REACH, false),
             0..9 => unit.play(body, &[self.hesitate, self.howl, self.evade]),
             9..15 => unit.play(body, &[self.reload]),
             15..30 => {

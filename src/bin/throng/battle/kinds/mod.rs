@@ -8,9 +8,10 @@ mod officer;
 mod titan;
 
 use throng::program::HeightField;
-use throng::{CharacterMut, Crowd, Kind, Result, Socket, Variant, bestiary};
+use throng::{CharacterMut, Crowd, Kind, Montage, Result, Socket, Variant, bestiary};
 
 use super::handles::Handle;
+use super::melee::Goal;
 use super::unit::{Impact, Orders, Unit};
 use crate::scene::Random;
 
@@ -55,6 +56,10 @@ pub struct UnitKind {
     pub kind: Kind,
     pub behaviour: Box<dyn Behaviour>,
     pub muzzle: Socket,
+    /// For a kind whose blows are warped.
+    pub goal: Option<Goal>,
+    /// Its half of a maul, if it can be a victim.
+    pub mauled: Option<Montage>,
     /// Each with its scale.
     variants: Vec<(Variant, f32)>,
 }
@@ -82,6 +87,8 @@ impl UnitKind {
             kind,
             behaviour: Box::new(B::find(library, kind, name)?),
             muzzle: library.socket(kind, "muzzle")?,
+            goal: Goal::find(library, kind, name).ok(),
+            mauled: library.montage(kind, "mauled").ok(),
             variants: variants.collect::<Result<_>>()?,
         })
     }

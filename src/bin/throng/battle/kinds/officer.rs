@@ -96,7 +96,9 @@ impl Behaviour for Officer {
             orders.enemy.map_or(0.0, |enemy| 0.6 * unit.bearing(enemy.aim_point - unit.position)),
         )?;
         match orders.enemy {
-            Some(enemy) if enemy.distance < 1.8 && unit.acts(1.2) => unit.play(body, &[self.melee]),
+            Some(enemy) if enemy.distance < 1.8 && unit.acts(1.2) => {
+                unit.strike(self.melee, 0.8, false)
+            }
             Some(_) if unit.weapon == Weapon::Staff && unit.acts(3.5) => {
                 unit.play(body, &[self.fire])
             }
