@@ -166,7 +166,7 @@ impl Block {
     }
 
     /// Replaces a character's node state, which stays where it is unless it outgrows its room.
-    #[inline]
+    #[inline(always)]
     pub fn store_nodes(&mut self, place: usize, nodes: &[u32]) {
         let state = &self.states[place];
         if nodes.len() > (state.room - state.nodes.start) as usize {

@@ -45,7 +45,7 @@ impl Character<'_> {
     }
 
     /// The asset's parts, by bit, that are not drawn and not hit.
-    #[inline]
+    #[inline(always)]
     pub(super) fn hidden_parts(&self) -> u64 {
         let (graph, scope) = (&self.entry.graph, self.scope());
         self.look().hidden_parts(&graph.mesh_sets, &scope) | procedural::hidden_parts(graph, &scope)

@@ -10,7 +10,8 @@ use rayon::prelude::*;
 use super::block::{BLOCK_SIZE, Block, CharacterRecord};
 use super::detail::ViewCuller;
 use super::held::HeldProgram;
-use super::schedule::{Places, each, has};
+use super::schedule::{Places, each, has, select};
+use super::tiles::{by_kind, tile_length};
 use super::{Character, Crowd, Detail, DetailLevel, Library, is_worth_sharing};
 use crate::graph::expression::Reads;
 use crate::graph::procedural::ProceduralLod;
@@ -34,7 +35,8 @@ impl Crowd {
         let (culler, library) = (ViewCuller::new(detail)?, &self.library);
         frame.set_ground(library.ground.clone());
         let batches = frame.begin_kept(&library.assets, self.blocks.len());
-        let write = |(index, (block, batch)): (usize, (&Block, &mut Batch))| {
+        let write = |index: usize, batch: &mut Batch| {
+            let block = &self.blocks[index];
             let free = block.schedule.occupied & !self.blocks.attachments.in_block(index);
             batch.set_owner(block.owner);
             PROGRAM.with_borrow_mut(|program| {
@@ -45,9 +47,14 @@ impl Crowd {
                 }
             })
         };
+        let length = tile_length(self.blocks.len());
+        let tile = |(tile, batches): (usize, &mut [Batch])| {
+            let blocks = &self.blocks[tile * length..][..batches.len()];
+            by_kind(blocks).try_for_each(|at| write(tile * length + at, &mut batches[at]))
+        };
         match is_worth_sharing(self.blocks.len()) {
-            true => self.blocks.par_iter().zip(batches).enumerate().try_for_each(write)?,
-            false => self.blocks.iter().zip(batches).enumerate().try_for_each(write)?,
+            true => batches.par_chunks_mut(length).enumerate().try_for_each(tile)?,
+            false => batches.chunks_mut(length).enumerate().try_for_each(tile)?,
         }
         self.write_attached(&culler, frame)
     }
@@ -91,36 +98,30 @@ pub(super) struct BlockWriter<'a> {
 }
 
 impl<'a> BlockWriter<'a> {
+    /// Writes the programs that have changed, and then everyone's entries.
     fn write_all(&mut self, places: Places) -> Result<()> {
         let (block, leans) = (self.block, self.leans());
         let is_kept = |place: usize| self.batch.holds(place, Lod::FULL.key(&block.records[place]));
-        let changed = each(block.schedule.asleep()).filter(|&place| !is_kept(place));
-        let changed = changed.fold(block.schedule.awake, |all, place| all | 1 << place) & places;
+        let outdated = select(places & block.schedule.asleep(), |place| !is_kept(place));
+        let changed = outdated | places & block.schedule.awake;
 
-        // Two characters ahead is enough to hide the fetch of a state, and then of its nodes.
-        let (mut states, mut nodes) = (each(changed), each(changed).skip(1));
-        states.by_ref().take(2).for_each(|place| self.prefetch_state(place));
-        for place in each(places) {
-            if has(changed, place) {
-                states.next().into_iter().for_each(|later| self.prefetch_state(later));
-                nodes.next().into_iter().for_each(|later| self.prefetch_program(later));
-            }
-            self.write(place, &Lod::FULL, leans)?;
+        // Where most have changed, the CPU fetches their memory ahead by itself.
+        let scattered = if changed.count_ones() < Places::BITS / 2 { changed } else { 0 };
+        for place in each(scattered) {
+            block.prefetch_words(place);
+            self.batch.prefetch_record(place);
         }
+        let mut later = each(scattered);
+        later.next();
+        for place in each(changed) {
+            if let Some(later) = later.next() {
+                block.prefetch_nodes(later);
+                self.batch.prefetch_words(later);
+            }
+            self.write_program(place, &Lod::FULL)?;
+        }
+        each(places).for_each(|place| self.push(place, leans));
         Ok(())
-    }
-
-    #[inline(always)]
-    fn prefetch_state(&self, place: usize) {
-        self.block.prefetch_words(place);
-        self.batch.prefetch_record(place);
-    }
-
-    /// Fetches what a program is written from, and where it is written to.
-    #[inline(always)]
-    fn prefetch_program(&self, place: usize) {
-        self.block.prefetch_nodes(place);
-        self.batch.prefetch_words(place);
     }
 
     fn write_seen(&mut self, places: Places, culler: &ViewCuller) -> Result<()> {
@@ -135,7 +136,12 @@ impl<'a> BlockWriter<'a> {
             }
             let (level, procedural) = culler.level(position, diagonal * scale);
             if level.period == 1 || level.shared || has(resting, place) {
-                self.write(place, &Lod { level, procedural }, leans)?;
+                let lod = Lod { level, procedural };
+                let is_kept = self.batch.holds(place, lod.key(&block.records[place]));
+                if !is_kept || has(block.schedule.awake, place) {
+                    self.write_program(place, &lod)?;
+                }
+                self.push(place, leans);
                 continue;
             }
             self.write_held(place, &block.records[place], &Lod { level, procedural }, &mut held)?;
@@ -172,7 +178,9 @@ impl<'a> BlockWriter<'a> {
             self.batch.push_kept(place, &character.drawn_placement(), age);
             Ok(())
         } else {
-            self.write_for_one_frame(place, record, &lod)
+            self.write_for_one_frame(place, record, &lod)?;
+            self.batch.push_kept(place, &character.drawn_placement(), 0.0);
+            Ok(())
         }
     }
 
@@ -204,7 +212,7 @@ impl<'a> BlockWriter<'a> {
         held.resize_with(BLOCK_SIZE, HeldProgram::new);
         let program = held[place].get(&character, lod.level.period, lod.procedural)?;
         self.batch.keep(place, 0, &instance, program)?;
-        self.batch.push_kept(place, &instance.placement, 0.0);
+        self.batch.push_kept(place, &character.drawn_placement(), 0.0);
         Ok(())
     }
 
@@ -213,30 +221,36 @@ impl<'a> BlockWriter<'a> {
         self.library.entries[self.block.kind].graph.procedural.legs().any(|legs| legs.lean > 0.0)
     }
 
+    /// Writes a character's program: one that lasts if it sleeps, or else one for this frame.
     #[inline(always)]
-    fn write(&mut self, place: usize, lod: &Lod, leans: bool) -> Result<()> {
+    fn write_program(&mut self, place: usize, lod: &Lod) -> Result<()> {
         let (schedule, record) = (&self.block.schedule, &self.block.records[place]);
-        if has(schedule.awake, place) {
-            return self.write_for_one_frame(place, record, lod);
+        if !has(schedule.awake, place) {
+            let changes = if has(schedule.still, place) { Changes::Nothing } else { Changes::Pose };
+            if self.keep(place, record, lod.key(record), lod, changes)? {
+                return Ok(());
+            }
         }
-        let (key, is_still) = (lod.key(record), has(schedule.still, place));
-        let changes = if is_still { Changes::Nothing } else { Changes::Pose };
-        if !self.batch.holds(place, key) && !self.keep(place, record, key, lod, changes)? {
-            return self.write_for_one_frame(place, record, lod);
-        }
-        if is_still {
-            self.batch.push_at_rest(place);
-            return Ok(());
-        }
+        self.write_for_one_frame(place, record, lod)
+    }
+
+    /// Adds a character whose program the batch has.
+    #[inline(always)]
+    fn push(&mut self, place: usize, leans: bool) {
+        let record = &self.block.records[place];
         let placement = match leans {
-            true => self.block.character(self.library, place).drawn_placement(),
+            true => self.leaning(place),
             false => upright(record),
         };
         self.batch.push_kept(place, &placement, self.age(record));
-        Ok(())
     }
 
     #[inline(never)]
+    fn leaning(&self, place: usize) -> Placement {
+        self.block.character(self.library, place).drawn_placement()
+    }
+
+    #[inline(always)]
     fn write_for_one_frame(
         &mut self,
         place: usize,
@@ -248,10 +262,7 @@ impl<'a> BlockWriter<'a> {
             Some(clip) => self.program.write_shared(&character.entry.graph.asset, clip)?,
             None => character.write(lod.procedural, self.program)?,
         }
-        let instance = character.instance(lod.level);
-        self.batch.keep(place, 0, &instance, self.program)?;
-        self.batch.push_kept(place, &instance.placement, 0.0);
-        Ok(())
+        self.batch.keep(place, 0, &character.instance(lod.level), self.program)
     }
 
     /// Writes the program that serves until a sleeping character wakes. Returns false if there is none.
@@ -284,7 +295,10 @@ impl<'a> BlockWriter<'a> {
         let instance =
             Instance { held: changes == Changes::Placement, ..character.instance(lod.level) };
         match changes {
-            Changes::Nothing => self.batch.keep_at_rest(place, key, &instance, self.program)?,
+            Changes::Nothing => {
+                let instance = Instance { placement: character.drawn_placement(), ..instance };
+                self.batch.keep_at_rest(place, key, &instance, self.program)?
+            }
             _ => self.batch.keep(place, key, &instance, self.program)?,
         }
         Ok(true)
@@ -306,16 +320,17 @@ impl Character<'_> {
     }
 
     /// Writes its pose as it is now, awake or not.
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(&self, lod: ProceduralLod, program: &mut Program) -> Result<()> {
         self.subject().write_still_or_rest(lod, self.library.ground.is_some(), program)
     }
 
+    /// Its placement is upright. An entry has the one that is drawn.
     #[inline(always)]
     fn instance(&self, level: DetailLevel) -> Instance {
         Instance {
             epoch: self.record.epoch,
-            placement: self.drawn_placement(),
+            placement: upright(self.record),
             tint: self.look().tinted(self.tint),
             hidden_parts: self.hidden_parts(),
             detail: level.joints,

@@ -23,6 +23,7 @@ mod snapshot;
 mod spawn;
 mod step;
 mod targets;
+mod tiles;
 mod trace;
 mod update;
 mod variant;

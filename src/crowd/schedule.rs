@@ -29,6 +29,21 @@ pub(super) fn each(places: Places) -> impl Iterator<Item = usize> {
     })
 }
 
+/// Those of `places` that `is_wanted` accepts.
+#[inline(always)]
+pub(super) fn select(places: Places, is_wanted: impl Fn(usize) -> bool) -> Places {
+    let half = |first: usize| {
+        let (mut left, mut wanted) = ((places >> first) as u64, 0);
+        while left != 0 {
+            let bit = left.trailing_zeros();
+            wanted |= u64::from(is_wanted(first + bit as usize)) << bit;
+            left &= left - 1;
+        }
+        Places::from(wanted) << first
+    };
+    half(0) | half(64)
+}
+
 #[inline(always)]
 pub(super) fn has(places: Places, place: usize) -> bool {
     (if place < 64 { places as u64 } else { (places >> 64) as u64 }) >> (place % 64) & 1 != 0

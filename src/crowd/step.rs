@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::block::{BLOCK_SIZE, Block};
 use super::library::KindEntry;
 use super::schedule::Places;
+use super::tiles::{by_kind, tile_length};
 use super::update::Tick;
 use super::{CharacterId, Crowd, PendingEvent, RequestId, is_worth_sharing};
 use crate::graph::compiled::Symbols;
@@ -156,7 +157,7 @@ impl Crowd {
         let loop_marks = (limits::LOOP_EVENTS_A_STEP / self.len().max(1)).min(limits::LOOPS_A_STEP);
         let (entries, reports) = (&self.library.entries, &mut step.reports[..]);
         let ground = self.library.ground.as_deref();
-        let update = |(block, report): (&mut Block, &mut Report)| {
+        let update = |block: &mut Block, report: &mut Report| {
             let KindEntry { graph, symbols, .. } = &entries[block.kind];
             if block.schedule.occupied != 0 {
                 report.begin(symbols);
@@ -167,9 +168,15 @@ impl Crowd {
                 block.release(graph);
             }
         };
-        match is_worth_sharing(self.blocks.len()) {
-            true => self.blocks.par_iter_mut().zip(reports).for_each(update),
-            false => self.blocks.iter_mut().zip(reports).for_each(update),
+        let tile = |(blocks, reports): (&mut [Block], &mut [Report])| {
+            by_kind(blocks).for_each(|at| update(&mut blocks[at], &mut reports[at]));
+        };
+        let (length, blocks) = (tile_length(self.blocks.len()), &mut self.blocks[..]);
+        match is_worth_sharing(blocks.len()) {
+            true => {
+                blocks.par_chunks_mut(length).zip(reports.par_chunks_mut(length)).for_each(tile)
+            }
+            false => blocks.chunks_mut(length).zip(reports.chunks_mut(length)).for_each(tile),
         }
         self.forget_ended_pairs();
         Ok(())

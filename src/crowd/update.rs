@@ -63,18 +63,23 @@ impl Block {
             each(moving).for_each(|place| self.prefetch_movers(place));
             self.commands.sort_unstable_by_key(|entry| entry.0);
             work.motions.clear();
-            let mut commands = 0;
+            let (mut commands, mut any_moved) = (0, steady | moving != 0);
             for (nth, place) in each(due).enumerate() {
-                let own = self.commands[commands..].iter();
                 work.commands.clear();
-                work.commands
-                    .extend(own.map_while(|own| (usize::from(own.0) == place).then_some(own.1)));
-                commands += work.commands.len();
+                while let Some(&(to, command)) = self.commands.get(commands)
+                    && usize::from(to) == place
+                {
+                    work.commands.push(command);
+                    commands += 1;
+                }
                 let motion = self.step(tick, place, nth, work, report);
+                any_moved |= motion != RootMotion::default();
                 work.motions.push(motion);
             }
             self.commands.clear();
-            self.report_root_motion(tick, steady, moving, &work.motions, report);
+            if any_moved {
+                self.report_root_motion(tick, steady, moving, &work.motions, report);
+            }
         });
     }
 
@@ -109,6 +114,7 @@ impl Block {
     }
 
     /// This stage goes through the whole block first, so that its code and tables stay in cache.
+    #[inline(never)]
     fn run_event_graphs(&mut self, tick: &Tick, due: Places, starts: &mut Vec<UpdateStart>) {
         starts.clear();
         let mut ahead = each(due);
@@ -128,7 +134,7 @@ impl Block {
 
     /// Runs the rest of one character's update, and puts it to sleep if it can. It is the `nth`
     /// that is due.
-    #[inline(never)]
+    #[inline(always)]
     fn step(
         &mut self,
         tick: &Tick,

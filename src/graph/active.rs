@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::blend::BlendContext;
 use super::compiled::{ClipVariant, Graph, NONE, Symbol, TimelineId};
+use super::nodes::SampleState;
 use super::sync::{SyncLeader, same_place};
 use super::time_range::TimeRange;
 
@@ -155,6 +156,15 @@ impl ActivePlayer {
                 let time = same_place(graph.timeline(clip), time, own, sample.looping);
                 sample.range = TimeRange::at(time);
             }
+        }
+    }
+
+    /// Writes where its samples have got to, and whether they show, into their `states`.
+    #[inline(always)]
+    pub fn store_times(&self, states: &mut [SampleState]) {
+        for (state, sample) in states.iter_mut().zip(&self.samples) {
+            state.time = sample.range.to;
+            state.visible = (self.blend.shows != 0).into();
         }
     }
 

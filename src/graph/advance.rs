@@ -9,7 +9,7 @@ use super::state::SyncGroupState;
 use super::sync::SyncLeader;
 use super::{GraphEvent, words};
 
-#[inline]
+#[inline(always)]
 pub(super) fn advance_players(context: &mut UpdateContext) {
     let graph = context.graph;
     for index in 0..context.work.players.count() {
@@ -21,10 +21,9 @@ pub(super) fn advance_players(context: &mut UpdateContext) {
             advance_group(context, index);
             player = &context.work.players[index];
         }
-        let states = words::records_mut::<SampleState>(context.nodes, player.at, player.count);
-        for (state, sample) in states.iter_mut().zip(&player.samples) {
-            state.time = sample.range.to;
-            state.visible = (player.blend.shows != 0).into();
+        // A node has already stored the times of a player that it advanced. Layers above may hide it.
+        if player.group != Group::OWN || player.blend.shows == 0 {
+            player.store_times(words::records_mut(context.nodes, player.at, player.count));
         }
         let leads = player.leader == index;
         let lead = player.lead();
@@ -35,7 +34,7 @@ pub(super) fn advance_players(context: &mut UpdateContext) {
                 player,
                 leads,
                 context.work.loop_marks,
-                states,
+                words::records_mut(context.nodes, player.at, player.count),
                 &mut context.work.events,
             );
         }

@@ -159,7 +159,7 @@ impl PoseStack for ProgramBuilder<'_> {
 }
 
 /// Pushes the character's composed pose as it is at `state.now`. Procedural steps can follow it.
-#[inline]
+#[inline(always)]
 pub(crate) fn emit<S: PoseStack>(graph: &Graph, state: State, stack: &mut S) {
     let (mut cursor, montages) = state.split();
     let visible = montages.iter().filter(|instance| instance.visible != 0);
@@ -233,15 +233,18 @@ impl<S: PoseStack> Emitter<'_, S> {
     }
 
     /// Blends `below` into the top pose wherever the top pose is transparent.
-    #[inline]
+    #[inline(always)]
     pub fn make_opaque(&mut self, opacity: Opacity<S>, below: Below) {
-        match opacity {
-            None => self.stack.push_below(below),
-            Some(opacity) if opacity.is_opaque() => {}
-            Some(opacity) => {
-                self.stack.push_below(below);
-                self.stack.blend(Blend::default(), S::Weight::constant(1.0) - opacity);
-            }
+        if !opacity.is_some_and(Weight::is_opaque) {
+            self.fill_in(opacity, below);
+        }
+    }
+
+    #[inline(never)]
+    fn fill_in(&mut self, opacity: Opacity<S>, below: Below) {
+        self.stack.push_below(below);
+        if let Some(opacity) = opacity {
+            self.stack.blend(Blend::default(), S::Weight::constant(1.0) - opacity);
         }
     }
 }

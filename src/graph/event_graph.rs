@@ -31,7 +31,7 @@ pub(crate) struct UpdateStart {
 }
 
 /// Begins the update that goes on for `dt` seconds from `now`.
-#[inline]
+#[inline(always)]
 pub(crate) fn run_event_graph(
     graph: &Graph,
     mut state: StateMut,
@@ -68,7 +68,7 @@ fn is_stopped(graph: &Graph, header: &super::Header, words: &[u32], placement: &
 }
 
 /// How much time passes for the character while `dt` passes for the crowd.
-#[inline]
+#[inline(always)]
 pub(super) fn own_time(graph: &Graph, state: &mut StateMut, placement: &Placement, dt: f32) -> f32 {
     let scale = graph
         .time_scale
@@ -86,7 +86,7 @@ pub(super) enum Assignments {
 }
 
 /// Runs assignments in order. Returns the variables whose values changed.
-#[inline]
+#[inline(always)]
 pub(super) fn assign(
     assignments: &[Assignment],
     state: &mut StateMut,

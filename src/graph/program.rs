@@ -11,7 +11,7 @@ use crate::{Result, limits};
 
 impl Subject<'_> {
     /// Writes the pose at `state.now`. `has_field` says whether the crowd has a height field.
-    #[inline]
+    #[inline(always)]
     pub fn write_still(
         self,
         lod: ProceduralLod,
@@ -23,7 +23,10 @@ impl Subject<'_> {
         if let Some((offsets, elapsed)) = self.inertia() {
             pose.inertialize(offsets, elapsed);
         }
-        procedural::finish(self, lod, has_field, &mut pose);
+        let procedural = &self.graph.procedural;
+        if !(procedural.fields.is_empty() && procedural.curve_morphs.is_empty()) {
+            procedural::finish(self, lod, has_field, &mut pose);
+        }
         pose.finish()
     }
 
@@ -31,7 +34,7 @@ impl Subject<'_> {
     ///
     /// Loading makes sure that a graph's programs fit. A character can still have more fades than
     /// that allows for, from before a reload.
-    #[inline]
+    #[inline(always)]
     pub fn write_still_or_rest(
         self,
         lod: ProceduralLod,

@@ -106,7 +106,7 @@ impl Updater {
     }
 
     /// Updates a character after its event graph has run, and appends its new node state to `nodes`.
-    #[inline]
+    #[inline(always)]
     pub fn update(
         &mut self,
         graph: &Graph,
@@ -132,7 +132,7 @@ impl Updater {
 
     /// Decides whether the character that was just updated can sleep. `nodes` holds its new node
     /// state and nothing else.
-    #[inline]
+    #[inline(always)]
     pub fn plan(
         &mut self,
         graph: &Graph,
@@ -161,7 +161,7 @@ impl Updater {
     ) {
         let time = UpdateStart { dt, input_dt: dt, lag, ..UpdateStart::default() };
         let fired = self.work.events.len();
-        self.run(graph, state, Inputs::passive(&time, placement), false, nodes);
+        self.run_passively(graph, state, Inputs::passive(&time, placement), nodes);
         self.work.events.truncate(fired);
     }
 
@@ -209,11 +209,11 @@ impl Updater {
         let endings = state.header.endings;
         let time = UpdateStart::default();
         let inputs = Inputs::passive(&time, placement);
-        self.run(graph, state.reborrow(), inputs, false, nodes);
+        self.run_passively(graph, state.reborrow(), inputs, nodes);
         state.header.endings |= endings;
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin(&mut self, graph: &Graph, montages: &[super::MontageInstance], lag: Lag) {
         self.work.montages.clear();
         for &instance in montages {
@@ -226,7 +226,19 @@ impl Updater {
         self.work.clocks.clear();
     }
 
-    #[inline]
+    /// A pass that decides nothing. It is apart so that an update can have its own copy of `run`.
+    #[inline(never)]
+    fn run_passively(
+        &mut self,
+        graph: &Graph,
+        state: StateMut,
+        inputs: Inputs,
+        nodes: &mut Vec<u32>,
+    ) {
+        self.run(graph, state, inputs, false, nodes);
+    }
+
+    #[inline(always)]
     fn run(
         &mut self,
         graph: &Graph,
@@ -288,7 +300,7 @@ impl Updater {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn run_stages(context: &mut UpdateContext, mut old: Cursor, commands: &[Command]) -> Outcome {
     if context.decides {
         context.header.triggers = 0;

@@ -140,6 +140,7 @@ struct Place {
     key: u64,
     /// Whether its record has inertial offsets or shared poses.
     is_special: bool,
+    is_at_rest: bool,
 }
 
 /// A share of a frame's characters, which one thread fills.
@@ -152,8 +153,6 @@ pub struct Batch {
     /// Whether any record has had a key since it last forgot them.
     pub(crate) keeps_records: bool,
     places: Vec<Place>,
-    /// The entry of each place that is at rest.
-    resting: Vec<Entry>,
     pub(crate) records: Vec<Record>,
     pub(crate) words: Vec<u32>,
     pub(crate) needs: Needs,
@@ -167,6 +166,9 @@ impl Batch {
     /// Adds a character, with a copy of its finished program.
     #[inline]
     pub fn push(&mut self, instance: &Instance, program: &Program) -> Result<()> {
+        if !instance.placement.is_valid() || instance.slot as usize >= limits::CHARACTERS {
+            return Err(refusal(instance));
+        }
         let place = self.records.len();
         self.keep(place, 0, instance, program)?;
         self.push_kept(place, &instance.placement, 0.0);
@@ -222,7 +224,7 @@ impl Batch {
     }
 
     /// Keeps a record at `place`. An owner changes the key whenever more than the placement changes.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn keep(
         &mut self,
         place: usize,
@@ -233,12 +235,8 @@ impl Batch {
         if self.asset_ids.get(instance.asset) != Some(&program.asset) {
             return Err(Program::unfit());
         }
-        if !instance.placement.is_valid() || instance.slot as usize >= limits::CHARACTERS {
-            return Err(refusal(instance));
-        }
         if place >= self.records.len() {
-            self.records.resize_with(place + 1, Record::default);
-            self.places.resize(place + 1, Place::default());
+            self.add_places(place + 1);
         }
         self.needs = self.needs.union(program.needs);
         self.keeps_records |= key != 0;
@@ -265,20 +263,33 @@ impl Batch {
         store_words(&mut self.words, record, program, self.owner != 0);
 
         let is_special = program.offsets.is_some() || program.shared.is_some();
-        self.places[place] = Place { key, is_special };
+        self.places[place] = Place { key, is_special, is_at_rest: false };
         Ok(())
     }
 
-    /// Adds the character that is kept at `place`, whose program is `age` seconds old.
-    #[inline]
+    fn add_places(&mut self, count: usize) {
+        self.records.resize_with(count, Record::default);
+        self.places.resize(count, Place::default());
+    }
+
+    /// Adds the character that is kept at `place`, whose program is `age` seconds old. One that is
+    /// for a single frame, or at rest, has no age.
+    #[inline(always)]
     pub(crate) fn push_kept(&mut self, place: usize, placement: &Placement, age: f32) {
-        let mut entry = Entry::new(place, placement, age);
-        if self.places[place].is_special {
-            let record = &self.records[place];
-            entry.age = record.shared.map_or(age, |shared| shared.pose_at(age));
-            self.inertialized.extend(record.offsets.as_ref().map(|_| place as u32));
+        let Place { key, is_special, is_at_rest } = self.places[place];
+        let mut entry =
+            Entry::new(place, placement, if key == 0 || is_at_rest { 0.0 } else { age });
+        if is_special {
+            entry.age = self.note_special(place, entry.age);
         }
         self.entries.push(entry);
+    }
+
+    /// Lists a record's inertial offsets as used. Returns its entry's age, or its shared pose.
+    fn note_special(&mut self, place: usize, age: f32) -> f32 {
+        let record = &self.records[place];
+        self.inertialized.extend(record.offsets.as_ref().map(|_| place as u32));
+        record.shared.map_or(age, |shared| shared.pose_at(age))
     }
 
     /// Keeps a character that stays as it is at age 0, where it is, for as long as its key does.
@@ -296,18 +307,8 @@ impl Batch {
         record.header.flags |= RecordHeader::AT_REST;
         let placed = digest(bytemuck::cast_slice(&[entry]));
         record.header.stamp = stamp(program, record.detail(), placed);
-        self.resting.resize(self.resting.len().max(place + 1), Entry::default());
-        self.resting[place] = Entry { record: place as u32, ..entry };
+        self.places[place].is_at_rest = true;
         Ok(())
-    }
-
-    /// Adds the character that is kept at rest at `place`.
-    #[inline]
-    pub(crate) fn push_at_rest(&mut self, place: usize) {
-        if self.places[place].is_special && self.records[place].offsets.is_some() {
-            self.inertialized.push(place as u32);
-        }
-        self.entries.push(self.resting[place]);
     }
 
     /// Changes the epoch of the record at `place`, which only the CPU reads, and so needs no new key.
@@ -345,7 +346,7 @@ impl Batch {
 }
 
 /// Copies a program into its record's room, which moves to the end of `words` if it is too small.
-#[inline]
+#[inline(always)]
 fn store_words(words: &mut Vec<u32>, record: &mut Record, program: &Program, may_grow: bool) {
     let length = program.words.len() + program.motions.len();
     if length > record.capacity as usize {
@@ -357,7 +358,9 @@ fn store_words(words: &mut Vec<u32>, record: &mut Record, program: &Program, may
     }
     let (own, motions) = words[record.words()].split_at_mut(program.words.len());
     own.copy_from_slice(&program.words);
-    motions.copy_from_slice(&program.motions);
+    if !motions.is_empty() {
+        motions.copy_from_slice(&program.motions);
+    }
 }
 
 /// A digest of a program at a detail and of `more`, which is never 0.

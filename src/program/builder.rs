@@ -105,7 +105,7 @@ pub struct ProgramBuilder<'a> {
 }
 
 impl<'a> ProgramBuilder<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(program: &'a mut Program, asset: &'a Asset) -> Self {
         program.words.clear();
         program.motions.clear();
@@ -243,13 +243,13 @@ impl<'a> ProgramBuilder<'a> {
     }
 
     /// Ends the program, which must have left exactly one pose.
-    #[inline]
+    #[inline(always)]
     pub fn finish(mut self) -> Result<()> {
         self.close_push();
         self.require(self.depth == 1, "it must leave exactly one pose");
         let Program { words, length, morph_stack, .. } = &mut *self.program;
         *length = words.len();
-        let finite = morph_stack.write_active(self.asset, words);
+        let finite = morph_stack.is_empty() || morph_stack.write_active(self.asset, words);
         self.require(finite, "a morph weight is not finite");
         self.require(
             self.program.words.len() <= limits::PROGRAM_WORDS,
@@ -260,13 +260,18 @@ impl<'a> ProgramBuilder<'a> {
             "it is over the limit of 255 mesh-space blends and steps",
         );
         if let Some(mistake) = self.mistake {
-            (self.program.length, self.program.offsets) = (0, None);
-            self.program.words.clear();
-            self.program.motions.clear();
-            return Err(Error::Program(mistake.into()));
+            return Err(self.abandon(mistake));
         }
         self.program.asset = self.asset.id;
         Ok(())
+    }
+
+    #[cold]
+    fn abandon(&mut self, mistake: &str) -> Error {
+        (self.program.length, self.program.offsets) = (0, None);
+        self.program.words.clear();
+        self.program.motions.clear();
+        Error::Program(mistake.into())
     }
 
     #[inline(always)]

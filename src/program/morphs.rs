@@ -42,6 +42,12 @@ impl MorphStack {
         self.added.resize(weights, 0.0);
     }
 
+    /// Whether the asset has no morph target and no expression.
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.added.is_empty()
+    }
+
     /// Leaves every target at its rest weight, whatever the clips key.
     pub fn ignore_keys(&mut self) {
         self.width = 0;
@@ -132,7 +138,6 @@ impl MorphStack {
     }
 
     /// Appends the active targets, if there are any. Returns whether all are finite.
-    #[inline]
     pub fn write_active(&mut self, asset: &Asset, words: &mut Vec<u32>) -> bool {
         if !asset.expressions.is_empty() {
             self.add_expressions(asset);

@@ -66,7 +66,7 @@ impl Variant {
         [channel(0), channel(1), channel(2), u8::MAX]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn hidden_parts(&self, mesh_sets: &[u64], scope: &Scope) -> u64 {
         let body = self.bodies.iter().find(|(condition, _)| condition.holds(scope));
         let mut hidden = mesh_sets[self.optional] & !body.map_or(0, |&(_, set)| mesh_sets[set]);

@@ -8,7 +8,7 @@ use crate::graph::marks::Crossing;
 use crate::graph::state::{TimeScale, scaled};
 use crate::graph::{EventKind, GraphEvent, words};
 
-#[inline]
+#[inline(always)]
 pub(in crate::graph) fn advance(context: &mut UpdateContext) {
     let graph = context.graph;
     for index in 0..context.work.montages.len() {
@@ -48,7 +48,7 @@ fn slot_time(context: &UpdateContext, slot: usize) -> f32 {
 }
 
 /// Recomputes the tags that playing montages hold.
-#[inline]
+#[inline(always)]
 pub(super) fn update_tags(context: &mut UpdateContext) {
     let instances = context.work.montages.iter().map(|active| &active.instance);
     let playing = instances.filter(|instance| instance.status == MontageInstance::PLAYING);
@@ -59,7 +59,7 @@ pub(super) fn update_tags(context: &mut UpdateContext) {
 
 /// Fires each montage's marks, now that its visibility is known, and appends the instances that
 /// go on to the node state.
-#[inline]
+#[inline(always)]
 pub(in crate::graph) fn finish(context: &mut UpdateContext) {
     context.header.montages = 0;
     for index in 0..context.work.montages.len() {

@@ -27,7 +27,7 @@ pub(crate) enum Command {
     EndPair(u32),
 }
 
-#[inline]
+#[inline(always)]
 pub(in crate::graph) fn take_requests(context: &mut UpdateContext, commands: &[Command]) {
     for index in 0..context.work.montages.len() {
         check_stop(context, index, commands);
@@ -111,7 +111,7 @@ fn refuse(context: &mut UpdateContext, index: usize, reason: Symbol) {
     context.work.events.push(instance.event(context.graph, EventKind::RequestRefused, reason));
 }
 
-#[inline]
+#[inline(always)]
 fn request_automatic(context: &mut UpdateContext) {
     if !context.graph.any_automatic.holds(&context.scope) {
         context.header.conditions = 0;

@@ -269,13 +269,23 @@ impl NodeType for BlendSpaceNode {
         } else {
             let mix = self.mix_at(at);
             count = mix.shares().len();
-            for (sample, &(variant, weight)) in samples.iter_mut().zip(mix.shares()) {
-                let same = played.iter().find(|own| own.variant == variant).copied();
-                let joining = || self.joining(graph, scope, variant, played, speed);
-                *sample = SampleState { weight, ..same.unwrap_or_else(joining) };
+            // A point that stays within one triangle or edge keeps its samples, in their order.
+            let mut is_same = count == played.len();
+            for ((sample, played), &(variant, weight)) in
+                samples.iter_mut().zip(played).zip(mix.shares())
+            {
+                *sample = SampleState { weight, ..*played };
+                is_same &= played.variant == variant;
             }
-            if played.iter().any(|sample| sample.windows != 0) {
-                self.end_dropped(graph, played, &mix, &mut work.events);
+            if !is_same {
+                for (sample, &(variant, weight)) in samples.iter_mut().zip(mix.shares()) {
+                    let same = played.iter().find(|own| own.variant == variant).copied();
+                    let joining = || self.joining(graph, scope, variant, played, speed);
+                    *sample = SampleState { weight, ..same.unwrap_or_else(joining) };
+                }
+                if played.iter().any(|sample| sample.windows != 0) {
+                    self.end_dropped(graph, played, &mix, &mut work.events);
+                }
             }
         }
         *point = Point { at, glide, samples: count as u16, trailing: 0 };
@@ -299,6 +309,14 @@ impl NodeType for BlendSpaceNode {
         player.has_open_window = windows != 0;
         let lead = usize::from(samples[blended.heaviest].variant);
         player.rate = blended.rate(&self.timings[lead], speed);
+        // Outside a sync group the leader is already known, so the samples can advance at once.
+        if group == Group::OWN {
+            if player.fresh || header.sleep.has_drifted {
+                player.align(graph, (player.lead().timeline, player.lead().range.from), true);
+            }
+            player.advance(graph, scope.dt, index);
+            player.store_times(samples);
+        }
         let variants = samples.each_ref().map(|sample| sample.variant);
         nodes.truncate(start + count * words_in::<SampleState>());
         if let Some(caught_up) = caught_up.as_mut().filter(|_| glide > 0.0) {
@@ -306,13 +324,6 @@ impl NodeType for BlendSpaceNode {
                 sample.catch_up(graph, &self.clip_variants, scope.dt.into())
             });
             point_before(nodes, start).trailing = trailing as u16;
-        }
-        // Outside a sync group the leader is already known, so the samples can advance at once.
-        if group == Group::OWN {
-            if player.fresh || header.sleep.has_drifted {
-                player.align(graph, (player.lead().timeline, player.lead().range.from), true);
-            }
-            player.advance(graph, scope.dt, index);
         }
         Occlusion::FULL
     }

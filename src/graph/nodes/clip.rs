@@ -79,7 +79,8 @@ impl NodeType for ClipNode {
         if group == Group::OWN {
             player.advance(context.graph, context.scope.dt, index);
         }
-        words::push(context.nodes, SampleState { visible: 1, ..sample });
+        let time = player.samples[0].range.to;
+        words::push(context.nodes, SampleState { time, visible: 1, ..sample });
         Occlusion::FULL
     }
 

@@ -67,7 +67,8 @@ trait NodeType {
     ///
     /// - A child that starts is given an empty cursor. One that stops is passed to `end_node`.
     /// - A node that plays clips adds one active player, whose `at` is the first of up to three
-    ///   consecutive [`SampleState`]s. Outside a sync group the node advances that player itself.
+    ///   consecutive [`SampleState`]s. Outside a sync group the node advances that player itself,
+    ///   and stores the new times.
     /// - While `context.decides` is false, the node only advances time.
     fn update(
         &self,

@@ -13,7 +13,7 @@ mod turn;
 
 use std::sync::Arc;
 
-use glam::Quat;
+use glam::{Quat, Vec2};
 
 pub(crate) use face::{
     each_expression, expression_states, expression_states_mut, morph_reach, script, set_visemes,
@@ -164,16 +164,18 @@ fn advance_step(
     own: &mut [u32],
     tick: TickContext,
 ) -> f32 {
-    let upright = sized(graph, header, tick.placement);
+    let upright = || sized(graph, header, tick.placement);
     let mut target = step.weight.number(scope).clamp(0.0, 1.0);
     let change = match &step.action {
         Action::Legs(legs) => {
-            let (is_on_ground, lean) = legs::advance(legs, target, scope, own, tick, &upright);
+            let (is_on_ground, lean) = legs::advance(legs, target, scope, own, tick, &upright());
             target *= f32::from(is_on_ground);
             lean
         }
         Action::Turn(turn) => {
-            turn::advance(turn, target, scope, own, tick, leaning(graph, own, upright))
+            let goal = (target > 0.0)
+                .then(|| turn::goal(turn, scope, own, leaning(graph, own, upright())));
+            turn::advance(turn, goal.map_or(Vec2::ZERO, |goal| goal * target), own, tick)
         }
         Action::Override(joints) => {
             overrides::change_released(joints, own, |_| 0.0);
@@ -276,10 +278,11 @@ fn leaning(graph: &Graph, own: &[u32], upright: Placement) -> Placement {
 }
 
 /// The asset's parts, by bit, that the host or the blueprint's `parts` hide.
-#[inline]
+#[inline(always)]
 pub(crate) fn hidden_parts(graph: &Graph, scope: &Scope) -> u64 {
-    let (own, mut bits) = (own(graph, scope.words), 0);
+    let mut bits = 0;
     for part in &graph.procedural.parts {
+        let own = own(graph, scope.words);
         bits |= if hides(part, scope, own) { graph.mesh_sets[part.meshes] } else { 0 };
     }
     bits

@@ -19,17 +19,10 @@ use crate::{Placement, limits};
 /// A joint this near to its goal, in radians, is there. That lets a turn end, and cost nothing.
 const ARRIVED: f32 = 1e-5;
 
-/// Returns the most that any joint turned, in radians.
-pub(super) fn advance(
-    turn: &Turn,
-    weight: f32,
-    scope: &Scope,
-    own: &mut [u32],
-    tick: TickContext,
-    drawn: Placement,
-) -> f32 {
+/// Moves each joint toward its share of `goal`. Returns the most that any turned, in radians.
+#[inline]
+pub(super) fn advance(turn: &Turn, goal: Vec2, own: &mut [u32], tick: TickContext) -> f32 {
     let mut change = 0.0_f32;
-    let goal = if weight > 0.0 { goal(turn, scope, own, drawn) * weight } else { Vec2::ZERO };
     for joint in &turn.joints {
         let (angles, wanted): (Vec2, _) = (words::read(own, joint.at), goal * joint.share);
         if angles != wanted {
@@ -43,7 +36,7 @@ pub(super) fn advance(
 }
 
 /// The yaw and pitch of the whole chain, once earlier turns are subtracted and limits applied.
-fn goal(turn: &Turn, scope: &Scope, own: &[u32], drawn: Placement) -> Vec2 {
+pub(super) fn goal(turn: &Turn, scope: &Scope, own: &[u32], drawn: Placement) -> Vec2 {
     let angles = match &turn.goal {
         Goal::Angles(own) => angles(own, scope),
         Goal::Point(axes) => {

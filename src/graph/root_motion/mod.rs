@@ -179,7 +179,7 @@ pub(crate) fn displacement_owner(
     owners.min_by_key(|instance| (Reverse(instance.priority), instance.montage, instance.id))
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn mix(context: &mut UpdateContext) -> RootMotion {
     if !context.graph.travels || context.graph.root_motion == RootMotionMode::None {
         return RootMotion::default();

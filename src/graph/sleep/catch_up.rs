@@ -11,10 +11,10 @@ use crate::graph::{procedural, words};
 
 /// Runs the timers up to `now`. Returns the lag in the character's own time, which the caller must
 /// pass to the next update of the nodes.
-#[inline]
+#[inline(always)]
 pub(in crate::graph) fn timers(graph: &Graph, state: &mut StateMut, now: Instant) -> Lag {
     let sleep = &mut state.header.sleep;
-    if sleep.nodes_at == now {
+    if sleep.nodes_at.updates == now.updates {
         return Lag::NONE;
     }
     let lag = now.since(sleep.nodes_at).scaled(sleep.time_scale);
@@ -36,10 +36,10 @@ pub(in crate::graph) fn timers(graph: &Graph, state: &mut StateMut, now: Instant
 
 /// Runs the host's time scales up to `now`. Returns the seconds of the character's own time that
 /// the event graph has still to cover.
-#[inline]
+#[inline(always)]
 pub(in crate::graph) fn time_scales(graph: &Graph, state: &mut StateMut, now: Instant) -> f32 {
     let header = &mut *state.header;
-    if header.sleep.variables_at == now {
+    if header.sleep.variables_at.updates == now.updates {
         return 0.0;
     }
     let lag = now.since(std::mem::replace(&mut header.sleep.variables_at, now));

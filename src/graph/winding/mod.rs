@@ -180,11 +180,16 @@ impl Winding {
 }
 
 /// Like [`emit`], with an override after each blend that has passed half a turn.
-#[inline]
+#[inline(always)]
 pub(super) fn emit_unwound(graph: &Graph, state: State, pose: &mut ProgramBuilder) {
-    let Some(winding) = graph.procedural.winding.as_ref().filter(|_| state.header.arcs > 0) else {
-        return emit(graph, state, pose);
-    };
+    match graph.procedural.winding.as_ref().filter(|_| state.header.arcs > 0) {
+        None => emit(graph, state, pose),
+        Some(winding) => emit_with_arcs(winding, graph, state, pose),
+    }
+}
+
+#[cold]
+fn emit_with_arcs(winding: &Winding, graph: &Graph, state: State, pose: &mut ProgramBuilder) {
     let arcs = state.header.arcs_in(state.nodes);
     let has_arc = |joint: &JointId| arcs.iter().any(|arc| arc.joint == u32::from(joint.0));
     let joints = winding.joints.joints.iter().enumerate();
