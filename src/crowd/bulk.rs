@@ -19,7 +19,7 @@ impl Crowd {
         if step.revision != self.library.revision {
             return self.apply_root_motion_by_id(step);
         }
-        self.each_block(|library, index, block| {
+        self.each_block(|library, index, block, attached| {
             let watchful = block.watchful(library);
             for &(id, motion, place) in step.root_motions_of(index) {
                 let place = usize::from(place);
@@ -27,7 +27,7 @@ impl Crowd {
                     continue;
                 };
                 let placement = motion.apply(record.placement);
-                if placement.position.is_finite() {
+                if placement.position.is_finite() && !has(attached, place) {
                     block.move_to(library, place, placement, watchful);
                 }
             }
@@ -38,14 +38,14 @@ impl Crowd {
     /// Sets each character's height to that of the [ground](Self::set_ground) under it, on all of
     /// rayon's threads. With no ground it does nothing.
     pub fn stand_on_ground(&mut self) {
-        self.each_block(|library, _, block| {
+        self.each_block(|library, _, block, attached| {
             let Some(ground) = library.ground.as_deref() else { return };
             let raised = |Placement { position, .. }: &Placement| {
                 let height = ground.height_at(position.x, position.z);
                 if height.is_finite() { height } else { position.y }
             };
-            let (moved, watchful) =
-                (block.schedule.occupied & !block.grounded, block.watchful(library));
+            let free = block.schedule.occupied & !attached;
+            let (moved, watchful) = (free & !block.grounded, block.watchful(library));
             for place in each(moved & !watchful) {
                 let placement = &mut block.records[place].placement;
                 placement.position.y = raised(placement);
@@ -55,7 +55,7 @@ impl Crowd {
                 placement.position.y = raised(&placement);
                 block.character_mut(library, place).move_to(placement);
             }
-            block.grounded = block.schedule.occupied;
+            block.grounded = free;
         });
     }
 
@@ -100,7 +100,7 @@ impl Crowd {
         }
         bands.iter().try_for_each(|band| checked_period(band.1).map(drop))?;
         self.follow_sockets();
-        self.each_block(|library, _, block| {
+        self.each_block(|library, _, block, _| {
             for place in each(block.schedule.occupied) {
                 let position = block.records[place].placement.position;
                 let squares = points.iter().map(|point| point.distance_squared(position));
@@ -113,17 +113,17 @@ impl Crowd {
         Ok(())
     }
 
-    /// Calls `change` with each block that has characters, and its index.
-    fn each_block(&mut self, change: impl Fn(&Library, usize, &mut Block) + Sync) {
-        let library = &self.library;
+    /// Calls `change` with each block that has characters, its index, and those that are attached.
+    fn each_block(&mut self, change: impl Fn(&Library, usize, &mut Block, Places) + Sync) {
+        let (library, (blocks, attachments)) = (&self.library, self.blocks.with_attachments());
         let change = |(index, block): (usize, &mut Block)| {
             if block.schedule.occupied != 0 {
-                change(library, index, block);
+                change(library, index, block, attachments.in_block(index));
             }
         };
-        match is_worth_sharing(self.blocks.len()) {
-            true => self.blocks.par_iter_mut().enumerate().for_each(change),
-            false => self.blocks.iter_mut().enumerate().for_each(change),
+        match is_worth_sharing(blocks.len()) {
+            true => blocks.par_iter_mut().enumerate().for_each(change),
+            false => blocks.iter_mut().enumerate().for_each(change),
         }
     }
 }

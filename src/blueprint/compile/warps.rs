@@ -26,10 +26,18 @@ impl Compiler<'_> {
             let timeline = self.clips.timelines[usize::from(variant.timeline)].clone();
             let from = written.from.map(|time| self.time_in(&at("from"), time, &timeline));
             let to = written.to.map(|time| self.time_in(&at("to"), time, &timeline));
-            if from.unwrap_or(0.0) >= to.unwrap_or(timeline.duration) {
+            let stretch = [from.unwrap_or(0.0), to.unwrap_or(timeline.duration)];
+            let played = last_repeat(montage, variant.speed, timeline.duration);
+            if stretch[0] >= stretch[1] {
                 let cause =
                     format!("it covers no time of the clip `{}`", self.symbols.name(timeline.name));
                 self.report.error(&place, cause, "put `from` before `to`, inside the clip");
+            } else if stretch[0].max(played[0]) >= stretch[1].min(played[1]) {
+                let cause = format!(
+                    "the last repeat plays only from {:.2} to {:.2} s, so nothing is bent",
+                    played[0], played[1]
+                );
+                self.report.warn(&place, cause, "move `from` and `to` into that time");
             }
         }
         let max_distance =
@@ -78,6 +86,18 @@ impl Compiler<'_> {
     }
 }
 
+/// The times of a clip of this `duration` that a montage's last repeat plays, the earlier first.
+fn last_repeat(montage: &format::Montage, clip_speed: f32, duration: f64) -> [f64; 2] {
+    let (start, speed) = (f64::from(montage.start), f64::from(montage.speed * clip_speed));
+    let repeats = if montage.looping { f64::INFINITY } else { montage.repeat.into() };
+    let allowed =
+        montage.duration.map_or(f64::INFINITY, |own| start + f64::from(own) * speed.abs());
+    let end = allowed.min(repeats * duration);
+    let earlier = (((end - Warp::ROUNDING) / duration).ceil() - 1.0).max(0.0) * duration;
+    let (first, last) = ((start - earlier).max(0.0), end - earlier);
+    if speed < 0.0 { [duration - last, duration - first] } else { [first, last] }
+}
+
 /// Gives each warp the paths of its clips and, if it needs one, a record in each character.
 /// Returns how many records there are.
 pub(super) fn finish(montages: &mut [Montage], clips: &Clips, asset: &Asset) -> usize {
@@ -93,7 +113,7 @@ pub(super) fn finish(montages: &mut [Montage], clips: &Clips, asset: &Asset) -> 
             ));
         }
         warp.record = records;
-        records += usize::from(warp.max_distance.is_some());
+        records += usize::from(warp.has_record());
     }
     records
 }

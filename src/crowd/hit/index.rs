@@ -52,6 +52,12 @@ impl Blocks {
         }
     }
 
+    /// The blocks to change, with their links to read.
+    pub fn with_attachments(&mut self) -> (&mut [Block], &Attachments) {
+        self.discard_index();
+        (&mut self.blocks, &self.attachments)
+    }
+
     /// A block in which only the character at `place` will be changed, added or removed.
     #[inline]
     pub fn one_mut(&mut self, block: usize, place: usize) -> &mut Block {

@@ -60,7 +60,7 @@ pub(crate) struct Graph {
     pub root_motion: RootMotionMode,
     /// Whether any clip has root motion, or any montage warps.
     pub travels: bool,
-    /// How many warps have a `max_distance`.
+    /// How many warps keep a record of how far they have gone.
     pub warp_records: usize,
     pub event_threshold: f32,
     pub max_blends: u16,

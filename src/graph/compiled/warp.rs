@@ -22,10 +22,20 @@ pub(crate) struct Warp {
     pub from: Option<f64>,
     pub to: Option<f64>,
     pub max_distance: Option<f32>,
-    /// With a `max_distance`, which of a character's records holds how far it has gone.
+    /// Which of a character's records holds how far it has gone, if it [needs one](Self::has_record).
     pub record: usize,
     /// One for each of the montage's clip variants.
     pub paths: Vec<Arc<RootPath>>,
+}
+
+impl Warp {
+    /// A last repeat of fewer seconds than this is only the rounding of the montage's timer.
+    pub const ROUNDING: f64 = 2e-3;
+
+    /// Whether it depends on where it began.
+    pub fn has_record(&self) -> bool {
+        self.max_distance.is_some() || matches!(self.facing, Some(Facing::Point(_)))
+    }
 }
 
 #[derive(Debug)]

@@ -160,7 +160,7 @@ impl MontageInstance {
     /// The word that holds how far the montage's warp has carried the character, if it has one.
     pub(in crate::graph) fn warp_word(&self, graph: &Graph) -> Option<usize> {
         let warp = self.montage(graph).warp.as_ref()?;
-        warp.max_distance.map(|_| graph.warp_word(warp.record))
+        warp.has_record().then(|| graph.warp_word(warp.record))
     }
 
     /// Seconds until the last repeat of a clip of this `duration` ends.

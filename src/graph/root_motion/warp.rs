@@ -69,12 +69,15 @@ impl<'a> Warping<'a> {
     /// Where the bending starts and where it arrives, within all that is `left` of the montage.
     fn stretch(&self, left: TimeRange) -> Option<[Moment; 2]> {
         let [now, mut end] = Moment::ends_of(left);
-        if end.wraps > 0 && end.time == 0.0 {
-            end = Moment { wraps: end.wraps - 1, time: self.duration };
+        let (rounding, speed) = (Warp::ROUNDING.min(self.duration / 2.0), self.instance.speed);
+        if speed > 0.0 && end.time <= rounding {
+            end = Moment { wraps: end.wraps.saturating_sub(1), time: self.duration };
+        } else if speed < 0.0 && end.time >= self.duration - rounding {
+            end = Moment { wraps: end.wraps.saturating_add(1), time: 0.0 };
         }
         let in_last_play = |time: f64| Moment { time: time.min(self.duration), ..end };
         let Warp { from, to, .. } = *self.warp;
-        let (first, last) = if self.instance.speed < 0.0 { (to, from) } else { (from, to) };
+        let (first, last) = if speed < 0.0 { (to, from) } else { (from, to) };
         let start = first.map(in_last_play).filter(|&own| self.is_before(now, own)).unwrap_or(now);
         let arrival = last.map_or(end, |time| self.earlier(end, in_last_play(time)));
         self.is_before(start, arrival).then_some([start, arrival])
@@ -113,8 +116,9 @@ impl<'a> Warping<'a> {
         let share = if share.is_finite() { share.clamp(0.0, 1.0) } else { 1.0 };
 
         let goal = self.goal(scope, placement, *moved, path.is_vertical);
-        let turn =
-            self.heading(scope, placement, goal).map_or(0.0, |yaw| wrap(yaw - rest.yaw, TAU));
+        let turn = self
+            .heading(scope, placement, goal, *moved)
+            .map_or(0.0, |yaw| wrap(yaw - rest.yaw, TAU));
         let bent = Travel {
             offset: turned(part.offset, turn) + (goal.xz() - turned(rest.offset, turn)) * share,
             rise: part.rise + (goal.y - rest.rise) * share,
@@ -143,7 +147,7 @@ impl<'a> Warping<'a> {
     }
 
     /// The yaw to arrive with at `goal`, in model space.
-    fn heading(&self, scope: &Scope, placement: Placement, goal: Vec3) -> Option<f32> {
+    fn heading(&self, scope: &Scope, placement: Placement, goal: Vec3, moved: Vec3) -> Option<f32> {
         let to_model = placement.rotation.conjugate();
         let way: Vec2 = match self.warp.facing.as_ref()? {
             Facing::Yaw(degrees) => {
@@ -152,9 +156,13 @@ impl<'a> Warping<'a> {
             }
             Facing::Point(axes) => {
                 let seen = to_model * (point(axes, scope) - placement.position) / placement.scale;
-                // A character that is to face its own target faces the way that it comes.
+                // A character that is to face its own target faces it from where the warp began, so
+                // that passing the target does not turn it round.
+                let from_start = seen + to_model * moved / placement.scale;
                 let least = SAME_POINT * self.graph.asset.diagonal();
-                [(seen - goal).xz(), seen.xz()].into_iter().find(|way| way.length() > least)?
+                [(seen - goal).xz(), from_start.xz()]
+                    .into_iter()
+                    .find(|way| way.length() > least)?
             }
         };
         Some(libm::atan2f(way.x, way.y))

@@ -12,6 +12,7 @@ use super::*;
 const GOAL: Vec3 = Vec3::new(3.0, 0.0, 4.0);
 
 /// `Lunge` stands for 0.25 s, goes 1 along +Z in 0.5 s, and stands again. `Leap` rises 1 as it goes 2.
+/// `Overshoot` goes 2, and comes back to 1.5.
 fn blueprint(montage: &str) -> Source {
     let mut model = model();
     let places =
@@ -22,6 +23,9 @@ fn blueprint(montage: &str) -> Source {
         .animations
         .push(Animation::new("Lunge", vec![model::track(0, &[0.0, 0.25, 0.75, 1.0], lunge)]));
     model.animations.push(Animation::new("Leap", vec![model::track(0, &[0.0, 1.0], leap)]));
+    let overshoot = places(&[[0.0; 3], [0.0, 0.0, 2.0], [0.0, 0.0, 1.5]]);
+    let overshoot = model::track(0, &[0.0, 0.5, 1.0], overshoot);
+    model.animations.push(Animation::new("Overshoot", vec![overshoot]));
     let text = format!(
         "format = 1\nroot_motion.joint = 'root'\nclips.Leap.root_motion.vertical = true
          variables = {{ goal = [3, 0, 4], foe = [0, 0, 0] }}\nvariants = {{ plain = {{}}, big.scale = 2 }}
@@ -127,6 +131,58 @@ fn it_can_face_its_own_target() {
     for steps in [1, 40] {
         let mut solo = going("clip = 'Lunge', warp = { target = 'goal', facing = 'goal' }", 1);
         assert_at(follow(&mut solo, steps, 1.0 / steps as f32), GOAL, 3_f32.atan2(4.0));
+    }
+}
+
+#[test]
+fn passing_the_target_that_it_faces_does_not_turn_it_round() {
+    let mut solo = going("clip = 'Overshoot', warp = { target = 'goal', facing = 'goal' }", 1);
+    solo.set("goal", Vec3::Z * 1.5);
+    assert_at(follow(&mut solo, 20, 0.025), [0.0, 0.0, 2.0], 0.0);
+    assert_at(follow(&mut solo, 10, 0.025), [0.0, 0.0, 1.75], 0.0);
+    assert_at(follow(&mut solo, 20, 0.025), [0.0, 0.0, 1.5], 0.0);
+}
+
+#[test]
+fn a_loop_that_ends_on_a_whole_repeat_bends_that_repeat_at_any_step() {
+    // After arriving halfway through its last repeat, the clip goes 1 further.
+    let cases = [
+        ("from = 0.5", 1, 0.0),
+        ("to = 0.5", 1, 1.0),
+        ("to = 0.5", -1, 0.0),
+        ("from = 0.5", -1, -1.0),
+    ];
+    for (stretch, speed, beyond) in cases {
+        for rate in [4, 30, 50, 60, 144] {
+            let keys = format!(
+                "clip = 'Stride', looping = true, duration = 2, speed = {speed}, warp = {{ target = 'goal', {stretch} }}"
+            );
+            let end = follow(&mut going(&keys, 1), 3 * rate, 1.0 / rate as f32);
+            assert_at(end, GOAL + Vec3::Z * beyond, 0.0);
+        }
+    }
+}
+
+#[test]
+fn a_stretch_that_never_plays_is_warned_of() {
+    let cases = [
+        ("start = 0.5", "to = 0.4", true),
+        ("duration = 0.25", "from = 0.3", true),
+        ("looping = true, duration = 2.25", "from = 0.3", true),
+        ("speed = -1, duration = 0.25", "to = 0.7", true),
+        ("start = 0.5, repeat = 2", "to = 0.4", false),
+        ("looping = true, duration = 2", "from = 0.3", false),
+    ];
+    for (keys, stretch, is_warned) in cases {
+        let (mut crowd, warp) = (Crowd::new(), format!("{{ target = 'goal', {stretch} }}"));
+        let kind =
+            crowd.add(blueprint(&format!("clip = 'Stride', {keys}, warp = {warp}"))).unwrap();
+        let mut warnings = crowd.library().info(kind).unwrap().warnings.iter();
+        assert_eq!(
+            warnings.any(|own| own.to_string().contains("nothing is bent")),
+            is_warned,
+            "{keys}"
+        );
     }
 }
 

@@ -172,6 +172,20 @@ fn a_prop_at_rest_is_not_stepped_or_posed_again_and_a_steady_frame_allocates_not
 }
 
 #[test]
+fn standing_the_crowd_on_the_ground_does_not_wake_those_that_are_carried() {
+    let mut actor = Actor::new(CARRIER);
+    actor.crowd.set_ground(Some(throng::support::hills::generate(30.0, 1.0).unwrap().into()));
+    let text =
+        "variables.up = 0.0\nevent_graph.update = ['up = position.y']\nlayers = [{ pose = '' }]";
+    let kind = actor::add(&mut actor.crowd, text, models::biped()).unwrap();
+    let id = actor.crowd.spawn(kind, Spawn::default()).unwrap();
+    actor.crowd.attach(id, Attach::to(actor.id, actor.socket("palm"))).unwrap();
+    (0..10).for_each(|_| actor.step(DT).crowd.stand_on_ground());
+    assert_eq!(actor.step.stepped(), 0);
+    assert_close(position(&actor, id), actor.position("palm"), 1e-5);
+}
+
+#[test]
 fn its_graph_reads_where_it_is_carried_and_a_teleport_reaches_it() {
     let mut actor = Actor::new(CARRIER);
     let text = "variables.east = 0.0\nevent_graph.update = ['east = position.x']\nlayers = [{ pose = '' }]";
