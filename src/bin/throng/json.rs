@@ -27,6 +27,19 @@ impl Formatter for Escaping {
     }
 }
 
+/// The shortest decimal that is this float, where widening it would print 0.1 as 0.10000000149.
+pub fn number(value: f32) -> serde_json::Value {
+    value.to_string().parse::<f64>().ok().into()
+}
+
+/// Where a character stands, and how it is turned.
+pub fn placement(placement: throng::Placement) -> serde_json::Value {
+    serde_json::json!({
+        "position": placement.position.to_array().map(number),
+        "rotation": placement.rotation.to_array().map(number),
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -40,17 +53,4 @@ mod tests {
         assert_eq!(str::from_utf8(&line).unwrap().trim_end(), expected);
         assert_eq!(serde_json::from_slice::<serde_json::Value>(&line).unwrap(), value);
     }
-}
-
-/// The shortest decimal that is this float, where widening it would print 0.1 as 0.10000000149.
-pub fn number(value: f32) -> serde_json::Value {
-    value.to_string().parse::<f64>().ok().into()
-}
-
-/// Where a character stands, and how it is turned.
-pub fn placement(placement: throng::Placement) -> serde_json::Value {
-    serde_json::json!({
-        "position": placement.position.to_array().map(number),
-        "rotation": placement.rotation.to_array().map(number),
-    })
 }
