@@ -42,17 +42,20 @@ impl Image {
     ///
     /// `is_color` says that texels are sRGB colour with straight alpha, and not four unrelated numbers.
     pub fn mipmaps(&self, is_color: bool) -> &[u8] {
-        self.mipmaps[usize::from(is_color)].get_or_init(|| {
-            let mut levels = Vec::with_capacity(self.texture.mipmap_bytes());
-            let mut last: Option<Vec<[u8; 4]>> = None;
-            for (from, to) in self.texture.sizes().zip(self.texture.sizes().skip(1)) {
-                let larger = last.as_deref().unwrap_or(self.texture.rgba.as_chunks().0);
-                let level = halve(larger, from, to, is_color);
-                levels.extend_from_slice(level.as_flattened());
-                last = Some(level);
-            }
-            levels
-        })
+        self.mipmaps[usize::from(is_color)].get_or_init(|| self.make_mipmaps(is_color))
+    }
+
+    /// The same from its texels, whatever a cooked file has given it.
+    pub fn make_mipmaps(&self, is_color: bool) -> Vec<u8> {
+        let mut levels = Vec::with_capacity(self.texture.mipmap_bytes());
+        let mut last: Option<Vec<[u8; 4]>> = None;
+        for (from, to) in self.texture.sizes().zip(self.texture.sizes().skip(1)) {
+            let larger = last.as_deref().unwrap_or(self.texture.rgba.as_chunks().0);
+            let level = halve(larger, from, to, is_color);
+            levels.extend_from_slice(level.as_flattened());
+            last = Some(level);
+        }
+        levels
     }
 
     pub fn has_mipmaps(&self, is_color: bool) -> bool {

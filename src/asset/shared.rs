@@ -13,6 +13,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use bytemuck::NoUninit;
 use rustc_hash::FxHasher;
 
+/// A value is compared with at most this many others of its digest, so that no file makes the
+/// search quadratic. Past those it is not shared.
+const MOST_COMPARISONS: usize = 16;
+
 /// A value that assets can share.
 pub(crate) trait Content: PartialEq + Send + Sync + 'static {
     /// Adds its large arrays to `digest`. Values with the same digest are then compared in full.
@@ -27,9 +31,11 @@ impl Digest {
         self.0.write(bytemuck::cast_slice(items));
     }
 
-    /// Adds a sixteenth of `bytes`, for a value that is compared bit for bit anyway.
+    /// Adds `bytes`, or a sixteenth of them if they are many, for a value that is compared bit for
+    /// bit anyway.
     pub fn sample(&mut self, bytes: &[u8]) {
-        bytes.chunks(256).step_by(16).for_each(|chunk| self.add(chunk));
+        let stride = if bytes.len() > 1 << 16 { 16 } else { 1 };
+        bytes.chunks(256).step_by(stride).for_each(|chunk| self.add(chunk));
     }
 }
 
@@ -71,9 +77,12 @@ impl<T: Content> Shared<T> {
         let mut digest = Digest::default();
         value.digest(&mut digest);
         let (digest, mut first_unseen) = (digest.0.finish(), 0);
+        let mut comparisons = 0;
         loop {
             let mut table = table();
-            let mut unseen = table.range((digest, first_unseen)..=(digest, u64::MAX));
+            let mut unseen = table
+                .range((digest, first_unseen)..=(digest, u64::MAX))
+                .take_while(|_| comparisons < MOST_COMPARISONS);
             let Some((id, known)) = unseen.find_map(|(key, own)| Some((key.1, own.upgrade()?)))
             else {
                 let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
@@ -83,6 +92,7 @@ impl<T: Content> Shared<T> {
             };
             // Comparing takes long, and dropping an entry takes the lock.
             drop(table);
+            comparisons += 1;
             match known.downcast::<Entry<T>>() {
                 Ok(known) if known.value == value => return Self(known),
                 _ => first_unseen = id + 1,
@@ -139,5 +149,24 @@ mod tests {
         drop((two, again));
         assert!(!table().contains_key(&key));
         assert_ne!(Shared::new(Colliding(2)).id(), freed);
+    }
+
+    #[test]
+    fn values_with_one_digest_take_no_more_comparisons_the_more_there_are() {
+        static COMPARISONS: AtomicU64 = AtomicU64::new(0);
+        struct Counted;
+        impl PartialEq for Counted {
+            fn eq(&self, _: &Self) -> bool {
+                COMPARISONS.fetch_add(1, Ordering::Relaxed);
+                false
+            }
+        }
+        impl Content for Counted {
+            fn digest(&self, digest: &mut Digest) {
+                digest.add(b"counted");
+            }
+        }
+        let all: Vec<_> = (0..1_000).map(|_| Shared::new(Counted)).collect();
+        assert!(COMPARISONS.load(Ordering::Relaxed) <= (all.len() * MOST_COMPARISONS) as u64);
     }
 }

@@ -146,7 +146,8 @@ impl Writer {
 
     pub fn finish(mut self, intervals: usize, additive: bool) -> Vec<u32> {
         let mut keys: Vec<i16> = Vec::new();
-        for frame in 0..=intervals {
+        let has_frames = !(self.rotations.is_empty() && self.vectors.is_empty());
+        for frame in 0..if has_frames { intervals + 1 } else { 0 } {
             for axis in 0..3 {
                 keys.extend(self.rotations.iter().map(|frames| frames[frame][axis]));
             }

@@ -43,13 +43,14 @@ pub(super) fn write<'a>(asset: &'a Asset) -> (List<records::Material>, List<reco
         records::TextureMap { texture, uses_second_uvs, transform: transform.to_cols_array() }
     };
     let material = |own: &Material| convert_material!(own, records::Material, name: Text(own.name.clone()), map: map);
-    asset.prepare_drawing();
     let drawn = asset.drawn_textures();
     let texture = |(index, image): (usize, &'a Shared<Image>)| {
         let Texture { width, height, ref rgba, nearest, clamp, wrap } = image.texture;
         let [linear_mipmaps, color_mipmaps] = [false, true].map(|is_color| {
             let is_drawn = drawn.binary_search(&(index, is_color)).is_ok();
-            Packed::new(if is_drawn { image.mipmaps(is_color) } else { &[] })
+            let levels = if is_drawn { image.make_mipmaps(is_color) } else { Vec::new() };
+            let Packed { length, stored } = Packed::new(&levels);
+            Packed { length, stored: stored.into_owned().into() }
         });
         let (wrap, rgba) = (wrap.map(|own| encode(&WRAPS, own)), Packed::new(rgba));
         records::Texture {

@@ -57,6 +57,11 @@ impl Source {
     pub fn cook(self, options: CookOptions) -> Result<(Vec<u8>, Vec<Diagnostic>)> {
         let (blueprint, is_bare) = (self.blueprint.clone(), self.is_bare);
         let file = blueprint.origin.file.clone().unwrap_or_else(|| self.name.as_str().into());
+        if !options.server && self.model.cooked.as_ref().is_some_and(|own| own.is_for_server) {
+            let problem =
+                Diagnostic::new("", "it was cooked for a server, and has nothing to draw with");
+            return Err(problem.with_mend("cook its source instead").in_file(&file).into());
+        }
         let watch = write::Unpacked::of;
         let (compiled, unpacked) = compile_watching(self, &mut Symbols::default(), watch)?;
         let kind = write::kind(&blueprint, is_bare, unpacked, &compiled, options);

@@ -4,6 +4,7 @@
 //! or beside its type, so that what reaches an evaluator keeps every rule that packing would have.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -18,12 +19,15 @@ use crate::asset::{
     Animation, AssetMesh, Expression, Geometry, JointId, Mesh, Model, MorphTarget, Node,
     PaletteBuilder, Rig, Shared, Skin, StoredRig, Texture, Track,
 };
-use crate::blueprint::{Blueprint, Source};
+use crate::blueprint::{Blueprint, FormatVersion, Source};
 use crate::math::{Bounds, Transform};
 use crate::{Diagnostic, Error, Result, limits};
 
 /// JSON spells out every default, so it is longer than the text that it came from.
 const BLUEPRINT_BYTES: usize = 16 * limits::BLUEPRINT_BYTES;
+/// These hold its memory to about what the longest text could take.
+const MOST_TABLES: usize = limits::BLUEPRINT_BYTES / 4;
+const MOST_VALUES: usize = limits::BLUEPRINT_BYTES;
 
 pub(super) fn source(mut kind: records::Kind, file: &Path, textures: Textures) -> Result<Source> {
     let mut blueprint = blueprint(&kind.blueprint.0)?;
@@ -88,11 +92,20 @@ pub(super) fn source(mut kind: records::Kind, file: &Path, textures: Textures) -
 }
 
 fn blueprint(json: &[u8]) -> Result<Blueprint> {
-    if json.len() > BLUEPRINT_BYTES {
+    let count = |marks: &[u8]| json.iter().filter(|byte| marks.contains(byte)).count();
+    if json.len() > BLUEPRINT_BYTES || count(b"{[") > MOST_TABLES || count(b",") > MOST_VALUES {
         return Err(damaged("blueprint", "it is longer than the limit"));
     }
-    let unreadable = |error| Diagnostic::new("blueprint", format!("it cannot be read: {error}"));
-    serde_json::from_slice(json).map_err(|error| unreadable(error).with_mend(NEWER).into())
+    let unreadable = |cause: &dyn Display| {
+        Error::from(
+            Diagnostic::new("blueprint", format!("it cannot be read: {cause}")).with_mend(NEWER),
+        )
+    };
+    let blueprint: Blueprint = serde_json::from_slice(json).map_err(|error| unreadable(&error))?;
+    match blueprint.format == FormatVersion::default() {
+        true => Ok(blueprint),
+        false => Err(unreadable(&format_args!("it is of format {}", blueprint.format.0))),
+    }
 }
 
 fn as_damage(error: Error) -> Error {
@@ -239,4 +252,18 @@ fn geometry(
         Ok(MeshLevels::try_from(levels).ok())
     })?;
     Ok((geometry, levels.into_iter().collect()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_blueprint_of_a_later_format_or_of_too_many_tables_is_refused() {
+        let refusal = |json: &str| blueprint(json.as_bytes()).unwrap_err().to_string();
+        assert!(blueprint(br#"{"format":1}"#).is_ok());
+        assert!(refusal(r#"{"format":2}"#).contains("format 2"));
+        let layers = format!(r#"{{"layers":[{}{{}}]}}"#, "{},".repeat(MOST_TABLES));
+        assert!(refusal(&layers).contains("limit"));
+    }
 }

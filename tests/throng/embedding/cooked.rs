@@ -115,6 +115,8 @@ fn a_servers_file_has_nothing_to_draw_with() {
     assert!(kind.asset().materials().is_empty() && kind.asset().texture(0).is_none());
     let body = &kind.asset().meshes()[0].source;
     assert!(body.uvs.is_empty() && body.colors.is_empty() && body.tangents.is_empty());
+    let again = Source::from_cooked(&bytes, "puppet.throng").unwrap().cook(Default::default());
+    assert_mentions(&again.unwrap_err().to_string(), &["puppet.throng", "for a server"]);
 }
 
 #[test]

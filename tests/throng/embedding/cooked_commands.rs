@@ -52,6 +52,28 @@ fn commands_print_the_same_for_a_cooked_file_with_its_sources_gone() {
 }
 
 #[test]
+fn nodes_that_are_keyed_only_for_morphs_are_posed_in_a_cooked_file_too() {
+    let (folder, mut file) = (tempfile::tempdir().unwrap(), Gltf::rising());
+    let offsets = file.floats("VEC3", &[0.1; 9]);
+    file.primitive()["targets"] = serde_json::json!([{ "POSITION": offsets }]);
+    // One is a skinned mesh with no joint above it, and the other a rigid one under a joint.
+    let rigid = file.push("nodes", serde_json::json!({ "mesh": 0, "translation": [3, 0, 0] }));
+    file.json["nodes"][1]["children"] = serde_json::json!([rigid]);
+    for node in [2, rigid] {
+        file.track(node, "weights", "LINEAR", &[0.0, 1.0], &[0.0, 1.0]);
+    }
+    write(&folder, "face.glb", file.glb());
+    expect(&mut throng(&folder, "cook face.glb --out face.throng"), 0, "");
+    for source in ["face.glb", "face.throng"] {
+        let posed = &json_lines(&folder, &format!("pose {source} --time 0.5 --backend cpu"))[0];
+        let place =
+            |node: usize| [12, 13].map(|at| posed["nodes"][node.to_string()][at].as_f64().unwrap());
+        assert_eq!(place(2), [0.0, 0.0], "{source}");
+        assert!(place(rigid)[0] == 3.0 && (place(rigid)[1] - 1.0).abs() < 1e-3, "{source}");
+    }
+}
+
+#[test]
 fn a_cooked_file_is_drawn_as_its_source_is() {
     let folder = tempfile::tempdir().unwrap();
     let cooked = super::dressed::with_source(|source| super::cooked::cook(source, false));

@@ -1,14 +1,14 @@
 //! `throng pose`: one character's joints and skinned vertices, from a real evaluator.
 
+mod nodes;
 mod print;
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use throng::asset::{Asset, AssetBuilder, ClipId, ClipOptions, Model, Skin};
+use throng::asset::{Asset, AssetBuilder, ClipId, ClipOptions};
 use throng::blueprint::Source;
-use throng::glam::Affine3A;
 use throng::program::{Frame, Instance, Outputs, Program, Sample};
 use throng::{Crowd, Detail, cpu, gpu};
 
@@ -18,6 +18,7 @@ use crate::names::find_clip;
 use crate::render::solo::stored_clip;
 use crate::script::{self, Script};
 use crate::source;
+use nodes::WatchedNodes;
 use print::Posed;
 
 /// Nothing is printed while a graph runs, so a longer run would look like a hang.
@@ -56,13 +57,11 @@ pub fn run(args: Args) -> Outcome {
     }
     let mut source = source::open(&args.source)?;
     let names: Vec<String> = source.model.nodes.iter().map(|node| node.name.clone()).collect();
-    let (skin, nodes) = watch_joints(&mut source.model);
+    let nodes = WatchedNodes::add_to(&mut source.model);
     let skips_graph = args.clip.is_some() || (source.is_bare && !args.script.has_cues());
     let (asset, frames) =
         if skips_graph { sample_clip(&args, source)? } else { run_graph(&args, source)? };
 
-    let entries = asset.skin_palette(skin).unwrap_or_default();
-    let nodes: Vec<_> = nodes.into_iter().zip(entries.iter().copied()).collect();
     let mut evaluator = Evaluator::new(args.backend)?;
     let mut out = BufWriter::new(io::stdout().lock());
     for (frame, &time) in frames.iter().zip(&args.times) {
@@ -73,26 +72,6 @@ pub fn run(args: Args) -> Outcome {
         if args.json { posed.write_json(&mut out)? } else { posed.write_table(&mut out)? }
     }
     Ok(out.flush()?)
-}
-
-/// Adds a skin of every joint with no inverse bind, so that the palette holds the joints' own
-/// matrices. Returns its index, and its nodes.
-fn watch_joints(model: &mut Model) -> (usize, Vec<usize>) {
-    let skinned = model.skins.iter().flat_map(|skin| &skin.joints).map(|joint| joint.0);
-    let animated = model.animations.iter().flat_map(|clip| &clip.tracks).map(|track| track.node);
-    let mut is_joint = vec![false; model.nodes.len()];
-    for node in skinned.chain(animated) {
-        let mut next = Some(node);
-        while let Some(node) = next.filter(|&node| !is_joint[node]) {
-            is_joint[node] = true;
-            next = model.nodes[node].parent;
-        }
-    }
-    let nodes: Vec<usize> = (0..is_joint.len()).filter(|&node| is_joint[node]).collect();
-    let mut skin = Skin::default();
-    skin.joints.extend(nodes.iter().map(|&node| (node, Affine3A::IDENTITY)));
-    model.skins.push(skin);
-    (model.skins.len() - 1, nodes)
 }
 
 /// A frame for each time, in the order they were given.

@@ -7,8 +7,9 @@ use serde::{Serialize, Serializer};
 use throng::Placement;
 use throng::asset::{Asset, AssetMesh};
 use throng::cpu::Pose;
-use throng::glam::{Affine3A, Mat4, Vec3};
+use throng::glam::Vec3;
 
+use super::nodes::WatchedNodes;
 use crate::adapter::Backend;
 use crate::failure::{Outcome, printable};
 
@@ -39,16 +40,14 @@ struct Mesh {
 }
 
 impl<'a> Posed<'a> {
-    /// `nodes` holds each node to report, with its entry in the palette.
     pub fn new(
         time: f64,
         backend: Backend,
         asset: &Asset,
-        nodes: &[(usize, u32)],
+        nodes: &WatchedNodes,
         names: &'a [String],
         pose: Pose,
     ) -> Self {
-        let matrix = |entry: u32| Mat4::from(Affine3A::from(pose.palette()[entry as usize]));
         let mesh = |AssetMesh { source, first_vertex, .. }: &AssetMesh| {
             let vertices = &pose.vertices()[*first_vertex..][..source.positions.len()];
             Mesh {
@@ -61,10 +60,7 @@ impl<'a> Posed<'a> {
         Self {
             time,
             backend: backend.name(),
-            nodes: nodes
-                .iter()
-                .map(|&(node, entry)| (node, matrix(entry).to_cols_array()))
-                .collect(),
+            nodes: nodes.matrices(asset, pose),
             names: names.iter().map(String::as_str).enumerate().collect(),
             meshes: asset.meshes().iter().map(mesh).collect(),
             placement: None,
