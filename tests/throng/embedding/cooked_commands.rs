@@ -65,7 +65,8 @@ fn nodes_that_are_keyed_only_for_morphs_are_posed_in_a_cooked_file_too() {
     write(&folder, "face.glb", file.glb());
     expect(&mut throng(&folder, "cook face.glb --out face.throng"), 0, "");
     for source in ["face.glb", "face.throng"] {
-        let posed = &json_lines(&folder, &format!("pose {source} --time 0.5 --backend cpu"))[0];
+        let posed =
+            &json_lines(&folder, &format!("pose {source} --clip clip --time 0.5 --backend cpu"))[0];
         let place =
             |node: usize| [12, 13].map(|at| posed["nodes"][node.to_string()][at].as_f64().unwrap());
         assert_eq!(place(2), [0.0, 0.0], "{source}");

@@ -103,8 +103,8 @@ fn a_declared_size_takes_no_memory_and_deep_nesting_no_stack() {
         let crowds = [
             (sealed(0, &[&[1], huge]), "ends too soon"),
             (sealed(0, &[&[2], huge, &[0; 64]]), "ends too soon"),
-            // A fourth field, which a later release may give the crowd's record.
-            (sealed(0, &[&[8, 1]]), "use a newer Throng"),
+            // A seventh field, which a later release may give the crowd's record.
+            (sealed(0, &[&[64, 1]]), "use a newer Throng"),
             // One retired id, with the highest index there is.
             (sealed(0, &[&[2, 1, 1], huge]), "a gap"),
             (sealed(0, &[&[1, 0x80, 0x20], &empty_group.repeat(4_096)]), "more kinds"),
