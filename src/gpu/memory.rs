@@ -19,7 +19,7 @@ const MOST_SPARE_BUFFERS: usize = 64;
 
 const STORAGE: BufferUsages =
     BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
-const STAGING: BufferUsages = BufferUsages::MAP_WRITE.union(BufferUsages::COPY_SRC);
+pub(super) const STAGING: BufferUsages = BufferUsages::MAP_WRITE.union(BufferUsages::COPY_SRC);
 
 /// The host's device, with what this module needs to allocate on it.
 #[derive(Debug)]
@@ -105,12 +105,19 @@ impl Memory {
         ))
     }
 
-    /// A buffer of `contents`, which any number of encoders can copy from.
-    pub fn copy_source(&self, label: &str, contents: &[u8]) -> Result<Buffer> {
-        let size = contents.len() as u64;
-        let buffer = self.create(label, size, STAGING, true)?;
-        view_of(&buffer, size)?.copy_from_slice(contents);
-        buffer.unmap();
+    /// A buffer that never changes. `contents` must be a whole number of words.
+    pub fn constant<T: Pod>(
+        &self,
+        label: &str,
+        usage: BufferUsages,
+        contents: &[T],
+    ) -> Result<Buffer> {
+        let bytes: &[u8] = bytemuck::cast_slice(contents);
+        let buffer = self.create(label, bytes.len() as u64, usage, !bytes.is_empty())?;
+        if !bytes.is_empty() {
+            view_of(&buffer, bytes.len() as u64)?.copy_from_slice(bytes);
+            buffer.unmap();
+        }
         Ok(buffer)
     }
 

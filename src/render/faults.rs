@@ -2,7 +2,6 @@
 
 use wgpu::{BufferUsages, ErrorFilter};
 
-use super::upload;
 use crate::gpu::{Memory, caught};
 use crate::{Error, Result};
 
@@ -27,7 +26,7 @@ pub(super) fn guarded<T>(
     }
     let Some(error) = internal.or(invalid) else { return result };
     // Mapping a new buffer fails on a lost device.
-    upload::constant(memory, "throng probe", BufferUsages::COPY_SRC, &[0_u32])?;
+    memory.constant("throng probe", BufferUsages::COPY_SRC, &[0_u32])?;
     result.and_then(|_| Err(refused(error)))
 }
 

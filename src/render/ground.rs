@@ -8,7 +8,7 @@ use wgpu::{BindingResource, BufferUsages, TextureFormat};
 use super::lighting::Lighting;
 use super::patches::{self, Extent};
 use super::pipeline::{self, LIGHT_WGSL, PassKind, PipelineDescriptor, SAMPLER, UNIFORM};
-use super::upload::{self, DynamicBuffer, Uploads};
+use super::upload::{DynamicBuffer, Uploads};
 use super::{Camera, Target, faults, mipmaps};
 use crate::asset::Wrap;
 use crate::gpu::Memory;
@@ -59,8 +59,8 @@ impl Ground {
         let (corners, indices) = patches::mesh();
         Ok(Self {
             pipeline: descriptor.build(device),
-            corners: upload::constant(memory, "throng patch", BufferUsages::VERTEX, &corners)?,
-            indices: upload::constant(memory, "throng patch", BufferUsages::INDEX, &indices)?,
+            corners: memory.constant("throng patch", BufferUsages::VERTEX, &corners)?,
+            indices: memory.constant("throng patch", BufferUsages::INDEX, &indices)?,
             field: None,
             patches: Vec::new(),
             instances: DynamicBuffer::new(memory, "throng patches", BufferUsages::VERTEX)?,
@@ -131,7 +131,7 @@ impl GroundTextures {
         let texture = |format, bytes| mipmaps::upload(device, queue, format, size, &[bytes]);
         let normal_map = normal_map(source);
         let grid = [origin.x, origin.y, spacing, 0.0];
-        let grid = upload::constant(memory, "throng field", BufferUsages::UNIFORM, &grid)?;
+        let grid = memory.constant("throng field", BufferUsages::UNIFORM, &grid)?;
         let resources = [
             grid.as_entire_binding(),
             BindingResource::TextureView(&texture(

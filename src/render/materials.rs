@@ -9,7 +9,6 @@ use wgpu::{BindingResource, BufferUsages, ShaderStages};
 
 use super::pipeline::{self, SAMPLER, UNIFORM};
 use super::textures::Textures;
-use super::upload;
 use crate::Result;
 use crate::asset::{Image, Material, Mesh, Shared, TextureMap};
 use crate::gpu::Memory;
@@ -146,7 +145,7 @@ impl Binder<'_> {
         let sampled =
             material.texture_uses().map(|(texture, is_color)| self.texture(texture, is_color));
         let maps = [Maps::new(material)];
-        let maps = upload::constant(self.memory, "throng maps", BufferUsages::UNIFORM, &maps)?;
+        let maps = self.memory.constant("throng maps", BufferUsages::UNIFORM, &maps)?;
         let resources: [BindingResource; 11] =
             std::array::from_fn(|binding| match sampled.get(binding / 2) {
                 Some((view, _)) if binding % 2 == 0 => BindingResource::TextureView(view),

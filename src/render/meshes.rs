@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wgpu::BufferUsages;
 
+use super::faults;
 use super::materials::{Binder, Layouts, MappedVertex, VertexMaterial};
 use super::textures::Textures;
-use super::{faults, upload};
 use crate::asset::Asset;
 use crate::asset::drawing::{DrawKey, Drawing, ERRORS, LEVELS};
 use crate::gpu::Memory;
@@ -112,17 +112,12 @@ impl AssetMeshes {
             let vertices: Vec<MappedVertex> = meshes
                 .flat_map(|mesh| (0..mesh.positions.len()).map(|own| MappedVertex::new(mesh, own)))
                 .collect();
-            upload::constant(memory, "throng tangents", BufferUsages::VERTEX, &vertices)
+            memory.constant("throng tangents", BufferUsages::VERTEX, &vertices)
         });
         Ok(Self {
             mapped_vertices: mapped_vertices.transpose()?,
-            materials: upload::constant(
-                memory,
-                "throng materials",
-                BufferUsages::VERTEX,
-                &materials,
-            )?,
-            indices: upload::constant(memory, "throng indices", BufferUsages::INDEX, indices)?,
+            materials: memory.constant("throng materials", BufferUsages::VERTEX, &materials)?,
+            indices: memory.constant("throng indices", BufferUsages::INDEX, indices)?,
             submeshes,
             errors: ERRORS.map(|share| share * asset.diagonal()),
         })

@@ -3,8 +3,8 @@
 use bytemuck::Pod;
 use wgpu::BufferUsages;
 
+use crate::Result;
 use crate::gpu::Memory;
-use crate::{Error, Result};
 
 /// A buffer that grows by doubling. Its contents do not survive growth.
 pub(super) struct DynamicBuffer {
@@ -30,22 +30,6 @@ impl DynamicBuffer {
     pub fn binding(&self) -> wgpu::BindingResource<'_> {
         self.buffer.as_entire_binding()
     }
-}
-
-/// A buffer that never changes. `contents` must be a whole number of words.
-pub(super) fn constant<T: Pod>(
-    memory: &Memory,
-    label: &str,
-    usage: BufferUsages,
-    contents: &[T],
-) -> Result<wgpu::Buffer> {
-    let bytes: &[u8] = bytemuck::cast_slice(contents);
-    let buffer = memory.create(label, bytes.len() as u64, usage, !bytes.is_empty())?;
-    if !bytes.is_empty() {
-        buffer.get_mapped_range_mut(..).map_err(|_| Error::DeviceLost)?.copy_from_slice(bytes);
-        buffer.unmap();
-    }
-    Ok(buffer)
 }
 
 /// One picture's uploads. They are ordered with its other commands, so several pictures can share

@@ -9,7 +9,6 @@ use crate::asset::Asset;
 use crate::blueprint::report::child;
 use crate::blueprint::{self as format, Number, RootMotionMode, RootMotionPolicy, VariableType};
 use crate::graph::compiled::{ClipVariants, Facing, Montage, RootPath, Warp};
-use crate::graph::expression::Formula;
 
 impl Compiler<'_> {
     /// Its paths are left for [`finish`].
@@ -44,7 +43,7 @@ impl Compiler<'_> {
             written.max_distance.map(|most| self.report.positive(&at("max_distance"), most));
         let facing = written.facing.as_ref().and_then(|own| self.facing(&at("facing"), own));
         Some(Box::new(Warp {
-            target: self.point(&at("target"), &written.target)?,
+            target: self.vector(&at("target"), &written.target)?,
             facing,
             from: written.from.map(f64::from),
             to: written.to.map(f64::from),
@@ -71,16 +70,11 @@ impl Compiler<'_> {
         }
     }
 
-    fn point(&mut self, place: &str, text: &str) -> Option<[Formula; 3]> {
-        let point = self.checker(place).of_type(text, VariableType::Vector)?;
-        Some([0, 1, 2].map(|axis| point.axis(axis).into()))
-    }
-
     fn facing(&mut self, place: &str, written: &Number) -> Option<Facing> {
         if let Number::Expression(text) = written
             && self.checker(place).typed(text)?.ty == VariableType::Vector
         {
-            return self.point(place, text).map(Facing::Point);
+            return self.vector(place, text).map(Facing::Point);
         }
         Some(Facing::Yaw(self.number(place, written).into()))
     }

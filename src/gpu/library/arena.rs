@@ -10,7 +10,7 @@ use range_alloc::RangeAllocator;
 use wgpu::{Buffer, CommandEncoder};
 
 use crate::error::Result;
-use crate::gpu::memory::Memory;
+use crate::gpu::memory::{Memory, STAGING};
 use crate::gpu::progress::{Delivery, Progress};
 
 /// Gaps of fewer bytes than this in all are not worth closing.
@@ -121,7 +121,7 @@ impl<T: Pod> Arena<T> {
         }
         if !self.written.is_empty() {
             let staged = std::mem::take(&mut self.staged);
-            let source = memory.copy_source(self.label, bytemuck::cast_slice(&staged))?;
+            let source = memory.constant(self.label, STAGING, &staged)?;
             let mut end = 0;
             let pieces = self.written.drain(..).map(|range| {
                 let start = end;

@@ -14,7 +14,7 @@ use super::{RootMotion, Travel, turned};
 use crate::Placement;
 use crate::graph::compiled::{Facing, Graph, Warp};
 use crate::graph::context::UpdateContext;
-use crate::graph::expression::{Formula, Scope, wrap};
+use crate::graph::expression::{Scope, vector, wrap};
 use crate::graph::montage::{ActiveMontage, MontageInstance};
 use crate::graph::options::RootMotionPolicy;
 use crate::graph::procedural::sized;
@@ -133,7 +133,7 @@ impl<'a> Warping<'a> {
     /// Where to arrive, in model space.
     fn goal(&self, scope: &Scope, placement: Placement, moved: Vec3, is_vertical: bool) -> Vec3 {
         let to_model = placement.rotation.conjugate();
-        let mut goal = to_model * (point(&self.warp.target, scope) - placement.position);
+        let mut goal = to_model * (vector(&self.warp.target, scope) - placement.position);
         goal.y = if is_vertical { goal.y } else { 0.0 };
         if let Some(most) = self.warp.max_distance {
             let moved = to_model * moved;
@@ -155,7 +155,7 @@ impl<'a> Warping<'a> {
                     .xz()
             }
             Facing::Point(axes) => {
-                let seen = to_model * (point(axes, scope) - placement.position) / placement.scale;
+                let seen = to_model * (vector(axes, scope) - placement.position) / placement.scale;
                 // A character that is to face its own target faces it from where the warp began, so
                 // that passing the target does not turn it round.
                 let from_start = seen + to_model * moved / placement.scale;
@@ -167,10 +167,6 @@ impl<'a> Warping<'a> {
         };
         Some(libm::atan2f(way.x, way.y))
     }
-}
-
-fn point(axes: &[Formula; 3], scope: &Scope) -> Vec3 {
-    axes.each_ref().map(|axis| axis.number(scope)).into()
 }
 
 /// Whether a playing montage has still to arrive. Until then it needs every update, since its

@@ -99,7 +99,7 @@ impl Compiler<'_> {
     }
 
     /// The three axes of a vector expression.
-    fn vector(&mut self, place: &str, text: &str) -> Option<[Formula; 3]> {
+    pub(super) fn vector(&mut self, place: &str, text: &str) -> Option<[Formula; 3]> {
         let vector = self.checker(place).of_type(text, VariableType::Vector)?;
         Some([0, 1, 2].map(|axis| vector.axis(axis).into()))
     }
