@@ -62,9 +62,9 @@ pub const DECODED_BYTES: usize = 256 << 20;
 pub const EXPANSION: usize = 64;
 /// Texels along a side of a texture. A larger one is left out, with a warning.
 pub const TEXTURE_SIDE: usize = 8_192;
-/// Bytes in a blueprint.
+/// Bytes in a blueprint, with those that it extends.
 pub const BLUEPRINT_BYTES: usize = 4 << 20;
-/// Nodes inside one another in a graph, and stances in a line of parents.
+/// Nodes inside one another in a graph, stances in a line of parents, and files that a blueprint extends.
 pub const GRAPH_DEPTH: usize = 32;
 /// Nodes in a graph, counting a node again for each stance that changes it.
 pub const GRAPH_NODES: usize = 16_384;

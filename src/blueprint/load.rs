@@ -60,11 +60,13 @@ impl Source {
             return Self::from_cooked(&files.read(path)?, path);
         }
         if files::has_extension(path, "toml") {
-            let mut blueprint = Blueprint::parse_what_fits(&files.read_text(path)?, path)?;
-            blueprint.origin.files = files;
+            let read_text = |file: &Path| files.read_text(file);
+            let blueprint =
+                Blueprint::parse_what_fits(&read_text(path)?, path, files.clone(), &read_text)?;
             let assets = options.assets.clone().or_else(|| own_assets(&blueprint));
             let mut loaded = load_model(&blueprint, assets.as_deref())?;
             loaded.files.insert(0, path.to_owned());
+            loaded.files.extend_from_slice(&blueprint.origin.parents);
             return Self::complete(&name, blueprint, loaded, assets.as_deref());
         }
         let loaded = import::load_from(&files, path, assets)?;

@@ -21,10 +21,12 @@ mod auto;
 mod compile;
 mod cooked;
 mod expression;
+pub(crate) mod extends;
 mod file;
 mod format;
 mod info;
 mod load;
+mod origin;
 mod report;
 mod shape;
 
@@ -36,13 +38,13 @@ pub(crate) use cooked::Textures;
 pub use format::{
     Additive, AnimationSet, Attachment, Auto, Axis, BlendSpace, Blink, Blueprint, Capsule,
     CapsuleEnd, Clip, ClipCurve, ClipFile, ClipFileTable, ClipRootMotion, Curve, EventGraph,
-    Expression, Face, FaceRule, FormatVersion, IdleBreaks, Integer, InterruptedBy, Interruption,
-    Layer, LayerBlend, LayerSpace, Layers, Legs, Linking, Mark, Marks, Mask, Measure, Montage,
-    Named, Names, Node, Number, Outfit, OverrideSpace, Overrides, Part, Player, PoseStep, Position,
-    Profile, Pulse, Reach, ReachRotation, Reference, RootMotion, RootMotionMode, RootMotionPolicy,
-    Sample, Select, SetEntry, SetPlayer, Settings, Slot, Socket, Stance, StanceChoice, State,
-    StateMachine, StateTable, Talk, Transition, Trigger, Turn, TurnJoint, Variable, Variant, Warp,
-    Weapon, Window,
+    Expression, Face, FaceRule, FacesWhen, FormatVersion, IdleBreaks, Integer, InterruptedBy,
+    Interruption, Layer, LayerBlend, LayerSpace, Layers, Legs, Linking, Mark, Marks, Mask, Measure,
+    Montage, Named, Names, Node, Number, Outfit, OverrideSpace, Overrides, Part, Player, PoseStep,
+    Position, Profile, Pulse, Reach, ReachRotation, Reference, RootMotion, RootMotionMode,
+    RootMotionPolicy, Sample, Select, SetEntry, SetPlayer, Settings, Slot, Socket, Stance,
+    StanceChoice, State, StateMachine, StateTable, Talk, Transition, Trigger, Turn, TurnJoint,
+    Variable, Variant, Warp, Weapon, Window,
 };
 pub use info::{AnimationUse, KindInfo, MontageInfo};
 pub use load::Source;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::file::Origin;
+use super::origin::Origin;
 use crate::{Diagnostic, Error};
 
 /// Past this many mistakes no mends are looked for, since that costs a pass over every name.
@@ -123,7 +123,7 @@ impl<'a> Report<'a> {
         !self.errors.is_empty()
     }
 
-    /// Everything found, warnings too, in the order of the file.
+    /// Everything found, warnings too, in the order of the files.
     pub fn into_error(mut self) -> Error {
         self.errors.extend(
             self.warnings.into_iter().map(|warning| Diagnostic {
@@ -131,14 +131,22 @@ impl<'a> Report<'a> {
                 ..warning
             }),
         );
-        self.errors.sort_by_key(|found| found.position);
+        sort(&mut self.errors, self.origin);
         Error::Input(self.errors)
     }
 
     pub fn into_warnings(mut self) -> Vec<Diagnostic> {
-        self.warnings.sort_by_key(|found| found.position);
+        sort(&mut self.warnings, self.origin);
         self.warnings
     }
+}
+
+/// By line, with what is in a parent after what is in the file that extends it.
+fn sort(all: &mut [Diagnostic], origin: &Origin) {
+    all.sort_by_cached_key(|found| {
+        let depth = origin.parents.iter().position(|parent| Some(parent) == found.file.as_ref());
+        (depth, found.position)
+    });
 }
 
 /// The place of `key` in the table at `place`.

@@ -5,16 +5,29 @@
 
 use std::sync::LazyLock;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-use super::Blueprint;
-use super::file::Origin;
+use super::origin::Origin;
 use super::report::{MENDED, child, nearest, suggestion};
+use super::{Blueprint, extends};
 use crate::Diagnostic;
 
 pub(super) fn schema() -> &'static Value {
-    static SCHEMA: LazyLock<Value> = LazyLock::new(|| schemars::schema_for!(Blueprint).to_value());
+    static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
+        let mut schema = schemars::schema_for!(Blueprint).to_value();
+        // It is no field of `Blueprint`, since parsing merges the other file in.
+        schema["properties"][extends::KEY] = json!({
+            "description": "A blueprint whose contents this one takes, and overrides key by key.",
+            "type": "string",
+        });
+        schema
+    });
     &SCHEMA
+}
+
+/// Whether a node can have this `type`.
+pub(super) fn is_node_type(name: &str) -> bool {
+    forms(&schema()["$defs"]["Node"]).iter().any(|form| form["properties"]["type"]["const"] == name)
 }
 
 /// Makes `document` fit the schema, and notes in `origin` what that took.

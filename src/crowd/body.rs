@@ -152,7 +152,21 @@ impl CharacterMut<'_> {
     ///
     /// Returns false if the character has no face.
     pub fn express(&mut self, expression: Expression, seconds: f32) -> Result<bool> {
+        self.express_weighted(expression, 1.0, seconds)
+    }
+
+    /// Like [`express`](Self::express), with a `weight` from 0 to 1: 0.3 is a faint smile.
+    pub fn express_weighted(
+        &mut self,
+        expression: Expression,
+        weight: f32,
+        seconds: f32,
+    ) -> Result<bool> {
         let graph = &self.entry.graph;
+        if !(0.0..=1.0).contains(&weight) {
+            let cause = format!("an expression's weight must be from 0 to 1, not {weight}");
+            return Err(Error::Argument(cause));
+        }
         if seconds.is_nan() || seconds < 0.0 {
             return Err(Error::Argument(format!("an expression cannot last {seconds} seconds")));
         }
@@ -164,7 +178,7 @@ impl CharacterMut<'_> {
         self.wake();
         // The face's timers have still to run through the updates that were slept through.
         let seconds = if seconds > 0.0 { seconds + self.as_ref().state.age() as f32 } else { 0.0 };
-        self.edit(|own| procedural::script(face, own, index.into(), seconds.min(f32::MAX)));
+        self.edit(|own| procedural::script(face, own, index.into(), weight, seconds.min(f32::MAX)));
         Ok(true)
     }
 

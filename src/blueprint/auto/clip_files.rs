@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::asset::Animation;
 use crate::blueprint::report::{Report, item};
-use crate::blueprint::{Blueprint, ClipFile, ClipFileTable, Names};
+use crate::blueprint::{Blueprint, ClipFile, ClipFileTable, Names, SetEntry};
 use crate::import::analysis::Words;
 use crate::import::{self, Budget, FileSystem, Loaded, Retarget, Retargeted, files};
 use crate::{Diagnostic, Error, Result, limits};
@@ -60,13 +60,19 @@ pub(super) fn merge(
         merger.add(&item("", "clip_files", index), &table);
     }
     // An entry of a set may name its clip's file, as those of a server model do.
-    for (name, set) in &mut blueprint.sets {
-        for (index, entry) in set.animations.iter_mut().enumerate() {
-            let mut animations = merger.loaded.model.animations.iter();
-            let known = animations.any(|clip| clip.name == entry.animation);
-            if !known && holds_clips(Path::new(&entry.animation)) {
-                let place = item(&format!("sets.{name}"), "Animations", index);
-                merger.add_under_its_path(&place, &entry.animation);
+    let mut folders = HashMap::new();
+    for (name, set) in &blueprint.sets {
+        for (index, SetEntry { animation, .. }) in set.animations.iter().enumerate() {
+            let known = merger.loaded.model.animations.iter().any(|clip| clip.name == *animation);
+            let place = item(&format!("sets.{name}"), "Animations", index);
+            let folder = blueprint.origin.folder_at(&place);
+            if !known && holds_clips(Path::new(animation)) {
+                folder.clone_into(&mut merger.base);
+                merger.add_under_its_path(&place, animation);
+                folders.insert(animation, files.real(folder));
+            } else if folders.get(animation).is_some_and(|first| *first != files.real(folder)) {
+                let cause = format!("`{animation}` is another file in a set from another folder");
+                merger.report.error(&place, cause, "rename one of the two files");
             }
         }
     }
@@ -101,7 +107,7 @@ struct Merger<'a, 'r> {
     loaded: &'a mut Loaded,
     report: &'a mut Report<'r>,
     files: &'a FileSystem,
-    /// The blueprint's folder.
+    /// Where paths start.
     base: PathBuf,
     assets: Option<&'a Path>,
     /// The model's own files, with links resolved.

@@ -14,7 +14,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::file::Origin;
+use super::origin::Origin;
 pub use crate::graph::options::*;
 pub use body::*;
 pub use clips::*;

@@ -128,6 +128,20 @@ pub struct Profile {
     pub armed_fidgets: Names,
     /// Expressions that it wears by turns at rest.
     pub faces: Names,
+    /// Other expressions at rest, such as in company. The first that holds takes the place of `faces`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub faces_when: Vec<FacesWhen>,
+}
+
+/// The expressions that a profile wears at rest while a condition holds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct FacesWhen {
+    /// A tag or a condition.
+    pub when: String,
+    /// What it wears by turns. With none, its face is blank.
+    pub faces: Names,
 }
 
 /// Fidgeting while left standing. The clip comes from the profile, else the stance, else `clips`.

@@ -149,6 +149,7 @@ fn steps_and_face(procedural: &Procedural) -> Reads {
     }
     if let Some(face) = &procedural.face {
         reads |= face.rules.iter().map(|rule| rule.0.reads()).collect();
+        reads |= face.rest.iter().flat_map(|own| &own.cases).map(|case| case.0.reads()).collect();
         reads |= face.talk.iter().map(|talk| talk.during.reads()).collect();
     }
     reads

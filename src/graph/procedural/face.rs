@@ -4,9 +4,9 @@ use std::f64::consts::TAU;
 
 use super::{Subject, TickContext};
 use crate::graph::compiled::procedural::{
-    Expression, ExpressionState, Face, FaceState, Morphs, VISEMES,
+    Expression, ExpressionState, Face, FaceState, Morphs, RestFaces, VISEMES,
 };
-use crate::graph::expression::Scope;
+use crate::graph::expression::{Condition, Scope};
 use crate::graph::lag::Lag;
 use crate::graph::words::{self, words_in};
 use crate::program::{ProgramBuilder, WeightOffset};
@@ -33,8 +33,10 @@ pub(crate) fn expression_states_mut<'a>(
     bytemuck::cast_slice_mut(&mut words[..face.expressions.len() * words_in::<ExpressionState>()])
 }
 
-/// Has one expression win over the rules for `seconds`, in place of any that did.
-pub(crate) fn script(face: &Face, own: &mut [u32], expression: usize, seconds: f32) {
+/// Has one expression win over the rules for `seconds`, at `weight`, in place of any that did.
+pub(crate) fn script(face: &Face, own: &mut [u32], expression: usize, weight: f32, seconds: f32) {
+    let state = FaceState { scripted_weight: weight, ..words::read(own, face.at) };
+    words::write(own, face.at, state);
     for (index, expression_state) in expression_states_mut(face, own).iter_mut().enumerate() {
         expression_state.scripted = if index == expression { seconds } else { 0.0 };
     }
@@ -62,13 +64,15 @@ pub(super) fn advance(
     words::write(own, face.at, state);
 
     let expression_states = expression_states_mut(face, own);
-    let at_rest = &face.rest[usize::from(profile).min(face.rest.len() - 1)];
-    let chosen =
-        (expression_states.iter().position(|expression_state| expression_state.scripted > 0.0))
-            .or_else(|| face.rules.iter().find(|rule| rule.0.holds(scope)).map(|rule| rule.1))
-            .or_else(|| at_rest.get((state.mood * at_rest.len() as f32) as usize).copied());
+    let scripted = expression_states.iter().position(|state| state.scripted > 0.0);
+    let full = if scripted.is_some() { state.scripted_weight } else { 1.0 };
+    let chosen = scripted.or_else(|| first_that_holds(&face.rules, scope).copied()).or_else(|| {
+        let rest = rest_faces(face, profile);
+        let faces = first_that_holds(&rest.cases, scope).unwrap_or(&rest.otherwise);
+        faces.get((state.mood * faces.len() as f32) as usize).copied()
+    });
     for (index, expression_state) in expression_states.iter_mut().enumerate() {
-        let target = f32::from(chosen == Some(index));
+        let target = if chosen == Some(index) { full } else { 0.0 };
         if expression_state.weight != target || expression_state.scripted > 0.0 {
             expression_state.weight = tick.approach(expression_state.weight, target, face.fade);
             let was_scripted = expression_state.scripted > 0.0;
@@ -78,6 +82,14 @@ pub(super) fn advance(
         }
     }
     is_fading
+}
+
+fn rest_faces(face: &Face, profile: u16) -> &RestFaces {
+    &face.rest[usize::from(profile).min(face.rest.len() - 1)]
+}
+
+fn first_that_holds<'a, T>(cases: &'a [(Condition, T)], scope: &Scope) -> Option<&'a T> {
+    cases.iter().find(|case| case.0.holds(scope)).map(|case| &case.1)
 }
 
 pub(super) fn catch_up(face: &Face, own: &mut [u32], lag: Lag) {
@@ -97,7 +109,8 @@ pub(super) fn deadline(face: &Face, profile: u16, own: &[u32]) -> f32 {
     let until_blink = state.blink_left - face.blink.duration;
     let blink = if until_blink >= 0.0 { until_blink } else { state.blink_left };
     let blink = (!face.blink.expressions.is_empty()).then_some(blink);
-    let has_moods = face.rest[usize::from(profile).min(face.rest.len() - 1)].len() > 1;
+    let rest = rest_faces(face, profile);
+    let has_moods = rest.otherwise.len() > 1 || rest.cases.iter().any(|case| case.1.len() > 1);
     let scripted = expression_states(face, own).iter().map(|state| state.scripted);
     let timers = scripted.filter(|&left| left > 0.0).chain(blink);
     timers.chain(has_moods.then_some(state.mood_left)).fold(f32::INFINITY, f32::min)

@@ -151,7 +151,10 @@ impl Restorer<'_> {
     fn face(&mut self, saved: &saved::Face) {
         let Some(face) = &self.graph.procedural.face else { return self.mismatch("table", "face") };
         let saved::Face { clock, blink_left, mood, mood_left, talking, visemes, .. } = *saved;
-        self.keep(face.at, FaceState { clock, blink_left, mood, mood_left, talking, visemes });
+        let scripted_weight = saved.scripted_weight.unwrap_or(1.0);
+        let state =
+            FaceState { clock, blink_left, mood, mood_left, talking, visemes, scripted_weight };
+        self.keep(face.at, state);
         for &saved::ExpressionState { name, weight, scripted } in &saved.worn {
             let names = face.expressions.iter().map(|expression| expression.name);
             if let Some(index) = self.require("expression", names, (name, 0)) {

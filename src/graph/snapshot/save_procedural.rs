@@ -141,7 +141,7 @@ impl<'a> Saver<'a> {
     }
 
     fn face(&self, face: &Face, own: &[u32]) -> saved::Face<'a> {
-        let FaceState { clock, blink_left, mood, mood_left, talking, visemes } =
+        let FaceState { clock, blink_left, mood, mood_left, talking, visemes, scripted_weight } =
             words::read(own, face.at);
         let all = face.expressions.iter().zip(procedural::expression_states(face, own));
         let worn = all.filter(|(_, expression_state)| !is_blank(*expression_state)).map(
@@ -150,6 +150,9 @@ impl<'a> Saver<'a> {
                 saved::ExpressionState { name, weight, scripted: expression_state.scripted }
             },
         );
-        saved::Face { clock, blink_left, mood, mood_left, talking, visemes, worn: worn.collect() }
+        let worn: Vec<_> = worn.collect();
+        let is_scripted = worn.iter().any(|own| own.scripted > 0.0);
+        let scripted_weight = (is_scripted && scripted_weight != 1.0).then_some(scripted_weight);
+        saved::Face { clock, blink_left, mood, mood_left, talking, visemes, worn, scripted_weight }
     }
 }

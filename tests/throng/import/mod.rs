@@ -9,6 +9,7 @@ mod bvh;
 mod commands;
 mod encodings;
 mod expressions;
+mod extends;
 #[cfg(feature = "fbx")]
 mod fbx;
 mod figure;

@@ -70,6 +70,23 @@ fn a_scripted_expression_wins_for_its_duration_and_may_be_a_bare_curve() {
 }
 
 #[test]
+fn a_scripted_expression_fades_to_its_weight_and_keeps_it_through_a_snapshot() {
+    let mut actor = Actor::new(FACE);
+    let smile = actor.crowd.library().expression(actor.kind, "smile").unwrap();
+    actor.set("hurt", true).step(DT).character_mut().express_weighted(smile, 0.3, 2.0).unwrap();
+    let snapshot = actor.step(DT).crowd.snapshot();
+    actor.crowd.restore(&snapshot).unwrap();
+    assert_shows(actor.run(1.0), &[("smile", 0.3), ("frown", 0.0)]);
+    for weight in [-0.1, 1.1, f32::NAN] {
+        assert!(actor.character_mut().express_weighted(smile, weight, 1.0).is_err());
+    }
+    assert_shows(actor.run(0.5), &[("smile", 0.3)]);
+    assert_shows(actor.run(0.8), &[("smile", 0.0), ("frown", 0.5)]);
+    actor.character_mut().express(smile, 1.0).unwrap();
+    assert_shows(actor.run(0.5), &[("smile", 1.0)]);
+}
+
+#[test]
 fn a_character_with_no_face_says_so() {
     let mut actor = Actor::new(r#"layers = [{ pose = "walk" }]"#);
     let happy = actor.crowd.library().expression(actor.kind, "happy").unwrap();
@@ -131,6 +148,25 @@ fn a_profile_gives_the_faces_worn_at_rest() {
     actor.respawn(Spawn::default().profile(moody));
     let smiles: Vec<bool> = (0..30).map(|_| shown(actor.step(5.0), "smile") > 0.5).collect();
     assert!(smiles.contains(&true) && smiles.contains(&false));
+}
+
+#[test]
+fn a_profile_rests_with_other_faces_in_company_also_between_its_turns() {
+    let shy = r#"
+        [profiles.shy]
+        faces = "frown"
+        faces_when = [{ when = "friends > 5", faces = [] }, { when = "friends > 0", faces = "smile" }]"#;
+    let text = FACE.replace("alarm = 0.0", "alarm = 0.0, friends = 0") + shy;
+    for period in [1, 15] {
+        let mut actor = Actor::new(&text);
+        let shy = actor.crowd.library().profile(actor.kind, "shy").unwrap();
+        actor.respawn(Spawn::default().profile(shy));
+        actor.character_mut().set_update_period(period).unwrap();
+        assert_shows(actor.run(0.5), &[("frown", 1.0), ("smile", 0.0)]);
+        assert_shows(actor.set("friends", 2.0).run(0.6), &[("frown", 0.0), ("smile", 1.0)]);
+        assert_shows(actor.set("friends", 9.0).run(0.6), &[("frown", 0.0), ("smile", 0.0)]);
+        assert_shows(actor.set("hurt", true).run(0.6), &[("frown", 0.5)]);
+    }
 }
 
 #[test]

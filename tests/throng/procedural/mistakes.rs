@@ -88,6 +88,7 @@ const MISTAKES: &[(&str, &str, &str)] = &[
     ("face.talk = { while = 'sped' }", "`sped`", "`speed`"),
     ("face.blink.duration = 0", "0 is not allowed", "more than 0"),
     ("profiles.glum.faces = ['frown']", "has no face", "[face]"),
+    ("profiles.shy.faces_when = [{ when = 'true', faces = 'frown' }]", "has no face", "[face]"),
     ("parts.plat = {}", "unknown mesh `plat`", "`plate`"),
     ("parts.plate.layer = { pose = 'wave' }", "additive", "additive"),
     ("sockets.grip.joint = 'hnd_l'", "unknown joint `hnd_l`", "`hand_l`"),

@@ -7,7 +7,8 @@ use crate::asset::expressions::BLINK;
 use crate::blueprint::report::{child, item};
 use crate::blueprint::{self as format, Named};
 use crate::graph::compiled::procedural::{
-    Blink, Expression, ExpressionState, Face, FaceState, Morphs, Procedural, Talk, VISEMES,
+    Blink, Expression, ExpressionState, Face, FaceState, Morphs, Procedural, RestFaces, Talk,
+    VISEMES,
 };
 use crate::limits;
 
@@ -82,15 +83,14 @@ impl Compiler<'_> {
     }
 
     fn check_faceless(&mut self) {
-        for (name, _) in
-            self.blueprint.profiles.iter().filter(|own| !own.1.faces.as_slice().is_empty())
-        {
-            let place = format!("profiles.{name}.faces");
-            self.report.error(
-                &place,
-                "the kind has no face to wear them on",
-                "add a `[face]` table",
-            );
+        for (name, profile) in &self.blueprint.profiles {
+            let key = match (profile.faces.as_slice(), &profile.faces_when[..]) {
+                ([], []) => continue,
+                ([], _) => "faces_when",
+                _ => "faces",
+            };
+            let cause = "the kind has no face to wear them on";
+            self.report.error(&format!("profiles.{name}.{key}"), cause, "add a `[face]` table");
         }
     }
 
@@ -184,16 +184,26 @@ impl Compiler<'_> {
         names.iter().filter_map(|name| self.expression(place, name, table)).collect()
     }
 
-    fn rest_faces(&mut self, written: &format::Face, table: &Table) -> Vec<Vec<usize>> {
+    fn rest_faces(&mut self, written: &format::Face, table: &Table) -> Vec<RestFaces> {
         let shared = self.expressions("face.rest", written.rest.as_slice(), table);
-        let profiles = self.blueprint.profiles.iter();
-        let of_profile =
-            |(name, profile): (&String, &format::Profile)| match profile.faces.as_slice() {
+        let mut rest = Vec::new();
+        for (name, profile) in &self.blueprint.profiles {
+            let place = child("profiles", name);
+            let otherwise = match profile.faces.as_slice() {
                 [] => shared.clone(),
-                own => self.expressions(&format!("profiles.{name}.faces"), own, table),
+                own => self.expressions(&child(&place, "faces"), own, table),
             };
-        let mut rest: Vec<_> = profiles.map(of_profile).collect();
-        rest.push(shared);
+            let count = profile.faces_when.len();
+            self.report.within(&child(&place, "faces_when"), "cases", count, limits::ENTRIES);
+            let cases = profile.faces_when.iter().take(limits::ENTRIES).enumerate();
+            let cases = cases.map(|(index, case)| {
+                let at = |key| child(&item(&place, "faces_when", index), key);
+                let test = self.tag_test(&at("when"), &case.when).into();
+                (test, self.expressions(&at("faces"), case.faces.as_slice(), table))
+            });
+            rest.push(RestFaces { cases: cases.collect(), otherwise });
+        }
+        rest.push(RestFaces { cases: Vec::new(), otherwise: shared });
         rest
     }
 

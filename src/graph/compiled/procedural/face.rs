@@ -18,14 +18,22 @@ pub(crate) struct Face {
     pub expressions: Vec<Expression>,
     pub rules: Vec<(Condition, usize)>,
     /// The expressions at rest: with each profile, then with none.
-    pub rest: Vec<Vec<usize>>,
+    pub rest: Vec<RestFaces>,
     pub weights: Vec<(Formula, usize)>,
     pub fade: f32,
     pub blink: Blink,
     pub talk: Option<Talk>,
     pub visemes: [Option<usize>; VISEMES.len()],
-    /// A [`FaceState`], then a [`ExpressionState`] for each expression.
+    /// A [`FaceState`], then an [`ExpressionState`] for each expression.
     pub at: usize,
+}
+
+/// The expressions that a character wears by turns when nothing else picks one.
+#[derive(Debug)]
+pub(crate) struct RestFaces {
+    /// The first that holds takes the place of `otherwise`.
+    pub cases: Vec<(Condition, Vec<usize>)>,
+    pub otherwise: Vec<usize>,
 }
 
 #[derive(Debug)]
@@ -66,6 +74,8 @@ pub(crate) struct FaceState {
     /// How widely the mouth flaps.
     pub talking: f32,
     pub visemes: [f32; VISEMES.len()],
+    /// The weight that a scripted expression fades to.
+    pub scripted_weight: f32,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

@@ -13,7 +13,9 @@ use std::sync::OnceLock;
 use glam::Affine3A;
 
 pub(crate) use capsules::{Capsule, Capsules, REGIONS, Region};
-pub(crate) use face::{Blink, Expression, ExpressionState, Face, FaceState, Morphs, Talk, VISEMES};
+pub(crate) use face::{
+    Blink, Expression, ExpressionState, Face, FaceState, Morphs, RestFaces, Talk, VISEMES,
+};
 pub(crate) use steps::{
     Action, Goal, Legs, LegsState, OverrideState, Overrides, PoseStep, Reach, ReachGoal, Turn,
     TurnJoint,

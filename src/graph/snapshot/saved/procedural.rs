@@ -105,6 +105,8 @@ records! {
         visemes: [f32; 5] where |all| all.iter().all(share),
         /// The expressions that show or are scripted.
         worn: Vec<ExpressionState<'a>>,
+        /// That of the scripted expression, unless it is 1.
+        scripted_weight: Option<f32> where |weight| weight.iter().all(share),
     }
 
     struct ExpressionState<'a> {
