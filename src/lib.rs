@@ -60,6 +60,7 @@
 //! | spend less on far and unseen characters | [`Crowd::set_update_periods`], [`Detail`] |
 //! | roll back, replicate or save | [`Crowd::snapshot`], [`Crowd::snapshot_character`] |
 //! | change a blueprint while it runs, and see what it is doing | [`Crowd::reload`], [`trace`] |
+//! | debug a character and edit its blueprint, in your own game | `inspector::Inspector` |
 //! | write a blueprint, in TOML or in code | [`blueprint`] |
 //! | bring a model from a file, or from your own arrays | [`import`], [`asset::Model`] |
 //! | cook kinds, load them in the background, and remove them | [`blueprint::Source::cook`], [`CompiledKind`], [`Crowd::remove`] |
@@ -85,6 +86,7 @@
 //! | `render` | the module `render`: culling, shadows and drawing |
 //! | `bestiary` | the module `bestiary`: the built-in monsters |
 //! | `fbx` | FBX files in [`import`], through the C library ufbx |
+//! | `inspector` | the module `inspector`: panels that debug and edit, on egui 0.38 |
 //! | `cli`, the default | the `throng` program. A host sets `default-features = false`. |
 
 mod crowd;
@@ -102,6 +104,8 @@ pub mod cpu;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 pub mod import;
+#[cfg(feature = "inspector")]
+pub mod inspector;
 pub mod program;
 #[cfg(feature = "render")]
 pub mod render;
@@ -139,6 +143,9 @@ pub use math::{Bounds, Placement, Transform};
 
 /// Casts palettes and skinned vertices to bytes.
 pub use bytemuck;
+/// The widgets that the inspector is made of.
+#[cfg(feature = "inspector")]
+pub use egui;
 /// The vectors, quaternions and matrices of the API.
 pub use glam;
 /// The ordered map behind [`blueprint::Named`].

@@ -64,8 +64,17 @@ impl Checkpoint {
 impl Crowd {
     /// Copies into `checkpoint` all that a [`snapshot`](Self::snapshot) holds.
     pub fn save_checkpoint(&self, checkpoint: &mut Checkpoint) {
-        let Self { library, blocks, addresses, free_indices, free_places, pending_events, pairs } =
-            self;
+        let Self {
+            library,
+            blocks,
+            addresses,
+            free_indices,
+            free_places,
+            pending_events,
+            pairs,
+            #[cfg(feature = "inspector")]
+                stand_in: _,
+        } = self;
         checkpoint.library = Some(library.id);
         checkpoint.ground = library.ground.as_ref().map(|ground| ground.id);
         checkpoint.now = library.now;
@@ -101,8 +110,17 @@ impl Crowd {
             }
         }
 
-        let Self { library, blocks, addresses, free_indices, free_places, pending_events, pairs } =
-            self;
+        let Self {
+            library,
+            blocks,
+            addresses,
+            free_indices,
+            free_places,
+            pending_events,
+            pairs,
+            #[cfg(feature = "inspector")]
+                stand_in: _,
+        } = self;
         library.now = checkpoint.now;
         copy_blocks(blocks, &checkpoint.blocks, Block::restore_from);
         blocks.attachments.copy_from(&checkpoint.attachments);

@@ -64,7 +64,7 @@ impl CompiledKind {
     /// It takes one core, and leaves rayon's global pool to the crowds that are running. Call it
     /// inside a rayon pool to use all of that pool's threads.
     pub fn new(source: Source) -> Result<Self> {
-        Self::in_background(source, compile)
+        Self::in_background(source, Symbols::default(), compile)
     }
 
     /// Opens and compiles the bytes of a [cooked](Source::cook) file. Messages call it `name`.
@@ -73,7 +73,11 @@ impl CompiledKind {
     /// them with [`add_compiled`](crate::Crowd::add_compiled), links no importer.
     pub fn from_cooked(bytes: &[u8], name: impl AsRef<Path>) -> Result<Self> {
         let textures = if cfg!(feature = "render") { Textures::Now } else { Textures::Later };
-        Self::in_background(Source::open_cooked(bytes, name.as_ref(), textures)?, compile_cooked)
+        Self::in_background(
+            Source::open_cooked(bytes, name.as_ref(), textures)?,
+            Symbols::default(),
+            compile_cooked,
+        )
     }
 
     /// What it holds, and the warnings about it.
@@ -88,13 +92,13 @@ impl CompiledKind {
 
     /// Runs `compile`, and does the work that a first use would, without using rayon's global pool. An
     /// update that found that pool's threads busy with long jobs would wait for them.
-    fn in_background(
+    pub(super) fn in_background(
         source: Source,
+        mut symbols: Symbols,
         compile: fn(Source, &mut Symbols) -> Result<Compiled>,
     ) -> Result<Self> {
         let is_drawn = !source.model.cooked.as_ref().is_some_and(|own| own.is_for_server);
-        let work = || {
-            let mut symbols = Symbols::default();
+        let work = move || {
             let compiled = Self::with_names(compile(source, &mut symbols)?, symbols);
             // The first hit test and the first culled frame would work these out.
             compiled.graph.capsules();

@@ -56,6 +56,10 @@ impl Crowd {
             true => batches.par_chunks_mut(length).enumerate().try_for_each(tile)?,
             false => batches.chunks_mut(length).enumerate().try_for_each(tile)?,
         }
+        #[cfg(feature = "inspector")]
+        if let Some(stand_in) = self.stand_in.upgrade() {
+            return self.finish_with_stand_in(&stand_in, &culler, frame);
+        }
         self.write_attached(&culler, frame)
     }
 }
@@ -327,7 +331,7 @@ impl Character<'_> {
 
     /// Its placement is upright. An entry has the one that is drawn.
     #[inline(always)]
-    fn instance(&self, level: DetailLevel) -> Instance {
+    pub(super) fn instance(&self, level: DetailLevel) -> Instance {
         Instance {
             epoch: self.record.epoch,
             placement: upright(self.record),

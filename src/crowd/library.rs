@@ -83,7 +83,7 @@ pub(super) struct KindEntry {
     pub graph: Arc<Graph>,
     pub info: Arc<KindInfo>,
     pub symbols: Arc<Symbols>,
-    meanings: Arc<Meanings>,
+    pub meanings: Arc<Meanings>,
     pub variables: Vec<Storage>,
     living: Arc<Living>,
 }

@@ -17,10 +17,14 @@ mod library;
 mod pairs;
 mod pending;
 mod query;
+#[cfg(feature = "inspector")]
+mod recompile;
 mod request;
 mod schedule;
 mod snapshot;
 mod spawn;
+#[cfg(feature = "inspector")]
+mod stand_in;
 mod step;
 mod targets;
 mod tiles;
@@ -47,8 +51,12 @@ pub use hit::{Hit, Ray};
 pub use library::Library;
 use pending::PendingEvent;
 pub use query::{HitCapsule, Velocity};
+#[cfg(feature = "inspector")]
+pub(crate) use recompile::Recompiled;
 pub use request::Request;
 pub use spawn::Spawn;
+#[cfg(feature = "inspector")]
+pub(crate) use stand_in::StandIn;
 pub use step::{Event, Step};
 pub use targets::Target;
 pub use trace::{Trace, TracedClip, TracedLayer, TracedRequest, TracedState, TracedStep};
@@ -95,6 +103,9 @@ pub struct Crowd {
     /// Events from despawns, restores and reloads, which the next update reports.
     pending_events: Vec<PendingEvent>,
     pairs: pairs::Pairs,
+    /// What frames show in place of one character, for as long as an inspector keeps it.
+    #[cfg(feature = "inspector")]
+    pub(crate) stand_in: std::sync::Weak<StandIn>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -124,6 +135,8 @@ impl Crowd {
             free_places: Vec::new(),
             pending_events: Vec::new(),
             pairs: pairs::Pairs::default(),
+            #[cfg(feature = "inspector")]
+            stand_in: Default::default(),
         }
     }
 

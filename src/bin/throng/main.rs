@@ -8,9 +8,7 @@ mod cook;
 mod doctor;
 mod draw;
 mod failure;
-mod files;
 mod inspect;
-mod inspector;
 mod json;
 mod names;
 mod new;
@@ -23,13 +21,12 @@ mod script;
 mod source;
 mod timestamps;
 mod trace;
-mod transitions;
 mod view;
-mod viewport;
 
 use std::process::ExitCode;
 
 use cli::Cli;
+use throng::support::{files, transitions};
 
 fn main() -> ExitCode {
     // SAFETY: no other thread has been started.

@@ -31,6 +31,12 @@ impl Crowd {
         let old = self.library.entry(kind)?;
         source.name.clone_from(&old.info.name);
         let compiled = CompiledKind::compile(source, Symbols::clone(&old.symbols))?;
+        self.swap_kind(kind, compiled);
+        Ok(())
+    }
+
+    /// `compiled` must have been compiled with the kind's names.
+    pub(in crate::crowd) fn swap_kind(&mut self, kind: Kind, compiled: CompiledKind) {
         let entry = self.library.new_entry(kind, compiled);
         let kind = kind.index as usize;
         self.follow_sockets();
@@ -59,6 +65,5 @@ impl Crowd {
         self.library.install(entry);
         self.drop_lost_attachments();
         self.library.revision += 1;
-        Ok(())
     }
 }

@@ -98,7 +98,8 @@ fn a_monster_that_is_reloaded_with_more_joints_can_still_be_shot() {
         nodes.iter_mut().for_each(|node| node.parent = node.parent.or(Some(top)));
         nodes.push(Node::new(format!("above{top}"), None, Transform::IDENTITY));
     }
-    scene.reload(kind, source).unwrap();
+    scene.crowd.reload(kind, source).unwrap();
+    scene.follow_reload().unwrap();
     let mut flinched = false;
     for _ in 0..15 * 20 {
         scene.advance(0.05).unwrap();

@@ -128,7 +128,7 @@ impl Args {
             return Err(Failure::Usage("--every-frame and --shared need --workload horde".into()));
         }
         match &self.out {
-            Some(out) if has_extension(out, "svg") => check_destination(out),
+            Some(out) if has_extension(out, "svg") => Ok(check_destination(out)?),
             Some(_) => Err(Failure::Usage("the chart is an SVG, so --out must end in .svg".into())),
             None => Ok(()),
         }

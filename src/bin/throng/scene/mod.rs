@@ -11,12 +11,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use throng::blueprint::Source;
 use throng::glam::{Vec3, Vec3Swizzles};
 use throng::program::{Frame, HeightField};
 use throng::render::Streak;
 use throng::support::hills;
-use throng::{Crowd, Detail, Error, Kind, Step, limits};
+use throng::{Crowd, Detail, Error, Step, limits};
 
 use crate::failure::{Failure, Outcome};
 use crate::source;
@@ -147,9 +146,8 @@ impl Scene {
         Ok(everyone.into_iter().try_for_each(|id| self.crowd.despawn(id))?)
     }
 
-    /// Swaps a kind for a new version of it, unless that has mistakes.
-    pub fn reload(&mut self, kind: Kind, source: Source) -> Outcome {
-        self.crowd.reload(kind, source)?;
+    /// Has the controllers look their handles up again, after a kind has been reloaded.
+    pub fn follow_reload(&mut self) -> Outcome {
         self.is_edited = true;
         [&mut self.main]
             .into_iter()

@@ -2,12 +2,14 @@
 
 mod gpu_clock;
 mod gui;
+mod inspection;
 mod overlay;
 mod playback;
 #[cfg(test)]
 mod tests;
 mod timings;
 mod viewer;
+mod viewport;
 mod window;
 
 use std::path::Path;
@@ -21,7 +23,7 @@ use crate::draw::{self, CameraOptions, Quality, SceneOptions, Settings, Size};
 use crate::failure::{Outcome, note};
 use crate::scene::Scene;
 use crate::{render, scenes};
-pub use viewer::Viewer;
+use viewer::Viewer;
 use window::Window;
 
 /// Where the picture goes when there is no display.
@@ -112,7 +114,7 @@ impl App {
         let orbit = camera.adjust(scene.viewpoint(), Some(&scene.ground));
         let mut viewer = Viewer::new(scene, orbit, settings, adapter);
         if *inspect {
-            viewer.inspector.preview(&mut viewer.scene, &mut viewer.orbit)?;
+            viewer.inspection.start_alone(&mut viewer.scene, &mut viewer.orbit)?;
         }
         self.running = Some((window, viewer));
         Ok(())

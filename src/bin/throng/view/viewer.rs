@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use throng::glam::Vec3;
 use throng::program::HeightField;
 
+use super::inspection::Inspection;
 use super::overlay::{Controls, Overlay};
 use super::playback::Playback;
+use super::viewport::Viewport;
 use crate::draw::Settings;
 use crate::failure::{Outcome, note};
-use crate::inspector::Inspector;
 use crate::scene::{Orbit, Scene};
-use crate::viewport::Viewport;
 
 pub struct Viewer {
     pub scene: Scene,
@@ -20,7 +20,7 @@ pub struct Viewer {
     pub playback: Playback,
     pub settings: Settings,
     pub overlay: Overlay,
-    pub inspector: Inspector,
+    pub inspection: Inspection,
 }
 
 impl Viewer {
@@ -31,16 +31,16 @@ impl Viewer {
             playback: Playback::default(),
             settings,
             overlay: Overlay::new(adapter),
-            inspector: Inspector::default(),
+            inspection: Inspection::new(),
         }
     }
 
     /// Moves the scene on, in a frame that comes `elapsed` seconds after the last.
     pub fn advance(&mut self, elapsed: f32) {
-        let outcome = self.inspector.reload(&mut self.scene, elapsed);
+        let outcome = self.inspection.reload(&mut self.scene, elapsed);
         self.report(outcome);
         if let Some(dt) = self.playback.tick(elapsed) {
-            let outcome = self.inspector.advance(&mut self.scene, dt);
+            let outcome = self.inspection.advance(&mut self.scene, dt);
             self.playback.paused |= outcome.is_err();
             self.report(outcome);
         }
@@ -49,11 +49,11 @@ impl Viewer {
     /// Lays out one frame, and says where the scene goes. Panels come before the viewport, which
     /// takes the room that they leave. Whatever is drawn over the scene comes after it.
     pub fn ui(&mut self, ui: &mut egui::Ui) -> Viewport {
-        let Self { scene, orbit, inspector, playback, .. } = self;
-        let shown = inspector.panel(ui, scene, orbit, &mut playback.paused);
+        let Self { scene, orbit, inspection, playback, .. } = self;
+        inspection.panel(ui, scene, orbit, &mut playback.paused);
         let viewport = Viewport::show(ui, orbit, &scene.ground);
         scene.observer = Some(viewport.camera.eye);
-        let outcome = shown.and(inspector.over_scene(ui, &viewport, scene, orbit));
+        let outcome = inspection.over_scene(ui, &viewport, scene, orbit);
         self.report(outcome);
         self.aim(ui, &viewport);
         self.show_overlay(ui.ctx(), viewport.response.rect);
@@ -93,7 +93,7 @@ impl Viewer {
             characters: self.scene.crowd.len(),
             stepped: self.scene.step.stepped(),
             posed: self.scene.posed,
-            is_cramped: self.inspector.is_open(),
+            is_cramped: self.inspection.inspector.selected().is_some(),
         };
         self.overlay.show(context, scene, controls);
         if count != self.scene.count() {

@@ -10,10 +10,10 @@ use winit::event_loop::ActiveEventLoop;
 use super::gpu_clock::GpuClock;
 use super::gui::Gui;
 use super::viewer::Viewer;
+use super::viewport::Viewport;
 use crate::adapter::{self, Gpu};
 use crate::draw::{Picture, SceneRenderer, Size, Skinning, Stage};
 use crate::failure::{Failure, Outcome};
-use crate::viewport::Viewport;
 
 const GPU_STAGES: [&str; super::gpu_clock::STAGES] = ["GPU pose", "GPU cull, shadows", "GPU draw"];
 

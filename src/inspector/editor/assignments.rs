@@ -1,0 +1,80 @@
+//! The page of the event graph: its two lists of assignments, and the variables that they assign.
+
+use crate::blueprint::Variable;
+use egui::{Button, TextEdit, Ui};
+
+use super::edit_context::EditContext;
+use crate::inspector::live::Live;
+
+pub fn show(ui: &mut Ui, edit_context: &mut EditContext) {
+    let first = edit_context.blueprint.variables.keys().next().cloned();
+    egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+        let graph = &mut edit_context.blueprint.event_graph;
+        for (title, lines) in [("At spawn", &mut graph.spawn), ("Each step", &mut graph.update)] {
+            ui.horizontal(|ui| {
+                ui.strong(title);
+                let add = ui
+                    .add_enabled(first.is_some(), Button::new("Add"))
+                    .accessible_name(format!("Add {title}"));
+                lines.extend(
+                    first.iter().filter(|_| add.clicked()).map(|name| format!("{name} = {name}")),
+                );
+            });
+            list(ui, title, lines, edit_context.live);
+            ui.add_space(8.0);
+        }
+        ui.horizontal(|ui| declaration(ui, edit_context));
+    });
+}
+
+fn list(ui: &mut Ui, title: &str, lines: &mut Vec<String>, live: &Live) {
+    let (mut raised, mut removed) = (None, None);
+    for (index, line) in lines.iter_mut().enumerate() {
+        ui.horizontal(|ui| {
+            let field = TextEdit::singleline(line)
+                .font(egui::TextStyle::Monospace)
+                .desired_width(ui.available_width() - 190.0);
+            ui.add(field.id_salt((title, index))).accessible_name(format!("{title} {}", index + 1));
+            raised =
+                ui.add_enabled(index > 0, Button::new("Up")).clicked().then_some(index).or(raised);
+            removed = ui.button("Delete").clicked().then_some(index).or(removed);
+            let target = line.split('=').next().unwrap_or_default().trim();
+            if let Some((_, value)) =
+                live.trace.variables.iter().find(|variable| variable.0 == target)
+            {
+                let value =
+                    value.parse::<f32>().map_or(value.clone(), |number| format!("{number:.2}"));
+                ui.add(egui::Label::new(value).truncate());
+            }
+        });
+    }
+    if let Some(index) = raised {
+        lines.swap(index - 1, index);
+    }
+    if let Some(index) = removed {
+        lines.remove(index);
+    }
+}
+
+/// An assignment's target must be declared first.
+fn declaration(ui: &mut Ui, edit_context: &mut EditContext) {
+    let id = ui.make_persistent_id("new variable");
+    let mut name: String = ui.data(|data| data.get_temp(id)).unwrap_or_default();
+    let label = ui.strong("New variable");
+    ui.add(TextEdit::singleline(&mut name).hint_text("name").desired_width(120.0))
+        .labelled_by(label.id);
+    let types = [
+        ("Float", Variable::Float(0.0)),
+        ("Integer", 0.into()),
+        ("Boolean", Variable::Bool(false)),
+        ("Trigger", Variable::Trigger(Default::default())),
+        ("Vector", Variable::Vector([0.0; 3])),
+    ];
+    for (label, variable) in types {
+        let is_new = !name.is_empty() && !edit_context.blueprint.variables.contains_key(&name);
+        if ui.add_enabled(is_new, Button::new(label)).clicked() {
+            edit_context.blueprint.variables.insert(std::mem::take(&mut name), variable);
+        }
+    }
+    ui.data_mut(|data| data.insert_temp(id, name));
+}

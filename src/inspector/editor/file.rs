@@ -1,0 +1,274 @@
+//! The blueprint being edited, and whether it matches its file.
+
+use std::path::{Path, PathBuf};
+
+use crate::blueprint::{Blueprint, KindInfo};
+use egui::{Button, Key, KeyboardShortcut, Modifiers, Ui};
+
+use crate::import::LoadOptions;
+use crate::inspector::document::Document;
+use crate::inspector::failure::{Outcome, note, printable};
+use crate::inspector::provenance::Provenance;
+use crate::inspector::theme;
+use crate::support::starter_files::StarterFiles;
+
+const UNDO: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::Z);
+const REDO: KeyboardShortcut =
+    KeyboardShortcut::new(Modifiers::COMMAND.plus(Modifiers::SHIFT), Key::Z);
+const SAVE: KeyboardShortcut = KeyboardShortcut::new(Modifiers::COMMAND, Key::S);
+
+pub struct File {
+    /// What the pages show and change.
+    pub draft: Blueprint,
+    /// What the draft goes back to where there is no document.
+    running: Blueprint,
+    /// None for a built-in monster, a bare model, and a file that cannot be read.
+    document: Option<Document>,
+    /// Whether the file has changed under unsaved edits.
+    is_overtaken: bool,
+    saves_each_edit: bool,
+    /// Where to write the files of a kind that has no blueprint.
+    folder: String,
+    /// A message about the user's last request.
+    message: Option<String>,
+    /// A file that has just been written, which the crowd should reload.
+    pub written: Option<PathBuf>,
+}
+
+impl File {
+    pub fn new(info: &KindInfo) -> Self {
+        let mut file = Self {
+            draft: Blueprint::default(),
+            running: Blueprint::default(),
+            document: None,
+            is_overtaken: false,
+            saves_each_edit: false,
+            folder: ".".into(),
+            message: None,
+            written: None,
+        };
+        file.catch_up(info);
+        file
+    }
+
+    /// Reloads the file, unless that would lose edits.
+    pub fn catch_up(&mut self, info: &KindInfo) {
+        self.running = info.blueprint.clone();
+        let is_outdated = self.document.as_ref().is_none_or(Document::is_outdated);
+        if is_outdated {
+            self.commit_if_open();
+        }
+        self.is_overtaken =
+            is_outdated && self.document.as_ref().is_some_and(Document::has_unsaved_edits);
+        if is_outdated && !self.is_overtaken {
+            self.reopen(info);
+        }
+    }
+
+    fn reopen(&mut self, info: &KindInfo) {
+        // The crowd's own reload reports why the file cannot be read.
+        self.document = blueprint_path(info).and_then(|path| Document::open(path).ok());
+        (self.is_overtaken, self.message) = (false, None);
+        self.draft = self.settled().clone();
+    }
+
+    fn settled(&self) -> &Blueprint {
+        self.document.as_ref().map_or(&self.running, Document::blueprint)
+    }
+
+    fn has_unsaved_edits(&self) -> bool {
+        self.document.as_ref().is_some_and(|document| {
+            document.has_unsaved_edits() || self.draft != *document.blueprint()
+        })
+    }
+
+    fn commit_if_open(&mut self) {
+        if self.document.is_some() {
+            self.commit();
+        }
+    }
+
+    /// Makes the draft's changes one step of the document.
+    pub fn commit(&mut self) {
+        if self.draft == *self.settled() {
+            return;
+        }
+        let draft = std::mem::take(&mut self.draft);
+        match self.document {
+            Some(_) => self.change(|document| document.edit(&draft)),
+            None => {
+                self.message =
+                    Some("That edit was dropped: there is no blueprint to make it in.".into());
+                self.draft = self.running.clone();
+            }
+        }
+    }
+
+    fn change(&mut self, change: impl FnOnce(&mut Document) -> Outcome) {
+        self.message = self
+            .document
+            .as_mut()
+            .and_then(|document| change(document).err())
+            .map(|failure| failure.to_string());
+        self.draft = self.settled().clone();
+        if self.saves_each_edit && self.message.is_none() {
+            self.save();
+        }
+    }
+
+    fn save(&mut self) {
+        let Some(document) = self.document.as_mut().filter(|document| document.has_unsaved_edits())
+        else {
+            return;
+        };
+        let outcome = document.save();
+        self.is_overtaken = document.is_outdated();
+        self.written = outcome.is_ok().then(|| document.path().to_owned());
+        self.message = outcome.err().map(|failure| failure.to_string());
+        self.message.iter().for_each(|message| note(format_args!("error: {message}")));
+    }
+
+    /// Undo, redo and save, from right to left. Returns whether an undo or a redo happened.
+    pub fn buttons(&mut self, ui: &mut Ui) -> bool {
+        let Some(document) = &self.document else { return false };
+        let (is_typing, is_unsaved) = (ui.text_edit_focused(), self.has_unsaved_edits());
+        let button = |ui: &mut Ui, label, is_enabled, shortcut: KeyboardShortcut| {
+            let hint = ui.format_shortcut(&shortcut);
+            // A text field has an undo of its own.
+            let is_pressed = (shortcut == SAVE || !is_typing)
+                && ui.input_mut(|input| input.consume_shortcut(&shortcut));
+            let button = Button::new(label).selected(shortcut == SAVE && is_enabled);
+            ui.add_enabled(is_enabled, button).on_hover_text(hint).clicked() || is_pressed
+        };
+        ui.checkbox(&mut self.saves_each_edit, "Save each edit");
+        let saves = button(ui, "Save", is_unsaved, SAVE);
+        let redoes = button(ui, "Redo", document.can_redo(), REDO);
+        let undoes = button(ui, "Undo", document.can_undo(), UNDO);
+        if saves || redoes || undoes {
+            self.commit();
+        }
+        match () {
+            () if saves => self.save(),
+            () if redoes => self.change(Document::redo),
+            () if undoes => self.change(Document::undo),
+            () => {}
+        }
+        redoes || undoes
+    }
+
+    /// Shows why the blueprint cannot be edited, with a button that resolves it.
+    pub fn notices(&mut self, ui: &mut Ui, info: &KindInfo, options: &LoadOptions) {
+        match (&self.document, blueprint_path(info)) {
+            (None, None) => drop(ui.horizontal_wrapped(|ui| self.offer_files(ui, info, options))),
+            (None, Some(path)) if !path.exists() => {
+                drop(ui.label("Its file is not on disk, so it cannot be edited here."))
+            }
+            (None, Some(_)) => drop(ui.label("Its file cannot be edited here until it is mended.")),
+            (Some(_), _) if self.is_overtaken => {
+                drop(ui.horizontal_wrapped(|ui| self.offer_to_yield(ui, info)))
+            }
+            (Some(_), _) if self.draft.layers.is_empty() && !self.running.layers.is_empty() => {
+                ui.horizontal_wrapped(|ui| self.offer_ready_graph(ui));
+            }
+            _ => {}
+        }
+        if let Some(message) = self.message.clone() {
+            ui.horizontal_wrapped(|ui| {
+                ui.colored_label(theme::RED, message);
+                self.message.take_if(|_| ui.small_button("Dismiss").clicked());
+            });
+        }
+    }
+
+    fn offer_files(&mut self, ui: &mut Ui, info: &KindInfo, options: &LoadOptions) {
+        let provenance = Provenance::of(info);
+        let (source, offer) = match provenance {
+            Provenance::Model(path) => {
+                (path, "It has no blueprint. To edit one, write a starter into the folder")
+            }
+            #[cfg(feature = "bestiary")]
+            Provenance::BuiltIn(name) => {
+                (Path::new(name), "It is built in. To edit it, write its files into the folder")
+            }
+            Provenance::Cooked(_) => {
+                return drop(ui.label("It is cooked. To edit it, load its blueprint."));
+            }
+            _ => return drop(ui.label("It was built in code, so there is no file to edit.")),
+        };
+        let label = ui.label(offer);
+        ui.add(egui::TextEdit::singleline(&mut self.folder).desired_width(140.0))
+            .labelled_by(label.id);
+        let command = format!(
+            "As `throng new {} --out {}` does. Nothing is overwritten.",
+            source.display(),
+            self.folder
+        );
+        if ui.button("Write files").on_hover_text(command).clicked() {
+            let out = Path::new(&self.folder);
+            let files = match provenance {
+                #[cfg(feature = "bestiary")]
+                Provenance::BuiltIn(name) => StarterFiles::of_built_in(name, out),
+                _ => StarterFiles::of_model(source, &[], out, options),
+            };
+            match files.and_then(StarterFiles::write) {
+                Ok(mut paths) => (self.written, self.message) = (paths.pop(), None),
+                Err(failure) => self.message = Some(failure.to_string()),
+            }
+        }
+    }
+
+    fn offer_to_yield(&mut self, ui: &mut Ui, info: &KindInfo) {
+        ui.colored_label(
+            theme::LIT,
+            "Something else has changed the file, so these edits cannot be saved in it.",
+        );
+        if ui.button("Keep them in a copy").clicked()
+            && let Some(document) = &self.document
+        {
+            self.message = Some(match document.save_aside() {
+                Ok(path) => {
+                    self.reopen(info);
+                    format!("The edits are in {}.", path.display())
+                }
+                Err(failure) => failure.to_string(),
+            });
+        }
+        if ui.button("Discard them").clicked() {
+            self.reopen(info);
+        }
+    }
+
+    fn offer_ready_graph(&mut self, ui: &mut Ui) {
+        ui.label("It has no layers, so a ready graph plays its animation sets.");
+        if ui.button("Write that graph in").clicked() {
+            self.draft.layers.clone_from(&self.running.layers);
+            self.draft.nodes.clone_from(&self.running.nodes);
+            self.draft.variables.clone_from(&self.running.variables);
+            self.draft.event_graph.clone_from(&self.running.event_graph);
+        }
+    }
+
+    /// As the window closes, puts unsaved edits in a file of their own.
+    pub fn rescue(&mut self) {
+        self.commit_if_open();
+        match self
+            .document
+            .take()
+            .filter(Document::has_unsaved_edits)
+            .map(|document| document.save_aside())
+        {
+            Some(Ok(path)) => note(format_args!(
+                "the unsaved edits are in {}",
+                printable(&path.to_string_lossy())
+            )),
+            Some(Err(failure)) => {
+                note(format_args!("error: the unsaved edits are lost: {failure}"))
+            }
+            None => {}
+        }
+    }
+}
+
+fn blueprint_path(info: &KindInfo) -> Option<&Path> {
+    if let Provenance::Blueprint(path) = Provenance::of(info) { Some(path) } else { None }
+}

@@ -1,0 +1,95 @@
+//! What the inspected character is doing in one frame, as the panels ask about it.
+
+use crate::asset::Asset;
+use crate::blueprint::KindInfo;
+use crate::trace::{Trace, TracedState, Wire, Wiring};
+use crate::{Character, EventKind, Library, Result};
+
+use super::history::History;
+
+pub struct Live<'a> {
+    pub character: Character<'a>,
+    pub library: &'a Library,
+    pub info: &'a KindInfo,
+    pub asset: &'a Asset,
+    pub trace: Trace<'a>,
+    pub wiring: Wiring<'a>,
+    pub history: &'a History,
+}
+
+impl<'a> Live<'a> {
+    pub fn new(
+        library: &'a Library,
+        character: Character<'a>,
+        history: &'a History,
+    ) -> Result<Self> {
+        Ok(Self {
+            library,
+            info: library.info(character.kind())?,
+            asset: library.asset(character.kind())?,
+            trace: character.trace(),
+            wiring: character.wiring(),
+            character,
+            history,
+        })
+    }
+
+    pub fn wires_of(&self, node: &str) -> impl Iterator<Item = &Wire<'a>> {
+        self.wiring.wires.iter().filter(move |wire| wire.node == node)
+    }
+
+    /// An input's weight within its node. It goes by name first, as unsaved edits move indices.
+    pub fn share(&self, node: &str, index: usize, input: &str) -> f32 {
+        let named = self.wires_of(node).filter(|wire| wire.input == input);
+        let best = named
+            .map(|wire| (wire.index == index, wire.share))
+            .reduce(|a, b| if b > a { b } else { a });
+        best.map_or(0.0, |best| best.1)
+    }
+
+    /// How strongly a slot's montages show, which is 0 while it idles.
+    pub fn slot_weight(&self, slot: &str) -> f32 {
+        let is_in_slot =
+            |name| self.info.montages.iter().any(|it| it.name == name && it.slot == slot);
+        let playing = self.trace.requests.iter().filter(|request| request.slot == slot);
+        let leaving =
+            self.trace.clips.iter().filter(|clip| clip.fading_out && is_in_slot(clip.source));
+        playing
+            .map(|request| request.weight)
+            .chain(leaving.map(|clip| clip.weight))
+            .sum::<f32>()
+            .min(1.0)
+    }
+
+    /// Whether any clip of a top-level layer shows under the layers above it.
+    pub fn shows_layer(&self, layer: usize) -> bool {
+        self.trace.clips.iter().any(|clip| clip.layer == layer && clip.visible)
+    }
+
+    pub fn state_of(&self, machine: &str) -> Option<&TracedState<'a>> {
+        self.trace
+            .states
+            .iter()
+            .filter(|state| state.machine == machine)
+            .min_by_key(|state| state.fading_out)
+    }
+
+    /// The state that a machine was in before its current one, if that was seen.
+    pub fn state_before(&self, machine: &str) -> Option<&str> {
+        let mut events = self.history.events();
+        events
+            .find(|event| event.kind == EventKind::StateExited && event.detail == machine)
+            .map(|event| &*event.name)
+    }
+
+    /// In seconds, if the running graph uses the clip.
+    pub fn duration(&self, clip: &str) -> Option<f32> {
+        let entry = self.info.blueprint.clips.get(clip);
+        let name = entry.and_then(|entry| entry.animation.as_deref()).unwrap_or(clip);
+        let animations = &self.info.animations;
+        let by_index = || animations.get(name.strip_prefix('#')?.parse::<usize>().ok()?);
+        let animation =
+            animations.iter().find(|animation| animation.name == name).or_else(by_index)?;
+        Some(self.asset.clip(*animation.clips.first()?).ok()?.duration())
+    }
+}
