@@ -1,15 +1,27 @@
-//! What the `throng` program, the inspector, the tests and the benches share: benchmark workloads,
-//! terrain, seeded random numbers, a measure of pose error, and the handling of text and files.
+//! What the `throng` program, the inspector, the web page, the tests and the benches share: the battle
+//! and how it is drawn, benchmark workloads, terrain, seeded random numbers and replays, a measure of
+//! pose error, and the handling of text and files.
 //!
 //! This module is not part of the public API, and may change in any release.
 
+#[cfg(all(feature = "render", feature = "bestiary"))]
+pub mod battle;
 mod deviation;
 #[cfg(feature = "inspector")]
 pub mod files;
+#[cfg(feature = "render")]
+pub mod gpu_clock;
 pub mod hills;
+#[cfg(feature = "render")]
+pub mod orbit;
+#[cfg(feature = "render")]
+pub mod picture;
 pub mod random;
+pub mod replay;
 #[cfg(feature = "inspector")]
 pub mod starter_files;
+#[cfg(feature = "render")]
+pub mod timestamps;
 pub mod transitions;
 pub mod workload;
 

@@ -19,7 +19,6 @@ mod scenes;
 mod schema;
 mod script;
 mod source;
-mod timestamps;
 mod trace;
 mod view;
 

@@ -10,7 +10,6 @@ mod damage;
 #[cfg(feature = "gpu")]
 mod device;
 mod dressed;
-mod driver;
 mod extremes;
 mod faults;
 mod fixtures;
@@ -26,5 +25,7 @@ mod scale;
 #[cfg(feature = "gpu")]
 mod soak;
 mod threads;
+
+use throng::support::replay as driver;
 
 use crate::support::crowds::frame_of;

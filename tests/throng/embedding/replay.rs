@@ -163,24 +163,9 @@ fn a_snapshot_is_smaller_than_the_state_and_the_same_on_any_number_of_threads() 
     assert!(one.len() < state);
 }
 
-/// The value changes with any change to how monsters are built or run, and is then taken anew. On
-/// one commit it must be the same on every operating system and every x86-64 CPU.
+/// `scripts/test-web` runs the same replay under WebAssembly.
 #[cfg(all(feature = "bestiary", target_arch = "x86_64"))]
 #[test]
 fn a_long_replay_has_the_same_hash_on_every_platform() {
-    let (mut crowd, mut hash, mut joints) = (Crowd::new(), crc32fast::Hasher::new(), Vec::new());
-    for name in throng::bestiary::NAMES {
-        crowd.add(throng::bestiary::source(name).unwrap()).unwrap();
-    }
-    for seed in 0..1_000 {
-        let seen = tick(&mut crowd, 24, seed);
-        let character = crowd.characters().nth(seed as usize % crowd.len()).unwrap();
-        character.joints(&mut joints).unwrap();
-        let above = character.placement().position + throng::glam::Vec3::Y * 50.0;
-        let hit =
-            crowd.raycast(throng::Ray::new(above, throng::glam::Vec3::NEG_Y).with_radius(0.3));
-        let hit = hit.map(|hit| (hit.character, hit.joint, hit.point, hit.normal));
-        hash.update(format!("{:?}", (seen.events, seen.motions, &joints, hit)).as_bytes());
-    }
-    assert_eq!(hash.finalize(), 635_970_844);
+    assert_eq!(super::driver::long_replay_hash(), super::driver::LONG_REPLAY_HASH);
 }

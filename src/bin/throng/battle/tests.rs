@@ -6,8 +6,8 @@ use throng::asset::Node;
 use throng::glam::Vec3;
 use throng::{EventKind, Transform, bestiary};
 
-use super::army::{self, Armies};
-use crate::scene::{Random, Scene, SceneLayout};
+use super::Battle;
+use crate::scene::{Scene, SceneLayout};
 use crate::scenes;
 
 fn battle(count: usize) -> Scene {
@@ -16,14 +16,6 @@ fn battle(count: usize) -> Scene {
 
 fn positions(scene: &Scene) -> Vec<Vec3> {
     scene.crowd.characters().map(|character| character.placement().position).collect()
-}
-
-#[test]
-fn the_armies_number_exactly_what_was_asked_for() {
-    for count in [0, 1, 2, 29, 30, 31, 200, 5_000, 100_001] {
-        let armies = Armies::deploy(count, &mut Random::new(0));
-        assert_eq!(armies.squads.iter().map(|squad| squad.members.len()).sum::<usize>(), count);
-    }
 }
 
 #[test]
@@ -81,7 +73,7 @@ fn every_monster_fights_and_the_fallen_are_replaced() {
     assert_eq!(expected.filter(|event| !seen.contains(event)).collect::<Vec<_>>(), [""; 0]);
     assert_eq!(scene.crowd.len(), COUNT);
     let furthest = positions(&scene).iter().map(|at| at.abs().max_element()).fold(0.0, f32::max);
-    assert!(furthest < 1.5 * army::radius(COUNT), "someone strayed {furthest} m");
+    assert!(furthest < 1.5 * Battle::radius(COUNT), "someone strayed {furthest} m");
 }
 
 #[test]

@@ -5,13 +5,13 @@ use std::time::Instant;
 use throng::cpu::{self, PaletteMatrix, SkinnedVertex};
 use throng::gpu::{self, Tuning};
 use throng::program::Frame;
+use throng::support::timestamps::Timestamps;
 
 use super::accuracy;
 use super::report::{Kernel, Measurement, Stages};
 use super::subject::{Running, Subject};
 use crate::adapter::Gpu;
 use crate::failure::{Failure, Outcome};
-use crate::timestamps::Timestamps;
 
 /// Untimed frames, in which pipelines compile and buffers grow.
 const WARM_UP_FRAMES: usize = 2;
@@ -114,7 +114,8 @@ impl TimedRun<'_> {
 
     fn on_gpu(&mut self, gpu: &Gpu, tuning: Option<Tuning>) -> Outcome {
         let mut evaluator = gpu::Evaluator::with_tuning(&gpu.device, tuning.unwrap_or_default())?;
-        let (outputs, clock) = (self.subject.outputs(), Timestamps::<2>::new(gpu));
+        let (outputs, clock) =
+            (self.subject.outputs(), Timestamps::<2>::new(&gpu.device, &gpu.queue));
         self.result.kernel = tuning.map(|Tuning { threads, radix, .. }| Kernel { threads, radix });
         self.time(|frame, result| {
             let (start, mut encoder) = (Instant::now(), gpu.encoder());

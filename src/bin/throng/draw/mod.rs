@@ -1,25 +1,19 @@
 //! Turns a scene into a picture: writes its frame, poses it, and draws it.
 
-mod attachments;
 mod offscreen;
 mod options;
 
-use throng::glam::Vec2;
 use throng::program::{Frame, Outputs};
-use throng::render::{Camera, Renderer, Target, TriangleCount, View};
-use throng::{Detail, Library, cpu, gpu};
+use throng::render::{Renderer, Target, TriangleCount, View};
+pub use throng::support::picture::Picture;
+use throng::support::picture::{Attachments, Shape, detail_for};
+use throng::{Library, cpu, gpu};
 
 use crate::adapter::{self, Backend, Gpu};
 use crate::failure::{Outcome, printable, warn};
 use crate::scene::Scene;
-use attachments::{Attachments, Shape};
 pub use offscreen::Offscreen;
 pub use options::{CameraOptions, Quality, SceneOptions, Settings, Size, Skinning, seconds};
-
-/// A quick picture is drawn with no more pixels than this, and then stretched.
-const QUICK_PIXELS: f32 = 850.0 * 480.0;
-/// How far its meshes may deviate from the full ones, in those pixels.
-const QUICK_MESH_ERROR: f32 = 1.3;
 
 /// The stages of a picture, in order.
 #[derive(Clone, Copy)]
@@ -40,14 +34,6 @@ impl Stage {
             Self::Draw => "Encode draws",
         }
     }
-}
-
-/// Where a scene is drawn, and from where it is seen.
-pub struct Picture<'a> {
-    pub target: &'a wgpu::TextureView,
-    /// The top left of the camera's picture in `target`, in pixels.
-    pub corner: Vec2,
-    pub camera: Camera,
 }
 
 pub struct SceneRenderer {
@@ -105,12 +91,13 @@ impl SceneRenderer {
         mut finished: impl FnMut(Stage, &mut wgpu::CommandEncoder),
     ) -> Outcome {
         let Gpu { device, queue, .. } = &self.gpu;
-        let (target, view, scale) = plan(picture, *settings);
+        let (shape, view) = plan(picture, *settings);
+        let target = shape.target;
         let renderer = match &mut self.renderer {
             Some((made_for, renderer)) if *made_for == target => renderer,
             stale => &mut stale.insert((target, Renderer::new(device, queue, target)?)).1,
         };
-        scene.write_frame(&detail_for(&view, *settings), &mut self.frame)?;
+        scene.write_frame(&detail_for(&view, settings.detail_levels), &mut self.frame)?;
         finished(Stage::WriteFrame, encoder);
 
         let outputs = settings.skinning.outputs();
@@ -136,7 +123,6 @@ impl SceneRenderer {
         renderer.prepare(encoder, &view, &output, scene.streaks())?;
         finished(Stage::Prepare, encoder);
 
-        let shape = Shape { target, size: picture.target.texture().size(), scale };
         self.attachments.take_if(|attachments| attachments.shape != shape);
         let attachments = self.attachments.get_or_insert_with(|| Attachments::new(device, shape));
         attachments.draw(encoder, picture, |pass| renderer.render(pass));
@@ -153,24 +139,14 @@ impl SceneRenderer {
     }
 }
 
-/// The renderer's target and view for a picture, and the share of its width that is really drawn.
-fn plan(picture: &Picture, settings: Settings) -> (Target, View, f32) {
-    let texture = picture.target.texture();
-    let (mut target, mut view) = (Target::new(texture.format()), View::new(picture.camera));
-    let mut scale = 1.0;
-    if settings.quality == Some(Quality::Quick) {
-        scale = (QUICK_PIXELS / (texture.width() * texture.height()) as f32).sqrt().min(1.0);
-        (target.shadow_size, target.soft_shadows) = (1024, false);
-        view.camera.size *= scale;
-        view.mesh_error = QUICK_MESH_ERROR;
-    } else {
-        target.samples = 4;
-    }
+/// The attachments and the view of a picture.
+fn plan(picture: &Picture, settings: Settings) -> (Shape, View) {
+    let (shape, mut view) = picture.plan(settings.quality == Some(Quality::Quick));
     if !settings.detail_levels {
         view.mesh_error = 0.0;
     }
     view.culling = settings.culling;
-    (target, view, scale)
+    (shape, view)
 }
 
 /// Says which kinds will never show, which would otherwise look like a fault.
@@ -182,16 +158,4 @@ pub fn warn_of_the_invisible(library: &Library) {
             warn(format_args!("`{}` has no mesh to draw", printable(&info.name)));
         }
     }
-}
-
-/// Who is posed, and how finely.
-fn detail_for(view: &View, settings: Settings) -> Detail {
-    let camera = &view.camera;
-    let mut detail =
-        if settings.detail_levels { Detail::seen_from(camera.eye) } else { Detail::default() };
-    if settings.culling {
-        detail.volumes.push(camera.clip_from_world());
-        detail.volumes.extend(view.shadow_volumes());
-    }
-    detail
 }

@@ -2,8 +2,9 @@
 
 use image::RgbaImage;
 use throng::glam::Vec2;
+use throng::support::picture;
 
-use super::{Picture, SceneRenderer, Settings, Size, attachments};
+use super::{Picture, SceneRenderer, Settings, Size};
 use crate::adapter::Gpu;
 use crate::failure::{Failure, Outcome};
 use crate::scene::{Orbit, Scene};
@@ -25,7 +26,7 @@ impl Offscreen {
         let extent =
             wgpu::Extent3d { width: size.width, height: size.height, ..Default::default() };
         let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
-        let texture = attachments::texture(&gpu.device, FORMAT, extent, 1, usage);
+        let texture = picture::texture(&gpu.device, FORMAT, extent, 1, usage);
         let bytes = u64::from(padded_row(size)) * u64::from(size.height);
         let pixels = gpu.buffer(bytes, wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
         let scene_renderer = SceneRenderer::new(&gpu)?;

@@ -2,7 +2,6 @@
 
 mod driver;
 mod model_bounds;
-mod orbit;
 mod random_inputs;
 #[cfg(test)]
 pub mod tests;
@@ -21,7 +20,7 @@ use crate::failure::{Failure, Outcome};
 use crate::source;
 pub use driver::Driver;
 pub use model_bounds::{ModelBounds, shown_bounds};
-pub use orbit::Orbit;
+pub use throng::support::orbit::Orbit;
 pub use throng::support::random::Random;
 
 /// The length of a step when no clock sets it, in seconds.

@@ -1,6 +1,5 @@
 //! `throng view`: the crowd in a window.
 
-mod gpu_clock;
 mod gui;
 mod inspection;
 mod overlay;

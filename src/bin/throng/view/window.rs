@@ -3,19 +3,17 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use throng::support::gpu_clock::{self, GpuClock};
 use winit::dpi::LogicalSize;
 use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
 
-use super::gpu_clock::GpuClock;
 use super::gui::Gui;
 use super::viewer::Viewer;
 use super::viewport::Viewport;
 use crate::adapter::{self, Gpu};
 use crate::draw::{Picture, SceneRenderer, Size, Skinning, Stage};
 use crate::failure::{Failure, Outcome};
-
-const GPU_STAGES: [&str; super::gpu_clock::STAGES] = ["GPU pose", "GPU cull, shadows", "GPU draw"];
 
 pub struct Window {
     pub gpu: Gpu,
@@ -49,7 +47,7 @@ impl Window {
         Ok(Self {
             gui: Gui::new(&gpu, &window, configuration.format),
             scene_renderer: SceneRenderer::new(&gpu)?,
-            clock: GpuClock::new(&gpu),
+            clock: GpuClock::new(&gpu.device, &gpu.queue),
             last_frame: Instant::now(),
             was_suboptimal: false,
             size: window.inner_size().into(),
@@ -105,7 +103,7 @@ impl Window {
         self.gpu.queue.present(texture);
 
         let gpu_times = self.clock.as_mut().and_then(GpuClock::read).into_iter().flatten();
-        for (stage, milliseconds) in GPU_STAGES.into_iter().zip(gpu_times) {
+        for (stage, milliseconds) in gpu_clock::STAGE_NAMES.into_iter().zip(gpu_times) {
             viewer.overlay.timings.record(stage, milliseconds);
         }
         self.gpu.check()

@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use throng::glam::Vec3;
+use glam::Vec3;
 
 use super::unit::{Orders, Unit, UnitType};
-use crate::scene::Random;
+use crate::support::random::Random;
 
 const LANE_WIDTH: f32 = 10.0;
 /// Half the gap between the two sides' first rows.

@@ -1,12 +1,12 @@
 //! A titan plods up its lane shelling the enemy, and sheds plates and legs as it is worn down.
 
-use throng::glam::Vec3;
-use throng::{CharacterMut, Montage, Result, Variable};
+use glam::Vec3;
 
 use super::Behaviour;
-use crate::battle::handles::{Aim, handles};
-use crate::battle::unit::{Impact, Orders, Unit};
-use crate::battle::weapons::Weapon;
+use crate::support::battle::handles::{Aim, handles};
+use crate::support::battle::unit::{Impact, Orders, Unit};
+use crate::support::battle::weapons::Weapon;
+use crate::{CharacterMut, Montage, Result, Variable};
 
 handles! {
     Titan {

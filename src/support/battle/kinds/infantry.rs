@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use throng::glam::Vec3;
-use throng::program::HeightField;
-use throng::{CharacterMut, Montage, Result, Tag, Trigger, Variable};
+use glam::Vec3;
 
 use super::{Behaviour, fall};
-use crate::battle::handles::{Aim, Death, Legs, handles};
-use crate::battle::unit::{Enemy, Impact, Orders, Unit};
-use crate::battle::weapons::Weapon::{self, *};
+use crate::program::HeightField;
+use crate::support::battle::handles::{Aim, Death, Legs, handles};
+use crate::support::battle::unit::{Enemy, Impact, Orders, Unit};
+use crate::support::battle::weapons::Weapon::{self, *};
+use crate::{CharacterMut, Montage, Result, Tag, Trigger, Variable};
 
 handles! {
     Infantry {

@@ -1,15 +1,15 @@
 //! The game's state for one fighter. Its animation state is in its graph.
 
-use throng::glam::{Quat, Vec3};
-use throng::program::HeightField;
-use throng::{CharacterId, CharacterMut, Placement, Result};
+use glam::{Quat, Vec3};
 
 use super::melee::Blow;
 use super::ragdoll::Ragdoll;
 use super::weapons::Weapon;
-use crate::scene::Random;
+use crate::program::HeightField;
+use crate::support::random::Random;
+use crate::{CharacterId, CharacterMut, Placement, Result};
 
-/// The monsters, in the order of [`throng::bestiary::NAMES`].
+/// The monsters, in the order of [`crate::bestiary::NAMES`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum UnitType {
     Infantry,
@@ -142,7 +142,7 @@ impl Unit {
             unit_type,
             squad,
             position: at.position,
-            yaw: at.rotation.to_euler(throng::glam::EulerRot::YXZ).0,
+            yaw: at.rotation.to_euler(glam::EulerRot::YXZ).0,
             scale: at.scale,
             health: unit_type.build().0,
             weapon: Weapon::Claws,
@@ -235,13 +235,13 @@ impl Unit {
     }
 
     /// Decides on a blow whose clip connects at `reach` from its enemy's surface.
-    pub fn strike(&mut self, montage: throng::Montage, reach: f32, is_paired: bool) -> Result<()> {
+    pub fn strike(&mut self, montage: crate::Montage, reach: f32, is_paired: bool) -> Result<()> {
         self.blow = Some(Blow { montage, reach, is_paired });
         Ok(())
     }
 
     /// Plays one of `montages`. A refusal by the graph is not an error.
-    pub fn play(&mut self, body: &mut CharacterMut, montages: &[throng::Montage]) -> Result<()> {
+    pub fn play(&mut self, body: &mut CharacterMut, montages: &[crate::Montage]) -> Result<()> {
         body.play(self.random.pick(montages)).map(drop)
     }
 }

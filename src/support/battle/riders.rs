@@ -1,10 +1,10 @@
 //! The corrupted who ride chargers. The crowd keeps each in its saddle, so the game only seats them
 //! and throws them off.
 
-use throng::glam::Vec3;
-use throng::{Attach, Crowd, Result};
+use glam::Vec3;
 
 use super::Battle;
+use crate::{Attach, Crowd, Result};
 
 /// How far above its mount's feet a rider's are, in metres. Its enemies aim by that.
 const STIRRUP_HEIGHT: f32 = 1.0;

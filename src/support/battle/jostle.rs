@@ -1,6 +1,6 @@
 //! Keeps bodies apart where they crowd at the front. Further back, the formations do that.
 
-use throng::glam::Vec3;
+use glam::Vec3;
 
 use super::unit::{Unit, UnitType};
 

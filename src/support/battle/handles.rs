@@ -1,9 +1,9 @@
 //! Looks up a blueprint's names once, so that play uses only handles.
 
-use throng::glam::Vec3;
-use throng::{CharacterMut, Kind, Library, Montage, Result, Tag, Trigger, Variable};
+use glam::Vec3;
 
 use super::unit::{BodyPart, Unit};
+use crate::{CharacterMut, Kind, Library, Montage, Result, Tag, Trigger, Variable};
 
 /// Something that a blueprint has by name.
 pub trait Handle: Sized {
@@ -32,9 +32,9 @@ macro_rules! handles {
         $(#[$doc])*
         pub struct $name { $($(pub $field: $handle,)+)+ }
 
-        impl $crate::battle::handles::Handle for $name {
-            fn find(library: &throng::Library, kind: throng::Kind, _: &str) -> throng::Result<Self> {
-                use $crate::battle::handles::Handle;
+        impl $crate::support::battle::handles::Handle for $name {
+            fn find(library: &$crate::Library, kind: $crate::Kind, _: &str) -> $crate::Result<Self> {
+                use $crate::support::battle::handles::Handle;
                 Ok(Self { $($($field: Handle::find(library, kind, stringify!($field))?,)+)+ })
             }
         }

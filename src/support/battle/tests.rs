@@ -1,13 +1,14 @@
-//! Off hands, riders and ragdolls, in a small battle on flat ground.
+//! The armies' sizes, and off hands, riders and ragdolls in a small battle on flat ground.
 
-use throng::glam::{Vec2, Vec3};
-use throng::program::HeightField;
-use throng::{Crowd, Step};
+use glam::{Vec2, Vec3};
 
 use super::Battle;
+use super::army::Armies;
 use super::unit::{BodyPart, Impact, UnitType};
 use super::weapons::Weapon;
-use crate::scene::Controller;
+use crate::program::HeightField;
+use crate::support::random::Random;
+use crate::{Crowd, Step};
 
 const DT: f32 = 1.0 / 60.0;
 
@@ -42,6 +43,14 @@ impl Field {
 
     fn position(&self, unit: usize, socket: &str) -> Vec3 {
         self.point(unit, socket, Vec3::ZERO)
+    }
+}
+
+#[test]
+fn the_armies_number_exactly_what_was_asked_for() {
+    for count in [0, 1, 2, 29, 30, 31, 200, 5_000, 100_001] {
+        let armies = Armies::deploy(count, &mut Random::new(0));
+        assert_eq!(armies.squads.iter().map(|squad| squad.members.len()).sum::<usize>(), count);
     }
 }
 

@@ -3,12 +3,12 @@
 //! It is points that fall, with a rigid trunk and two bones to each limb (Müller et al., "Position
 //! Based Dynamics"). It starts from the joints that the crowd reports, and gives them back as overrides.
 
-use throng::glam::{Mat3, Quat, Vec3};
-use throng::program::HeightField;
-use throng::{CharacterMut, Kind, Library, Result, Socket, Transform};
+use glam::{Mat3, Quat, Vec3};
 
 use super::handles::Handle;
 use super::kinds::GRAVITY;
+use crate::program::HeightField;
+use crate::{CharacterMut, Kind, Library, Result, Socket, Transform};
 
 /// The trunk's joints, then the elbows and knees, then the ends of the limbs.
 const NAMES: [&str; 14] = [

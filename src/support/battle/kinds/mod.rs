@@ -7,13 +7,12 @@ mod infantry;
 mod officer;
 mod titan;
 
-use throng::program::HeightField;
-use throng::{CharacterMut, Crowd, Kind, Montage, Result, Socket, Variant, bestiary};
-
 use super::handles::Handle;
 use super::melee::Goal;
 use super::unit::{Impact, Orders, Unit};
-use crate::scene::Random;
+use crate::program::HeightField;
+use crate::support::random::Random;
+use crate::{CharacterMut, Error, Kind, Library, Montage, Result, Socket, Variant};
 
 /// In metres a second, each second.
 pub const GRAVITY: f32 = 14.0;
@@ -64,22 +63,25 @@ pub struct UnitKind {
     variants: Vec<(Variant, f32)>,
 }
 
-/// The roles, in the order of [`UnitType`](super::unit::Breed).
-pub fn load(crowd: &mut Crowd) -> Result<Vec<UnitKind>> {
+/// The monsters' handles. Both `kinds` and the result are in the order of
+/// [`UnitType`](super::unit::UnitType).
+pub fn find(library: &Library, kinds: &[Kind]) -> Result<Vec<UnitKind>> {
+    let &[infantry, officer, charger, flyer, corrupted, titan] = kinds else {
+        return Err(Error::Argument("the battle needs all six built-in monsters".into()));
+    };
     Ok(vec![
-        UnitKind::load::<infantry::Infantry>(crowd, "infantry")?,
-        UnitKind::load::<officer::Officer>(crowd, "officer")?,
-        UnitKind::load::<charger::Charger>(crowd, "charger")?,
-        UnitKind::load::<flyer::Flyer>(crowd, "flyer")?,
-        UnitKind::load::<corrupted::Corrupted>(crowd, "corrupted")?,
-        UnitKind::load::<titan::Titan>(crowd, "titan")?,
+        UnitKind::find::<infantry::Infantry>(library, infantry)?,
+        UnitKind::find::<officer::Officer>(library, officer)?,
+        UnitKind::find::<charger::Charger>(library, charger)?,
+        UnitKind::find::<flyer::Flyer>(library, flyer)?,
+        UnitKind::find::<corrupted::Corrupted>(library, corrupted)?,
+        UnitKind::find::<titan::Titan>(library, titan)?,
     ])
 }
 
 impl UnitKind {
-    fn load<B: Behaviour + Handle + 'static>(crowd: &mut Crowd, name: &str) -> Result<Self> {
-        let kind = crowd.add(bestiary::source(name)?)?;
-        let library = crowd.library();
+    fn find<B: Behaviour + Handle + 'static>(library: &Library, kind: Kind) -> Result<Self> {
+        let name = &library.info(kind)?.name;
         let variants = &library.info(kind)?.blueprint.variants;
         let variants =
             variants.iter().map(|(name, look)| Ok((library.variant(kind, name)?, look.scale)));

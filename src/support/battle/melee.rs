@@ -3,12 +3,12 @@
 //! The clips say how far a blow reaches. The game only keeps telling the graph where that is from
 //! the foe, who may be moving.
 
-use throng::glam::Vec3;
-use throng::{CharacterId, Crowd, Montage, Result, Variable};
+use glam::Vec3;
 
 use super::handles::handles;
 use super::unit::{BodyPart, Impact, Unit};
 use super::{Battle, THINK_INTERVAL};
+use crate::{CharacterId, Crowd, Montage, Result, Variable};
 
 handles! {
     /// What the warps of a blueprint read.

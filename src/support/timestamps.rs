@@ -2,9 +2,10 @@
 
 use wgpu::BufferUsages;
 
-use crate::adapter::Gpu;
-
+/// A query set, and the buffers that bring it back.
+#[derive(Debug)]
 pub struct Timestamps<const COUNT: usize> {
+    /// For passes to write.
     pub queries: wgpu::QuerySet,
     resolved: wgpu::Buffer,
     readable: wgpu::Buffer,
@@ -15,14 +16,18 @@ impl<const COUNT: usize> Timestamps<COUNT> {
     const BYTES: u64 = COUNT as u64 * wgpu::QUERY_SIZE as u64;
 
     /// None if the device has no timestamps.
-    pub fn new(gpu: &Gpu) -> Option<Self> {
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Option<Self> {
         let (label, ty) = (Some("timestamps"), wgpu::QueryType::Timestamp);
         let descriptor = wgpu::QuerySetDescriptor { label, ty, count: COUNT as u32 };
-        gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| Self {
-            queries: gpu.device.create_query_set(&descriptor),
-            resolved: gpu.buffer(Self::BYTES, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
-            readable: gpu.buffer(Self::BYTES, BufferUsages::MAP_READ | BufferUsages::COPY_DST),
-            tick_nanoseconds: gpu.queue.get_timestamp_period().into(),
+        let buffer = |usage| {
+            let (size, mapped_at_creation) = (Self::BYTES, false);
+            device.create_buffer(&wgpu::BufferDescriptor { label, size, usage, mapped_at_creation })
+        };
+        device.features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| Self {
+            queries: device.create_query_set(&descriptor),
+            resolved: buffer(BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
+            readable: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
+            tick_nanoseconds: queue.get_timestamp_period().into(),
         })
     }
 

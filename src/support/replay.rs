@@ -1,20 +1,49 @@
 //! Plays any crowd at random. What it does follows only from a seed and from the crowd's state.
+//!
+//! Only tests use it, so it panics if the crowd refuses a call.
 
-use throng::blueprint::{VariableInfo, VariableType};
-use throng::glam::{Quat, Vec3};
-use throng::program::{Frame, Plane};
-use throng::*;
+use glam::{Quat, Vec3};
 
-use super::frame_of;
-use crate::support::random::Random;
+use super::random::Random;
+use crate::blueprint::{VariableInfo, VariableType};
+use crate::program::{Frame, Plane};
+use crate::*;
 
 /// Everything that a host can see of one step.
-#[derive(PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Seen {
+    /// Those made after the step.
     pub requests: Vec<RequestId>,
+    /// As they print.
     pub events: Vec<String>,
+    /// The root motions.
     pub motions: Vec<(CharacterId, RootMotion)>,
+    /// Everyone, in full detail.
     pub frame: Frame,
+}
+
+/// What [`long_replay_hash`] gives on x86-64, on every operating system, and under WebAssembly.
+///
+/// It changes with any change to how monsters are built or run, and is then taken anew.
+pub const LONG_REPLAY_HASH: u32 = 635_970_844;
+
+/// A hash of the events, root motion, joints and ray hits of the built-in monsters over 1,000 ticks.
+#[cfg(feature = "bestiary")]
+pub fn long_replay_hash() -> u32 {
+    let (mut crowd, mut hash, mut joints) = (Crowd::new(), crc32fast::Hasher::new(), Vec::new());
+    for name in bestiary::NAMES {
+        crowd.add(bestiary::source(name).unwrap()).unwrap();
+    }
+    for seed in 0..1_000 {
+        let seen = tick(&mut crowd, 24, seed);
+        let character = crowd.characters().nth(seed as usize % crowd.len()).unwrap();
+        character.joints(&mut joints).unwrap();
+        let above = character.placement().position + Vec3::Y * 50.0;
+        let hit = crowd.raycast(Ray::new(above, Vec3::NEG_Y).with_radius(0.3));
+        let hit = hit.map(|hit| (hit.character, hit.joint, hit.point, hit.normal));
+        hash.update(format!("{:?}", (seen.events, seen.motions, &joints, hit)).as_bytes());
+    }
+    hash.finalize()
 }
 
 /// Spawns and despawns about `population`, and meddles with whoever is there.
@@ -45,18 +74,21 @@ pub fn advance(crowd: &mut Crowd, dt: f32, step: &mut Step) {
     }
 }
 
-/// Steps and then meddles, so that a snapshot between ticks finds requests and farewells waiting.
+/// Steps and then meddles, so that a snapshot between ticks finds requests and despawn events waiting.
 pub fn tick(crowd: &mut Crowd, population: usize, seed: u64) -> Seen {
     let (random, mut step) = (&mut Random::new(seed), Step::new());
     advance(crowd, random.pick(&[0.0, 1.0 / 60.0, 1.0 / 60.0, 0.03, 0.07, 0.15]), &mut step);
+    let (requests, mut frame) = (meddle(crowd, population, random), Frame::new());
+    crowd.write_frame(&Detail::default(), &mut frame).unwrap();
     Seen {
-        requests: meddle(crowd, population, random),
+        requests,
         events: step.events().map(|event| format!("{event:?}")).collect(),
         motions: step.root_motions().collect(),
-        frame: frame_of(crowd),
+        frame,
     }
 }
 
+/// A tick for each of `seeds`.
 pub fn run(crowd: &mut Crowd, population: usize, seeds: std::ops::Range<u64>) -> Vec<Seen> {
     seeds.map(|seed| tick(crowd, population, seed)).collect()
 }

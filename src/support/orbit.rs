@@ -1,18 +1,21 @@
 //! A camera that circles a point.
 
-use throng::Bounds;
-use throng::glam::{BVec3, EulerRot, Quat, Vec2, Vec3};
-use throng::program::HeightField;
-use throng::render::Camera;
+use glam::{BVec3, EulerRot, Quat, Vec2, Vec3};
+
+use crate::Bounds;
+use crate::program::HeightField;
+use crate::render::Camera;
 
 /// Where the camera is, as seen from what it looks at.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Orbit {
+    /// What it looks at.
     pub target: Vec3,
     /// In degrees about +Y. At 0 the camera is on the target's +Z side, facing a character's front.
     pub yaw: f32,
     /// In degrees above the horizontal.
     pub pitch: f32,
+    /// From the camera to its target.
     pub distance: f32,
 }
 

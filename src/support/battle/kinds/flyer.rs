@@ -1,13 +1,13 @@
 //! A flyer makes pass after pass over the front, spitting at whoever lies ahead.
 
-use throng::glam::{FloatExt, Vec3};
-use throng::program::HeightField;
-use throng::{CharacterMut, Montage, Result, Variable};
+use glam::{FloatExt, Vec3};
 
 use super::{Behaviour, fall};
-use crate::battle::handles::{Aim, handles};
-use crate::battle::unit::{Impact, Orders, Unit};
-use crate::battle::weapons::Weapon;
+use crate::program::HeightField;
+use crate::support::battle::handles::{Aim, handles};
+use crate::support::battle::unit::{Impact, Orders, Unit};
+use crate::support::battle::weapons::Weapon;
+use crate::{CharacterMut, Montage, Result, Variable};
 
 handles! {
     Flyer {

@@ -1,9 +1,8 @@
 //! The fallen who are only wounded, and get up again if their squad holds out.
 
-use throng::{CharacterId, Crowd, Result};
-
 use super::Battle;
 use super::unit::{BodyPart, UnitType};
+use crate::{CharacterId, Crowd, Result};
 
 /// The health that a unit gets up with.
 const HEALTH: f32 = 2.0;

@@ -1,12 +1,12 @@
 //! A charger trots along with its pack until it sees a foe, then commits to a charge.
 
-use throng::glam::Vec3;
-use throng::program::HeightField;
-use throng::{CharacterMut, Montage, Result, Trigger, Variable};
+use glam::Vec3;
 
 use super::Behaviour;
-use crate::battle::handles::handles;
-use crate::battle::unit::{Impact, Orders, Unit};
+use crate::program::HeightField;
+use crate::support::battle::handles::handles;
+use crate::support::battle::unit::{Impact, Orders, Unit};
+use crate::{CharacterMut, Montage, Result, Trigger, Variable};
 
 handles! {
     #[allow(non_snake_case, reason = "animation sets have capitalised standard names")]

@@ -1,13 +1,13 @@
 //! The corrupted shamble up in a mob. At the front they break ranks and rush the legion.
 
-use throng::glam::Vec3;
-use throng::program::HeightField;
-use throng::{CharacterMut, Montage, Result, Tag, Variable};
+use glam::Vec3;
 
 use super::{Behaviour, fall};
-use crate::battle::handles::{Aim, Death, Legs, handles};
-use crate::battle::unit::{Enemy, Impact, Orders, Unit};
-use crate::battle::weapons::Weapon::*;
+use crate::program::HeightField;
+use crate::support::battle::handles::{Aim, Death, Legs, handles};
+use crate::support::battle::unit::{Enemy, Impact, Orders, Unit};
+use crate::support::battle::weapons::Weapon::*;
+use crate::{CharacterMut, Montage, Result, Tag, Variable};
 
 handles! {
     Corrupted {

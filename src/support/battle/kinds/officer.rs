@@ -1,14 +1,14 @@
 //! An officer urges its squad on from the last row, and fights when the enemy gets that far.
 
-use throng::glam::{Quat, Vec3};
-use throng::program::HeightField;
-use throng::{CharacterMut, Montage, Result, Tag, Variable};
+use glam::{Quat, Vec3};
 
 use super::Behaviour;
-use crate::battle::handles::{Death, Legs, handles};
-use crate::battle::ragdoll::{Ragdoll, RagdollJoints};
-use crate::battle::unit::{Impact, Orders, Unit};
-use crate::battle::weapons::Weapon;
+use crate::program::HeightField;
+use crate::support::battle::handles::{Death, Legs, handles};
+use crate::support::battle::ragdoll::{Ragdoll, RagdollJoints};
+use crate::support::battle::unit::{Impact, Orders, Unit};
+use crate::support::battle::weapons::Weapon;
+use crate::{CharacterMut, Montage, Result, Tag, Variable};
 
 handles! {
     Officer {

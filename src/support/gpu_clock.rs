@@ -2,12 +2,15 @@
 
 use std::sync::mpsc::{Receiver, channel};
 
-use crate::adapter::Gpu;
-use crate::timestamps::Timestamps;
+use super::timestamps::Timestamps;
 
 /// The stages that are timed. A mark comes before each, and one after the last.
 pub const STAGES: usize = 3;
+/// The stages' names.
+pub const STAGE_NAMES: [&str; STAGES] = ["GPU pose", "GPU cull, shadows", "GPU draw"];
 
+/// Times a frame now and then.
+#[derive(Debug)]
 pub struct GpuClock {
     marks: Timestamps<{ STAGES + 1 }>,
     /// Does nothing. Metal writes zero for the timestamps of a pass that has no work in it.
@@ -17,16 +20,15 @@ pub struct GpuClock {
 }
 
 impl GpuClock {
-    pub fn new(gpu: &Gpu) -> Option<Self> {
-        let marks = Timestamps::new(gpu)?;
+    /// None if the device has no timestamps.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Option<Self> {
+        let marks = Timestamps::new(device, queue)?;
         let label = Some("timestamp");
         let source = wgpu::ShaderSource::Wgsl("@compute @workgroup_size(1) fn idle() {}".into());
-        let idle = gpu.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        let idle = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: None,
-            module: &gpu
-                .device
-                .create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+            module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
             entry_point: None,
             compilation_options: Default::default(),
             cache: None,

@@ -1,10 +1,10 @@
 //! Shots in flight, flames and bursts, and the streaks that show them.
 
-use throng::glam::Vec3;
-use throng::render::Streak;
+use glam::Vec3;
 
 use super::weapons::Weapon;
-use crate::scene::Random;
+use crate::render::Streak;
+use crate::support::random::Random;
 
 const BURST_SECONDS: f32 = 0.45;
 

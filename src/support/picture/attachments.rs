@@ -1,15 +1,16 @@
 //! The textures that a picture passes through on its way to its target.
 
-use throng::glam::Vec2;
-use throng::render::Target;
+use glam::Vec2;
 use wgpu::util::{TextureBlitter, TextureBlitterBuilder};
 use wgpu::{TextureUsages, TextureView};
 
 use super::Picture;
+use crate::render::Target;
 
 /// What a set of attachments is made for.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shape {
+    /// What the renderer is made for.
     pub target: Target,
     /// That of the texture that the picture ends up in.
     pub size: wgpu::Extent3d,
@@ -17,7 +18,9 @@ pub struct Shape {
     pub scale: f32,
 }
 
+/// A depth buffer, and the textures for antialiasing or for a smaller picture.
 pub struct Attachments {
+    /// What they were made for.
     pub shape: Shape,
     device: wgpu::Device,
     depth: TextureView,
@@ -25,7 +28,14 @@ pub struct Attachments {
     smaller: Option<(TextureView, TextureBlitter)>,
 }
 
+impl std::fmt::Debug for Attachments {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Attachments").field("shape", &self.shape).finish_non_exhaustive()
+    }
+}
+
 impl Attachments {
+    /// Allocates the textures.
     pub fn new(device: &wgpu::Device, shape: Shape) -> Self {
         let Shape { target, size, scale } = shape;
         let [width, height] =

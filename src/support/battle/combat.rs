@@ -2,14 +2,14 @@
 //!
 //! The clips say when a gun fires or a claw connects. The game decides what comes of it.
 
-use throng::glam::Vec3;
-use throng::program::HeightField;
-use throng::{Crowd, Event, EventKind, Ray, Result};
+use glam::Vec3;
 
 use super::Battle;
 use super::effects::Shot;
 use super::unit::{BodyPart, Impact, UnitType};
 use super::weapons::Weapon;
+use crate::program::HeightField;
+use crate::{Crowd, Event, EventKind, Ray, Result};
 
 impl Battle {
     pub(super) fn on_event(
