@@ -84,15 +84,22 @@
 //! | none | graphs, importers, queries, snapshots and the CPU evaluator: all that a server needs |
 //! | `gpu` | the module `gpu`, on wgpu 30 |
 //! | `render` | the module `render`: culling, shadows and drawing |
+//! | `gpu-31`, `render-31` | `gpu_31` and `render_31`: the same two modules, on wgpu 31 |
 //! | `bestiary` | the module `bestiary`: the built-in monsters |
 //! | `fbx` | FBX files in [`import`], through the C library ufbx |
 //! | `inspector` | the module `inspector`: panels that debug and edit, on egui 0.38 |
 //! | `cli`, the default | the `throng` program. A host sets `default-features = false`. |
+//!
+//! All but `fbx` and `cli` also build for `wasm32-unknown-unknown`, where the GPU is WebGPU.
 
 mod crowd;
 mod error;
 mod graph;
 pub mod limits;
+#[cfg(feature = "gpu")]
+mod major_30;
+#[cfg(feature = "gpu-31")]
+mod major_31;
 mod math;
 mod prefetch;
 
@@ -139,6 +146,14 @@ pub use crowd::{
 };
 pub use error::{Diagnostic, Error, Result};
 pub use graph::{EventKind, MontageProgress, RootMotion};
+#[cfg(feature = "render")]
+use major_30::PLAIN_TEXTURE;
+#[cfg(all(test, feature = "gpu"))]
+use major_30::translates;
+#[cfg(all(feature = "gpu-31", not(doctest)))]
+pub use major_31::gpu as gpu_31;
+#[cfg(all(feature = "render-31", not(doctest)))]
+pub use major_31::render as render_31;
 pub use math::{Bounds, Placement, Transform};
 
 /// Casts palettes and skinned vertices to bytes.
@@ -153,3 +168,6 @@ pub use indexmap;
 /// The device, encoders and buffers of the API.
 #[cfg(feature = "gpu")]
 pub use wgpu;
+/// The same for `gpu_31` and `render_31`.
+#[cfg(feature = "gpu-31")]
+pub use wgpu_31;

@@ -68,7 +68,7 @@ impl Image {
     }
 
     /// The size and the texels of every level.
-    #[cfg(feature = "render")]
+    #[cfg(any(feature = "render", feature = "render-31"))]
     pub fn levels(&self, is_color: bool) -> impl Iterator<Item = ([u32; 2], &[u8])> {
         let mut rest = self.mipmaps(is_color);
         let smaller =

@@ -10,6 +10,8 @@ use crate::asset::Asset;
 use crate::blueprint::{Compiled, KindInfo, Source, Textures, compile, compile_cooked};
 use crate::graph::compiled::{Graph, NONE, Role, Symbol, Symbols};
 
+const HAS_RENDERER: bool = cfg!(any(feature = "render", feature = "render-31"));
+
 /// A kind of character with all its slow work done, ready for [`Crowd::add_compiled`](crate::Crowd::add_compiled).
 ///
 /// It is made on any thread, with no crowd. A clone shares everything with it, and any number of
@@ -72,7 +74,7 @@ impl CompiledKind {
     /// Bytes that are damaged are refused. A program that gets its kinds only from here, and adds
     /// them with [`add_compiled`](crate::Crowd::add_compiled), links no importer.
     pub fn from_cooked(bytes: &[u8], name: impl AsRef<Path>) -> Result<Self> {
-        let textures = if cfg!(feature = "render") { Textures::Now } else { Textures::Later };
+        let textures = if HAS_RENDERER { Textures::Now } else { Textures::Later };
         Self::in_background(
             Source::open_cooked(bytes, name.as_ref(), textures)?,
             Symbols::default(),
@@ -103,7 +105,7 @@ impl CompiledKind {
             // The first hit test and the first culled frame would work these out.
             compiled.graph.capsules();
             compiled.graph.bounds();
-            if cfg!(feature = "render") && is_drawn {
+            if HAS_RENDERER && is_drawn {
                 compiled.asset().prepare_drawing();
             }
             Ok(compiled)

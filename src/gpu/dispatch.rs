@@ -11,6 +11,7 @@ use super::pages::Pages;
 use super::pipelines::{Kernel, Pipelines};
 use super::plan::{ChunkPlan, FIRST_INSTANCE, Plan};
 use super::upload::ChunkHeader;
+use super::wgpu;
 use crate::error::Result;
 
 const HEADER_BYTES: u64 = 4 * FIRST_INSTANCE as u64;

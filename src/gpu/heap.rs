@@ -10,6 +10,7 @@ use wgpu::Buffer;
 use super::memory::Memory;
 use super::progress::{Delivery, Progress};
 use super::upload::{RECORD_WORDS, TILTED_WORDS};
+use super::wgpu;
 use crate::error::Result;
 use crate::program::{Batch, Frame};
 

@@ -88,3 +88,13 @@ impl Inputs<'_> {
 pub(super) fn is_worth_sharing(characters: u64) -> bool {
     characters >= 2 * CHARACTERS_A_JOB && rayon::current_num_threads() > 1
 }
+
+#[cfg(not(target_arch = "wasm32"))]
+pub(super) use rayon::join;
+
+/// In a browser, the buffers that [`Inputs`] refers to cannot be shared with another thread.
+#[cfg(target_arch = "wasm32")]
+pub(super) fn join(first: impl FnOnce(), second: impl FnOnce()) {
+    first();
+    second();
+}

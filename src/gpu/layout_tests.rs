@@ -2,7 +2,6 @@
 
 use std::mem::offset_of;
 
-use wgpu::naga::back::hlsl;
 use wgpu::naga::back::pipeline_constants::process_overrides;
 use wgpu::naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use wgpu::naga::{self, Expression, Literal, Module, TypeInner};
@@ -11,6 +10,7 @@ use super::kernel::{EXPANSION, Tuning, Variant};
 use super::library::{AssetHeader, clips};
 use super::plan;
 use super::upload::{self, ChunkHeader, RunHeader, UploadedRecord};
+use super::wgpu;
 use crate::asset::PackedLeg;
 use crate::asset::packed::{ROTATION_UNIT, words_in};
 use crate::program::encoding::{
@@ -28,18 +28,15 @@ pub(crate) fn validated_source(source: String) -> Module {
         .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
     let checked = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module);
     let info = checked.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
-    assert_translates_to_hlsl(&module, &info);
+    assert_translates(&module, &info);
     module
 }
 
-/// No test runs on DX12, but wgpu brings its translator to every platform.
-fn assert_translates_to_hlsl(module: &Module, info: &ModuleInfo) {
+fn assert_translates(module: &Module, info: &ModuleInfo) {
     for entry in &module.entry_points {
         let only = Some((entry.stage, entry.name.as_str()));
         let (module, info) = process_overrides(module, info, only, &Default::default()).unwrap();
-        let (mut text, options, pipeline) = (String::new(), Default::default(), Default::default());
-        let written = hlsl::Writer::new(&mut text, &options, &pipeline).write(&module, &info, None);
-        assert!(written.unwrap().entry_point_names.iter().all(Result::is_ok), "{}", entry.name);
+        assert!(super::super::translates(&module, &info), "{}", entry.name);
     }
 }
 
@@ -70,7 +67,7 @@ macro_rules! offsets {
     };
 }
 
-#[cfg(feature = "render")]
+#[allow(unused_imports, reason = "only the renderer's tests import it")]
 pub(crate) use offsets;
 
 macro_rules! word {

@@ -3,13 +3,13 @@
 //! wgpu panics when memory runs out unless an error scope catches it, and so does its own staging
 //! belt whatever the scope. Everything here returns an error instead.
 
-use std::pin::pin;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::task::{Context, Poll, Waker};
 
 use bytemuck::Pod;
 use wgpu::{Buffer, BufferUsages, BufferViewMut, CommandEncoder, Device, WriteOnly};
 
+use super::scopes::Scopes;
+use super::wgpu;
 use crate::error::{Error, Result};
 
 /// Large enough to bind as an array of any of the kernel's structs.
@@ -22,11 +22,12 @@ const STORAGE: BufferUsages =
 pub(super) const STAGING: BufferUsages = BufferUsages::MAP_WRITE.union(BufferUsages::COPY_SRC);
 
 /// The host's device, with what this module needs to allocate on it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Memory {
     pub device: Device,
     /// The most bytes that one storage binding can hold.
     pub binding_bytes: u64,
+    pub scopes: Scopes,
     /// Mapped staging buffers whose copies have run.
     spare: Arc<Mutex<Vec<Buffer>>>,
 }
@@ -37,12 +38,17 @@ impl Memory {
         // Shaders address words with 29 bits, and keep the other three for flags.
         let largest =
             limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31);
-        Self { device: device.clone(), binding_bytes: largest & !255, spare: Arc::default() }
+        Self {
+            device: device.clone(),
+            binding_bytes: largest & !255,
+            scopes: Scopes::default(),
+            spare: Arc::default(),
+        }
     }
 
     pub fn create(
         &self,
-        label: &str,
+        label: &'static str,
         size: u64,
         usage: BufferUsages,
         mapped: bool,
@@ -54,14 +60,12 @@ impl Memory {
             usage,
             mapped_at_creation: mapped,
         });
-        match caught(scope) {
-            Some(_) => Err(Error::OutOfMemory(format!("{size} bytes of {label} on the GPU"))),
-            None => Ok(buffer),
-        }
+        let no_memory = move |_| Error::OutOfMemory(format!("{size} bytes of {label} on the GPU"));
+        self.scopes.pop(scope, no_memory).map_or(Ok(buffer), Err)
     }
 
     /// A storage buffer of at least `size` bytes that starts with `contents` whichever encoders run.
-    pub fn filled(&self, label: &str, size: u64, contents: &[u8]) -> Result<Buffer> {
+    pub fn filled(&self, label: &'static str, size: u64, contents: &[u8]) -> Result<Buffer> {
         self.check_fits(label, size)?;
         let buffer = self.create(label, size.max(LEAST_BYTES), STORAGE, !contents.is_empty())?;
         if !contents.is_empty() {
@@ -75,7 +79,7 @@ impl Memory {
     pub fn reserve<'a>(
         &self,
         buffer: &'a mut Option<Buffer>,
-        label: &str,
+        label: &'static str,
         size: u64,
         usage: BufferUsages,
     ) -> Result<&'a Buffer> {
@@ -108,7 +112,7 @@ impl Memory {
     /// A buffer that never changes. `contents` must be a whole number of words.
     pub fn constant<T: Pod>(
         &self,
-        label: &str,
+        label: &'static str,
         usage: BufferUsages,
         contents: &[T],
     ) -> Result<Buffer> {
@@ -142,8 +146,10 @@ impl Memory {
         fill(Staged(view_of(&buffer, size)?.slice(..)));
         buffer.unmap();
         let (returned, spare) = (buffer.clone(), Arc::downgrade(&self.spare));
+        let scopes = self.scopes.clone();
         encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Write, .., move |mapped| {
-            let (Ok(()), Some(spare)) = (mapped, spare.upgrade()) else { return };
+            let Ok(()) = mapped else { return scopes.note_failed_mapping() };
+            let Some(spare) = spare.upgrade() else { return };
             let mut spare = spare.lock().unwrap_or_else(PoisonError::into_inner);
             if spare.len() == MOST_SPARE_BUFFERS {
                 spare.remove(0);
@@ -151,15 +157,6 @@ impl Memory {
             spare.push(returned);
         });
         Ok(buffer)
-    }
-}
-
-/// The scope's error. Native backends answer at once. A browser answers later, through the
-/// device's own handler.
-pub(crate) fn caught(scope: wgpu::ErrorScopeGuard) -> Option<wgpu::Error> {
-    match pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(error) => error,
-        Poll::Pending => None,
     }
 }
 

@@ -2,6 +2,13 @@
 //!
 //! The evaluator records into the host's encoder, and never submits or waits. Whatever it keeps is a
 //! cache of what frames carry, so a new one on a new device carries on with the same poses.
+//!
+//! `gpu` is on wgpu 30. With the feature `gpu-31`, `gpu_31` is the same module on wgpu 31.
+
+#![cfg_attr(
+    target_arch = "wasm32",
+    allow(clippy::arc_with_non_send_sync, reason = "wgpu's types are `Sync` on other targets")
+)]
 
 mod batch_layout;
 mod dispatch;
@@ -20,6 +27,7 @@ mod plan;
 mod progress;
 mod read_back;
 mod resident;
+mod scopes;
 mod shared;
 mod upload;
 
@@ -33,8 +41,6 @@ use kernel::Variant;
 pub use kernel::{SKINNING_WGSL, Tuning};
 use library::Library;
 pub(crate) use memory::Memory;
-#[cfg(feature = "render")]
-pub(crate) use memory::caught;
 pub use output::{Chunk, Output};
 use pages::Pages;
 pub use pipelines::Compilation;
@@ -44,6 +50,7 @@ pub use read_back::ReadBack;
 use resident::ResidentCache;
 use wgpu::CommandEncoder;
 
+use super::wgpu;
 use crate::asset::Asset;
 use crate::cpu::Poses;
 use crate::error::{Error, Result};
@@ -136,7 +143,7 @@ impl Evaluator {
         }
         Ok(Self {
             pages: Pages::new(&memory, false),
-            pipelines: Pipelines::new(device)?,
+            pipelines: Pipelines::new(&memory)?,
             memory,
             tuning,
             needs: Needs::default(),
@@ -211,6 +218,7 @@ impl Evaluator {
         poses: Option<&Poses>,
         outputs: Outputs,
     ) -> Result<Output<'a>> {
+        self.report_late_error()?;
         let progress = self.start_frame(frame, outputs);
         let wanted = self.variant(frame, poses.is_some(), outputs);
         let kernel = (!frame.is_empty()).then(|| self.pipelines.get(wanted)).transpose()?;
@@ -266,6 +274,17 @@ impl Evaluator {
             shapes: &self.shapes,
             upload_bytes,
         })
+    }
+
+    /// Fails with an error that a browser has raised since an earlier frame. Any buffer or kernel may
+    /// then be invalid, and any upload lost, so the evaluator starts again.
+    fn report_late_error(&mut self) -> Result<()> {
+        let error = self.memory.scopes.late_error();
+        let is_spoiled = error.is_some() || self.memory.scopes.has_dropped_frames();
+        if is_spoiled && !matches!(error, Some(Error::DeviceLost)) {
+            *self = Self::with_tuning(&self.memory.device, self.tuning)?;
+        }
+        error.map_or(Ok(()), Err)
     }
 
     /// Counts a frame, and forgets the palettes that will not do for it.

@@ -10,6 +10,7 @@ use super::kernel::Variant;
 use super::memory::Memory;
 use super::pages::MATRIX_BYTES;
 use super::plan::{ChunkPlan, FIRST_INSTANCE, INSTANCE_WORDS};
+use super::wgpu;
 use crate::program::{Frame, Outputs};
 
 /// The buffers of one chunk.
@@ -29,7 +30,7 @@ pub(super) struct ChunkBuffers {
 /// Buffers can be replaced from one frame to the next, so compare them before reusing a bind group.
 #[derive(Clone, Copy, Debug)]
 pub struct Output<'a> {
-    pub(super) memory: &'a Memory,
+    pub(crate) memory: &'a Memory,
     pub(super) frame: &'a Frame,
     pub(super) variant: Variant,
     pub(super) geometry: &'a Buffer,

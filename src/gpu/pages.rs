@@ -13,6 +13,7 @@ use wgpu::{Buffer, BufferUsages, CommandEncoder};
 use super::group::GroupShape;
 use super::memory::Memory;
 use super::shared::SharedPoses;
+use super::wgpu;
 use crate::asset::Asset;
 use crate::error::{Error, Result};
 use crate::program::SharedSample;

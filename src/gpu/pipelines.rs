@@ -1,13 +1,15 @@
 //! Compiles the kernel's variants, ahead of time if the host asks, and keeps them.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 
 use wgpu::BufferBindingType::{self, Storage, Uniform};
-use wgpu::{BindGroupLayout, ComputePipeline, Device, ErrorFilter};
+use wgpu::{BindGroupLayout, ComputePipeline, Device};
 
 use super::kernel::{EXPANSION, Variant};
-use super::memory::{Memory, caught};
+use super::memory::Memory;
+use super::scopes::Scopes;
+use super::wgpu;
 use crate::error::{Error, Result};
 
 const LABEL: Option<&str> = Some("throng kernel");
@@ -47,6 +49,7 @@ pub(super) struct Kernel {
 #[derive(Debug)]
 struct Cache {
     device: Device,
+    scopes: Scopes,
     layout: BindGroupLayout,
     kernels: Mutex<Vec<Kernel>>,
 }
@@ -62,7 +65,7 @@ impl Cache {
 
     fn compile(&self, variant: Variant) -> Result<Kernel> {
         let coherent = self.device.features().contains(wgpu::Features::MEMORY_DECORATION_COHERENT);
-        let pipeline = compile(&self.device, &self.layout, variant.source(coherent))?;
+        let pipeline = compile(&self.device, &self.scopes, &self.layout, variant.source(coherent))?;
         let kernel = Kernel { variant, pipeline };
         self.kernels().push(kernel.clone());
         Ok(kernel)
@@ -81,13 +84,18 @@ pub(super) struct Pipelines {
 }
 
 impl Pipelines {
-    pub fn new(device: &Device) -> Result<Self> {
+    pub fn new(Memory { device, scopes, .. }: &Memory) -> Result<Self> {
         let layout = layout_of(device, &[&[READ; 4][..], &[WRITTEN; 4], &[Uniform]].concat());
-        let cache = Cache { device: device.clone(), layout, kernels: Mutex::default() };
+        let cache = Cache {
+            device: device.clone(),
+            scopes: scopes.clone(),
+            layout,
+            kernels: Mutex::default(),
+        };
         let expansion_layout = layout_of(device, &[READ, WRITTEN, WRITTEN]);
         Ok(Self {
             cache: Arc::new(cache),
-            expansion: compile(device, &expansion_layout, EXPANSION.into())?,
+            expansion: compile(device, scopes, &expansion_layout, EXPANSION.into())?,
             expansion_layout,
             compiles_ahead: false,
             background: None,
@@ -124,10 +132,19 @@ impl Pipelines {
             return;
         }
         let cache = Arc::clone(&self.cache);
-        let builder = thread::Builder::new().name("throng compiler".into());
-        let thread = builder.spawn(move || _ = cache.compile(variant));
-        self.background = thread.ok().map(|thread| (variant, thread));
+        self.background = spawn(move || _ = cache.compile(variant)).map(|thread| (variant, thread));
     }
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+fn spawn(work: impl FnOnce() + Send + 'static) -> Option<JoinHandle<()>> {
+    std::thread::Builder::new().name("throng compiler".into()).spawn(work).ok()
+}
+
+/// In a browser, a device belongs to one thread.
+#[cfg(target_arch = "wasm32")]
+fn spawn(_work: impl FnOnce()) -> Option<JoinHandle<()>> {
+    None
 }
 
 impl Drop for Pipelines {
@@ -155,19 +172,35 @@ fn layout_of(device: &Device, buffers: &[BufferBindingType]) -> BindGroupLayout 
 }
 
 /// Compiles WGSL that has one entry point. Outside an error scope, wgpu would panic on a failure.
-fn compile(device: &Device, layout: &BindGroupLayout, source: String) -> Result<ComputePipeline> {
+fn compile(
+    device: &Device,
+    scopes: &Scopes,
+    layout: &BindGroupLayout,
+    source: String,
+) -> Result<ComputePipeline> {
     if is_lost(device) {
         return Err(Error::DeviceLost);
     }
-    let scopes = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory]
-        .map(|filter| device.push_error_scope(filter));
+    let refused = |error| Error::Gpu(format!("the kernel does not compile: {error}"));
+    match scopes.catch(device, "the kernel's code", refused, || pipeline_of(device, layout, source))
+    {
+        (_, Some(error)) => Err(error),
+        // wgpu takes some drivers' refusals for a lost device, and reports no error.
+        (_, None) if is_lost(device) => Err(Error::Gpu(
+            "the kernel does not compile: the driver lost the device over it".into(),
+        )),
+        (pipeline, None) => Ok(pipeline),
+    }
+}
+
+fn pipeline_of(device: &Device, layout: &BindGroupLayout, source: String) -> ComputePipeline {
     let source = wgpu::ShaderSource::Wgsl(source.into());
     let layout = wgpu::PipelineLayoutDescriptor {
         label: LABEL,
         bind_group_layouts: &[Some(layout)],
         immediate_size: 0,
     };
-    let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: LABEL,
         layout: Some(&device.create_pipeline_layout(&layout)),
         module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: LABEL, source }),
@@ -178,18 +211,7 @@ fn compile(device: &Device, layout: &BindGroupLayout, source: String) -> Result<
             ..Default::default()
         },
         cache: None,
-    });
-    // Scopes pop in reverse. A validation error may only be the effect of one of the others.
-    let [validation, internal, memory] = scopes;
-    match (caught(memory), caught(internal).or(caught(validation))) {
-        (Some(_), _) => Err(Error::OutOfMemory("the kernel's code on the GPU".into())),
-        (_, Some(error)) => Err(Error::Gpu(format!("the kernel does not compile: {error}"))),
-        // wgpu takes some drivers' refusals for a lost device, and reports no error.
-        (None, None) if is_lost(device) => Err(Error::Gpu(
-            "the kernel does not compile: the driver lost the device over it".into(),
-        )),
-        (None, None) => Ok(pipeline),
-    }
+    })
 }
 
 /// wgpu has no call that asks this, but only a lost device refuses to map a tiny new buffer.
@@ -214,7 +236,7 @@ mod tests {
             ("@compute @workgroup_size(1) fn main() { missing(); }", "missing"),
             ("@compute @workgroup_size(4096) fn main() {}", "4096"),
         ] {
-            let failure = compile(&device, &layout, source.into());
+            let failure = compile(&device, &Scopes::default(), &layout, source.into());
             assert!(
                 matches!(&failure, Err(Error::Gpu(why)) if why.contains(reason)),
                 "{failure:?}"

@@ -1,5 +1,6 @@
 //! Shares a frame's characters out among chunks and workgroups.
 
+#[cfg(not(target_arch = "wasm32"))]
 use rayon::prelude::*;
 
 use super::batch_layout::{BatchLayout, Member, Run};
@@ -155,8 +156,9 @@ impl Plan {
             layout.start(inputs, pages, heap.id, batch)
         };
         match is_worth_sharing(inputs.frame.len() as u64) {
+            #[cfg(not(target_arch = "wasm32"))]
             true => layouts.par_iter_mut().enumerate().try_for_each(start)?,
-            false => layouts.iter_mut().enumerate().try_for_each(start)?,
+            _ => layouts.iter_mut().enumerate().try_for_each(start)?,
         }
 
         let (chunks, mut first) = (&mut self.chunks, 0);

@@ -9,6 +9,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use wgpu::CommandEncoder;
 
+use super::wgpu;
+
 /// Counts an evaluator's frames.
 #[derive(Debug, Default)]
 pub(super) struct FrameCounter {

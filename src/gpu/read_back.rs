@@ -8,6 +8,8 @@ use wgpu::{Buffer, BufferUsages, CommandEncoder};
 
 use super::Output;
 use super::pages::{MATRIX_BYTES, RECORD_BYTES};
+use super::scopes::Scopes;
+use super::wgpu;
 use crate::cpu::{Poses, SkinnedVertex};
 use crate::error::{Error, Result};
 use crate::math::Bounds;
@@ -23,6 +25,7 @@ pub struct ReadBack {
     copies: Vec<Buffer>,
     mapped: Receiver<bool>,
     waiting: usize,
+    scopes: Scopes,
 }
 
 impl Output<'_> {
@@ -68,6 +71,7 @@ impl Output<'_> {
             waiting: copies.len(),
             copies,
             mapped,
+            scopes: self.memory.scopes.clone(),
         })
     }
 }
@@ -75,7 +79,8 @@ impl Output<'_> {
 impl ReadBack {
     /// The results in the frame's order, or `None` until the device has been polled past them.
     ///
-    /// It fails if the encoder was discarded or the device was lost.
+    /// It fails if the encoder was discarded or the device was lost, and in a browser also with
+    /// any error that the evaluator has yet to report.
     pub fn poses(&mut self) -> Result<Option<Poses>> {
         let failed = || {
             Error::Gpu(
@@ -83,6 +88,7 @@ impl ReadBack {
                     .into(),
             )
         };
+        self.scopes.late_error().map_or(Ok(()), Err)?;
         while self.waiting > 0 {
             match self.mapped.try_recv() {
                 Ok(true) => self.waiting -= 1,

@@ -9,6 +9,7 @@ use wgpu::{Buffer, CommandEncoder};
 
 use super::memory::Memory;
 use super::progress::{Delivery, Progress};
+use super::wgpu;
 use crate::error::Result;
 use crate::program::{Batch, Frame, InertialOffsets};
 

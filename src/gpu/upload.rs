@@ -24,7 +24,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::batch_layout::{BatchLayout, Member};
 use super::group::SHAPES_AN_ASSET;
-use super::inputs::{Inputs, is_worth_sharing};
+use super::inputs::{Inputs, is_worth_sharing, join};
 use super::memory::Staged;
 use super::plan::{ChunkPlan, FIRST_INSTANCE, PlacedRun, Usage};
 use crate::asset::packed::words_in;
@@ -160,7 +160,7 @@ impl Writer<'_> {
         let (left, right) = runs.split_at(runs.len() / 2);
         let left_streams =
             streams.split_off((right[0].before.stream_words - first.stream_words) as usize);
-        rayon::join(|| self.share_out(left, left_streams), || self.share_out(right, streams));
+        join(|| self.share_out(left, left_streams), || self.share_out(right, streams));
     }
 
     fn write_run(&self, PlacedRun { run, before, .. }: &PlacedRun, stream: &mut Staged) {

@@ -10,7 +10,7 @@ mod transform;
 
 pub(crate) use block::{BLOCK, PoseBlock};
 pub(crate) use portable::{rotation_about, rotation_from_degrees, slerp, unit_at};
-#[cfg(feature = "gpu")]
+#[cfg(any(feature = "gpu", feature = "gpu-31"))]
 pub(crate) use rotation::slerp_bulge;
 pub(crate) use rotation::{
     BULGE_SERIES, FURTHEST_KEYS, NEAR_KEYS, from_rodrigues, interpolate_keys, is_rotation, nlerp,

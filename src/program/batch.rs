@@ -338,7 +338,7 @@ impl Batch {
     }
 
     /// The inertial offsets that its characters read.
-    #[cfg(feature = "gpu")]
+    #[cfg(any(feature = "gpu", feature = "gpu-31"))]
     pub(crate) fn used_offsets(&self) -> impl Iterator<Item = &Arc<InertialOffsets>> {
         let records = self.inertialized.iter().map(|&record| &self.records[record as usize]);
         records.filter_map(|record| Some(&record.offsets.as_ref()?.1))

@@ -63,7 +63,7 @@ impl Frame {
     }
 
     /// Adds to its first batch a character for each pose of a shared program.
-    #[cfg(feature = "gpu")]
+    #[cfg(any(feature = "gpu", feature = "gpu-31"))]
     pub(crate) fn push_shared_poses(
         &mut self,
         instance: &Instance,

@@ -32,7 +32,7 @@ mod strides;
 use std::sync::Arc;
 
 pub use batch::Batch;
-#[cfg(feature = "gpu")]
+#[cfg(any(feature = "gpu", feature = "gpu-31"))]
 pub(crate) use batch::{Entry, Record};
 pub(crate) use batch::{RecordHeader, new_owner};
 pub use builder::{Blend, BlendMode, ProgramBuilder, Sample};
@@ -44,7 +44,7 @@ pub(crate) use instance::Character;
 pub use instance::{Instance, Outputs};
 pub(crate) use limb::LOCKED_ELBOW;
 pub use limb::Limb;
-#[cfg(all(test, feature = "gpu"))]
+#[cfg(all(test, any(feature = "gpu", feature = "gpu-31")))]
 pub(crate) use motion::MotionHead;
 pub(crate) use motion::{Easing, MovingSample, Ramp};
 pub use reach::Reach;

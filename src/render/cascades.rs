@@ -68,8 +68,8 @@ fn fit_slice(view: &View, from: f32, to: f32, reach: f32, size: u32) -> Cascade 
 mod tests {
     use glam::Vec2;
 
+    use super::super::Camera;
     use super::*;
-    use crate::render::Camera;
 
     fn view(eye: Vec3) -> View {
         View::new(Camera::new(eye, eye + Vec3::new(3.0, -5.0, -12.0), Vec2::new(160.0, 90.0)))

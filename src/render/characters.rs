@@ -6,15 +6,15 @@ use std::sync::Arc;
 use wgpu::{BindingResource, ShaderStages};
 
 use super::cull::{Culler, Culling, Draw, DrawList};
+use super::gpu::{Memory, Output, SKINNING_WGSL};
 use super::lighting::Lighting;
 use super::materials::{Layouts, MappedVertex, VertexMaterial};
 use super::meshes::{AssetMeshes, MeshCache};
 use super::pipeline::{self, LIGHT_WGSL, PassKind, PipelineDescriptor, READ};
 use super::upload::Uploads;
-use super::{Target, faults};
+use super::{Target, faults, wgpu};
 use crate::asset::Asset;
 use crate::asset::drawing::DrawKey;
-use crate::gpu::{Memory, Output, SKINNING_WGSL};
 use crate::{Error, Result};
 
 pub(super) const SHADER: [&str; 3] =

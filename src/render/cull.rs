@@ -8,11 +8,12 @@ use wgpu::{BindingResource, BufferUsages};
 
 use super::View;
 use super::cascades::{CASCADES, Cascade, MARGIN_TEXELS};
+use super::gpu::{Chunk, Memory, SKINNING_WGSL};
 use super::meshes::AssetMeshes;
 use super::pipeline::{self, READ, UNIFORM, WRITE};
 use super::upload::{DynamicBuffer, Uploads};
+use super::wgpu;
 use crate::asset::drawing::LEVELS;
-use crate::gpu::{Chunk, Memory, SKINNING_WGSL};
 use crate::{Error, Result};
 
 pub(super) const SHADER: [&str; 2] =

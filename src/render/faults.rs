@@ -1,8 +1,9 @@
 //! Turns what wgpu reports through error scopes into the errors that the evaluator gives.
 
-use wgpu::{BufferUsages, ErrorFilter};
+use wgpu::BufferUsages;
 
-use crate::gpu::{Memory, caught};
+use super::gpu::Memory;
+use super::wgpu;
 use crate::{Error, Result};
 
 /// Runs `work`, and fails if the device is lost, runs out of memory or refuses a call meanwhile.
@@ -12,29 +13,27 @@ use crate::{Error, Result};
 /// on it is invalid, so that the next use of one is refused.
 pub(super) fn guarded<T>(
     memory: &Memory,
-    what: &str,
-    refused: impl FnOnce(wgpu::Error) -> Error,
+    what: &'static str,
+    refused: impl Fn(wgpu::Error) -> Error + Copy + Send + 'static,
     work: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
-    let [invalid, internal, no_memory] =
-        filters.map(|filter| memory.device.push_error_scope(filter));
-    let result = work();
-    let [no_memory, internal, invalid] = [no_memory, internal, invalid].map(caught);
-    if no_memory.is_some() {
-        return Err(Error::OutOfMemory(format!("{what} on the GPU")));
+    match memory.scopes.catch(&memory.device, what, refused, work) {
+        (result, None) => result,
+        (_, Some(error @ Error::OutOfMemory(_))) => Err(error),
+        (result, Some(error)) => {
+            // Mapping a new buffer fails on a lost device.
+            memory.constant("throng probe", BufferUsages::COPY_SRC, &[0_u32])?;
+            result.and(Err(error))
+        }
     }
-    let Some(error) = internal.or(invalid) else { return result };
-    // Mapping a new buffer fails on a lost device.
-    memory.constant("throng probe", BufferUsages::COPY_SRC, &[0_u32])?;
-    result.and_then(|_| Err(refused(error)))
 }
 
 /// [`guarded`], for work that a working device has no reason to refuse.
 pub(super) fn checked<T>(
     memory: &Memory,
-    what: &str,
+    what: &'static str,
     work: impl FnOnce() -> Result<T>,
 ) -> Result<T> {
-    guarded(memory, what, |error| Error::Gpu(format!("the device refuses {what}: {error}")), work)
+    let refused = move |error| Error::Gpu(format!("the device refuses {what}: {error}"));
+    guarded(memory, what, refused, work)
 }

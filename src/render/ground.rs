@@ -5,13 +5,13 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3};
 use wgpu::{BindingResource, BufferUsages, TextureFormat};
 
+use super::gpu::Memory;
 use super::lighting::Lighting;
 use super::patches::{self, Extent};
 use super::pipeline::{self, LIGHT_WGSL, PassKind, PipelineDescriptor, SAMPLER, UNIFORM};
 use super::upload::{DynamicBuffer, Uploads};
-use super::{Camera, Target, faults, mipmaps};
+use super::{Camera, Target, faults, mipmaps, wgpu};
 use crate::asset::Wrap;
-use crate::gpu::Memory;
 use crate::program::HeightField;
 use crate::{Error, Result};
 

@@ -3,10 +3,10 @@
 use std::mem::offset_of;
 
 use super::cull::{AssetDraws, Culling, Draw, Volume};
+use super::gpu::layout_tests::{layout, offsets, validated_source};
 use super::lighting::Globals;
 use super::materials::Maps;
 use super::{characters, cull, ground, sky, streaks};
-use crate::gpu::layout_tests::{layout, offsets, validated_source};
 
 #[test]
 fn drawing_shaders_share_the_globals() {

@@ -5,13 +5,13 @@ use glam::{Mat4, Vec4};
 use wgpu::{BindingResource, BindingType, BufferUsages, ShaderStages};
 
 use super::cascades::{CASCADES, Cascade};
+use super::gpu::Memory;
 use super::mipmaps;
 use super::pipeline::{self, SAMPLER, SHADOW_FORMAT, UNIFORM};
 use super::upload::{DynamicBuffer, Uploads};
-use super::{View, faults, noise};
+use super::{View, faults, noise, wgpu};
 use crate::Result;
 use crate::asset::{Image, Texture, Wrap};
-use crate::gpu::Memory;
 
 /// `Globals` in `light.wgsl`, where the `w` of most vectors is a separate scalar field.
 #[repr(C)]
@@ -161,12 +161,9 @@ fn shadow_texture(device: &wgpu::Device, size: u32) -> wgpu::Texture {
     device.create_texture(&wgpu::TextureDescriptor {
         label: Some("throng shadow maps"),
         size: wgpu::Extent3d { width: size, height: size, depth_or_array_layers: CASCADES as u32 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
         format: SHADOW_FORMAT,
         usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::TEXTURE_BINDING,
-        view_formats: &[],
+        ..super::PLAIN_TEXTURE
     })
 }
 

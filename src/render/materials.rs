@@ -7,11 +7,12 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec4};
 use wgpu::{BindingResource, BufferUsages, ShaderStages};
 
+use super::gpu::Memory;
 use super::pipeline::{self, SAMPLER, UNIFORM};
 use super::textures::Textures;
+use super::wgpu;
 use crate::Result;
 use crate::asset::{Image, Material, Mesh, Shared, TextureMap};
-use crate::gpu::Memory;
 
 /// The brightest emissive colour that a vertex holds. `character.wgsl` has it too.
 const BRIGHTEST: f32 = 64.0;

@@ -7,11 +7,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use wgpu::BufferUsages;
 
 use super::faults;
+use super::gpu::Memory;
 use super::materials::{Binder, Layouts, MappedVertex, VertexMaterial};
 use super::textures::Textures;
+use super::wgpu;
 use crate::asset::Asset;
 use crate::asset::drawing::{DrawKey, Drawing, ERRORS, LEVELS};
-use crate::gpu::Memory;
 use crate::{Error, Result};
 
 /// The meshes of a frame's assets. Assets that are drawn alike share them.

@@ -1,5 +1,6 @@
 //! Uploads a texture with all its levels, and makes its sampler.
 
+use super::wgpu;
 use crate::asset::{Image, Wrap};
 
 /// Uploads every level of `image` that the device can hold.
@@ -32,11 +33,9 @@ pub(super) fn upload(
         label: Some("throng image"),
         size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         mip_level_count: levels.len() as u32,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
         format,
         usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
-        view_formats: &[],
+        ..super::PLAIN_TEXTURE
     };
     let texture = device.create_texture(&descriptor);
     for (mip_level, texels) in (0..).zip(levels) {

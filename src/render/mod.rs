@@ -4,6 +4,8 @@
 //! maps in the host's encoder, and [`Renderer::render`] draws into the host's pass, beside whatever
 //! else the host draws there.
 //!
+//! `render` is on wgpu 30. With the feature `render-31`, `render_31` is the same module on wgpu 31.
+//!
 //! ```no_run
 //! use throng::glam::{Vec2, Vec3};
 //! use throng::program::{Frame, Outputs};
@@ -53,3 +55,5 @@ pub use renderer::{Renderer, Target};
 pub use streaks::Streak;
 pub use triangles::TriangleCount;
 pub use view::{Light, View};
+
+use super::{PLAIN_TEXTURE, gpu, wgpu};

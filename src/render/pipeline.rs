@@ -3,6 +3,7 @@
 use wgpu::{BindingResource, BindingType, ShaderStages};
 
 use super::Target;
+use super::wgpu;
 
 /// The shadow maps' format.
 pub(super) const SHADOW_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;

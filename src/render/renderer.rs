@@ -3,13 +3,13 @@
 use super::cascades::{self, SMALLEST_MAP};
 use super::characters::Characters;
 use super::cull::Culling;
+use super::gpu::{Memory, Output};
 use super::ground::Ground;
 use super::lighting::Lighting;
 use super::sky::Sky;
 use super::streaks::Streaks;
 use super::upload::Uploads;
-use super::{Streak, TriangleCount, View, faults};
-use crate::gpu::{Memory, Output};
+use super::{Streak, TriangleCount, View, faults, wgpu};
 use crate::{Error, Result};
 
 /// The pass that a [`Renderer`] draws into, and the kind of shadows that it draws.
@@ -64,7 +64,7 @@ pub struct Renderer {
     memory: Memory,
     /// Only for textures, which never change once they are written.
     queue: wgpu::Queue,
-    shadow_size: u32,
+    target: Target,
     lighting: Lighting,
     characters: Characters,
     ground: Ground,
@@ -90,9 +90,9 @@ impl Renderer {
         faults::guarded(&memory, "the renderer's textures", refused, || {
             let lighting = Lighting::new(&memory, queue, target.shadow_size)?;
             Ok(Self {
-                memory: Memory::new(device),
+                memory: memory.clone(),
                 queue: queue.clone(),
-                shadow_size: target.shadow_size,
+                target,
                 characters: Characters::new(device, queue, &lighting, target),
                 ground: Ground::new(&memory, &lighting, target)?,
                 sky: Sky::new(device, &lighting, target),
@@ -118,9 +118,10 @@ impl Renderer {
         streaks: &[Streak],
     ) -> Result<()> {
         self.prepared = None;
+        self.report_late_error(output)?;
         view.check()?;
         let Self { memory, queue, lighting, characters, ground, .. } = self;
-        let cascades = cascades::fit(view, self.shadow_size);
+        let cascades = cascades::fit(view, self.target.shadow_size);
         let cascades = cascades.as_ref().map_or(&[][..], |cascades| cascades);
         faults::checked(memory, "the picture's buffers", || {
             let mut uploads = Uploads { memory, encoder };
@@ -138,6 +139,18 @@ impl Renderer {
         }
         self.prepared = Some(*view);
         Ok(())
+    }
+
+    /// Fails with an error that a browser has raised since an earlier call. Any buffer or texture may
+    /// then be invalid, so the renderer starts again.
+    fn report_late_error(&mut self, output: &Output) -> Result<()> {
+        let Some(error) = self.memory.scopes.late_error() else { return Ok(()) };
+        if !matches!(error, Error::DeviceLost) {
+            // The evaluator's uploads were in the encoders that the error made invalid.
+            output.memory.scopes.note_dropped_frames();
+            *self = Self::new(&self.memory.device, &self.queue, self.target)?;
+        }
+        Err(error)
     }
 
     /// Records a read-back of how many triangles the characters of the last prepared picture take.

@@ -3,6 +3,7 @@
 use super::Target;
 use super::lighting::Lighting;
 use super::pipeline::{self, LIGHT_WGSL, PassKind, PipelineDescriptor};
+use super::wgpu;
 
 pub(super) const SHADER: [&str; 2] = [LIGHT_WGSL, include_str!("../../shaders/render/sky.wgsl")];
 

@@ -4,10 +4,11 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 
 use super::Target;
+use super::gpu::Memory;
 use super::lighting::Lighting;
 use super::pipeline::{self, LIGHT_WGSL, PassKind, PipelineDescriptor};
 use super::upload::{DynamicBuffer, Uploads};
-use crate::gpu::Memory;
+use super::wgpu;
 use crate::{Error, Result};
 
 pub(super) const SHADER: [&str; 2] = [LIGHT_WGSL, include_str!("../../shaders/render/streak.wgsl")];

@@ -4,6 +4,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mipmaps;
+use super::wgpu;
 use crate::asset::{Image, Shared, Texture};
 
 pub(super) struct Textures {

@@ -5,7 +5,8 @@ use std::sync::mpsc::{self, Receiver, TryRecvError};
 use wgpu::BufferUsages;
 
 use super::cull::{Draw, DrawList};
-use crate::gpu::Memory;
+use super::gpu::Memory;
+use super::wgpu;
 use crate::{Error, Result};
 
 /// The number of characters' triangles in a picture, on its way from the device.

@@ -3,8 +3,9 @@
 use bytemuck::Pod;
 use wgpu::BufferUsages;
 
+use super::gpu::Memory;
+use super::wgpu;
 use crate::Result;
-use crate::gpu::Memory;
 
 /// A buffer that grows by doubling. Its contents do not survive growth.
 pub(super) struct DynamicBuffer {

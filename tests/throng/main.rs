@@ -16,3 +16,7 @@ mod procedural;
 #[cfg(all(feature = "render", feature = "bestiary"))]
 mod render;
 mod support;
+
+// `tests/wgpu_31`, which compiles some of these tests again, has its own.
+#[cfg(all(feature = "render", feature = "bestiary"))]
+use throng::support::picture::texture;

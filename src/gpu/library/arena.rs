@@ -9,9 +9,10 @@ use bytemuck::Pod;
 use range_alloc::RangeAllocator;
 use wgpu::{Buffer, CommandEncoder};
 
+use super::super::memory::{Memory, STAGING};
+use super::super::progress::{Delivery, Progress};
+use super::wgpu;
 use crate::error::Result;
-use crate::gpu::memory::{Memory, STAGING};
-use crate::gpu::progress::{Delivery, Progress};
 
 /// Gaps of fewer bytes than this in all are not worth closing.
 const SMALL_GAPS: usize = 256 << 10;

@@ -13,9 +13,9 @@ use crate::math::slerp_bulge;
 pub(super) type Key = [i16; 4];
 
 /// In a channel's flags: unkeyed values are the identity's, and not the rest pose's.
-pub(in crate::gpu) const ADDITIVE: u32 = 1 << 16;
+pub(in super::super) const ADDITIVE: u32 = 1 << 16;
 /// Marks the address of a track that keeps its own times.
-pub(in crate::gpu) const TIMED: u32 = 1 << 31;
+pub(in super::super) const TIMED: u32 = 1 << 31;
 
 /// How many keys [`add`] appends.
 pub(super) fn key_count(clip: PackedClip, rig: &Rig) -> usize {

@@ -23,6 +23,7 @@ use wgpu::{Buffer, CommandEncoder};
 
 use super::memory::Memory;
 use super::progress::Progress;
+use super::wgpu;
 use crate::asset::Asset;
 use crate::error::Result;
 

@@ -5,13 +5,13 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wgpu::CommandEncoder;
 
+use super::super::memory::Memory;
+use super::super::progress::Progress;
 use super::arena::{Arena, Table};
 use super::clips::{self, Key};
-use super::{AssetHeader, HEADER_QUADS, Quad, morphs, rig, vertices};
+use super::{AssetHeader, HEADER_QUADS, Quad, morphs, rig, vertices, wgpu};
 use crate::asset::Asset;
 use crate::error::Result;
-use crate::gpu::memory::Memory;
-use crate::gpu::progress::Progress;
 
 /// The id of a clip's keys, and how many joints they are for.
 type ClipKey = (u64, usize);
