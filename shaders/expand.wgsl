@@ -11,6 +11,8 @@ const RUN_THREADS = 32u;
 
 const HEADER_RUNS = 9u;
 const HEADER_STAMP_SALT = 10u;
+const HEADER_SLOT_TABLE = 12u;
+const HEADER_SLOTS = 13u;
 
 const RUN_FIRST_INSTANCE = 0u;
 const RUN_MEMBERS = 1u;
@@ -127,7 +129,12 @@ fn expand(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(local_invocation_
     let shared_matrices = chunk[run + RUN_SHARED_MATRICES];
     let pose = select(0u, u32(entry.age), shared_matrices != 0u);
     let stamp = record_word(RECORD_STAMP);
-    let at = FIRST_INSTANCE + (chunk[run + RUN_FIRST_INSTANCE] + member) * INSTANCE_WORDS;
+    let instance = chunk[run + RUN_FIRST_INSTANCE] + member;
+    let slot = record_word(RECORD_SLOT);
+    if slot < chunk[HEADER_SLOTS] {
+        chunk[chunk[HEADER_SLOT_TABLE] + slot] = instance;
+    }
+    let at = FIRST_INSTANCE + instance * INSTANCE_WORDS;
     set_quad(at, vec4(entry.position, entry.scale));
     set_quad(at + 4u, entry.rotation);
     set_quad(at + 8u, vec4(record_word(RECORD_HIDDEN_PARTS), record_word(RECORD_HIDDEN_PARTS + 1u), record_word(RECORD_TINT), chunk[run + RUN_ASSET]));
@@ -135,7 +142,7 @@ fn expand(@builtin(workgroup_id) group_id: vec3<u32>, @builtin(local_invocation_
         record_word(RECORD_PALETTE) + pose * shared_matrices,
         record_word(RECORD_BOUNDS) + pose,
         chunk[run + RUN_FIRST_VERTEX] + member * chunk[run + RUN_VERTICES],
-        record_word(RECORD_SLOT),
+        slot,
     ));
     set_quad(at + 16u, vec4(
         program,

@@ -31,6 +31,7 @@ pub use builder::AssetBuilder;
 pub(crate) use check::within_limit;
 pub use clip::{Additive, Clip, ClipId, ClipOptions, Reference, RootPose, Space};
 pub(crate) use clip::{StoredChannel, StoredClip, map_keys, packed};
+pub use drawing::MeshLevel;
 pub(crate) use extents::{Extent, Extents, JointRange, OffsetUnits, most};
 pub use geometry::{AssetMesh, AssetMorph};
 pub(crate) use geometry::{Geometry, Influences, MorphOffset};

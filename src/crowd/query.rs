@@ -107,6 +107,15 @@ impl Character<'_> {
         })
     }
 
+    /// The radius of a sphere about its position that holds its meshes, for a host's own culling.
+    ///
+    /// It is in world units, and is found without posing. It changes with the character's size, its
+    /// inertial offsets, its overridden joints and its face.
+    #[inline]
+    pub fn bounding_radius(&self) -> f32 {
+        self.subject().mesh_radius()
+    }
+
     /// Replaces `matrices` with each joint's in world space, in the order of its rig's joints.
     pub fn joints(&self, matrices: &mut Vec<Affine3A>) -> Result<()> {
         let world = self.drawn_placement().to_affine();

@@ -46,6 +46,8 @@ pub(super) struct Run {
     pub program_words: u64,
     pub entry_words: u64,
     pub record_words: u64,
+    /// The entries that it needs in the slot table, or 0 if there is no table.
+    pub slots: u64,
 }
 
 #[derive(Debug, Default)]
@@ -60,6 +62,7 @@ pub(super) struct BatchLayout {
     /// The heap that `kept` is of, and the owner of the batch whose keys it has.
     heap: u64,
     owner: u64,
+    has_slot_table: bool,
     /// Members that have no palette yet.
     unallocated: Vec<usize>,
     /// Records that need more room in the heap, each with its words.
@@ -71,6 +74,7 @@ impl BatchLayout {
     pub fn start(&mut self, inputs: &Inputs, pages: &Pages, heap: u64, index: usize) -> Result<()> {
         let batch = &inputs.frame.batches()[index];
         self.batch = index;
+        self.has_slot_table = inputs.variant.outputs.slot_table && inputs.sharing != Sharing::Write;
         self.follow(batch, heap);
         self.members.clear();
         self.members.reserve(batch.entries.len());
@@ -200,7 +204,11 @@ impl BatchLayout {
             program_words: 0,
             entry_words: 0,
             record_words: 0,
+            slots: 0,
         };
+        if self.has_slot_table {
+            run.slots = members.iter().map(|member| u64::from(member.slot) + 1).fold(0, u64::max);
+        }
         for member in members {
             run.program_words += u64::from(member.program_words);
             run.entry_words += u64::from(member.entry_words);

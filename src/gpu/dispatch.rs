@@ -54,7 +54,7 @@ impl Dispatches {
     pub fn record(&mut self, recorder: &mut Recorder, inputs: &Inputs) -> Result<u64> {
         let Recorder { memory, encoder, pages, heap, .. } = recorder;
         let planned =
-            self.plan.make(inputs, pages, heap).and_then(|()| pages.reserve(memory, encoder));
+            self.make_plan(inputs, pages, heap).and_then(|()| pages.reserve(memory, encoder));
         // Otherwise a frame too large for the device would leave every later one asking for as much.
         planned.inspect_err(|_| pages.clear())?;
 
@@ -72,9 +72,37 @@ impl Dispatches {
             resources.bind(recorder, inputs, plan, &buffers, scratch);
             self.buffers.push(buffers);
         }
+        if plans.is_empty()
+            && inputs.variant.outputs.slot_table
+            && let Some(upload) = self.resources.first().and_then(|first| first.upload.as_ref())
+        {
+            // A host that keeps the buffer bound must find nobody in it.
+            recorder.encoder.clear_buffer(upload, 0, Some(HEADER_BYTES));
+        }
         let bytes = plans.iter().map(|plan| plan.usage.upload_bytes()).sum();
         self.dispatch(recorder);
         Ok(bytes)
+    }
+
+    /// Makes the first chunk's buffer of programs hold at least `size` bytes.
+    pub fn reserve_first(&mut self, memory: &Memory, size: u64) -> Result<&Buffer> {
+        self.resources.resize_with(self.resources.len().max(1), ChunkResources::default);
+        reserve_upload(memory, &mut self.resources[0].upload, size)
+    }
+
+    /// Palettes that would outgrow their reservation are first packed again, without gaps.
+    fn make_plan(
+        &mut self,
+        inputs: &Inputs,
+        pages: &mut Pages,
+        heap: &mut RecordHeap,
+    ) -> Result<()> {
+        self.plan.make(inputs, pages, heap)?;
+        if pages.outgrow_reservation() {
+            pages.clear();
+            self.plan.make(inputs, pages, heap)?;
+        }
+        Ok(())
     }
 
     fn dispatch(&mut self, recorder: &mut Recorder) {
@@ -114,8 +142,7 @@ impl ChunkResources {
     ) -> Result<ChunkBuffers> {
         let (usage, (palettes, records)) = (&plan.usage, pages.buffers(plan.page));
         let (size, vertex_bytes) = (usage.buffer_bytes(), usage.vertex_bytes());
-        let upload =
-            memory.reserve(&mut self.upload, "throng programs", size, BufferUsages::UNIFORM)?;
+        let upload = reserve_upload(memory, &mut self.upload, size)?;
         let vertices = memory.reserve(
             &mut self.vertices,
             "throng vertices",
@@ -167,6 +194,14 @@ impl ChunkResources {
     }
 }
 
+fn reserve_upload<'a>(
+    memory: &Memory,
+    upload: &'a mut Option<Buffer>,
+    size: u64,
+) -> Result<&'a Buffer> {
+    memory.reserve(upload, "throng programs", size, BufferUsages::UNIFORM)
+}
+
 fn header(inputs: &Inputs, plan: &ChunkPlan, buffers: &ChunkBuffers) -> ChunkHeader {
     // A held pose is posed again on new ground, and when it needs the bounds that it lacks.
     let ground_id = inputs.frame.ground().map_or(0, |ground| ground.id as u32);
@@ -177,6 +212,9 @@ fn header(inputs: &Inputs, plan: &ChunkPlan, buffers: &ChunkBuffers) -> ChunkHea
         groups: plan.usage.first_group() as u32,
         runs: plan.usage.first_run() as u32,
         stamp_salt: depends_on.wrapping_mul(0x9e37_79b9) << 1,
+        instances: plan.usage.characters as u32,
+        slot_table: plan.usage.first_slot() as u32,
+        slots: plan.usage.slots as u32,
         ..ChunkHeader::default()
     };
     inputs.frame.ground().map_or(header, |ground| ChunkHeader {

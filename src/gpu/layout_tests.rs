@@ -216,6 +216,8 @@ fn the_expansion_reads_records_and_motions_as_rust_writes_them() {
         ("RUN_THREADS", size(super::batch_layout::MOST_IN_A_RUN)),
         ("HEADER_RUNS", word!(ChunkHeader, runs)),
         ("HEADER_STAMP_SALT", word!(ChunkHeader, stamp_salt)),
+        ("HEADER_SLOT_TABLE", word!(ChunkHeader, slot_table)),
+        ("HEADER_SLOTS", word!(ChunkHeader, slots)),
         ("RUN_FIRST_INSTANCE", word!(RunHeader, first_instance)),
         ("RUN_MEMBERS", word!(RunHeader, members)),
         ("RUN_ASSET", word!(RunHeader, asset)),
@@ -260,6 +262,22 @@ fn the_expansion_reads_records_and_motions_as_rust_writes_them() {
         ("POSE_STACK", size(crate::limits::POSE_STACK)),
     ];
     assert_constants(&validated_source(EXPANSION.into()), &expected);
+}
+
+#[test]
+fn the_include_finds_instances_where_rust_puts_them() {
+    let bindings = "
+        @group(0) @binding(0) var<storage> throng_geometry: array<vec4<u32>>;
+        @group(0) @binding(1) var<storage> throng_programs: array<u32>;
+        @group(0) @binding(2) var<storage> throng_palettes: array<mat3x4<f32>>;";
+    let expected = [
+        ("THRONG_PRIVATE_HEADER_INSTANCES", word!(ChunkHeader, instances)),
+        ("THRONG_PRIVATE_HEADER_SLOT_TABLE", word!(ChunkHeader, slot_table)),
+        ("THRONG_PRIVATE_HEADER_SLOTS", word!(ChunkHeader, slots)),
+        ("THRONG_PRIVATE_FIRST_INSTANCE", plan::FIRST_INSTANCE as u32),
+        ("THRONG_PRIVATE_INSTANCE_WORDS", plan::INSTANCE_WORDS as u32),
+    ];
+    assert_constants(&validated_source([super::SKINNING_WGSL, bindings].concat()), &expected);
 }
 
 fn assert_constants(module: &Module, expected: &[(&str, u32)]) {

@@ -26,6 +26,7 @@ mod pipelines;
 mod plan;
 mod progress;
 mod read_back;
+mod reserve;
 mod resident;
 mod scopes;
 mod shared;
@@ -47,6 +48,7 @@ pub use pipelines::Compilation;
 use pipelines::Pipelines;
 use progress::{FrameCounter, Progress};
 pub use read_back::ReadBack;
+pub use reserve::Reserved;
 use resident::ResidentCache;
 use wgpu::CommandEncoder;
 
@@ -298,14 +300,19 @@ impl Evaluator {
             self.resident = None;
             return self.start_frame(frame, outputs);
         };
+        self.follow(frame.assets(), outputs);
+        progress
+    }
+
+    /// Forgets the palettes that are of other assets or outputs.
+    fn follow(&mut self, assets: &[Arc<Asset>], outputs: Outputs) {
         if self.pages.keeps_previous != outputs.previous_palettes {
             self.pages = Pages::new(&self.memory, outputs.previous_palettes);
         }
-        self.pages.follow(frame.assets());
+        self.pages.follow(assets);
         if std::mem::replace(&mut self.outputs, outputs) != outputs {
             self.pages.shared.forget_poses();
         }
-        progress
     }
 
     fn variant(&mut self, frame: &Frame, given_palettes: bool, outputs: Outputs) -> Variant {

@@ -27,7 +27,8 @@ pub(super) struct ChunkBuffers {
 
 /// The results of one frame, valid for commands recorded after it and before the evaluator's next.
 ///
-/// Buffers can be replaced from one frame to the next, so compare them before reusing a bind group.
+/// Buffers can be replaced from one frame to the next, so compare them before reusing a bind group,
+/// or [reserve](super::Evaluator::reserve) them.
 #[derive(Clone, Copy, Debug)]
 pub struct Output<'a> {
     pub(crate) memory: &'a Memory,

@@ -100,6 +100,8 @@ pub(super) struct Pages {
     free: HashMap<RowSize, Vec<Allocation>>,
     /// The id of each of the last frame's assets.
     assets: Vec<u64>,
+    /// The first page's palette buffer, if the host has reserved one that is still large enough.
+    reserved: Option<Buffer>,
 }
 
 impl Pages {
@@ -112,7 +114,28 @@ impl Pages {
     pub fn clear(&mut self) {
         let Self { keeps_previous, page_matrices, .. } = *self;
         let assets = std::mem::take(&mut self.assets);
-        *self = Self { keeps_previous, page_matrices, assets, ..Self::default() };
+        let reserved = self.reserved.take();
+        *self = Self { keeps_previous, page_matrices, assets, reserved, ..Self::default() };
+    }
+
+    /// Gives the first page a buffer of at least this many `matrices`, which outlasts [`Self::clear`].
+    pub fn reserve_first(&mut self, memory: &Memory, matrices: u64) -> Result<Buffer> {
+        let current = self.pages.first().and_then(|page| page.palettes.clone());
+        let mut buffer = current.clone().or_else(|| self.reserved.clone());
+        let size = palette_bytes(matrices, self.keeps_previous);
+        let buffer = memory.reserve(&mut buffer, "throng palettes", size, BufferUsages::empty())?;
+        if current.as_ref() != Some(buffer) {
+            self.clear();
+        }
+        Ok(self.reserved.insert(buffer.clone()).clone())
+    }
+
+    /// Whether there is a reserved buffer, and the allocations do not fit in it.
+    pub fn outgrow_reservation(&self) -> bool {
+        self.reserved.as_ref().is_some_and(|buffer| {
+            let matrices: u64 = self.pages.iter().map(|page| page.matrices).sum();
+            matrices > matrices_in(buffer.size(), self.keeps_previous)
+        })
     }
 
     /// Frees the palettes of whatever is no longer among a frame's `assets`.
@@ -194,7 +217,8 @@ impl Pages {
         }
         let matrices = size.matrices();
         if self.pages.last().is_none_or(|page| page.matrices + matrices > self.page_matrices) {
-            self.pages.push(Page::default());
+            let palettes = self.reserved.clone().filter(|_| self.pages.is_empty());
+            self.pages.push(Page { palettes, ..Page::default() });
         }
         let index = self.pages.len() - 1;
         let page = &mut self.pages[index];
@@ -210,10 +234,12 @@ impl Pages {
 
     /// Grows each page's buffers to hold its allocations, keeping what they hold.
     pub fn reserve(&mut self, memory: &Memory, encoder: &mut CommandEncoder) -> Result<()> {
-        let copies = 1 + u64::from(self.keeps_previous);
+        if self.outgrow_reservation() {
+            self.reserved = None;
+        }
         for page in &mut self.pages {
             let old = [page.palettes.clone(), page.records.clone()];
-            let size = page.matrices.next_multiple_of(ALIGNED_MATRICES) * MATRIX_BYTES * copies;
+            let size = palette_bytes(page.matrices, self.keeps_previous);
             let new = [
                 memory.reserve(
                     &mut page.palettes,
@@ -271,6 +297,11 @@ impl Page {
         }
         Ok(())
     }
+}
+
+/// The size of a buffer for this many `matrices`.
+pub(super) fn palette_bytes(matrices: u64, keeps_previous: bool) -> u64 {
+    matrices.next_multiple_of(ALIGNED_MATRICES) * MATRIX_BYTES * (1 + u64::from(keeps_previous))
 }
 
 fn matrices_in(bytes: u64, keeps_previous: bool) -> u64 {

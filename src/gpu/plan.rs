@@ -25,6 +25,7 @@ pub(super) struct Usage {
     pub runs: u64,
     pub program_words: u64,
     pub stream_words: u64,
+    pub slots: u64,
     pub vertices: u64,
     pub cells: u64,
 }
@@ -47,13 +48,17 @@ impl Usage {
         self.first_run() + self.runs * RUN_WORDS as u64
     }
 
-    pub fn buffer_bytes(&self) -> u64 {
-        4 * (self.first_stream() + self.stream_words)
+    pub fn first_slot(&self) -> u64 {
+        self.first_stream() + self.stream_words
     }
 
-    /// Of its header, and of all from its groups on.
+    pub fn buffer_bytes(&self) -> u64 {
+        4 * (self.first_slot() + self.slots)
+    }
+
+    /// Of its header, and of all from its groups to its streams.
     pub fn upload_bytes(&self) -> u64 {
-        self.buffer_bytes() - 4 * (self.first_group() - FIRST_INSTANCE as u64)
+        4 * (FIRST_INSTANCE as u64 + self.first_slot() - self.first_group())
     }
 
     pub fn vertex_bytes(&self) -> u64 {
@@ -71,6 +76,7 @@ impl Usage {
             runs: self.runs + 1,
             program_words: self.program_words + run.program_words,
             stream_words: self.stream_words + count as u64 + run.entry_words + run.record_words,
+            slots: self.slots.max(run.slots),
             vertices: self.vertices + count as u64 * shape.vertices,
             cells: self.cells + count as u64 * shape.cells,
         }

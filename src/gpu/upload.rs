@@ -9,6 +9,7 @@
 //! groups       uploaded: a word or two for each workgroup of the kernel
 //! RunHeader    uploaded: one for each workgroup of the expansion
 //! streams      uploaded: one for each run
+//! slot table   expanded, if it was asked for: each slot's instance, and any number for other slots
 //! ```
 //!
 //! A run's stream is:
@@ -67,6 +68,10 @@ pub(super) struct ChunkHeader {
     pub runs: u32,
     /// An even number that changes with whatever a held pose depends on besides its own stamp.
     pub stamp_salt: u32,
+    pub instances: u32,
+    /// Where the slot table starts, and its length.
+    pub slot_table: u32,
+    pub slots: u32,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

@@ -128,6 +128,16 @@ impl Subject<'_> {
                 && sees(bounds.meshes + bounds.per_morph_reach * procedural::morph_reach(self)))
     }
 
+    /// The radius of a sphere about its position that holds its meshes, in world units.
+    #[inline]
+    pub(crate) fn mesh_radius(&self) -> f32 {
+        let bounds = self.graph.bounds();
+        let scale = procedural::sized(self.graph, self.state.header, self.placement).scale * SLACK;
+        let face = if bounds.per_morph_reach > 0.0 { procedural::morph_reach(self) } else { 0.0 };
+        let radius = bounds.meshes + bounds.per_morph_reach * face;
+        most(0.0, bounds.grown(radius, bounds.overshoot(self)) * scale).min(LARGEST_RADIUS)
+    }
+
     /// How far from its position a `point` in the space of `joint` can be, in world units.
     pub(crate) fn furthest(&self, joint: JointId, point: Vec3) -> f32 {
         let bounds = self.graph.bounds();

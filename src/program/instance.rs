@@ -12,6 +12,7 @@ pub struct Outputs {
     pub(crate) bounds: bool,
     pub(crate) vertices: bool,
     pub(crate) previous_palettes: bool,
+    pub(crate) slot_table: bool,
 }
 
 impl Outputs {
@@ -31,6 +32,13 @@ impl Outputs {
     #[must_use]
     pub fn with_previous_palettes(self) -> Self {
         Self { previous_palettes: true, ..self }
+    }
+
+    /// Also a table from slot to instance, which `throng_find_instance` reads in a shader. Only the
+    /// GPU evaluator makes it.
+    #[must_use]
+    pub fn with_slot_table(self) -> Self {
+        Self { slot_table: true, ..self }
     }
 }
 

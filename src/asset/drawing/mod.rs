@@ -36,6 +36,19 @@ pub(crate) struct DrawKey {
 /// The triangles of each detail level, numbered among all of an asset's vertices.
 pub(crate) type MeshLevels = [Vec<u32>; LEVELS];
 
+/// An asset's triangles at one level of detail. Every level uses the same vertices.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[doc(alias("LOD"))]
+pub struct MeshLevel {
+    /// About how far it is from the full meshes, in the model's units.
+    pub error: f32,
+    /// For each of [`Asset::meshes`], three vertices for each triangle, numbered among all of the
+    /// asset's. They are counter-clockwise at rest, also under a mirror. A simplified triangle may
+    /// use vertices of another mesh with the same part and textures.
+    pub indices: Vec<Vec<u32>>,
+}
+
 /// An asset's triangles. Assets that share one are drawn from the same meshes, materials and textures.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Drawing {
@@ -81,6 +94,27 @@ impl Drawing {
 }
 
 impl Asset {
+    /// Its triangles at each level of detail, starting with all of them, for a host's own renderer.
+    ///
+    /// The first call simplifies the meshes on rayon's threads, unless a cooked file had them.
+    pub fn mesh_levels(&self) -> Vec<MeshLevel> {
+        let mut by_mesh = self.levels_by_mesh();
+        let level = |(level, share): (usize, f32)| MeshLevel {
+            error: share * self.diagonal(),
+            indices: by_mesh.iter_mut().map(|mesh| std::mem::take(&mut mesh[level])).collect(),
+        };
+        [0.0].into_iter().chain(ERRORS).enumerate().map(level).collect()
+    }
+
+    /// The levels of a [`texture`](Self::texture) after the first, one after another. Each is half as
+    /// wide and as high as the last, rounded down, and they end at one texel.
+    ///
+    /// `is_color` says that the texels are sRGB colour with alpha, and not four unrelated numbers.
+    /// The first call makes them, unless a cooked file had them.
+    pub fn mipmaps(&self, texture: usize, is_color: bool) -> Option<&[u8]> {
+        self.images.get(texture).map(|image| image.mipmaps(is_color))
+    }
+
     /// Its triangles at each detail level. The first call simplifies its meshes.
     pub(crate) fn drawing(&self) -> &Shared<Drawing> {
         if let Some(drawing) = self.drawing.get() {

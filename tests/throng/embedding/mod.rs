@@ -9,6 +9,7 @@ mod cooked_commands;
 mod damage;
 #[cfg(feature = "gpu")]
 mod device;
+mod drawing;
 mod dressed;
 mod extremes;
 mod faults;
@@ -21,6 +22,8 @@ mod puppet;
 mod refusals;
 mod reload;
 mod replay;
+#[cfg(feature = "gpu")]
+mod reserved;
 mod scale;
 #[cfg(feature = "gpu")]
 mod soak;
