@@ -121,11 +121,11 @@ fn ask_for_mesh_files(blueprint: &mut Blueprint) {
     }
 }
 
-fn own_assets(blueprint: &Blueprint) -> Option<PathBuf> {
+pub(super) fn own_assets(blueprint: &Blueprint) -> Option<PathBuf> {
     Some(blueprint.origin.resolve(blueprint.assets.as_deref()?))
 }
 
-fn load_model(blueprint: &Blueprint, assets: Option<&Path>) -> Result<Loaded> {
+pub(super) fn load_model(blueprint: &Blueprint, assets: Option<&Path>) -> Result<Loaded> {
     let (origin, mut report) = (&blueprint.origin, Report::new(&blueprint.origin));
     match blueprint.model.as_deref().map(|model| origin.resolve(model)) {
         None => report.error("", "it names no model", "add `model = \"monster.glb\"`"),

@@ -32,6 +32,8 @@ mod shape;
 
 pub use crate::graph::expression::{VariableInfo, VariableType};
 pub use auto::{Starter, starter};
+#[cfg(feature = "inspector")]
+pub(crate) use compile::draft;
 pub(crate) use compile::{Compiled, compile, compile_cooked};
 pub use cooked::CookOptions;
 pub(crate) use cooked::Textures;

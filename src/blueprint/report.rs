@@ -8,6 +8,9 @@ use crate::{Diagnostic, Error};
 /// Past this many mistakes no mends are looked for, since that costs a pass over every name.
 pub(super) const MENDED: usize = 200;
 
+/// Begins the cause of a warning that is told along with mistakes.
+pub(super) const WARNING: &str = "warning: ";
+
 /// The mistakes and warnings found so far. Places are paths such as `nodes.move.samples[2]`.
 pub(crate) struct Report<'a> {
     origin: &'a Origin,
@@ -127,7 +130,7 @@ impl<'a> Report<'a> {
     pub fn into_error(mut self) -> Error {
         self.errors.extend(
             self.warnings.into_iter().map(|warning| Diagnostic {
-                cause: format!("warning: {}", warning.cause),
+                cause: format!("{WARNING}{}", warning.cause),
                 ..warning
             }),
         );

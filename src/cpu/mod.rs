@@ -19,6 +19,8 @@ pub use poser::{Moments, Poser};
 pub use poses::{PaletteMatrix, Pose, Poses, SkinnedVertex};
 use poses::{Place, Results};
 pub(crate) use prefetch::prefetch;
+#[cfg(feature = "inspector")]
+pub(crate) use reference::Machine as ReferenceMachine;
 use simd::SkinPlan;
 
 use crate::error::Result;

@@ -43,7 +43,7 @@ pub(super) fn evaluate(frame: &Frame, places: &[Place], mut results: Results) {
 
 /// Runs programs. It keeps its memory between them, and nothing else.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Machine {
+pub(crate) struct Machine {
     stack: Vec<Vec<Transform>>,
     mesh_rotations: MeshRotations,
 }

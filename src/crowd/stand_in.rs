@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use super::detail::ViewCuller;
 use super::schedule::has;
-use super::{Character, CharacterId, CompiledKind, Crowd, DetailLevel, Kind, Spawn};
-use crate::program::{Frame, Instance, Program};
+use super::{Character, CharacterId, CompiledKind, Crowd, DetailLevel, Kind, Library, Spawn};
+use crate::asset::ClipId;
+use crate::program::{Frame, HeightField, Instance, Program};
 use crate::{Placement, Result};
 
 /// What is drawn in place of a character.
@@ -18,6 +19,8 @@ pub(crate) struct StandIn {
     pub program: Program,
     /// How the character looked, and where. `None` draws it where it is, with its present meshes.
     pub past: Option<Instance>,
+    /// Whether its pose is a clip's, and not one that the character had.
+    pub is_preview: bool,
 }
 
 impl Character<'_> {
@@ -29,8 +32,22 @@ impl Character<'_> {
         Ok(StandIn {
             id,
             program,
+            is_preview: false,
             past: Some(Instance { placement: self.drawn_placement(), ..instance }),
         })
+    }
+}
+
+impl Library {
+    pub(crate) fn ground(&self) -> Option<&HeightField> {
+        self.ground.as_deref()
+    }
+
+    /// How the graph stores the clip that its blueprint calls `name`, if it uses it.
+    pub(crate) fn stored_clip(&self, kind: Kind, name: &str) -> Option<ClipId> {
+        let entry = self.entry(kind).ok()?;
+        let name = entry.symbols.find(name)?;
+        Some(entry.graph.timelines.iter().find(|timeline| timeline.name == name)?.clip)
     }
 }
 

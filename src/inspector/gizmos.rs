@@ -60,14 +60,14 @@ impl Gizmos {
         if self.skeleton || mask.is_ok() {
             pen.skeleton(live, mask.ok())?;
         }
-        if self.capsules {
+        if self.capsules && live.preview.is_none() {
             let mut capsules = Vec::new();
             character.capsules(&mut capsules)?;
             capsules
                 .iter()
                 .for_each(|capsule| pen.capsule([capsule.from, capsule.to], capsule.radius));
         }
-        if self.targets {
+        if self.targets && live.preview.is_none() {
             let mut targets = Vec::new();
             character.targets(&mut targets)?;
             targets.iter().for_each(|target| pen.target(target));
@@ -103,7 +103,7 @@ impl GizmoPainter<'_> {
 
     fn skeleton(&self, live: &Live, mask: Option<&[f32]>) -> Outcome {
         let (rig, mut matrices) = (live.asset.rig(), Vec::<Affine3A>::new());
-        live.character.joints(&mut matrices)?;
+        live.joints(&mut matrices)?;
         let (mut pointed, pointer) =
             (None::<(f32, Pos2, String)>, self.viewport.response.hover_pos());
         for joint in rig.joints() {

@@ -1,7 +1,11 @@
 //! What the inspected character is doing in one frame, as the panels ask about it.
 
+use glam::Affine3A;
+
 use crate::asset::Asset;
 use crate::blueprint::KindInfo;
+use crate::cpu::Poser;
+use crate::program::Program;
 use crate::trace::{Trace, TracedState, Wire, Wiring};
 use crate::{Character, EventKind, Library, Result};
 
@@ -15,6 +19,8 @@ pub struct Live<'a> {
     pub trace: Trace<'a>,
     pub wiring: Wiring<'a>,
     pub history: &'a History,
+    /// The pose that is drawn in place of its own.
+    pub preview: Option<&'a Program>,
 }
 
 impl<'a> Live<'a> {
@@ -31,7 +37,19 @@ impl<'a> Live<'a> {
             wiring: character.wiring(),
             character,
             history,
+            preview: None,
         })
+    }
+
+    /// The world-space matrix of each joint, as it is drawn.
+    pub fn joints(&self, matrices: &mut Vec<Affine3A>) -> Result<()> {
+        let Some(program) = self.preview else { return self.character.joints(matrices) };
+        let (placement, all) =
+            (self.character.drawn_placement(), Vec::from_iter(self.asset.rig().joints()));
+        let mut poser = Poser::new();
+        let found = poser.joints(self.asset, program, placement, None, &all)?;
+        *matrices = found.iter().map(|&matrix| placement.to_affine() * matrix).collect();
+        Ok(())
     }
 
     pub fn wires_of(&self, node: &str) -> impl Iterator<Item = &Wire<'a>> {
@@ -80,16 +98,5 @@ impl<'a> Live<'a> {
         events
             .find(|event| event.kind == EventKind::StateExited && event.detail == machine)
             .map(|event| &*event.name)
-    }
-
-    /// In seconds, if the running graph uses the clip.
-    pub fn duration(&self, clip: &str) -> Option<f32> {
-        let entry = self.info.blueprint.clips.get(clip);
-        let name = entry.and_then(|entry| entry.animation.as_deref()).unwrap_or(clip);
-        let animations = &self.info.animations;
-        let by_index = || animations.get(name.strip_prefix('#')?.parse::<usize>().ok()?);
-        let animation =
-            animations.iter().find(|animation| animation.name == name).or_else(by_index)?;
-        Some(self.asset.clip(*animation.clips.first()?).ok()?.duration())
     }
 }

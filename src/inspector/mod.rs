@@ -55,6 +55,7 @@ use crate::import::LoadOptions;
 use crate::{CharacterId, Crowd, Kind, Result, Step};
 use editor::Editor;
 use gizmos::Gizmos;
+use live::Live;
 use reload::Reloader;
 use subject::Subject;
 use tabs::Tab;
@@ -179,9 +180,10 @@ impl Inspector {
         self.catch_up(crowd);
         let Some(subject) = &self.subject else { return };
         let mask = self.editors.get(&subject.kind).and_then(|(editor, _)| editor.selected_mask());
+        let preview = self.stand_in.as_ref().filter(|own| own.is_preview).map(|own| &own.program);
         // A character that cannot be posed has no markings.
         if let Ok(live) = subject.live(crowd) {
-            _ = self.gizmos.draw(&viewport, &live, mask);
+            _ = self.gizmos.draw(&viewport, &Live { preview, ..live }, mask);
         }
     }
 

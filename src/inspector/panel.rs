@@ -8,6 +8,7 @@ use super::editor::Editor;
 use super::live::Live;
 use super::subject::{self, Subject};
 use super::{Inspector, theme};
+use crate::crowd::StandIn;
 use crate::{CharacterId, Crowd, Kind, Result};
 
 /// Tall enough for seventeen layers.
@@ -17,7 +18,10 @@ impl Inspector {
     pub(super) fn panels(&mut self, ui: &mut Ui, crowd: &Crowd, paused: Option<&mut bool>) {
         theme::apply(ui);
         self.stand_in = None;
-        let wanted = ui.horizontal(|ui| top_bar(ui, crowd, self.subject.as_mut(), paused)).inner;
+        let editor =
+            self.subject.as_ref().and_then(|it| self.editors.get_mut(&it.kind)).map(|it| &mut it.0);
+        let wanted =
+            ui.horizontal(|ui| top_bar(ui, crowd, self.subject.as_mut(), editor, paused)).inner;
         ui.separator();
         match self.contents(ui, crowd).and(wanted) {
             Ok(wanted) => self.select(wanted),
@@ -33,6 +37,7 @@ impl Inspector {
         let (kind, live) = (subject.kind, subject::shown(&subject.history, crowd, subject.id)?);
         let (editor, _) =
             editors.entry(kind).or_insert_with(|| (Editor::new(live.info), live.asset.id));
+        editor.checker.follow(ui, &live, &editor.file.draft, &self.options);
         ui.horizontal(|ui| editor.toolbar(ui, &live));
         // Notices come and go, which must not change the ids of what follows.
         ui.scope(|ui| editor.file.notices(ui, live.info, &self.options));
@@ -60,9 +65,18 @@ impl Inspector {
             },
         );
         editor.page(ui, &live);
-        if subject.history.past().is_some() {
-            self.stand_in = Some(Arc::new(live.character.stand_in_for(subject.id)?));
-        }
+        let past =
+            subject.history.past().map(|_| live.character.stand_in_for(subject.id)).transpose()?;
+        let stand_in = match editor.preview.pose(ui, &live, &editor.file.draft, &self.options) {
+            Some(program) => Some(StandIn {
+                id: subject.id,
+                program,
+                past: past.and_then(|it| it.past),
+                is_preview: true,
+            }),
+            None => past,
+        };
+        self.stand_in = stand_in.map(Arc::new);
         Ok(())
     }
 }
@@ -72,6 +86,7 @@ fn top_bar(
     ui: &mut Ui,
     crowd: &Crowd,
     subject: Option<&mut Subject>,
+    editor: Option<&mut Editor>,
     paused: Option<&mut bool>,
 ) -> Result<Option<CharacterId>> {
     let (kind, place) = subject.as_ref().map(|it| (it.kind, it.position)).unzip();
@@ -79,6 +94,8 @@ fn top_bar(
         .and_then(|kind| subject::nearest(crowd, kind, place.unwrap_or_default()));
     let Some(subject) = subject else { return Ok(other) };
     let closes = ui.button("Close").clicked();
+    // The count comes and goes, which must not change the ids of what follows.
+    ui.scope(|ui| editor.into_iter().for_each(|editor| editor.mistakes(ui)));
     ui.separator();
     subject.scrubber(ui, crowd, paused)?;
     Ok(other.or(Some(subject.id)).filter(|_| !closes))

@@ -17,9 +17,9 @@ use crate::{Crowd, Error, Kind, Result};
 /// Seconds between checks. A file must stay unchanged this long, so that it is not read half written.
 const INTERVAL: f32 = 0.2;
 
-type Stamp = Option<(SystemTime, u64)>;
+pub type Stamp = Option<(SystemTime, u64)>;
 
-fn stamp(path: &Path) -> Stamp {
+pub fn stamp(path: &Path) -> Stamp {
     let metadata = path.metadata().ok()?;
     Some((metadata.modified().ok()?, metadata.len()))
 }

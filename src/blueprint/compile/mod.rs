@@ -4,6 +4,8 @@
 //! here adds the methods for one part of the format to [`Compiler`].
 
 mod clips;
+#[cfg(feature = "inspector")]
+pub(crate) mod draft;
 mod layers;
 mod machine;
 mod masks;
@@ -163,6 +165,8 @@ struct Compiler<'a> {
     mesh_sets: meshes::MeshSets,
     /// The joints of each name.
     joints: HashMap<String, Vec<JointId>>,
+    /// Whether it ends with its report as an error, before any clip or mesh is packed.
+    only_checks: bool,
 }
 
 impl<'a> Compiler<'a> {
@@ -181,6 +185,7 @@ impl<'a> Compiler<'a> {
             clips: clips::Clips::new(asset.model()),
             nodes: nodes::Nodes::new(),
             root_joint: None,
+            only_checks: false,
             masks: Vec::new(),
             slots: Vec::new(),
             sync_groups: IndexSet::new(),
@@ -214,7 +219,7 @@ impl<'a> Compiler<'a> {
         self.check_unused_nodes();
         self.connect_signals(&mut requests.montages);
         let (mesh_sets, mesh_names) = (self.assign_parts(), self.mesh_names());
-        if self.report.has_errors() {
+        if self.report.has_errors() || self.only_checks {
             return Err(self.report.into_error());
         }
         let mut info = self.info(name, root, &requests.montages);

@@ -7,7 +7,7 @@ use crate::graph::expression::functions::{Gives, HELPERS, Helper, LENGTH, LERP};
 use crate::graph::expression::{Expr, Operator, Reads, Vocabulary, bit};
 
 /// The calls that are not in [`HELPERS`], each with how it is written.
-const SPECIAL: [(&str, &str); 7] = [
+pub(in crate::blueprint) const SPECIAL: [(&str, &str); 7] = [
     ("random", "random()` or `random(least, most)"),
     ("vec", "vec(x, y, z)"),
     ("normalize", "normalize(v)"),

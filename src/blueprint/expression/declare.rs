@@ -6,7 +6,7 @@ use crate::blueprint::{Named, Variable};
 use crate::graph::expression::{Declared, VariableInfo, VariableType, Vocabulary};
 use crate::limits;
 
-pub(super) const BUILT_IN: [&str; 7] =
+pub(in crate::blueprint) const BUILT_IN: [&str; 7] =
     ["true", "false", "dt", "state_time", "time_left", "position", "facing"];
 
 pub(in crate::blueprint) fn declare(

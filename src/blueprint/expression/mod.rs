@@ -7,3 +7,5 @@ mod parse;
 
 pub(super) use check::Checker;
 pub(super) use declare::declare;
+#[cfg(feature = "inspector")]
+pub(super) use {calls::SPECIAL, declare::BUILT_IN};

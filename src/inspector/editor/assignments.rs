@@ -3,14 +3,18 @@
 use crate::blueprint::Variable;
 use egui::{Button, TextEdit, Ui};
 
+use super::checker::Checker;
 use super::edit_context::EditContext;
+use super::{fields, mistakes};
 use crate::inspector::live::Live;
 
 pub fn show(ui: &mut Ui, edit_context: &mut EditContext) {
     let first = edit_context.blueprint.variables.keys().next().cloned();
     egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         let graph = &mut edit_context.blueprint.event_graph;
-        for (title, lines) in [("At spawn", &mut graph.spawn), ("Each step", &mut graph.update)] {
+        for (title, key, lines) in
+            [("At spawn", "spawn", &mut graph.spawn), ("Each step", "update", &mut graph.update)]
+        {
             ui.horizontal(|ui| {
                 ui.strong(title);
                 let add = ui
@@ -20,21 +24,29 @@ pub fn show(ui: &mut Ui, edit_context: &mut EditContext) {
                     first.iter().filter(|_| add.clicked()).map(|name| format!("{name} = {name}")),
                 );
             });
-            list(ui, title, lines, edit_context.live);
+            list(ui, (title, key), lines, edit_context.live, edit_context.checker);
             ui.add_space(8.0);
         }
-        ui.horizontal(|ui| declaration(ui, edit_context));
+        mistakes::within(ui, edit_context.checker, Some("variables".into()), |ui| {
+            ui.horizontal(|ui| declaration(ui, edit_context))
+        });
     });
 }
 
-fn list(ui: &mut Ui, title: &str, lines: &mut Vec<String>, live: &Live) {
+fn list(
+    ui: &mut Ui,
+    (title, key): (&str, &str),
+    lines: &mut Vec<String>,
+    live: &Live,
+    checker: &Checker,
+) {
     let (mut raised, mut removed) = (None, None);
     for (index, line) in lines.iter_mut().enumerate() {
-        ui.horizontal(|ui| {
-            let field = TextEdit::singleline(line)
-                .font(egui::TextStyle::Monospace)
-                .desired_width(ui.available_width() - 190.0);
-            ui.add(field.id_salt((title, index))).accessible_name(format!("{title} {}", index + 1));
+        let widgets = |ui: &mut Ui| {
+            ui.allocate_ui([(ui.available_width() - 190.0).max(60.0), 18.0].into(), |ui| {
+                ui.style_mut().override_text_style = Some(egui::TextStyle::Monospace);
+                ui.name_inputs(format!("{title} {}", index + 1), |ui| fields::text(ui, line));
+            });
             raised =
                 ui.add_enabled(index > 0, Button::new("Up")).clicked().then_some(index).or(raised);
             removed = ui.button("Delete").clicked().then_some(index).or(removed);
@@ -46,6 +58,12 @@ fn list(ui: &mut Ui, title: &str, lines: &mut Vec<String>, live: &Live) {
                     value.parse::<f32>().map_or(value.clone(), |number| format!("{number:.2}"));
                 ui.add(egui::Label::new(value).truncate());
             }
+        };
+        let place = Some(format!("event_graph.{key}[{index}]"));
+        ui.push_id((key, index), |ui| {
+            mistakes::within(ui, checker, place, |ui| {
+                mistakes::below(ui, "", |ui| ui.horizontal(widgets))
+            })
         });
     }
     if let Some(index) = raised {

@@ -2,7 +2,10 @@
 
 use crate::blueprint::Blueprint;
 
+use super::checker::Checker;
+use super::forms::ClipPart;
 use super::marks::Track;
+use super::preview::Preview;
 use super::references::TOP;
 use crate::inspector::live::Live;
 
@@ -26,6 +29,7 @@ pub enum Item {
     Transition(String, usize),
     Sample(String, usize),
     Mark(String, Track, usize),
+    Clip(String, ClipPart),
 }
 
 /// The open page and the selected item.
@@ -61,6 +65,8 @@ pub struct EditContext<'a> {
     pub blueprint: &'a mut Blueprint,
     pub place: &'a mut Place,
     pub live: &'a Live<'a>,
+    pub checker: &'a Checker,
+    pub preview: &'a mut Preview,
 }
 
 impl EditContext<'_> {

@@ -1,8 +1,10 @@
-//! The fields that forms are made of.
+//! The fields that forms are made of. Each shows its own mistakes and completions: see [`mistakes`].
 
 use crate::blueprint::{Curve, Names, Number};
-use egui::{ComboBox, DragValue, PopupCloseBehavior, Response, TextEdit, Ui};
+use egui::{ComboBox, CompletionPopup, DragValue, Key, PopupCloseBehavior, Response, TextEdit, Ui};
 
+use super::completions::{among, called, is_expression, is_name_character};
+use super::mistakes;
 use super::references::change_names;
 
 /// A list longer than this gets a search field.
@@ -17,15 +19,53 @@ pub fn row<R>(ui: &mut Ui, label: &str, fields: impl FnOnce(&mut Ui) -> R) -> R 
         ui.add_space((start + LABEL_WIDTH - ui.cursor().min.x).max(0.0));
         ui.name_inputs(label, fields)
     };
-    ui.push_id(label, |ui| ui.horizontal(line).inner).inner
+    ui.push_id(label, |ui| mistakes::below(ui, label, |ui| ui.horizontal(line).inner)).inner
+}
+
+/// What a text field remembers for as long as it has the keyboard.
+#[derive(Clone, Default)]
+struct Typing {
+    text: String,
+    /// The place in the blueprint that it edits.
+    place: Option<String>,
+    /// Whether an arrow key has chosen a completion, which Enter then accepts.
+    has_chosen: bool,
 }
 
 /// A field that starts from `shown`, and keeps what is typed for as long as it has the keyboard.
-fn typed(ui: &mut Ui, shown: &str, hint: &str) -> (Response, String) {
+/// With `names`, it edits a key and not a value, and those are its completions.
+fn typed(ui: &mut Ui, shown: &str, hint: &str, names: Option<&[String]>) -> (Response, String) {
     let id = ui.next_auto_id().with("typed");
-    let mut text =
-        ui.data_mut(|data| data.remove_temp::<String>(id)).unwrap_or_else(|| shown.to_owned());
-    let response = ui.add(TextEdit::singleline(&mut text).desired_width(f32::INFINITY));
+    let typing = ui.data_mut(|data| data.remove_temp::<Typing>(id));
+    let has_keyboard = typing.is_some();
+    let Typing { mut text, place, mut has_chosen } =
+        typing.unwrap_or_else(|| Typing { text: shown.to_owned(), ..Typing::default() });
+    let (found, words) =
+        mistakes::place_of(ui, shown).filter(|_| has_keyboard && names.is_none()).unzip();
+    let place = found.flatten().or(place);
+    let in_expression = place.as_deref().is_some_and(is_expression);
+    has_chosen |=
+        ui.input(|input| input.key_pressed(Key::ArrowDown) || input.key_pressed(Key::ArrowUp));
+    let before = text.clone();
+    let popup = CompletionPopup::new(id.with("field"))
+        .accept_keys(if has_chosen { &[Key::Tab, Key::Enter][..] } else { &[Key::Tab] })
+        .word_boundary(
+            |letter| if in_expression { !is_name_character(letter) } else { letter == ',' },
+        );
+    let field = TextEdit::singleline(&mut text).desired_width(f32::INFINITY);
+    let output = popup.show(ui, field, |query| match (names, place.as_ref().zip(words)) {
+        (Some(names), _) if has_keyboard => among(called(names, "in use"), query),
+        (_, Some((place, words))) => words.complete(place, query),
+        _ => Vec::new(),
+    });
+    let mut response = output.text_edit.response.response;
+    if text != before {
+        has_chosen = false;
+        response.mark_changed();
+    }
+    if names.is_none() {
+        mistakes::mark(ui, &response, shown);
+    }
     if text.is_empty() {
         // With egui's own hint, screen readers would get that in place of the row's label.
         let (at, font) = (
@@ -41,30 +81,43 @@ fn typed(ui: &mut Ui, shown: &str, hint: &str) -> (Response, String) {
         );
     }
     if response.has_focus() {
-        ui.data_mut(|data| data.insert_temp(id, text.clone()));
+        ui.data_mut(|data| data.insert_temp(id, Typing { text: text.clone(), place, has_chosen }));
     }
     (response, text)
 }
 
 /// The text, in each frame that changes it.
 fn changed(ui: &mut Ui, shown: &str, hint: &str) -> Option<String> {
-    let (response, text) = typed(ui, shown, hint);
+    let (response, text) = typed(ui, shown, hint, None);
     response.changed().then(|| text.trim().to_owned())
 }
 
 /// Gives the new name once it is typed in full, if it is free.
 pub fn name(ui: &mut Ui, name: &str, is_taken: impl Fn(&str) -> bool) -> Option<String> {
-    let (response, text) = typed(ui, name, "");
+    name_among(ui, name, &[], is_taken)
+}
+
+/// The same for a name that is likely to be one of `usual`.
+pub fn name_among(
+    ui: &mut Ui,
+    name: &str,
+    usual: &[String],
+    is_taken: impl Fn(&str) -> bool,
+) -> Option<String> {
+    let (response, text) = typed(ui, name, "", Some(usual));
     let is_free = !text.is_empty() && text != "*" && !text.starts_with('@') && !is_taken(&text);
     if response.has_focus() && text != name && !is_free {
         response.show_tooltip_text("That name is not free");
     }
-    let is_cancelled = ui.input(|input| input.key_pressed(egui::Key::Escape));
+    let is_cancelled = ui.input(|input| input.key_pressed(Key::Escape));
     (response.lost_focus() && is_free && !is_cancelled).then_some(text)
 }
 
 pub fn text(ui: &mut Ui, text: &mut String) {
-    ui.add(TextEdit::singleline(text).desired_width(f32::INFINITY));
+    let (response, edited) = typed(ui, text, "", None);
+    if response.changed() {
+        *text = edited;
+    }
 }
 
 /// `hint` says what leaving it empty means.
@@ -109,7 +162,9 @@ pub fn amount(value: &mut f32, least: f32, speed: f64) -> DragValue<'_> {
 }
 
 pub fn seconds(ui: &mut Ui, value: &mut f32) {
-    ui.add(amount(value, 0.0, 0.005).suffix(" s"));
+    let shown = value.to_string();
+    let field = ui.add(amount(value, 0.0, 0.005).suffix(" s"));
+    mistakes::mark(ui, &field, &shown);
 }
 
 /// One of `options`, among which an empty one reads "none".
@@ -128,7 +183,7 @@ pub fn pick(ui: &mut Ui, value: &mut String, options: &[String]) {
             let field = ui
                 .add(TextEdit::singleline(&mut search).hint_text("search"))
                 .accessible_name("Search");
-            takes_first = ui.input(|input| input.key_pressed(egui::Key::Enter));
+            takes_first = ui.input(|input| input.key_pressed(Key::Enter));
             field.request_focus();
         }
         let mut found: Vec<_> = options
@@ -146,6 +201,7 @@ pub fn pick(ui: &mut Ui, value: &mut String, options: &[String]) {
         }
         search
     });
+    mistakes::mark(ui, &open.response, value);
     ui.data_mut(|data| data.insert_temp(id, open.inner.unwrap_or_default()));
 }
 
@@ -173,7 +229,7 @@ pub fn pick_many<'a>(
         .selected_text(chosen.join(", "))
         .width(150.0)
         .truncate();
-    list.close_behavior(PopupCloseBehavior::CloseOnClickOutside).show_ui(ui, |ui| {
+    let open = list.close_behavior(PopupCloseBehavior::CloseOnClickOutside).show_ui(ui, |ui| {
         for option in options {
             let mut is_chosen = chosen.iter().any(|name| name == option);
             if ui.checkbox(&mut is_chosen, option).changed() {
@@ -185,6 +241,7 @@ pub fn pick_many<'a>(
             }
         }
     });
+    mistakes::mark(ui, &open.response, &chosen.join(", "));
 }
 
 pub fn choice<T: PartialEq + Copy>(ui: &mut Ui, value: &mut T, options: &[(T, &str)]) {

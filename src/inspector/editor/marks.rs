@@ -20,6 +20,25 @@ impl Track {
         ["notify", "sound", "window", "marker"][self as usize]
     }
 
+    /// Its key in a clip's table.
+    pub fn key(self) -> &'static str {
+        ["notifies", "sounds", "windows", "markers"][self as usize]
+    }
+
+    /// Those that a clip lists.
+    pub fn spans(self, clip: &Clip) -> Vec<Span> {
+        let marks = match self {
+            Self::Notifies => clip.notifies.as_slice(),
+            Self::Sounds => &clip.sounds,
+            Self::Markers => clip.markers.as_slice(),
+            Self::Windows => {
+                let span = |it: &Window| Span { name: it.name.clone(), from: it.from, to: it.to };
+                return clip.windows.iter().map(span).collect();
+            }
+        };
+        marks.iter().map(|it| Span { name: it.name.clone(), from: it.at, to: it.at }).collect()
+    }
+
     /// Its marks, if they can be placed automatically.
     fn measurable(self, clip: &mut Clip) -> Option<&mut Marks> {
         match self {
@@ -59,28 +78,11 @@ impl EditContext<'_> {
 
     /// A track as it is written, or if it is automatic, as it was measured.
     pub fn marks(&mut self, clip: &str, track: Track) -> Vec<Span> {
-        let blueprint = if self.is_automatic(clip, track) {
-            &self.live.info.blueprint
-        } else {
-            &*self.blueprint
+        let blueprint = match self.is_automatic(clip, track) {
+            true => self.checker.measured(self.live),
+            false => &*self.blueprint,
         };
-        let Some(clip) = blueprint.clips.get(clip) else { return Vec::new() };
-        let marks = match track {
-            Track::Notifies => clip.notifies.as_slice(),
-            Track::Sounds => &clip.sounds,
-            Track::Markers => clip.markers.as_slice(),
-            Track::Windows => {
-                return clip
-                    .windows
-                    .iter()
-                    .map(|it| Span { name: it.name.clone(), from: it.from, to: it.to })
-                    .collect();
-            }
-        };
-        marks
-            .iter()
-            .map(|mark| Span { name: mark.name.clone(), from: mark.at, to: mark.at })
-            .collect()
+        blueprint.clips.get(clip).map(|clip| track.spans(clip)).unwrap_or_default()
     }
 
     /// Writes a track out, if it differs from what [`Self::marks`] gives.

@@ -5,13 +5,20 @@
 
 mod assignments;
 mod canvas;
+mod checker;
+mod completions;
 mod edit_context;
 mod fields;
 mod file;
 mod forms;
 mod machine;
 mod marks;
+mod mistakes;
+mod model_cache;
+mod places;
+mod pose_copy;
 mod poses;
+mod preview;
 mod references;
 mod rounding;
 mod space;
@@ -21,23 +28,35 @@ use crate::blueprint::{KindInfo, Node};
 use egui::{Key, Ui};
 
 use super::live::Live;
+use checker::Checker;
 use edit_context::{EditContext, Item, Page, Place};
 pub use fields::pick;
 use file::File;
+use preview::Preview;
 use references::TOP;
 
 pub struct Editor {
     pub file: File,
     place: Place,
+    pub checker: Checker,
+    pub preview: Preview,
 }
 
 impl Editor {
     pub fn new(info: &KindInfo) -> Self {
-        Self { file: File::new(info), place: Place::default() }
+        let model = model_cache::ModelCache::default();
+        let (checker, preview) = (Checker::new(model.clone()), Preview::new(model));
+        Self { file: File::new(info), place: Place::default(), checker, preview }
     }
 
     fn edit_context<'a>(&'a mut self, live: &'a Live<'a>) -> EditContext<'a> {
-        EditContext { blueprint: &mut self.file.draft, place: &mut self.place, live }
+        EditContext {
+            blueprint: &mut self.file.draft,
+            place: &mut self.place,
+            live,
+            checker: &self.checker,
+            preview: &mut self.preview,
+        }
     }
 
     /// The toolbar: links to other pages, undo and save.
@@ -67,6 +86,14 @@ impl Editor {
             .inner
         {
             self.place.selected = None;
+        }
+    }
+
+    /// Counts the draft's mistakes, and goes to one that is clicked.
+    pub fn mistakes(&mut self, ui: &mut Ui) {
+        let clicked = mistakes::list(ui, &self.checker);
+        if let Some(place) = clicked.and_then(|it| places::holding(&it, &self.file.draft)) {
+            self.place = place;
         }
     }
 

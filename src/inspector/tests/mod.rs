@@ -1,8 +1,12 @@
 //! Drives the panels in a small game as a user would, with a pointer and keys but no window.
 
+mod boxer;
+mod clips;
 mod debugging;
 mod editing;
 mod guard;
+mod hosting;
+mod mistakes;
 mod reloading;
 mod session;
 
@@ -69,7 +73,9 @@ impl Host for Game {
     }
 
     fn is_settled(&self) -> bool {
-        true
+        let shown =
+            self.inspector.subject.as_ref().and_then(|it| self.inspector.editors.get(&it.kind));
+        shown.is_none_or(|(editor, _)| !editor.checker.is_busy() && !editor.preview.is_busy())
     }
 }
 

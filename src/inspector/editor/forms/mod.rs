@@ -1,5 +1,6 @@
 //! The form of whatever is selected, or else of the open node.
 
+mod clip;
 mod machine;
 mod node;
 
@@ -10,25 +11,32 @@ use super::edit_context::{EditContext, Item, Page};
 use super::fields::{self, row};
 use super::marks::Track;
 use super::references::{self, layers_mut, machine_mut};
-use super::space;
+use super::{mistakes, places, space};
+pub use clip::ClipPart;
 
 pub fn show(ui: &mut Ui, edit_context: &mut EditContext) {
-    let open = if let Page::Node(name) = edit_context.place.page() {
-        Some(Item::Node(name.clone()))
-    } else {
-        None
+    let open = match edit_context.place.page() {
+        Page::Node(name) => Some(Item::Node(name.clone())),
+        Page::Clips(Some(clip)) => Some(Item::Clip(clip.clone(), ClipPart::Whole)),
+        _ => None,
     };
     let item = edit_context.place.selected.clone().or(open);
     // Each item has fields of its own, so that what is typed into one never lands in another.
-    let shown = ui.push_id(format!("{item:?}"), |ui| match &item {
+    let (checker, place) = (
+        edit_context.checker,
+        item.as_ref().map(|item| places::of_item(item, edit_context.blueprint)),
+    );
+    let form = |ui: &mut Ui| match &item {
         Some(Item::Node(name)) => node::show(ui, edit_context, name),
         Some(Item::Layer(node, index)) => layer(ui, edit_context, node, *index),
         Some(Item::State(node, name)) => machine::state_box(ui, edit_context, node, name),
         Some(Item::Transition(node, index)) => machine::transition(ui, edit_context, node, *index),
         Some(Item::Sample(node, index)) => sample(ui, edit_context, node, *index),
         Some(Item::Mark(clip, track, index)) => mark(ui, edit_context, clip, *track, *index),
+        Some(Item::Clip(name, part)) => clip::show(ui, edit_context, name, part),
         None => None,
-    });
+    };
+    let shown = ui.push_id(format!("{item:?}"), |ui| mistakes::within(ui, checker, place, form));
     match (shown.inner, item) {
         (Some(FormAction::Delete), Some(item)) => delete(edit_context, &item),
         (Some(_), _) => {}
@@ -66,6 +74,7 @@ pub fn delete(edit_context: &mut EditContext, item: &Item) {
             references::delete_node(blueprint, name)
         }
         Item::Node(_) => {}
+        Item::Clip(name, part) => clip::delete(edit_context, name, part),
         Item::Layer(node, index) => remove(layers_mut(blueprint, node), *index, 1),
         Item::State(node, name) => machine_mut(blueprint, node)
             .into_iter()
