@@ -1,7 +1,7 @@
 //! egui panels that show why a character looks as it does, and edit its blueprint, in any game.
 //!
 //! The host keeps its window, its renderer and its clock, and calls an [`Inspector`] in each frame.
-//! `examples/own_inspector.rs` is a whole program.
+//! The example `own_inspector` is a whole program.
 //!
 //! ```
 //! use throng::inspector::Inspector;

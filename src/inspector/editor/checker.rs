@@ -47,6 +47,8 @@ impl Checker {
                 matches!(Provenance::of(live.info), Provenance::Blueprint(path) if path.exists());
         }
         if let Some(outcome) = Job::take_finished(&mut self.job) {
+            // The count of mistakes has been drawn already.
+            ui.request_repaint();
             self.findings = Arc::new(outcome.unwrap_or_else(|error| {
                 let mut findings = Findings::default();
                 findings.add(error);

@@ -163,7 +163,11 @@ pub fn amount(value: &mut f32, least: f32, speed: f64) -> DragValue<'_> {
 
 pub fn seconds(ui: &mut Ui, value: &mut f32) {
     let shown = value.to_string();
-    let field = ui.add(amount(value, 0.0, 0.005).suffix(" s"));
+    // With egui's own suffix, screen readers would get that in place of the row's label.
+    let field = amount(value, 0.0, 0.005)
+        .custom_formatter(|time, _| format!("{time:.3} s"))
+        .custom_parser(|text| text.trim_end_matches(['s', ' ']).trim().parse().ok());
+    let field = ui.add(field);
     mistakes::mark(ui, &field, &shown);
 }
 

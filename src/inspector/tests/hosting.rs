@@ -95,8 +95,10 @@ fn cooked_kinds_and_kinds_built_in_code_are_shown_but_never_overwritten() {
     let (folder, path) =
         boxer_files(&BOXER.replace("layers", "clip_files = [\"boxer.gltf\"]\nlayers"));
     let loaded = Source::load(&path, &Default::default()).unwrap();
-    let cooked =
-        Source::from_cooked(&loaded.clone().cook(CookOptions::default()).unwrap().0, "boxer.throng");
+    let cooked = Source::from_cooked(
+        &loaded.clone().cook(CookOptions::default()).unwrap().0,
+        "boxer.throng",
+    );
     let blueprint =
         crate::blueprint::Blueprint::parse(&fs::read_to_string(&path).unwrap(), &path).unwrap();
     let built = Source::new("boxer", blueprint, loaded.model);

@@ -50,6 +50,7 @@ impl<H: Host> Session<H> {
             session.window.run_steps(if is_settled { 0 } else { 2 });
             is_settled
         });
+        self.window.step();
     }
 
     pub fn await_reload(&mut self) {

@@ -48,12 +48,12 @@ pub fn show(ui: &mut Ui, edit_context: &mut EditContext, clip: &str) {
         .speed(0.002)
         .fixed_decimals(3)
         .suffix(" s");
-    let field = ui.name_inputs("Clip time", |ui| ui.add(field));
+    let field = ui.add(field).accessible_name("Clip time");
     if field.changed() || field.gained_focus() {
         preview.scrub(time);
     }
     let speed = DragValue::new(&mut preview.speed).range(0.05..=4.0).speed(0.01).prefix("×");
-    ui.name_inputs("Preview speed", |ui| ui.add(speed));
+    ui.add(speed).accessible_name("Preview speed");
     match &preview.problem {
         Some(problem) if preview.is_on && !preview.is_busy() => {
             let text = egui::RichText::new(format!("No preview: {problem}")).color(theme::RED);
