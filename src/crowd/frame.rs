@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::block::{BLOCK_SIZE, Block, CharacterRecord};
 use super::detail::ViewCuller;
 use super::held::HeldProgram;
-use super::schedule::{Places, each, has, select};
+use super::schedule::{Places, each, has, scattered, select};
 use super::tiles::{by_kind, tile_length};
 use super::{Character, Crowd, Detail, DetailLevel, Library, is_worth_sharing};
 use crate::graph::expression::Reads;
@@ -109,8 +109,12 @@ impl<'a> BlockWriter<'a> {
         let outdated = select(places & block.schedule.asleep(), |place| !is_kept(place));
         let changed = outdated | places & block.schedule.awake;
 
-        // Where most have changed, the CPU fetches their memory ahead by itself.
-        let scattered = if changed.count_ones() < Places::BITS / 2 { changed } else { 0 };
+        if changed == places && scattered(changed) == 0 {
+            return each(places).try_for_each(|place| {
+                self.write_program(place, &Lod::FULL).map(|()| self.push(place, leans))
+            });
+        }
+        let scattered = scattered(changed);
         for place in each(scattered) {
             block.prefetch_words(place);
             self.batch.prefetch_record(place);

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use glam::Vec3;
 
 use super::block::Block;
-use super::schedule::{Places, each, has};
+use super::schedule::{Places, each, has, scattered};
 use super::step::Report;
 use crate::graph::compiled::Graph;
 use crate::graph::procedural::{self, InertiaCapture, TickContext, Updated};
@@ -63,7 +63,7 @@ impl Block {
             each(moving).for_each(|place| self.prefetch_movers(place));
             self.commands.sort_unstable_by_key(|entry| entry.0);
             work.motions.clear();
-            let (mut commands, mut any_moved) = (0, steady | moving != 0);
+            let mut commands = 0;
             for (nth, place) in each(due).enumerate() {
                 work.commands.clear();
                 while let Some(&(to, command)) = self.commands.get(commands)
@@ -73,11 +73,12 @@ impl Block {
                     commands += 1;
                 }
                 let motion = self.step(tick, place, nth, work, report);
-                any_moved |= motion != RootMotion::default();
-                work.motions.push(motion);
+                if tick.graph.travels {
+                    work.motions.push(motion);
+                }
             }
             self.commands.clear();
-            if any_moved {
+            if tick.graph.travels {
                 self.report_root_motion(tick, steady, moving, &work.motions, report);
             }
         });
@@ -117,13 +118,14 @@ impl Block {
     #[inline(never)]
     fn run_event_graphs(&mut self, tick: &Tick, due: Places, starts: &mut Vec<UpdateStart>) {
         starts.clear();
-        let mut ahead = each(due);
+        let scattered = scattered(due);
+        let mut ahead = each(scattered);
         ahead.by_ref().take(LOOKAHEAD).for_each(|place| self.prefetch_words(place));
         for place in each(due) {
-            if let Some(later) = ahead.next() {
-                self.prefetch_words(later);
+            if scattered != 0 {
+                ahead.next().into_iter().for_each(|later| self.prefetch_words(later));
+                self.prefetch_nodes(place);
             }
-            self.prefetch_nodes(place);
             let words = self.words_of(place);
             let header = &mut self.states[place].header;
             let state = StateMut { header, words: &mut self.words[words], nodes: &[] };

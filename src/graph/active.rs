@@ -124,14 +124,20 @@ impl ActivePlayer {
     /// Advances the player at its own rate. `index` is its index among the active players.
     #[inline(always)]
     pub fn advance(&mut self, graph: &Graph, dt: f32, index: usize) {
+        self.advance_samples(self.count, graph, dt, index);
+    }
+
+    /// The same, for a caller to which the `count` of its samples is a constant.
+    #[inline(always)]
+    pub fn advance_samples(&mut self, count: usize, graph: &Graph, dt: f32, index: usize) {
         let lead = &mut self.samples[self.heaviest];
         let clip = graph.timeline(lead.timeline);
         lead.range.go_to(lead.range.from + self.rate * f64::from(dt), clip.duration, lead.looping);
         self.leader = index;
-        if self.count > 1 {
+        if count > 1 {
             let leader = SyncLeader::new(clip, lead.range);
             // Skips the lead sample without a branch, which would be unpredictable.
-            for other in 0..self.count - 1 {
+            for other in 0..count - 1 {
                 self.samples[other + usize::from(other >= self.heaviest)].follow(graph, &leader);
             }
         }

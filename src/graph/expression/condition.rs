@@ -38,6 +38,8 @@ enum Question {
         triggers: u64,
         endings: u64,
     },
+    /// Whether the float in the word with this index is less than this value.
+    Under(u16, f64),
     NotZero(Formula),
 }
 
@@ -57,6 +59,7 @@ impl Condition {
                 Question::Signal { tags, triggers, endings } => {
                     scope.tags & tags | scope.triggers & triggers | scope.endings & endings != 0
                 }
+                &Question::Under(word, value) => f64::from(scope.float(word)) < value,
                 Question::NotZero(formula) => formula.value(scope) != 0.0,
             };
             at = if answer { test.if_yes } else { test.if_no };
@@ -66,6 +69,7 @@ impl Condition {
 
     /// Adds the tests of `expr`, which lead on to one of two places, and says where they start.
     fn add(&mut self, expr: &Expr, if_yes: u32, if_no: u32) -> u32 {
+        use Operator::{AtLeast, AtMost, Greater, Less};
         let signal = |tags, triggers, endings| Question::Signal { tags, triggers, endings };
         match *expr {
             Expr::Constant(0.0) => if_no,
@@ -86,6 +90,18 @@ impl Condition {
             }
             Expr::Binary(Operator::Equal, ref sides) if matches!(sides[1], Expr::Constant(0.0)) => {
                 self.add(&sides[0], if_no, if_yes)
+            }
+            Expr::Binary(operator @ (Less | AtMost | Greater | AtLeast), ref sides)
+                if let [Expr::Float(word), Expr::Constant(value)] = **sides
+                    && value.is_finite() =>
+            {
+                // To be at most a value is to be under the next one up.
+                let bound =
+                    if matches!(operator, Less | AtLeast) { value } else { value.next_up() };
+                match operator {
+                    Less | AtMost => self.ask(Question::Under(word, bound), if_yes, if_no),
+                    _ => self.ask(Question::Under(word, bound), if_no, if_yes),
+                }
             }
             _ => self.ask(Question::NotZero(expr.into()), if_yes, if_no),
         }

@@ -140,12 +140,30 @@ fn read(input: Input) -> Formula {
 }
 
 fn binary(operator: Operator, sides: &[Expr]) -> Formula {
-    // A closure for each operator, in which it is a constant.
+    // Evaluates `$then` with `$read` as a function of the scope that gives the operand's value.
+    macro_rules! with_operand {
+        ($expr:expr, $read:ident => $then:expr) => {
+            match Formula::new($expr) {
+                Formula::Constant(value) => {
+                    let $read = move |_: &Scope| value;
+                    $then
+                }
+                Formula::Float(word) => {
+                    let $read = move |scope: &Scope| f64::from(scope.float(word));
+                    $then
+                }
+                Formula::Computed($read, _) => $then,
+            }
+        };
+    }
+    // A closure for each operator and each pair of kinds of operand, in which those are constants.
     macro_rules! one_of {
         ($($name:ident)*) => {
-            match operator {
-                $(Operator::$name => call(sides, |[a, b], _| Operator::$name.apply(a, b)),)*
-            }
+            with_operand!(&sides[0], left => with_operand!(&sides[1], right => match operator {
+                $(Operator::$name => {
+                    computed(move |scope| Operator::$name.apply(left(scope), right(scope)))
+                })*
+            }))
         };
     }
     one_of!(Or And Equal NotEqual Less AtMost Greater AtLeast Add Subtract Multiply Divide Remainder)

@@ -24,7 +24,7 @@ pub(super) fn is_idle(
 }
 
 /// Runs the idle timer. When it expires, returns the montage and the clip variant to request.
-#[inline]
+#[inline(always)]
 pub(super) fn due_idle_break(context: &mut UpdateContext) -> Option<(u16, u16)> {
     let graph = context.graph;
     let breaks = graph.idle_breaks.as_ref()?;
@@ -46,6 +46,7 @@ pub(super) fn due_idle_break(context: &mut UpdateContext) -> Option<(u16, u16)> 
 }
 
 /// Picks a clip other than the last one played, if there is another.
+#[cold]
 fn pick_fidget(
     context: &mut UpdateContext,
     breaks: &IdleBreaks,

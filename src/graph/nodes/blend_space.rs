@@ -213,20 +213,77 @@ impl BlendSpaceNode {
         point.trailing = trailing.len() as u16;
     }
 
-    /// Ends the windows of the samples that `played` and are not in `mix`.
+    /// The states of the samples with these `shares`, when they are not those that `played`. It ends
+    /// the windows of those that are dropped.
     #[cold]
-    fn end_dropped(
+    fn rearrange(
         &self,
-        graph: &Graph,
+        context: &mut UpdateContext,
+        shares: &[(u8, f32)],
         played: &[SampleState],
-        mix: &Mix,
-        events: &mut Vec<GraphEvent>,
-    ) {
-        let is_dropped = |own: &&SampleState| mix.shares().iter().all(|kept| kept.0 != own.variant);
-        for sample in played.iter().filter(is_dropped) {
-            let timeline = self.timeline(graph, sample.variant);
+        speed: f32,
+    ) -> [SampleState; 3] {
+        let mut samples = [SampleState::zeroed(); 3];
+        for (sample, &(variant, _)) in samples.iter_mut().zip(shares) {
+            let same = played.iter().find(|own| own.variant == variant).copied();
+            let joining = || self.joining(context.graph, &context.scope, variant, played, speed);
+            *sample = same.unwrap_or_else(joining);
+        }
+        let is_dropped = |own: &&SampleState| shares.iter().all(|kept| kept.0 != own.variant);
+        for sample in played.iter().filter(|own| own.windows != 0).filter(is_dropped) {
+            let timeline = self.timeline(context.graph, sample.variant);
+            let events = &mut context.work.events;
             marks::end_windows(timeline, sample.windows, GraphEvent::GONE, events);
         }
+        samples
+    }
+
+    /// Adds the player of the samples with these `shares`, and appends their states.
+    #[inline(always)]
+    fn play<const N: usize>(
+        &self,
+        context: &mut UpdateContext,
+        blend: BlendContext,
+        shares: [(u8, f32); N],
+        played: &[SampleState],
+        speed: f32,
+    ) {
+        // A point that stays within one triangle or edge keeps its samples, in their order.
+        let is_same = played.len() == N && (0..N).all(|i| played[i].variant == shares[i].0);
+        let before =
+            if is_same { played } else { &self.rearrange(context, &{ shares }, played, speed) };
+        let before = &before[..N];
+
+        let UpdateContext { graph, header, scope, nodes, work, fading_out, full_weight, .. } =
+            context;
+        let (index, group) = (work.players.count(), Group::new(self.playback.sync));
+        let fresh = played.is_empty();
+        let player = work.players.add(blend, group, nodes.len(), fresh, *fading_out, *full_weight);
+        let (mut blended, mut windows) = (BlendedRate::default(), 0);
+        for index in 0..N {
+            let (sample, weight) = (&before[index], shares[index].1);
+            let variant = sample.variant(&self.clip_variants);
+            player.samples[index] = ActiveSample::new(variant, TimeRange::at(sample.time), weight);
+            blended.add(index, &self.timings[usize::from(sample.variant)], weight);
+            windows |= sample.windows;
+        }
+        player.count = N;
+        player.heaviest = blended.heaviest;
+        player.has_open_window = windows != 0;
+        let lead = usize::from(before[blended.heaviest].variant);
+        player.rate = blended.rate(&self.timings[lead], speed);
+        // Outside a sync group the leader is already known, so the samples can advance at once.
+        if group == Group::OWN {
+            if fresh || header.sleep.has_drifted {
+                player.align(graph, (player.lead().timeline, player.lead().range.from), true);
+            }
+            player.advance_samples(N, graph, scope.dt, index);
+        }
+        let start = nodes.len();
+        nodes.extend_from_slice(bytemuck::cast_slice(before));
+        let states = words::records_mut::<SampleState>(nodes, start, N);
+        (0..N).for_each(|index| states[index].weight = player.samples[index].weight);
+        player.store_times(states);
     }
 }
 
@@ -259,71 +316,24 @@ impl NodeType for BlendSpaceNode {
         {
             glide = context.smoothing;
         }
-        let UpdateContext { graph, header, scope, nodes, work, fading_out, full_weight, .. } =
-            context;
-        let start = nodes.len() + words_in::<Point>();
-        let (point, samples) = words::grow::<Point, SampleState, 3>(nodes);
-        let mut count = played.len();
-        if before.is_some_and(|point| point.at == at) {
-            samples.iter_mut().zip(played).for_each(|(sample, played)| *sample = *played);
-        } else {
-            let mix = self.mix_at(at);
-            count = mix.shares().len();
-            // A point that stays within one triangle or edge keeps its samples, in their order.
-            let mut is_same = count == played.len();
-            for ((sample, played), &(variant, weight)) in
-                samples.iter_mut().zip(played).zip(mix.shares())
-            {
-                *sample = SampleState { weight, ..*played };
-                is_same &= played.variant == variant;
-            }
-            if !is_same {
-                for (sample, &(variant, weight)) in samples.iter_mut().zip(mix.shares()) {
-                    let same = played.iter().find(|own| own.variant == variant).copied();
-                    let joining = || self.joining(graph, scope, variant, played, speed);
-                    *sample = SampleState { weight, ..same.unwrap_or_else(joining) };
-                }
-                if played.iter().any(|sample| sample.windows != 0) {
-                    self.end_dropped(graph, played, &mix, &mut work.events);
-                }
-            }
+        let mix = match before.is_some_and(|point| point.at == at) {
+            true => Mix::of(played, |sample| (sample.variant, sample.weight)),
+            false => self.mix_at(at),
+        };
+        let point = Point { at, glide, samples: mix.shares().len() as u16, trailing: 0 };
+        words::push(context.nodes, point);
+        let start = context.nodes.len();
+        // With the number of samples known, the loops over them unroll.
+        match *mix.shares() {
+            [a, b, c] => self.play(context, blend, [a, b, c], played, speed),
+            [a, b] => self.play(context, blend, [a, b], played, speed),
+            _ => self.play(context, blend, [mix.shares()[0]], played, speed),
         }
-        *point = Point { at, glide, samples: count as u16, trailing: 0 };
-
-        let index = work.players.count();
-        let group = Group::new(self.playback.sync);
-        let player =
-            work.players.add(blend, group, start, before.is_none(), *fading_out, *full_weight);
-        let mut blended = BlendedRate::default();
-        let mut windows = 0;
-        for (index, (active, sample)) in
-            player.samples.iter_mut().zip(&samples[..count]).enumerate()
-        {
-            let variant = sample.variant(&self.clip_variants);
-            *active = ActiveSample::new(variant, TimeRange::at(sample.time), sample.weight);
-            blended.add(index, &self.timings[usize::from(sample.variant)], sample.weight);
-            windows |= sample.windows;
-        }
-        player.count = count;
-        player.heaviest = blended.heaviest;
-        player.has_open_window = windows != 0;
-        let lead = usize::from(samples[blended.heaviest].variant);
-        player.rate = blended.rate(&self.timings[lead], speed);
-        // Outside a sync group the leader is already known, so the samples can advance at once.
-        if group == Group::OWN {
-            if player.fresh || header.sleep.has_drifted {
-                player.align(graph, (player.lead().timeline, player.lead().range.from), true);
-            }
-            player.advance(graph, scope.dt, index);
-            player.store_times(samples);
-        }
-        let variants = samples.each_ref().map(|sample| sample.variant);
-        nodes.truncate(start + count * words_in::<SampleState>());
         if let Some(caught_up) = caught_up.as_mut().filter(|_| glide > 0.0) {
-            let trailing = caught_up.write(&variants[..count], nodes, |sample| {
-                sample.catch_up(graph, &self.clip_variants, scope.dt.into())
+            let trailing = caught_up.write({ mix }.shares(), context.nodes, |sample| {
+                sample.catch_up(context.graph, &self.clip_variants, context.scope.dt.into())
             });
-            point_before(nodes, start).trailing = trailing as u16;
+            point_before(context.nodes, start).trailing = trailing as u16;
         }
         Occlusion::FULL
     }

@@ -69,22 +69,22 @@ impl Glide {
     }
 
     /// Appends the trailing samples, and then the weight that each sample shows, after the new
-    /// samples with these `variants`. Returns how many trail.
+    /// samples with these `shares`. Returns how many trail.
     ///
     /// `advance` covers the current update for a sample that has only now lost its weight.
     pub fn write(
         &mut self,
-        variants: &[u8],
+        shares: &[(u8, f32)],
         nodes: &mut Vec<u32>,
         advance: impl Fn(&mut SampleState),
     ) -> usize {
         let mut shown = [0.0; MOST_SAMPLES];
-        for (shown, &variant) in shown.iter_mut().zip(variants) {
+        for (shown, &(variant, _)) in shown.iter_mut().zip(shares) {
             let same = self.samples().iter().position(|own| own.variant == variant);
             *shown = same.map_or(0.0, |index| std::mem::take(&mut self.shown[index]));
         }
-        let mut count = variants.len();
-        while count < variants.len() + MOST_TRAILING
+        let mut count = shares.len();
+        while count < shares.len() + MOST_TRAILING
             && let Some(heaviest) = (0..self.count)
                 .filter(|&index| self.shown[index] > FAINTEST)
                 .max_by_key(|&index| self.shown[index].to_bits())
@@ -99,6 +99,6 @@ impl Glide {
         }
         let total: f32 = shown.iter().sum();
         nodes.extend(shown[..count].iter().map(|own| (own / total).clamp(0.0, 1.0).to_bits()));
-        count - variants.len()
+        count - shares.len()
     }
 }

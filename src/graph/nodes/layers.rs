@@ -137,10 +137,10 @@ impl Layer {
                 if fade == 0.0 && gap != 0.0 {
                     fade = glide(context, formula, before, target);
                 }
-                let reach = context.scope.dt / fade;
-                match fade > 0.0 && gap.abs() > reach + (1.0 - OPAQUE) {
+                let reach = || context.scope.dt / fade;
+                match gap != 0.0 && fade > 0.0 && gap.abs() > reach() + (1.0 - OPAQUE) {
                     true => {
-                        LayerState { weight: before.weight + reach.copysign(gap), target, fade }
+                        LayerState { weight: before.weight + reach().copysign(gap), target, fade }
                     }
                     false => LayerState::settled(target),
                 }
@@ -213,9 +213,11 @@ impl NodeType for [Layer] {
                 // A mesh-space layer reads its joints' ancestors, even where later layers hide them.
                 mesh_space_shows &= !fills;
                 let spared = if mesh_space_shows == 0 { first } else { mesh_space_start };
-                for (index, player) in (first..).zip(&mut context.work.players[first..start]) {
-                    player.blend.shows &= if index < spared { u64::MAX } else { !fills };
-                    player.blend.root *= 1.0 - root;
+                if fills != 0 || root != 0.0 {
+                    for (index, player) in (first..).zip(&mut context.work.players[first..start]) {
+                        player.blend.shows &= if index < spared { u64::MAX } else { !fills };
+                        player.blend.root *= 1.0 - root;
+                    }
                 }
                 occlusion.fills |= fills;
                 occlusion.root = occlusion.root * (1.0 - root) + root;

@@ -24,6 +24,13 @@ pub(crate) struct Mix {
 }
 
 impl Mix {
+    /// The mix of up to three `items`, each of which has a sample and its weight.
+    #[inline(always)]
+    pub fn of<T>(items: &[T], share: impl Fn(&T) -> (u8, f32)) -> Self {
+        let at = |index: usize| items.get(index).map_or((0, 0.0), &share);
+        Self { shares: [at(0), at(1), at(2)], count: items.len() }
+    }
+
     #[inline(always)]
     fn new<const N: usize>(samples: [u8; N], weights: [f32; N]) -> Self {
         let mut is_plain = true;
@@ -31,7 +38,9 @@ impl Mix {
             is_plain &= weights[corner] > FAINTEST && samples[corner] != samples[(corner + 1) % N];
         }
         if !is_plain {
-            return Self::merged(samples, weights);
+            // Copying it field by field lets the plain mix below stay in registers.
+            let Self { shares: [a, b, c], count } = Self::merged(samples, weights);
+            return Self { shares: [(a.0, a.1), (b.0, b.1), (c.0, c.1)], count };
         }
         let mut mix = Self::default();
         (0..N).for_each(|corner| mix.push(samples[corner], weights[corner]));

@@ -37,7 +37,11 @@ pub(crate) struct Inertia {
 impl Inertia {
     #[inline]
     pub fn of(&self, place: usize) -> Option<&Arc<InertialOffsets>> {
-        if self.places >> place & 1 == 0 { None } else { self.live[place].as_ref() }
+        if self.places == 0 || self.places >> place & 1 == 0 {
+            None
+        } else {
+            self.live[place].as_ref()
+        }
     }
 
     /// Gives a place `offsets`, or none.

@@ -183,6 +183,9 @@ fn advance_step(
         }
         Action::Reach(_) => 0.0,
     };
+    if words::read::<u32>(own, step.at) == target.to_bits() {
+        return change;
+    }
     let weight = tick.approach(weight(step, own), target, step.fade);
     words::write(own, step.at, weight);
     if weight == target { change } else { f32::INFINITY }
