@@ -39,9 +39,12 @@ impl Crossing {
 /// A quick test that spares most steps a [`Crossing`].
 #[inline]
 pub(super) fn may_fire(timeline: &Timeline, range: TimeRange) -> bool {
+    if timeline.marks.is_empty() {
+        return !timeline.windows.is_empty();
+    }
     let is_touched = |mark: &Mark| (mark.time - range.from) * (mark.time - range.to) <= 0.0;
     let touches = timeline.marks.iter().fold(false, |any, mark| any | is_touched(mark));
-    touches || !timeline.windows.is_empty() || (range.wraps != 0 && !timeline.marks.is_empty())
+    touches || !timeline.windows.is_empty() || range.wraps != 0
 }
 
 #[inline]

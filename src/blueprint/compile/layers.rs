@@ -57,9 +57,11 @@ impl Compiler<'_> {
             }
         };
         let name = layer.name.as_ref().or(layer.pose.as_ref()).or(layer.slot.as_ref());
+        let weight = self.layer_weight(place, layer);
         Layer {
             name: self.symbols.intern(name.map_or("", String::as_str)),
-            weight: self.layer_weight(place, layer),
+            stateless_slot: if matches!(weight, Weight::Fixed(_)) { slot } else { 0 },
+            weight,
             mask: self.mask(place, layer.mask.as_ref()),
             node,
             slot,

@@ -21,7 +21,10 @@ impl Formula {
     /// Its value. What has no finite answer, such as a division by zero, gives 0.
     #[inline(always)]
     pub fn number(&self, scope: &Scope) -> f32 {
-        let value = self.value(scope) as f32;
+        let value = match self {
+            Self::Float(word) => scope.float(*word),
+            _ => self.value(scope) as f32,
+        };
         if value.abs() <= f32::MAX { value } else { 0.0 }
     }
 

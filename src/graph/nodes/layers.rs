@@ -24,6 +24,8 @@ pub(crate) struct Layer {
     pub node: NodeId,
     /// The bit of the layer's slot, or 0 if the layer has a pose.
     pub slot: u64,
+    /// The same if its weight is fixed, and otherwise 0.
+    pub stateless_slot: u64,
     pub weight: Weight,
     pub mask: Option<Mask>,
     pub mode: BlendMode,
@@ -102,7 +104,7 @@ impl Layer {
     /// Whether the layer is an idle slot with a fixed weight, which has no state and shows nothing.
     #[inline]
     fn is_dormant(&self, busy_slots: u64) -> bool {
-        self.slot & !busy_slots != 0 && matches!(self.weight, Weight::Fixed(_))
+        self.stateless_slot & !busy_slots != 0
     }
 
     /// The layer's weight, or `None` if it is driven and has no state yet.
