@@ -92,6 +92,8 @@ pub struct Inspector {
     unseen: f32,
     /// Whether the host lets the panels pause it.
     can_pause: bool,
+    /// Whether they have, so that closing them must let it play on.
+    has_paused: bool,
 }
 
 impl Inspector {
@@ -158,11 +160,17 @@ impl Inspector {
     /// Fills `ui` with the panels, which want about 800 by 700 points.
     ///
     /// With `paused`, they have a pause button and scrubbing pauses: the game should then skip its
-    /// updates while it is true. With `None`, the game runs on while the past is shown.
-    pub fn show(&mut self, ui: &mut egui::Ui, crowd: &mut Crowd, paused: Option<&mut bool>) {
+    /// updates while it is true. Closing them ends such a pause. With `None`, the game runs on while
+    /// the past is shown.
+    pub fn show(&mut self, ui: &mut egui::Ui, crowd: &mut Crowd, mut paused: Option<&mut bool>) {
         self.catch_up(crowd);
         (self.unseen, self.can_pause) = (0.0, paused.is_some());
-        ui.scope(|ui| self.panels(ui, crowd, paused));
+        let was_playing = paused.as_deref() == Some(&false);
+        ui.scope(|ui| self.panels(ui, crowd, paused.as_deref_mut()));
+        if let Some(paused) = paused {
+            self.has_paused = *paused && (self.has_paused || was_playing);
+            *paused &= !(self.has_paused && self.selected.is_none());
+        }
         crowd.stand_in = self.stand_in.as_ref().map(Arc::downgrade).unwrap_or_default();
     }
 

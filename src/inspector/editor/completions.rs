@@ -1,11 +1,13 @@
 //! What can be typed into a field, which follows from the key of the blueprint that it edits.
 
-use egui::{CompletionQuery, Suggestion};
+use egui::text::{LayoutJob, TextFormat};
+use egui::{CompletionQuery, FontId, Suggestion};
 use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::blueprint::{Blueprint, Variable, draft};
 use crate::inspector::live::Live;
+use crate::inspector::theme;
 
 /// The most completions that are listed.
 const MOST: usize = 40;
@@ -101,9 +103,7 @@ impl Words {
             let end = if after.starts_with('\'') { "" } else { "'" };
             let found = matching(self.quoted(before), query.word);
             return found
-                .map(|(name, what)| {
-                    Suggestion::new(format!("{name}{end}")).content(name).description(what)
-                })
+                .map(|(name, what)| suggestion(format!("{name}{end}"), &name, &what))
                 .collect();
         }
         if query.word.is_empty()
@@ -128,11 +128,7 @@ impl Words {
         let opens = |name: &str| {
             if after.starts_with('(') { name.trim_end_matches('(') } else { name }.to_owned()
         };
-        let shown = |(name, what): Word| {
-            Suggestion::new(opens(&name))
-                .content(name.trim_end_matches('(').to_owned())
-                .description(what)
-        };
+        let shown = |(name, what): Word| suggestion(opens(&name), &name, &what);
         matching(words, query.word).map(shown).collect()
     }
 
@@ -197,9 +193,18 @@ pub fn among(words: Vec<Word>, query: &CompletionQuery) -> Vec<Suggestion> {
     let word = query.word.trim_start();
     let gap = &query.word[..query.word.len() - word.len()];
     let found = matching(words, word).filter(|_| !word.is_empty());
-    found
-        .map(|(name, what)| Suggestion::new(format!("{gap}{name}")).content(name).description(what))
-        .collect()
+    found.map(|(name, what)| suggestion(format!("{gap}{name}"), &name, &what)).collect()
+}
+
+/// One line of the list: the name, and in smaller letters what it is.
+fn suggestion(insert: String, name: &str, what: &str) -> Suggestion {
+    let (mut line, name) = (LayoutJob::default(), name.trim_end_matches('('));
+    let format = |size, colour| TextFormat::simple(FontId::proportional(size), colour);
+    line.append(&format!("{name} "), 0.0, format(13.0, theme::TEXT));
+    // A function's usage begins with its name.
+    let what = what.strip_prefix(name).filter(|rest| rest.starts_with('(')).unwrap_or(what);
+    line.append(what, 4.0, format(11.5, theme::FAINT));
+    Suggestion::new(insert).content(line)
 }
 
 pub fn called(names: impl IntoIterator<Item = impl ToString>, what: &str) -> Vec<Word> {

@@ -174,7 +174,7 @@ pub fn list(ui: &mut Ui, checker: &Checker) -> Option<String> {
     };
     let listed = |ui: &mut Ui| {
         ui.set_width(420.0);
-        ui.weak("The crowd takes up a saved file once these are mended.");
+        ui.label("The crowd takes up a saved file once these are mended.");
         let mut clicked = None;
         egui::ScrollArea::vertical().max_height(300.0).show(ui, |ui| {
             for found in mistakes.iter().take(LISTED) {

@@ -36,7 +36,8 @@ impl Tab {
         editor: &mut Editor,
         gizmos: &mut Gizmos,
     ) {
-        ui.horizontal(|ui| {
+        ui.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing.x = 2.0;
             for tab in Self::ALL {
                 ui.selectable_value(self, tab, format!("{tab:?}"));
             }

@@ -163,3 +163,13 @@ fn a_curve_is_made_from_a_joint_and_turned_into_keys() {
     assert_eq!(curve(&mut session), "[[0, 0], [2, 1]]");
     assert!(session.shows("key 1 of reach"));
 }
+
+#[test]
+fn the_clips_tab_is_lit_when_a_clip_is_opened_from_the_graph() {
+    use egui_kittest::kittest::NodeT;
+    let mut session = Session::boxers(BOXER);
+    session.double_click("node Guard");
+    let is_lit =
+        |tab| session.window.get_by_label(tab).accesskit_node().toggled() == Some(true.into());
+    assert!(session.shows("Ruler") && is_lit("Clips") && !is_lit("Pose graph"));
+}

@@ -149,3 +149,37 @@ fn an_inspector_can_be_a_resource_of_an_engine() {
     let inspector = std::sync::Arc::new(Inspector::default());
     assert_eq!(std::thread::spawn(move || inspector.selected()).join().unwrap(), None);
 }
+
+#[test]
+fn closing_the_panels_ends_their_own_pause_and_not_the_games() {
+    let mut session = Session::guards(1).alone();
+    session.click("Back");
+    assert_eq!(session.host().paused, Some(true));
+    session.click("Close");
+    assert_eq!(session.host().paused, Some(false));
+
+    session.host().paused = Some(true);
+    let mut session = session.alone();
+    session.click("Close");
+    assert_eq!(session.host().paused, Some(true));
+}
+
+#[test]
+fn whatever_a_character_carries_follows_its_preview() {
+    let mut session = Session::boxers(BOXER);
+    let crowd = &mut session.host().crowd;
+    let ids: Vec<_> = crowd.characters().map(|boxer| boxer.id()).collect();
+    let hand = crowd.library().socket(crowd.library().kinds().next().unwrap(), "hand_l").unwrap();
+    crowd.attach(ids[1], crate::Attach::to(ids[0], hand)).unwrap();
+    for (nth, carried_at) in [(0, Vec3::new(0.5, 1.0, 0.5)), (1, Vec3::new(0.5, 1.25, 0.0))] {
+        session.host().inspector.select(Some(ids[nth]));
+        session.settle();
+        session.open_clip("Jab");
+        session.fill("Clip time", "1");
+        session.assert_hands(nth, [0.0, 0.5], [0.0; 2]);
+        let mut frame = crate::program::Frame::new();
+        session.host().crowd.write_frame(&Default::default(), &mut frame).unwrap();
+        let carried = frame.instances().nth(1).unwrap().placement.position;
+        assert!(frame.len() == 2 && carried.abs_diff_eq(carried_at, 2e-3), "{carried}");
+    }
+}

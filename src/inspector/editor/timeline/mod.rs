@@ -173,11 +173,11 @@ impl TimelinePage<'_, '_> {
 
     /// A small button at the right of a row's name. `slot` counts from the right.
     fn button(&mut self, names: Rect, slot: f32, button: egui::Button) -> Response {
-        let right = names.max.x - slot * 24.0;
-        let width = if slot == 0.0 { 20.0 } else { 40.0 };
+        let right = names.max.x - slot * 26.0;
+        let width = if slot == 0.0 { 20.0 } else { 44.0 };
         let rect =
             Rect::from_center_size(pos2(right - width / 2.0, names.center().y), vec2(width, 18.0));
-        self.canvas.ui.put(rect, button.small())
+        self.canvas.ui.put(rect, button.small().wrap_mode(egui::TextWrapMode::Extend))
     }
 
     fn track(&mut self, clip: &str, track: Track) {
