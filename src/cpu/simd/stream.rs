@@ -13,7 +13,6 @@ pub(super) const LEAST_STREAMED: usize = 16 << 20;
 pub(super) const FEW_THREADS: usize = 2;
 
 /// How many quads ahead of an ordinary store its line is fetched.
-#[cfg(target_arch = "x86_64")]
 const AHEAD: usize = 128;
 
 /// Fills a slice from the front, four numbers at a time.
