@@ -201,9 +201,10 @@ impl Poses {
                     self.places.push(Place::default());
                 }
                 let asset = &frame.assets()[record.asset as usize];
-                let palette = matrices..matrices + asset.palette_len();
+                // With 32 bits these can overflow, which must end as a lack of memory.
+                let palette = matrices..usize::saturating_add(matrices, asset.palette_len());
                 let skinned_count = if self.outputs.vertices { asset.vertex_count() } else { 0 };
-                let skinned = vertices..vertices + skinned_count;
+                let skinned = vertices..usize::saturating_add(vertices, skinned_count);
                 (matrices, vertices) = (palette.end, skinned.end);
                 let (place, stamp) = (&mut self.places[number as usize], record.header.stamp);
                 let done = stamp != 0
