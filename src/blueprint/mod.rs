@@ -32,9 +32,9 @@ mod shape;
 
 pub use crate::graph::expression::{VariableInfo, VariableType};
 pub use auto::{Starter, starter};
-#[cfg(feature = "inspector")]
-pub(crate) use compile::draft;
 pub(crate) use compile::{Compiled, compile, compile_cooked};
+#[cfg(feature = "inspector")]
+pub(crate) use compile::{MaskJoints, draft};
 pub use cooked::CookOptions;
 pub(crate) use cooked::Textures;
 pub use format::{

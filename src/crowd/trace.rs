@@ -133,6 +133,12 @@ impl<'a> Character<'a> {
         self.with_current_state(|state| self.trace_of(state))
     }
 
+    /// What blueprints call each mesh of its kind.
+    #[cfg(feature = "inspector")]
+    pub(crate) fn mesh_names(&self) -> impl Iterator<Item = &'a str> {
+        self.entry.graph.mesh_names.iter().map(|&name| self.entry.symbols.name(name))
+    }
+
     fn trace_of(&self, state: State) -> Trace<'a> {
         let graph = &self.entry.graph;
         let montages = state.montages().iter().copied();

@@ -4,11 +4,13 @@ use crate::trace::Target;
 use egui::{Align2, Color32, FontId, Painter, Pos2, Stroke, Ui};
 use glam::{Affine3A, Quat, Vec3};
 
-use super::editor::pick;
+use super::editor::{JointPicker, pick};
 use super::live::Live;
 use super::theme;
+use crate::asset::JointId;
 use crate::inspector::failure::Outcome;
 use crate::inspector::viewport::Viewport;
+use crate::math::rotation_from_degrees;
 
 /// Which gizmos show.
 pub struct Gizmos {
@@ -38,10 +40,10 @@ impl Gizmos {
             ui.label("Mask");
             ui.name_inputs("Shown mask", |ui| pick(ui, &mut self.mask, &masks));
         });
-        ui.weak("The mask of a selected layer shows by itself.");
+        ui.weak("The mask of whatever is selected shows by itself.");
     }
 
-    pub fn draw(&self, viewport: &Viewport, live: &Live, selected_mask: Option<&str>) -> Outcome {
+    pub fn draw(&self, viewport: &Viewport, live: &Live, joints: &mut JointPicker) -> Outcome {
         let egui::Response { ctx, layer_id, rect, .. } = viewport.response;
         let pen = GizmoPainter { painter: Painter::new(ctx.clone(), *layer_id, *rect), viewport };
         let (character, library) = (live.character, live.library);
@@ -54,11 +56,13 @@ impl Gizmos {
         if self.path {
             pen.line(live.history.path(), (2.0, theme::GREEN));
         }
-        let mask = library
-            .mask(character.kind(), selected_mask.unwrap_or(&self.mask))
-            .and_then(|it| library.mask_weights(it));
-        if self.skeleton || mask.is_ok() {
-            pen.skeleton(live, mask.ok())?;
+        let mask =
+            library.mask(character.kind(), &self.mask).and_then(|it| library.mask_weights(it));
+        let weights = joints.weights.as_deref().filter(|own| own.len() == asset.rig().len());
+        let weights = weights.or(mask.ok());
+        if self.skeleton || weights.is_some() {
+            let pointed = pen.skeleton(live, weights, joints)?;
+            joints.clicked = pointed.filter(|_| joints.takes_clicks && viewport.response.clicked());
         }
         if self.capsules && live.preview.is_none() {
             let mut capsules = Vec::new();
@@ -101,11 +105,16 @@ impl GizmoPainter<'_> {
         self.painter.galley(rect.min, galley, theme::TEXT);
     }
 
-    fn skeleton(&self, live: &Live, mask: Option<&[f32]>) -> Outcome {
+    /// Gives the joint under the pointer.
+    fn skeleton(
+        &self,
+        live: &Live,
+        mask: Option<&[f32]>,
+        picker: &JointPicker,
+    ) -> Outcome<Option<JointId>> {
         let (rig, mut matrices) = (live.asset.rig(), Vec::<Affine3A>::new());
         live.joints(&mut matrices)?;
-        let (mut pointed, pointer) =
-            (None::<(f32, Pos2, String)>, self.viewport.response.hover_pos());
+        let (mut pointed, pointer) = (None::<(f32, JointId)>, self.viewport.response.hover_pos());
         for joint in rig.joints() {
             let (at, weight) = (
                 Vec3::from(matrices[joint.index()].translation),
@@ -116,15 +125,42 @@ impl GizmoPainter<'_> {
                 self.line([matrices[parent.index()].translation.into(), at], (1.5, colour));
             }
             let Some(at) = self.viewport.project(at) else { continue };
-            self.painter.circle(at, 2.5, colour, (1.0, theme::PAPER));
+            let radius = if picker.takes_clicks { 3.5 } else { 2.5 };
+            self.painter.circle(at, radius, colour, (1.0, theme::PAPER));
             let distance = pointer.map_or(f32::MAX, |pointer| pointer.distance(at));
-            if distance < pointed.as_ref().map_or(10.0, |(nearest, ..)| *nearest) {
-                let weight = weight.map_or(String::new(), |weight| format!(" {weight:.2}"));
-                pointed = Some((distance, at, format!("{}{weight}", rig.joint(joint)?.name)));
+            if distance < pointed.map_or(12.0, |(nearest, _)| nearest) {
+                pointed = Some((distance, joint));
             }
         }
-        pointed.iter().for_each(|(_, at, name)| self.label(*at, name));
-        Ok(())
+        let pointed = pointed.map(|(_, joint)| joint);
+        for joint in pointed.into_iter().chain(picker.marked) {
+            let matrix = matrices.get(joint.index());
+            let Some(at) = matrix.and_then(|own| self.viewport.project(own.translation.into()))
+            else {
+                continue;
+            };
+            let weight = mask.map_or(String::new(), |mask| format!(" {:.2}", mask[joint.index()]));
+            self.painter.circle_stroke(at, 6.0, (1.5, theme::SELECTED));
+            self.label(at, &format!("{}{weight}", rig.name(joint)));
+        }
+        if let Some((socket, joint)) =
+            picker.socket.as_ref().and_then(|own| Some((own, rig.find(&own.joint)?)))
+        {
+            let rotation = rotation_from_degrees(socket.rotation.into());
+            let offset = Affine3A::from_rotation_translation(rotation, socket.at.into());
+            self.axes(matrices[joint.index()] * offset, live.asset.diagonal() * 0.06);
+        }
+        Ok(pointed)
+    }
+
+    fn axes(&self, space: Affine3A, length: f32) {
+        let origin = Vec3::from(space.translation);
+        for (axis, colour) in
+            Vec3::AXES.into_iter().zip([theme::RED, theme::GREEN, theme::SELECTED])
+        {
+            let tip = origin + space.transform_vector3(axis).normalize_or_zero() * length;
+            self.line([origin, tip], (2.5, colour));
+        }
     }
 
     fn target(&self, &Target { step, from, at, weight, .. }: &Target) {

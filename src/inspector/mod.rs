@@ -182,16 +182,23 @@ impl Inspector {
     pub fn overlay(&mut self, world: &egui::Response, crowd: &Crowd, clip_from_world: Mat4) {
         let viewport = Viewport { response: world, clip_from_world };
         self.reloader.show_problems(world);
-        if let Some(id) = viewport.clicked(crowd) {
+        let editor = self.subject.as_ref().and_then(|subject| self.editors.get_mut(&subject.kind));
+        if !editor.is_some_and(|(editor, _)| editor.joints().takes_clicks)
+            && let Some(id) = viewport.clicked(crowd)
+        {
             self.select(Some(id));
         }
         self.catch_up(crowd);
         let Some(subject) = &self.subject else { return };
-        let mask = self.editors.get(&subject.kind).and_then(|(editor, _)| editor.selected_mask());
         let preview = self.stand_in.as_ref().filter(|own| own.is_preview).map(|own| &own.program);
+        let joints = self.editors.get_mut(&subject.kind).map(|(editor, _)| editor.joints());
         // A character that cannot be posed has no markings.
         if let Ok(live) = subject.live(crowd) {
-            _ = self.gizmos.draw(&viewport, &Live { preview, ..live }, mask);
+            _ = self.gizmos.draw(
+                &viewport,
+                &Live { preview, ..live },
+                joints.unwrap_or(&mut Default::default()),
+            );
         }
     }
 
@@ -205,7 +212,14 @@ impl Inspector {
     /// watcher of its own, leaves this call out. The panels follow the game's own reloads.
     pub fn reload(&mut self, crowd: &mut Crowd, elapsed: f32) -> Result<Option<Kind>> {
         self.catch_up(crowd);
+        let rearranged = self.editors.values_mut().flat_map(|own| own.0.file.rearranged.drain(..));
+        let rearranged: Vec<_> = rearranged.collect();
+        rearranged.iter().for_each(|path| self.reloader.overlook(path));
         for (&kind, (editor, _)) in &mut self.editors {
+            if !rearranged.is_empty() {
+                // Another kind may extend the same file.
+                editor.file.read_changed_files(crowd.library().info(kind)?);
+            }
             if let Some(path) = editor.file.written.take() {
                 self.reloader.watch(kind, crowd.library().info(kind)?).read_now(path);
             }

@@ -38,7 +38,7 @@ impl Inspector {
         let (editor, _) =
             editors.entry(kind).or_insert_with(|| (Editor::new(live.info), live.asset.id));
         editor.checker.follow(ui, &live, &editor.file.draft, &self.options);
-        ui.horizontal(|ui| editor.toolbar(ui, &live));
+        editor.toolbar(ui, &live);
         // Notices come and go, which must not change the ids of what follows.
         ui.scope(|ui| editor.file.notices(ui, live.info, &self.options));
         let reloading = match editor.file.written {
@@ -64,7 +64,7 @@ impl Inspector {
                 });
             },
         );
-        editor.page(ui, &live);
+        editor.page(ui, &live, &mut subject.orders);
         let past =
             subject.history.past().map(|_| live.character.stand_in_for(subject.id)).transpose()?;
         let stand_in = match editor.preview.pose(ui, &live, &editor.file.draft, &self.options) {

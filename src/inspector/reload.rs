@@ -20,6 +20,11 @@ impl Reloader {
         self.watches.entry(kind).or_insert_with(|| Watch::new(files))
     }
 
+    /// Reloads nothing for the last change to a file.
+    pub fn overlook(&mut self, path: &std::path::Path) {
+        self.watches.values_mut().for_each(|watch| watch.overlook(path));
+    }
+
     /// Whether the host has asked for hot reload.
     pub fn is_used(&self) -> bool {
         !self.watches.is_empty()

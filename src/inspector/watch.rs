@@ -88,6 +88,16 @@ impl Watch {
         (self.has_changed, self.since_look) = (true, INTERVAL);
     }
 
+    /// Takes a file as it is now for unchanged, by whichever path it is watched.
+    pub fn overlook(&mut self, path: &Path) {
+        let Ok(real) = path.canonicalize() else { return };
+        for (path, known) in &mut self.files {
+            if path.canonicalize().is_ok_and(|own| own == real) {
+                *known = stamp(path);
+            }
+        }
+    }
+
     pub fn is_busy(&self) -> bool {
         self.has_changed || self.reading.is_some()
     }

@@ -64,25 +64,49 @@ impl Compiler<'_> {
         }
 
         let rig = self.asset.rig();
-        let only_excludes =
-            !excluded.is_empty() && [from.len(), alone.len(), ends.len(), single.len()] == [0; 4];
-        let mut weights = vec![f32::from(only_excludes); rig.len()];
-        fill_below(rig, from.iter().map(|&top| (top, 1.0)), &mut weights);
-        alone.iter().for_each(|joint| weights[joint.index()] = 1.0);
-        if let [first, last] = ends[..]
-            && !ramp(rig, first, last, &mut weights)
+        let joints = MaskJoints { from, alone, ends, single, excluded };
+        let (weights, is_chain) = joints.weights(rig);
+        if let [first, last] = joints.ends[..]
+            && !is_chain
         {
             let cause = format!("`{}` is not below `{}`", rig.name(last), rig.name(first));
             self.report.error(&child(place, "ramp"), cause, "name the joint nearer the root first");
             all_known = false;
         }
-        single.iter().for_each(|&(joint, weight)| weights[joint.index()] = weight);
-        fill_below(rig, excluded.iter().map(|&top| (top, 0.0)), &mut weights);
         if all_known && weights.iter().all(|&weight| weight == 0.0) {
             let mend = "give it `from` or `joints`, and exclude less than that";
             self.report.error(place, "the mask selects nothing", mend);
         }
         weights
+    }
+}
+
+/// The joints that the keys of a mask name.
+pub(crate) struct MaskJoints {
+    pub from: Vec<JointId>,
+    pub alone: Vec<JointId>,
+    /// Those of its ramp.
+    pub ends: Vec<JointId>,
+    pub single: Vec<(JointId, f32)>,
+    pub excluded: Vec<JointId>,
+}
+
+impl MaskJoints {
+    /// Each joint's weight, and whether the ends of any ramp are those of a chain.
+    pub fn weights(&self, rig: &Rig) -> (Vec<f32>, bool) {
+        let Self { from, alone, ends, single, excluded } = self;
+        let only_excludes =
+            !excluded.is_empty() && [from.len(), alone.len(), ends.len(), single.len()] == [0; 4];
+        let mut weights = vec![f32::from(only_excludes); rig.len()];
+        fill_below(rig, from.iter().map(|&top| (top, 1.0)), &mut weights);
+        alone.iter().for_each(|joint| weights[joint.index()] = 1.0);
+        let is_chain = match ends[..] {
+            [first, last] => ramp(rig, first, last, &mut weights),
+            _ => true,
+        };
+        single.iter().for_each(|&(joint, weight)| weights[joint.index()] = weight);
+        fill_below(rig, excluded.iter().map(|&top| (top, 0.0)), &mut weights);
+        (weights, is_chain)
     }
 }
 

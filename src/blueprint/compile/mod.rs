@@ -29,6 +29,9 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
+#[cfg(feature = "inspector")]
+pub(crate) use masks::MaskJoints;
+
 use super::report::Report;
 use super::{Blueprint, KindInfo, Source};
 use crate::asset::{AssetBuilder, JointId};
@@ -85,6 +88,8 @@ fn compile_with<T>(
     watch: fn(&AssetBuilder) -> T,
 ) -> Result<(Compiled, T)> {
     let Source { name, mut blueprint, model, warnings, files, .. } = source;
+    // A moved box must not change the fingerprint.
+    blueprint.layout.clear();
     standard::complete(&mut blueprint);
     let mut report = Report::new(&blueprint.origin);
     if !sizes_fit(&blueprint, &mut report) {

@@ -54,7 +54,8 @@ impl Source {
     /// let grunt = CompiledKind::from_cooked(&bytes, "grunt.throng")?;
     /// # Ok::<(), throng::Error>(())
     /// ```
-    pub fn cook(self, options: CookOptions) -> Result<(Vec<u8>, Vec<Diagnostic>)> {
+    pub fn cook(mut self, options: CookOptions) -> Result<(Vec<u8>, Vec<Diagnostic>)> {
+        self.blueprint.layout.clear();
         let (blueprint, is_bare) = (self.blueprint.clone(), self.is_bare);
         let file = blueprint.origin.file.clone().unwrap_or_else(|| self.name.as_str().into());
         if !options.server && self.model.cooked.as_ref().is_some_and(|own| own.is_for_server) {

@@ -99,6 +99,9 @@ pub struct Blueprint {
     pub profiles: Named<Profile>,
     /// Fidgeting while left standing.
     pub idle_breaks: Option<IdleBreaks>,
+    /// Where the editor draws boxes and cards, by page. It has no effect on characters.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) layout: Named<Named<[f32; 2]>>,
     #[serde(skip)]
     pub(crate) origin: Origin,
 }

@@ -11,7 +11,7 @@ use super::outline::Step;
 use super::splice::Change;
 
 /// The changes, to be applied in order. `written` is what the text holds, which leaves out defaults.
-pub fn changes(old: &Value, new: &Value, written: &toml::Value) -> Vec<(Vec<Step>, Change)> {
+pub fn changes(old: &Value, new: &Value, written: &Value) -> Vec<(Vec<Step>, Change)> {
     let mut differ = Differ { root: new, path: Vec::new(), found: Vec::new() };
     differ.compare(old, new, Some(written));
     differ.found
@@ -35,17 +35,17 @@ impl Differ<'_> {
         self.found.push((self.path.clone(), change));
     }
 
-    fn compare(&mut self, old: &Value, new: &Value, written: Option<&toml::Value>) {
+    fn compare(&mut self, old: &Value, new: &Value, written: Option<&Value>) {
         let change = match (old, new, written) {
             _ if old == new => return,
             (_, Value::Null, None) => return,
             (_, Value::Null, _) => Change::Remove,
             (_, _, None) if self.is_default() => return,
             (_, _, None) => Change::Insert(self.without_defaults(new)),
-            (Value::Object(old), Value::Object(new), Some(toml::Value::Table(written))) => {
+            (Value::Object(old), Value::Object(new), Some(Value::Object(written))) => {
                 return self.compare_tables(old, new, written);
             }
-            (Value::Array(old), Value::Array(new), Some(toml::Value::Array(written)))
+            (Value::Array(old), Value::Array(new), Some(Value::Array(written)))
                 if written.len() == old.len() =>
             {
                 return self.compare_lists(old, new, written);
@@ -59,7 +59,7 @@ impl Differ<'_> {
         &mut self,
         old: &Map<String, Value>,
         new: &Map<String, Value>,
-        written: &toml::Table,
+        written: &Map<String, Value>,
     ) {
         // A new key in the place of one that has gone is that one, renamed.
         let pairs = old.keys().zip(new.keys()).filter(|_| old.len() == new.len());
@@ -85,7 +85,7 @@ impl Differ<'_> {
         }
     }
 
-    fn compare_lists(&mut self, old: &[Value], new: &[Value], written: &[toml::Value]) {
+    fn compare_lists(&mut self, old: &[Value], new: &[Value], written: &[Value]) {
         let (mut from, mut to) = (0, 0);
         for (kept_from, kept_to) in align(old, new).into_iter().chain([(old.len(), new.len())]) {
             for (index, item) in new.iter().enumerate().take(kept_to).skip(to) {

@@ -12,7 +12,7 @@ use super::format;
 use super::outline::{Entry, Form, Step, outline};
 
 /// What happens at a path.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Change {
     /// A key goes at the end of its table, and an item at its index.
     Insert(Value),

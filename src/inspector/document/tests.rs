@@ -1,4 +1,6 @@
 use crate::blueprint::{Layer, Node, Player, Position, StateMachine, Transition, Variable, Window};
+use std::fs;
+
 use proptest::prelude::*;
 use tempfile::TempDir;
 
@@ -42,7 +44,7 @@ fn open(bytes: impl AsRef<[u8]>) -> (TempDir, Document) {
 }
 
 fn change(document: &mut Document, change: impl FnOnce(&mut Blueprint)) {
-    let mut blueprint = document.blueprint.clone();
+    let mut blueprint = document.blueprint().clone();
     change(&mut blueprint);
     document.edit(&blueprint).unwrap();
 }
@@ -54,7 +56,7 @@ fn check(edit: impl FnOnce(&mut Blueprint), replacements: &[(&str, &str)]) {
     change(&mut document, edit);
     let expected =
         replacements.iter().fold(TEXT.to_owned(), |text, (old, new)| text.replace(old, new));
-    assert_eq!(document.text, expected);
+    assert_eq!(document.contents.files[0].text, expected);
 }
 
 fn brain(blueprint: &mut Blueprint) -> &mut StateMachine {
@@ -150,7 +152,7 @@ fn line_ends_and_encodings_are_kept() {
     for encode in encodings {
         let (_folder, mut document) = open(encode(TEXT));
         change(&mut document, add_a_state);
-        document.save().unwrap();
+        document.save(&mut Vec::new()).unwrap();
         assert_eq!(fs::read(document.path()).unwrap(), encode(&expected));
     }
 }
@@ -159,11 +161,18 @@ fn line_ends_and_encodings_are_kept() {
 fn undo_and_redo_give_back_the_same_text() {
     let (_folder, mut document) = open(TEXT);
     change(&mut document, add_a_state);
-    let edited = document.text.clone();
+    let edited = document.contents.files[0].text.clone();
     document.undo().unwrap();
-    assert!(document.text == TEXT && !document.has_unsaved_edits() && !document.can_undo());
+    assert!(
+        document.contents.files[0].text == TEXT
+            && !document.has_unsaved_edits()
+            && !document.can_undo()
+    );
     document.redo().unwrap();
-    assert_eq!((&document.text, brain(&mut document.blueprint).states.len()), (&edited, 3));
+    assert_eq!(
+        (&document.contents.files[0].text, brain(&mut document.contents.blueprint).states.len()),
+        (&edited, 3)
+    );
 }
 
 #[test]
@@ -172,10 +181,19 @@ fn saving_never_overwrites_a_change_made_outside() {
     change(&mut document, add_a_state);
     let theirs = TEXT.replace("guard", "Guard");
     fs::write(document.path(), &theirs).unwrap();
-    assert!(document.save().unwrap_err().to_string().contains("something else has changed it"));
+    assert!(
+        document
+            .save(&mut Vec::new())
+            .unwrap_err()
+            .to_string()
+            .contains("something else has changed it")
+    );
     assert_eq!(fs::read_to_string(document.path()).unwrap(), theirs);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-    assert_eq!(fs::read_to_string(document.save_aside().unwrap()).unwrap(), document.text);
+    assert_eq!(
+        fs::read_to_string(document.save_aside().remove(0).unwrap()).unwrap(),
+        document.contents.files[0].text
+    );
 }
 
 #[cfg(unix)]
@@ -188,7 +206,7 @@ fn saving_keeps_links_and_permissions() {
     fs::set_permissions(target.path(), fs::Permissions::from_mode(0o640)).unwrap();
     let mut document = Document::open(&link).unwrap();
     change(&mut document, add_a_state);
-    document.save().unwrap();
+    document.save(&mut Vec::new()).unwrap();
     assert!(link.is_symlink() && target.is_outdated());
     assert_eq!(fs::metadata(target.path()).unwrap().permissions().mode() & 0o777, 0o640);
 }

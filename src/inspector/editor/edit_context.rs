@@ -1,12 +1,14 @@
 //! What every page and form of the editor works on.
 
-use crate::blueprint::Blueprint;
-
 use super::checker::Checker;
 use super::forms::ClipPart;
+use super::joints::JointPicker;
 use super::marks::Track;
 use super::preview::Preview;
-use super::references::TOP;
+use super::references::{TOP, Table};
+use super::tables::Section;
+use crate::blueprint::Blueprint;
+use crate::inspector::document::{Inheritance, Step};
 use crate::inspector::live::Live;
 
 /// A page of the editor, which fills the canvas.
@@ -17,6 +19,7 @@ pub enum Page {
     /// One clip's timeline, and those of the clips that are playing.
     Clips(Option<String>),
     EventGraph,
+    Section(Section),
 }
 
 /// What the form shows. Each starts with the node or clip that it belongs to.
@@ -30,6 +33,21 @@ pub enum Item {
     Sample(String, usize),
     Mark(String, Track, usize),
     Clip(String, ClipPart),
+    Step(usize),
+    Entry(Table, String),
+    Linking,
+    IdleBreaks,
+}
+
+/// What the user asks for that is no change to the draft. It is done at the end of the frame.
+pub enum Request {
+    /// Saves any edits, and plays a montage once the crowd has them.
+    Play(String),
+    Stop(String),
+    /// Takes out the override at this path.
+    Revert(Vec<Step>),
+    /// Extends the file at this path, or none if it is empty.
+    Extend(String),
 }
 
 /// The open page and the selected item.
@@ -37,15 +55,21 @@ pub struct Place {
     /// The pages that led here, and last the open one. Never empty.
     pub trail: Vec<Page>,
     pub selected: Option<Item>,
+    pub joints: JointPicker,
+    pub request: Option<Request>,
 }
 
 impl Default for Place {
     fn default() -> Self {
-        Self { trail: vec![Page::Node(TOP.into())], selected: None }
+        Self::at(Page::Node(TOP.into()))
     }
 }
 
 impl Place {
+    pub fn at(page: Page) -> Self {
+        Self { trail: vec![page], selected: None, joints: JointPicker::default(), request: None }
+    }
+
     pub fn page(&self) -> &Page {
         &self.trail[self.trail.len() - 1]
     }
@@ -67,6 +91,9 @@ pub struct EditContext<'a> {
     pub live: &'a Live<'a>,
     pub checker: &'a Checker,
     pub preview: &'a mut Preview,
+    pub inheritance: &'a Inheritance,
+    /// Whether there are edits that the crowd does not have.
+    pub is_unsaved: bool,
 }
 
 impl EditContext<'_> {

@@ -151,7 +151,13 @@ pub fn number(ui: &mut Ui, value: &mut Number) {
 
 pub fn tags(ui: &mut Ui, tags: &mut Names) {
     if let Some(text) = changed(ui, &tags.as_slice().join(", "), "none") {
-        let names = text.split(',').map(str::trim).filter(|name| !name.is_empty());
+        // A condition can have commas of its own, between brackets.
+        let mut depth = 0;
+        let ends_name = |c: char| {
+            depth += i32::from(c == '(') - i32::from(c == ')');
+            c == ',' && depth <= 0
+        };
+        let names = text.split(ends_name).map(str::trim).filter(|name| !name.is_empty());
         change_names(tags, |tags| *tags = names.map(String::from).collect());
     }
 }
@@ -272,12 +278,17 @@ pub fn blend(
         }
     });
     if inertialize.is_none() {
-        let curves = [
-            (Curve::Linear, "linear"),
-            (Curve::Smooth, "smooth"),
-            (Curve::EaseIn, "in"),
-            (Curve::EaseOut, "out"),
-        ];
-        row(ui, "Curve", |ui| choice(ui, curve, &curves));
+        self::curve(ui, curve);
     }
+}
+
+/// The row of a fade's shape.
+pub fn curve(ui: &mut Ui, curve: &mut Curve) {
+    let curves = [
+        (Curve::Linear, "linear"),
+        (Curve::Smooth, "smooth"),
+        (Curve::EaseIn, "in"),
+        (Curve::EaseOut, "out"),
+    ];
+    row(ui, "Curve", |ui| choice(ui, curve, &curves));
 }

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::blueprint::{Blueprint, KindInfo};
 use egui::{Button, Key, KeyboardShortcut, Modifiers, Ui};
 
+use super::inherited;
+use crate::blueprint::{Blueprint, KindInfo};
 use crate::import::LoadOptions;
-use crate::inspector::document::Document;
+use crate::inspector::document::{Document, Inheritance};
 use crate::inspector::failure::{Outcome, note, printable};
 use crate::inspector::provenance::Provenance;
 use crate::inspector::theme;
@@ -24,8 +25,8 @@ pub struct File {
     running: Blueprint,
     /// None for a built-in monster, a bare model, and a file that cannot be read.
     document: Option<Document>,
-    /// Whether the file has changed under unsaved edits.
-    is_overtaken: bool,
+    /// A file that has changed under unsaved edits.
+    overtaken: Option<PathBuf>,
     saves_each_edit: bool,
     /// Where to write the files of a kind that has no blueprint.
     folder: String,
@@ -33,6 +34,10 @@ pub struct File {
     message: Option<String>,
     /// A file that has just been written, which the crowd should reload.
     pub written: Option<PathBuf>,
+    /// Files that have just been written with only boxes moved, which the crowd need not reload.
+    pub rearranged: Vec<PathBuf>,
+    /// Whether the crowd has yet to follow the last save.
+    pub awaits_reload: bool,
 }
 
 impl File {
@@ -41,35 +46,61 @@ impl File {
             draft: Blueprint::default(),
             running: Blueprint::default(),
             document: None,
-            is_overtaken: false,
+            overtaken: None,
             saves_each_edit: false,
             folder: ".".into(),
             message: None,
             written: None,
+            rearranged: Vec::new(),
+            awaits_reload: false,
         };
         file.catch_up(info);
         file
     }
 
-    /// Reloads the file, unless that would lose edits.
+    /// Follows a reload of the kind, or an attempt at one.
     pub fn catch_up(&mut self, info: &KindInfo) {
-        self.running = info.blueprint.clone();
-        let is_outdated = self.document.as_ref().is_none_or(Document::is_outdated);
-        if is_outdated {
-            self.commit_if_open();
+        // Where there is no file, this is all that keeps boxes where they were put.
+        let layout = std::mem::take(&mut self.running.layout);
+        (self.running, self.awaits_reload) =
+            (Blueprint { layout, ..info.blueprint.clone() }, false);
+        self.read_changed_files(info);
+    }
+
+    /// Reads again whichever files have changed, unless that would lose edits.
+    pub fn read_changed_files(&mut self, info: &KindInfo) {
+        self.overtaken = None;
+        if self.document.as_ref().is_some_and(|document| !document.is_outdated()) {
+            return;
         }
-        self.is_overtaken =
-            is_outdated && self.document.as_ref().is_some_and(Document::has_unsaved_edits);
-        if is_outdated && !self.is_overtaken {
-            self.reopen(info);
+        self.commit_if_open();
+        match self.document.as_mut().filter(|document| document.has_unsaved_edits()) {
+            Some(document) => {
+                // The crowd's own reload reports why a file cannot be read.
+                _ = document.catch_up();
+                self.overtaken = document.overtaken().map(Path::to_owned);
+                self.draft = self.settled().clone();
+            }
+            None => self.reopen(info),
         }
     }
 
     fn reopen(&mut self, info: &KindInfo) {
-        // The crowd's own reload reports why the file cannot be read.
+        let target = self.document.as_ref().map_or(0, |document| document.inheritance().target);
         self.document = blueprint_path(info).and_then(|path| Document::open(path).ok());
-        (self.is_overtaken, self.message) = (false, None);
+        self.document.iter_mut().for_each(|document| document.set_target(target));
+        (self.overtaken, self.message) = (None, None);
         self.draft = self.settled().clone();
+    }
+
+    /// The draft, and which files its parts come from.
+    pub fn draft(&mut self) -> (&mut Blueprint, &Inheritance) {
+        (&mut self.draft, self.document.as_ref().map_or(Inheritance::NONE, Document::inheritance))
+    }
+
+    /// Whether finished edits have yet to be saved.
+    pub fn is_unsaved(&self) -> bool {
+        self.document.as_ref().is_some_and(Document::has_unsaved_edits)
     }
 
     fn settled(&self) -> &Blueprint {
@@ -88,42 +119,49 @@ impl File {
         }
     }
 
-    /// Makes the draft's changes one step of the document.
-    pub fn commit(&mut self) {
+    /// Makes the draft's changes one step of the document. Returns false if they were refused.
+    pub fn commit(&mut self) -> bool {
+        if self.document.is_none() {
+            self.running.layout.clone_from(&self.draft.layout);
+        }
         if self.draft == *self.settled() {
-            return;
+            return true;
         }
         let draft = std::mem::take(&mut self.draft);
-        match self.document {
-            Some(_) => self.change(|document| document.edit(&draft)),
-            None => {
-                self.message =
-                    Some("That edit was dropped: there is no blueprint to make it in.".into());
-                self.draft = self.running.clone();
-            }
+        if self.document.is_some() {
+            return self.change(|document| document.edit(&draft));
         }
+        self.message = Some("That edit was dropped: there is no blueprint to make it in.".into());
+        self.draft = self.running.clone();
+        false
     }
 
-    fn change(&mut self, change: impl FnOnce(&mut Document) -> Outcome) {
-        self.message = self
-            .document
-            .as_mut()
-            .and_then(|document| change(document).err())
-            .map(|failure| failure.to_string());
+    /// Returns whether the change was made.
+    pub fn change(&mut self, change: impl FnOnce(&mut Document) -> Outcome) -> bool {
+        let failure = self.document.as_mut().and_then(|document| change(document).err());
+        self.message = failure.as_ref().map(|failure| failure.to_string());
         self.draft = self.settled().clone();
-        if self.saves_each_edit && self.message.is_none() {
+        if self.saves_each_edit && failure.is_none() {
             self.save();
         }
+        failure.is_none()
     }
 
-    fn save(&mut self) {
+    pub fn save(&mut self) {
         let Some(document) = self.document.as_mut().filter(|document| document.has_unsaved_edits())
         else {
             return;
         };
-        let outcome = document.save();
-        self.is_overtaken = document.is_outdated();
-        self.written = outcome.is_ok().then(|| document.path().to_owned());
+        let mut saved = Vec::new();
+        let outcome = document.save(&mut saved);
+        self.overtaken = document.overtaken().map(Path::to_owned);
+        for file in saved {
+            if file.only_moves_boxes {
+                self.rearranged.push(file.path);
+            } else {
+                (self.written, self.awaits_reload) = (Some(document.path().to_owned()), true);
+            }
+        }
         self.message = outcome.err().map(|failure| failure.to_string());
         self.message.iter().for_each(|message| note(format_args!("error: {message}")));
     }
@@ -144,13 +182,19 @@ impl File {
         let saves = button(ui, "Save", is_unsaved, SAVE);
         let redoes = button(ui, "Redo", document.can_redo(), REDO);
         let undoes = button(ui, "Undo", document.can_undo(), UNDO);
-        if saves || redoes || undoes {
+        let inheritance = document.inheritance();
+        let target = inheritance.has_parents().then(|| inherited::target(ui, inheritance));
+        let target = target.filter(|&target| target != inheritance.target);
+        if saves || redoes || undoes || target.is_some() {
             self.commit();
+        }
+        if let Some((document, target)) = self.document.as_mut().zip(target) {
+            document.set_target(target);
         }
         match () {
             () if saves => self.save(),
-            () if redoes => self.change(Document::redo),
-            () if undoes => self.change(Document::undo),
+            () if redoes => _ = self.change(Document::redo),
+            () if undoes => _ = self.change(Document::undo),
             () => {}
         }
         redoes || undoes
@@ -164,7 +208,7 @@ impl File {
                 drop(ui.label("Its file is not on disk, so it cannot be edited here."))
             }
             (None, Some(_)) => drop(ui.label("Its file cannot be edited here until it is mended.")),
-            (Some(_), _) if self.is_overtaken => {
+            (Some(_), _) if self.overtaken.is_some() => {
                 drop(ui.horizontal_wrapped(|ui| self.offer_to_yield(ui, info)))
             }
             (Some(_), _) if self.draft.layers.is_empty() && !self.running.layers.is_empty() => {
@@ -218,17 +262,19 @@ impl File {
     }
 
     fn offer_to_yield(&mut self, ui: &mut Ui, info: &KindInfo) {
-        ui.colored_label(
-            theme::LIT,
-            "Something else has changed the file, so these edits cannot be saved in it.",
-        );
+        let file =
+            self.overtaken.as_deref().and_then(Path::file_name).unwrap_or_default().display();
+        let text = format!("Something else has changed {file}, so these edits cannot be saved.");
+        ui.colored_label(theme::LIT, text);
         if ui.button("Keep them in a copy").clicked()
             && let Some(document) = &self.document
         {
-            self.message = Some(match document.save_aside() {
-                Ok(path) => {
+            let copies =
+                document.save_aside().into_iter().map(|copy| Ok(copy?.display().to_string()));
+            self.message = Some(match copies.collect::<Outcome<Vec<_>>>() {
+                Ok(paths) => {
                     self.reopen(info);
-                    format!("The edits are in {}.", path.display())
+                    format!("The edits are in {}.", paths.join(" and "))
                 }
                 Err(failure) => failure.to_string(),
             });
@@ -248,23 +294,23 @@ impl File {
         }
     }
 
-    /// As the window closes, puts unsaved edits in a file of their own.
+    /// As the window closes, puts unsaved edits in files of their own. Boxes that were only moved are
+    /// saved where they belong.
     pub fn rescue(&mut self) {
         self.commit_if_open();
-        match self
-            .document
-            .take()
-            .filter(Document::has_unsaved_edits)
-            .map(|document| document.save_aside())
-        {
-            Some(Ok(path)) => note(format_args!(
-                "the unsaved edits are in {}",
-                printable(&path.to_string_lossy())
-            )),
-            Some(Err(failure)) => {
-                note(format_args!("error: the unsaved edits are lost: {failure}"))
+        let Some(mut document) = self.document.take() else { return };
+        if document.only_moves_boxes() {
+            // Whatever cannot be saved goes to a copy.
+            _ = document.save(&mut Vec::new());
+        }
+        for copy in document.save_aside() {
+            match copy {
+                Ok(path) => {
+                    let path = printable(&path.to_string_lossy());
+                    note(format_args!("the unsaved edits are in {path}"));
+                }
+                Err(failure) => note(format_args!("error: the unsaved edits are lost: {failure}")),
             }
-            None => {}
         }
     }
 }

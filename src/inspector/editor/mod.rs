@@ -11,8 +11,13 @@ mod edit_context;
 mod fields;
 mod file;
 mod forms;
+mod inherited;
+mod joints;
+mod layout;
+mod lists;
 mod machine;
 mod marks;
+mod masks;
 mod mistakes;
 mod model_cache;
 mod places;
@@ -22,70 +27,109 @@ mod preview;
 mod references;
 mod rounding;
 mod space;
+mod steps;
+mod tables;
 mod timeline;
 
-use crate::blueprint::{KindInfo, Node};
-use egui::{Key, Ui};
+use egui::{Align, Key, Layout, Ui};
 
 use super::live::Live;
+use super::orders::{Order, Orders};
+use crate::blueprint::{KindInfo, Node};
 use checker::Checker;
-use edit_context::{EditContext, Item, Page, Place};
+use edit_context::{EditContext, Item, Page, Place, Request};
 pub use fields::pick;
 use file::File;
+pub use joints::JointPicker;
 use preview::Preview;
 use references::TOP;
+use tables::Section;
 
 pub struct Editor {
     pub file: File,
     place: Place,
     pub checker: Checker,
     pub preview: Preview,
+    /// The pages and the selection after the last edit, to go back to if the next is refused.
+    settled: (Vec<Page>, Option<Item>),
+    /// A montage to play once the crowd has what was saved.
+    awaited: Option<String>,
 }
 
 impl Editor {
     pub fn new(info: &KindInfo) -> Self {
-        let model = model_cache::ModelCache::default();
-        let (checker, preview) = (Checker::new(model.clone()), Preview::new(model));
-        Self { file: File::new(info), place: Place::default(), checker, preview }
-    }
-
-    fn edit_context<'a>(&'a mut self, live: &'a Live<'a>) -> EditContext<'a> {
-        EditContext {
-            blueprint: &mut self.file.draft,
-            place: &mut self.place,
-            live,
-            checker: &self.checker,
-            preview: &mut self.preview,
+        let (model, place) = (model_cache::ModelCache::default(), Place::default());
+        Self {
+            file: File::new(info),
+            checker: Checker::new(model.clone()),
+            preview: Preview::new(model),
+            settled: (place.trail.clone(), None),
+            place,
+            awaited: None,
         }
     }
 
-    /// The toolbar: links to other pages, undo and save.
+    fn edit_context<'a>(&'a mut self, live: &'a Live<'a>) -> EditContext<'a> {
+        let Self { file, place, checker, preview, .. } = self;
+        let is_unsaved = file.is_unsaved();
+        let (blueprint, inheritance) = file.draft();
+        EditContext { blueprint, place, live, checker, preview, inheritance, is_unsaved }
+    }
+
+    /// Links to the pages, then the way to the open one, undo and save. This comes first in a frame.
     pub fn toolbar(&mut self, ui: &mut Ui, live: &Live) {
-        let starts = [
+        self.place.joints.begin_frame();
+        ui.horizontal_wrapped(|ui| self.tabs(ui));
+        ui.horizontal(|ui| {
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                if self.file.buttons(ui) && !matches!(self.place.selected, Some(Item::Entry(..))) {
+                    // An index may now be that of something else.
+                    self.place.selected = None;
+                }
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                    ui.shrink_clip_rect(ui.max_rect().expand2([0.0, 4.0].into()));
+                    self.go_to(ui, live);
+                    self.breadcrumbs(ui);
+                });
+            });
+        });
+    }
+
+    fn tabs(&mut self, ui: &mut Ui) {
+        let graphs = [
             ("Pose graph", Page::Node(TOP.into())),
             ("Clips", Page::Clips(None)),
             ("Event graph", Page::EventGraph),
         ];
-        for (label, page) in starts {
-            let is_open =
-                std::mem::discriminant(&self.place.trail[0]) == std::mem::discriminant(&page);
-            if ui.selectable_label(is_open, label).clicked() {
-                self.place = Place { trail: vec![page], selected: None };
+        let sections = Section::ALL.map(|section| (section.name(), Page::Section(section)));
+        for (label, page) in graphs.into_iter().chain(sections) {
+            let is_open = match (self.place.page(), &page) {
+                (Page::Node(_), Page::Node(_)) | (Page::Clips(_), Page::Clips(_)) => true,
+                (open, page) => open == page,
+            };
+            let mut tab = ui.selectable_label(is_open, label);
+            let Page::Section(section) = page else {
+                if tab.clicked() {
+                    self.place = Place::at(page);
+                }
+                continue;
+            };
+            // The tabs about the character have some of the same names.
+            tab = tab.accessible_name(format!("{label} page"));
+            if tab.clicked() {
+                self.place = Place::at(page);
+                self.place.selected = section.tables().first().and_then(|&table| {
+                    Some(Item::Entry(table, table.names(&self.file.draft).into_iter().next()?))
+                });
             }
         }
-        let (mut edit_context, mut wanted) = (self.edit_context(live), String::from("Go to…"));
-        ui.name_inputs("Go to", |ui| pick(ui, &mut wanted, &edit_context.pose_names()[1..]));
-        if wanted != "Go to…" {
+    }
+
+    fn go_to(&mut self, ui: &mut Ui, live: &Live) {
+        let mut edit_context = self.edit_context(live);
+        if let Some(pose) = lists::chooser(ui, "Go to", &edit_context.pose_names()[1..]) {
             *edit_context.place = Place::default();
-            edit_context.open_pose(&wanted);
-        }
-        if ui
-            .with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-                self.file.buttons(ui)
-            })
-            .inner
-        {
-            self.place.selected = None;
+            edit_context.open_pose(&pose);
         }
     }
 
@@ -101,10 +145,9 @@ impl Editor {
         forms::show(ui, &mut self.edit_context(live));
     }
 
-    /// The mask of whatever is selected.
-    pub fn selected_mask(&self) -> Option<&str> {
-        let Item::Layer(node, index) = self.place.selected.as_ref()? else { return None };
-        references::layers(&self.file.draft, node)?.get(*index)?.mask.as_deref()
+    /// What to draw on the skeleton, and where to report a click on it.
+    pub fn joints(&mut self) -> &mut JointPicker {
+        &mut self.place.joints
     }
 
     pub fn select_layer(&mut self, index: usize) {
@@ -112,9 +155,8 @@ impl Editor {
     }
 
     /// Fills `ui` with the open page. This comes last in a frame.
-    pub fn page(&mut self, ui: &mut Ui, live: &Live) {
+    pub fn page(&mut self, ui: &mut Ui, live: &Live, orders: &mut Orders) {
         self.forget_missing_pages();
-        self.breadcrumbs(ui);
         let edit_context = &mut self.edit_context(live);
         let id = ui.make_persistent_id((&live.info.name, edit_context.place.page()));
         match edit_context.place.page().clone() {
@@ -133,7 +175,9 @@ impl Editor {
             },
             Page::Clips(clip) => timeline::show(ui, id, edit_context, clip.as_deref()),
             Page::EventGraph => assignments::show(ui, edit_context),
+            Page::Section(section) => tables::show(ui, edit_context, section),
         }
+        edit_context.place.joints.clicked = None;
         if ui.text_edit_focused() || ui.input(|input| input.pointer.any_down()) {
             return;
         }
@@ -145,7 +189,26 @@ impl Editor {
         {
             forms::delete(edit_context, &item);
         }
-        self.file.commit();
+        if self.file.commit() {
+            self.settled = (self.place.trail.clone(), self.place.selected.clone());
+        } else {
+            (self.place.trail, self.place.selected) = self.settled.clone();
+        }
+        self.serve_request(orders);
+    }
+
+    fn serve_request(&mut self, orders: &mut Orders) {
+        match self.place.request.take() {
+            Some(Request::Play(montage)) => {
+                self.file.save();
+                self.awaited = Some(montage);
+            }
+            Some(Request::Stop(montage)) => orders.once.push(Order::Stop(montage)),
+            Some(Request::Revert(path)) => _ = self.file.change(|document| document.revert(&path)),
+            Some(Request::Extend(path)) => _ = self.file.change(|document| document.extend(&path)),
+            None => {}
+        }
+        orders.once.extend(self.awaited.take_if(|_| !self.file.awaits_reload).map(Order::Play));
     }
 
     /// An edit, an undo or a reload can take away the node that is open.
@@ -161,22 +224,21 @@ impl Editor {
         if trail.len() < 2 {
             return;
         }
-        ui.horizontal(|ui| {
-            for (index, page) in trail.iter().enumerate() {
-                let name = match page {
-                    Page::Node(name) if name == TOP => "Final pose",
-                    Page::Node(name) | Page::Clips(Some(name)) => name,
-                    Page::Clips(None) | Page::EventGraph => "Back",
-                };
-                if index + 1 == trail.len() {
-                    ui.strong(name);
-                    break;
-                }
-                if ui.link(name).clicked() {
-                    self.place.open(page.clone());
-                }
-                ui.weak("›");
+        for (index, page) in trail.iter().enumerate() {
+            let name = match page {
+                Page::Node(name) if name == TOP => "Final pose",
+                Page::Node(name) | Page::Clips(Some(name)) => name,
+                Page::Section(section) => section.name(),
+                Page::Clips(None) | Page::EventGraph => "Back",
+            };
+            if index + 1 == trail.len() {
+                ui.strong(name);
+                break;
             }
-        });
+            if ui.link(name).clicked() {
+                self.place.open(page.clone());
+            }
+            ui.weak("›");
+        }
     }
 }

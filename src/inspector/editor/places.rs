@@ -2,41 +2,69 @@
 
 use super::edit_context::{Item, Page, Place};
 use super::forms::ClipPart;
+use super::inherited;
 use super::marks::Track;
 use super::mistakes::is_within;
-use super::references::TOP;
+use super::references::{TOP, Table};
+use super::tables::Section;
 use crate::blueprint::{Blueprint, Node};
+use crate::inspector::document::Step;
 
-/// The place of the values that an item's form edits.
-pub fn of_item(item: &Item, blueprint: &Blueprint) -> String {
-    match item {
-        Item::Node(name) if name == TOP => "layers".into(),
-        Item::Node(name) if name.starts_with('@') => "stances".into(),
-        Item::Node(name) => format!("nodes.{name}"),
-        Item::Layer(node, index) if node == TOP => format!("layers[{index}]"),
-        Item::Layer(node, index) => format!("nodes.{node}.layers[{index}]"),
+/// The path to the values that an item's form edits.
+pub fn path_of(item: &Item, blueprint: &Blueprint) -> Vec<Step> {
+    let (keys, index): (&[&str], _) = match item {
+        Item::Node(name) if name == TOP => (&["layers"], None),
+        Item::Node(name) if name.starts_with('@') => (&["stances"], None),
+        Item::Node(name) => (&["nodes", name], None),
+        Item::Layer(node, index) if node == TOP => (&["layers"], Some(index)),
+        Item::Layer(node, index) => (&["nodes", node, "layers"], Some(index)),
         Item::State(node, name) => {
-            let table = match blueprint.nodes.get(node) {
-                Some(Node::StateMachine(own)) if own.conduits.contains_key(name) => "conduits",
-                Some(Node::StateMachine(own)) if own.aliases.contains_key(name) => "aliases",
-                _ => "states",
-            };
-            format!("nodes.{node}.{table}.{name}")
+            (&["nodes", node, table_of_box(blueprint, node, name), name], None)
         }
-        Item::Transition(node, index) => format!("nodes.{node}.transitions[{index}]"),
-        Item::Sample(node, index) => format!("nodes.{node}.samples[{index}]"),
-        Item::Mark(clip, track, index) => format!("clips.{clip}.{}[{index}]", track.key()),
-        Item::Clip(clip, ClipPart::Whole) => format!("clips.{clip}"),
+        Item::Transition(node, index) => (&["nodes", node, "transitions"], Some(index)),
+        Item::Sample(node, index) => (&["nodes", node, "samples"], Some(index)),
+        Item::Mark(clip, track, index) => (&["clips", clip, track.key()], Some(index)),
+        Item::Clip(clip, ClipPart::Whole) => (&["clips", clip], None),
         Item::Clip(clip, ClipPart::Curve(curve) | ClipPart::Key(curve, _)) => {
-            format!("clips.{clip}.curves.{curve}")
+            (&["clips", clip, "curves", curve], None)
         }
+        Item::Step(index) => (&["steps"], Some(index)),
+        Item::Entry(table, name) => (&[table.keys(), &[name]].concat(), None),
+        Item::Linking => (&["linking"], None),
+        Item::IdleBreaks => (&["idle_breaks"], None),
+    };
+    let mut path = inherited::path_of(keys.iter().copied());
+    path.extend(index.copied().map(Step::Index));
+    path
+}
+
+fn table_of_box(blueprint: &Blueprint, node: &str, name: &str) -> &'static str {
+    match blueprint.nodes.get(node) {
+        Some(Node::StateMachine(own)) if own.conduits.contains_key(name) => "conduits",
+        Some(Node::StateMachine(own)) if own.aliases.contains_key(name) => "aliases",
+        _ => "states",
     }
+}
+
+/// The same as a place, such as `nodes.brain.transitions[0]`.
+pub fn of_item(item: &Item, blueprint: &Blueprint) -> String {
+    let steps = path_of(item, blueprint).into_iter().map(|step| match step {
+        Step::Key(key) => format!(".{key}"),
+        Step::Index(index) => format!("[{index}]"),
+    });
+    steps.collect::<String>().split_off(1)
 }
 
 /// The page and the smallest item that hold a place.
 pub fn holding(place: &str, blueprint: &Blueprint) -> Option<Place> {
-    if is_within(place, "event_graph") || is_within(place, "variables") {
-        return Some(Place { trail: vec![Page::EventGraph], selected: None });
+    let pages = [
+        (&["event_graph", "variables"][..], Page::EventGraph),
+        (&["settings", "root_motion", "extends"], Page::Section(Section::Settings)),
+        (&["face"], Page::Section(Section::Face)),
+    ];
+    let page = pages.into_iter().find(|(keys, _)| keys.iter().any(|key| is_within(place, key)));
+    if let Some((_, page)) = page.filter(|_| !is_within(place, "face.expressions")) {
+        return Some(Place::at(page));
     }
     let all =
         items(blueprint).into_iter().map(|(page, item)| (of_item(&item, blueprint), page, item));
@@ -44,7 +72,7 @@ pub fn holding(place: &str, blueprint: &Blueprint) -> Option<Place> {
         all.filter(|own| is_within(place, &own.0)).max_by_key(|own| own.0.len())?;
     let mut found = match page {
         Page::Node(_) => Place::default(),
-        _ => Place { trail: vec![page.clone()], selected: None },
+        _ => Place::at(page.clone()),
     };
     found.open(page);
     found.selected = Some(item);
@@ -76,6 +104,17 @@ fn items(blueprint: &Blueprint) -> Vec<(Page, Item)> {
             _ => {}
         }
         items.extend(own.into_iter().map(|item| (Page::Node(name.clone()), item)));
+    }
+    items.extend(
+        (0..blueprint.steps.len()).map(|index| (Page::Node(TOP.into()), Item::Step(index))),
+    );
+    for section in Section::ALL {
+        let entries = |&table: &Table| {
+            table.names(blueprint).into_iter().map(move |name| Item::Entry(table, name))
+        };
+        let own =
+            section.tables().iter().flat_map(entries).chain(section.single().map(|own| own.0));
+        items.extend(own.map(|item| (Page::Section(section), item)));
     }
     for (name, clip) in &blueprint.clips {
         let parts = clip.curves.keys().cloned().map(ClipPart::Curve).chain([ClipPart::Whole]);

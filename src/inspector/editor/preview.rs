@@ -13,7 +13,7 @@ use crate::import::LoadOptions;
 use crate::inspector::job::Job;
 use crate::inspector::live::Live;
 use crate::program::{Blend, BlendMode, Program, Sample};
-use crate::{CharacterId, Crowd, Kind, Placement, Result, Spawn, Step};
+use crate::{Character, CharacterId, Crowd, Kind, Library, Placement, Result, Spawn, Step};
 
 /// The name of the clip in the blueprint that is compiled for it.
 const CLIP: &str = "clip";
@@ -85,6 +85,12 @@ impl Preview {
         let values = values.iter().map(|&(name, value)| (name.into(), value)).collect();
         self.show_clip("");
         self.wanted = Some(Wanted::Graph(Box::new(blueprint), values));
+    }
+
+    /// The character that runs the blueprint last given to [`play`](Self::play), and its library.
+    pub fn player(&self) -> Option<(Character<'_>, &Library)> {
+        let Built { crowd, id, .. } = self.built.as_ref()?.as_ref().ok()?;
+        Some((crowd.character(*id).ok()?, crowd.library()))
     }
 
     /// Stops at a time of the open clip.

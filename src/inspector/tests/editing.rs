@@ -36,7 +36,11 @@ fn a_new_state_a_transition_and_a_moved_sample_reach_the_file_and_the_crowd() {
         (r#"<= 0.2" },"#, transitions),
         ("at = 5.0", "at = 3"),
     ];
-    assert_eq!(session.save(), guard_with(&expected));
+    // The new state was put in a place, so the machine's boxes are kept.
+    assert_eq!(
+        session.save().split_once("\n[layout]\nbrain = {").unwrap().0,
+        guard_with(&expected)
+    );
     session.play(1);
     assert!((session.weight_of("Run") - 0.5).abs() < 1e-4);
     session.set("speed", "7");

@@ -1,14 +1,18 @@
 //! Drives the panels in a small game as a user would, with a pointer and keys but no window.
 
+mod biped;
 mod boxer;
+mod cards;
 mod clips;
 mod debugging;
 mod editing;
 mod guard;
 mod hosting;
+mod inheriting;
 mod mistakes;
 mod reloading;
 mod session;
+mod tables;
 
 use std::fs;
 use std::path::PathBuf;

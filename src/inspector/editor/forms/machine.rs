@@ -37,7 +37,7 @@ pub fn state_box(
     }
     let chosen = ways(ui, machine, name);
     if let Some(new) = renamed {
-        references::rename_stop(machine, name, &new);
+        references::rename_stop(edit_context.blueprint, node, name, &new);
         edit_context.select(Item::State(node.into(), new));
     }
     if let Some(index) = chosen {

@@ -1,18 +1,23 @@
 //! The form of whatever is selected, or else of the open node.
 
 mod clip;
+mod entry;
+mod layer;
 mod machine;
+mod montage;
 mod node;
+mod step;
 
-use crate::blueprint::{Auto, LayerBlend, LayerSpace, Node, Position};
 use egui::{Button, Ui};
 
 use super::edit_context::{EditContext, Item, Page};
 use super::fields::{self, row};
 use super::marks::Track;
-use super::references::{self, layers_mut, machine_mut};
-use super::{mistakes, places, space};
+use super::references::{self, TOP, layers_mut, machine_mut};
+use super::{inherited, layout, mistakes, places, space, steps};
+use crate::blueprint::{Auto, Node, Position};
 pub use clip::ClipPart;
+pub use montage::first_vector;
 
 pub fn show(ui: &mut Ui, edit_context: &mut EditContext) {
     let open = match edit_context.place.page() {
@@ -21,6 +26,14 @@ pub fn show(ui: &mut Ui, edit_context: &mut EditContext) {
         _ => None,
     };
     let item = edit_context.place.selected.clone().or(open);
+    let path = match (&item, edit_context.place.page()) {
+        (Some(item), _) => Some(places::path_of(item, edit_context.blueprint)),
+        (None, Page::EventGraph) => Some(inherited::path_of(["event_graph"])),
+        _ => None,
+    };
+    if let Some(path) = path.filter(|_| edit_context.inheritance.has_parents()) {
+        inherited::summary(ui, edit_context, &path);
+    }
     // Each item has fields of its own, so that what is typed into one never lands in another.
     let (checker, place) = (
         edit_context.checker,
@@ -28,12 +41,16 @@ pub fn show(ui: &mut Ui, edit_context: &mut EditContext) {
     );
     let form = |ui: &mut Ui| match &item {
         Some(Item::Node(name)) => node::show(ui, edit_context, name),
-        Some(Item::Layer(node, index)) => layer(ui, edit_context, node, *index),
+        Some(Item::Layer(node, index)) => layer::show(ui, edit_context, node, *index),
         Some(Item::State(node, name)) => machine::state_box(ui, edit_context, node, name),
         Some(Item::Transition(node, index)) => machine::transition(ui, edit_context, node, *index),
         Some(Item::Sample(node, index)) => sample(ui, edit_context, node, *index),
         Some(Item::Mark(clip, track, index)) => mark(ui, edit_context, clip, *track, *index),
         Some(Item::Clip(name, part)) => clip::show(ui, edit_context, name, part),
+        Some(Item::Step(index)) => step::show(ui, edit_context, *index),
+        Some(Item::Entry(table, name)) => entry::show(ui, edit_context, *table, name),
+        Some(Item::Linking) => Some(entry::linking(ui, edit_context.blueprint)),
+        Some(Item::IdleBreaks) => Some(entry::idle_breaks(ui, edit_context)),
         None => None,
     };
     let shown = ui.push_id(format!("{item:?}"), |ui| mistakes::within(ui, checker, place, form));
@@ -51,15 +68,30 @@ enum FormAction {
 }
 
 fn title(ui: &mut Ui, title: &str) -> FormAction {
+    title_with(ui, title, |_| ())
+}
+
+/// `rest` fills the rest of the line.
+fn title_with(ui: &mut Ui, title: &str, rest: impl FnOnce(&mut Ui)) -> FormAction {
     let line = |ui: &mut Ui| {
         ui.strong(title);
-        if ui.small_button("Delete").on_hover_text("Del").clicked() {
-            FormAction::Delete
-        } else {
-            FormAction::Keep
-        }
+        let deletes = ui.small_button("Delete").on_hover_text("Del").clicked();
+        rest(ui);
+        if deletes { FormAction::Delete } else { FormAction::Keep }
     };
     ui.horizontal(line).inner
+}
+
+/// The row that moves an item of a list. Gives its new index.
+fn order<T>(ui: &mut Ui, list: &mut [T], index: usize) -> Option<usize> {
+    let to = row(ui, "Order", |ui| {
+        let earlier =
+            ui.add_enabled(index > 0, Button::new("Earlier")).clicked().then(|| index - 1);
+        let later = ui.add_enabled(index + 1 < list.len(), Button::new("Later")).clicked();
+        later.then_some(index + 1).or(earlier)
+    })?;
+    list.swap(index, to);
+    Some(to)
 }
 
 pub fn delete(edit_context: &mut EditContext, item: &Item) {
@@ -73,12 +105,16 @@ pub fn delete(edit_context: &mut EditContext, item: &Item) {
         Item::Node(name) if blueprint.nodes.contains_key(name) => {
             references::delete_node(blueprint, name)
         }
-        Item::Node(_) => {}
+        Item::Node(_) | Item::Linking | Item::IdleBreaks => {}
         Item::Clip(name, part) => clip::delete(edit_context, name, part),
         Item::Layer(node, index) => remove(layers_mut(blueprint, node), *index, 1),
-        Item::State(node, name) => machine_mut(blueprint, node)
-            .into_iter()
-            .for_each(|it| references::delete_stop(it, name)),
+        Item::State(node, name) => references::delete_stop(blueprint, node, name),
+        Item::Step(index) if *index < blueprint.steps.len() => {
+            let key = steps::key(steps::name(&blueprint.steps.remove(*index)));
+            layout::replace_box(blueprint, TOP, &key, None);
+        }
+        Item::Step(_) => {}
+        Item::Entry(table, name) => table.replace(blueprint, name, None),
         Item::Transition(node, index) => {
             remove(machine_mut(blueprint, node).map(|it| &mut it.transitions), *index, 0)
         }
@@ -94,62 +130,6 @@ pub fn delete(edit_context: &mut EditContext, item: &Item) {
         }
     }
     edit_context.place.selected = None;
-}
-
-fn layer(
-    ui: &mut Ui,
-    edit_context: &mut EditContext,
-    node: &str,
-    index: usize,
-) -> Option<FormAction> {
-    let (poses, masks): (_, Vec<_>) =
-        (edit_context.pose_names(), edit_context.blueprint.masks.keys().cloned().collect());
-    let layers = layers_mut(edit_context.blueprint, node)?;
-    let (count, layer) = (layers.len(), layers.get_mut(index)?);
-    let form_action = title(ui, &format!("Layer {index}"));
-    row(ui, "Name", |ui| fields::optional_text(ui, &mut layer.name, "that of its pose or slot"));
-    row(ui, "Shows", |ui| {
-        if ui.selectable_label(layer.slot.is_none(), "pose").clicked()
-            && layer.slot.take().is_some()
-        {
-            layer.pose = Some(String::new());
-        }
-        if ui.selectable_label(layer.slot.is_some(), "slot").clicked()
-            && layer.pose.take().is_some()
-        {
-            layer.slot = Some("slot".into());
-        }
-        match (&mut layer.slot, &mut layer.pose) {
-            (Some(slot), _) => fields::text(ui, slot),
-            (_, Some(pose)) => fields::pick(ui, pose, &poses),
-            _ => {}
-        }
-    });
-    row(ui, "Weight", |ui| fields::number(ui, &mut layer.weight));
-    row(ui, "Fade", |ui| fields::seconds(ui, &mut layer.fade));
-    row(ui, "Mask", |ui| fields::pick_optional(ui, &mut layer.mask, &masks));
-    let blends = [(LayerBlend::Override, "override"), (LayerBlend::Additive, "additive")];
-    row(ui, "Blend", |ui| fields::choice(ui, &mut layer.blend, &blends));
-    row(ui, "Space", |ui| {
-        fields::choice(
-            ui,
-            &mut layer.space,
-            &[(LayerSpace::Local, "local"), (LayerSpace::Mesh, "mesh")],
-        )
-    });
-    let moved = row(ui, "Order", |ui| {
-        let earlier =
-            ui.add_enabled(index > 0, Button::new("Earlier")).clicked().then(|| index - 1);
-        ui.add_enabled(index + 1 < count, Button::new("Later"))
-            .clicked()
-            .then_some(index + 1)
-            .or(earlier)
-    });
-    if let Some(to) = moved {
-        layers.swap(index, to);
-        edit_context.select(Item::Layer(node.into(), to));
-    }
-    Some(form_action)
 }
 
 fn sample(

@@ -6,7 +6,7 @@ use egui::{DragValue, Ui};
 use super::{FormAction, title};
 use crate::inspector::editor::edit_context::{EditContext, Item, Page};
 use crate::inspector::editor::fields::{self, row};
-use crate::inspector::editor::references::{self, change_names};
+use crate::inspector::editor::{lists, references};
 
 pub fn show(ui: &mut Ui, edit_context: &mut EditContext, name: &str) -> Option<FormAction> {
     let (poses, clips) = (edit_context.pose_names(), edit_context.clip_names());
@@ -86,16 +86,11 @@ fn playback(
 }
 
 fn player(ui: &mut Ui, player: &mut Player, clips: &[String]) {
-    change_names(&mut player.clip, |chosen| {
-        let options: Vec<String> =
-            [String::new()].into_iter().chain(clips.iter().cloned()).collect();
-        chosen.push(String::new());
-        for (index, clip) in chosen.iter_mut().enumerate() {
-            let (label, options) = if index == 0 { ("Clip", clips) } else { ("or", &options[..]) };
-            ui.push_id(index, |ui| row(ui, label, |ui| fields::pick(ui, clip, options)));
-        }
-        chosen.retain(|clip| !clip.is_empty());
-    });
+    let mut chosen = player.clip.clone();
+    lists::names_row(ui, "Clip", &mut chosen, &lists::or_none(clips));
+    if !chosen.as_slice().is_empty() {
+        player.clip = chosen;
+    }
     playback(ui, &mut player.speed, &mut player.looping, &mut player.start, &mut player.sync);
 }
 

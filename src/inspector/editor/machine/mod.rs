@@ -1,15 +1,16 @@
 //! The page of a state machine: boxes and arrows.
 
 mod arrows;
-mod layout;
+mod grid;
 
-use crate::blueprint::{StateMachine, Transition};
 use egui::{Align2, Color32, Id, Pos2, Rect, Response, Stroke, Ui, Vec2, pos2, vec2};
 use indexmap::IndexMap;
 
 use super::canvas::Canvas;
 use super::edit_context::{EditContext, Item};
+use super::layout;
 use super::references::{self, fresh_name, has_stop};
+use crate::blueprint::{StateMachine, Transition};
 use crate::inspector::theme;
 use crate::support::transitions::{self, ANY};
 use arrows::ActiveTransition;
@@ -23,8 +24,11 @@ enum BoxKind {
     Any,
 }
 
-/// The middle of each box. It is not saved: a blueprint holds no pictures.
-type Places = IndexMap<(bool, String), Pos2>;
+/// The middle of each box, by its key.
+type Places = IndexMap<String, Pos2>;
+
+/// The key of the entry's box.
+const ENTRY: &str = "@entry";
 
 /// A state, a conduit or an alias, or the entry or "any state".
 struct StateBox {
@@ -34,8 +38,8 @@ struct StateBox {
 }
 
 impl StateBox {
-    fn key(&self) -> (bool, String) {
-        (self.box_kind == BoxKind::Entry, self.name.clone())
+    fn key(&self) -> String {
+        if self.box_kind == BoxKind::Entry { ENTRY.into() } else { self.name.clone() }
     }
 }
 
@@ -52,32 +56,51 @@ pub fn show(
     node: &str,
     mut machine: StateMachine,
 ) {
-    let mut places: Places = ui.data(|data| data.get_temp(id)).unwrap_or_default();
-    let added = ui.horizontal(|ui| tools(ui, id, &mut machine, &mut places)).inner;
+    let added = ui.horizontal(|ui| tools(ui, id, edit_context, node, &mut machine)).inner;
+    // Boxes are laid out automatically until the user places one. From then on all are kept.
+    let kept = edit_context.blueprint.layout.get(node);
+    let (is_kept, has_put) = (kept.is_some(), kept.is_some() && added.is_some());
+    let mut places: Places = match kept {
+        Some(kept) => kept.iter().map(|(key, &at)| (key.clone(), at.into())).collect(),
+        None => ui.data(|data| data.get_temp(id)).unwrap_or_default(),
+    };
     if let Some(name) = added {
         edit_context.select(Item::State(node.into(), name));
     }
     let mut state_boxes = state_boxes(&machine);
     let arrows = arrows_of(&machine, &state_boxes);
     settle(&mut state_boxes, &arrows, &mut places);
+    if !is_kept {
+        ui.data_mut(|data| data.insert_temp(id, places.clone()));
+    }
     let content = state_boxes
         .iter()
         .fold(Rect::NOTHING, |all, state_box| all | state_box.rect)
         .expand2(vec2(4.0, 12.0));
     let canvas = Canvas::movable(ui, id, content, Align2::LEFT_TOP);
-    let mut page = Page { canvas, edit_context, node, machine, state_boxes: &state_boxes, places };
+    let mut page =
+        Page { canvas, edit_context, node, machine, state_boxes: &state_boxes, places, has_put };
     page.arrows(&arrows);
     state_boxes.iter().for_each(|state_box| page.state_box(state_box));
     page.background();
-    let Page { machine, places, .. } = page;
+    let Page { machine, places, has_put, .. } = page;
     if let Some(edited) = references::machine_mut(edit_context.blueprint, node) {
         *edited = machine;
     }
-    ui.data_mut(|data| data.insert_temp(id, places));
+    let has_ended = !ui.input(|input| input.pointer.any_down());
+    for (key, &at) in places.iter().filter(|_| has_put) {
+        layout::put(edit_context.blueprint, node, key, at, has_ended);
+    }
 }
 
 /// Gives the name of what it has added.
-fn tools(ui: &mut Ui, id: Id, machine: &mut StateMachine, places: &mut Places) -> Option<String> {
+fn tools(
+    ui: &mut Ui,
+    id: Id,
+    edit_context: &mut EditContext,
+    node: &str,
+    machine: &mut StateMachine,
+) -> Option<String> {
     let mut added = ui.button("Add state").clicked().then(|| references::add_state(machine, ""));
     if ui.button("Add conduit").clicked() {
         let name = added.insert(fresh_name("conduit", |name| has_stop(machine, name)));
@@ -87,10 +110,12 @@ fn tools(ui: &mut Ui, id: Id, machine: &mut StateMachine, places: &mut Places) -
         let name = added.insert(fresh_name("alias", |name| has_stop(machine, name)));
         machine.aliases.insert(name.clone(), machine.states.keys().take(1).cloned().collect());
     }
-    if ui.button("Tidy").clicked() {
-        places.clear();
+    let tidies = ui.button("Tidy").on_hover_text("Lays the boxes out automatically").clicked();
+    if tidies {
+        edit_context.blueprint.layout.shift_remove(node);
+        ui.data_mut(|data| data.remove::<Places>(id));
     }
-    if places.is_empty() || added.is_some() {
+    if tidies || added.is_some() {
         Canvas::reframe(ui, id);
     }
     ui.weak("Drag an arrow out of a box. Shift-drag moves it. Double-click to open.");
@@ -135,7 +160,7 @@ fn settle(state_boxes: &mut [StateBox], arrows: &[Arrow], places: &mut Places) {
     if places.is_empty() {
         let ends: Vec<_> = arrows.iter().map(|arrow| arrow.ends).collect();
         places.extend(
-            state_boxes.iter().map(StateBox::key).zip(layout::lay_out(state_boxes.len(), &ends)),
+            state_boxes.iter().map(StateBox::key).zip(grid::lay_out(state_boxes.len(), &ends)),
         );
     }
     let mut vacant: Vec<Pos2> = places
@@ -145,10 +170,10 @@ fn settle(state_boxes: &mut [StateBox], arrows: &[Arrow], places: &mut Places) {
         .collect();
     for state_box in state_boxes {
         let cells = (0..).map(|index| {
-            pos2((index % 5) as f32 * layout::CELL.x, (index / 5) as f32 * layout::CELL.y)
+            pos2((index % 5) as f32 * grid::CELL.x, (index / 5) as f32 * grid::CELL.y)
         });
         let is_free =
-            |cell: &Pos2| places.values().all(|at| at.distance(*cell) > layout::CELL.y * 0.9);
+            |cell: &Pos2| places.values().all(|at| at.distance(*cell) > grid::CELL.y * 0.9);
         let known = places.get(&state_box.key()).copied().or_else(|| vacant.pop());
         let at = known.or_else(|| cells.into_iter().find(is_free)).unwrap_or_default();
         if !places.contains_key(&state_box.key()) {
@@ -166,6 +191,8 @@ struct Page<'a, 'd> {
     machine: StateMachine,
     state_boxes: &'a [StateBox],
     places: Places,
+    /// Whether the user has placed a box in this frame.
+    has_put: bool,
 }
 
 impl Page<'_, '_> {
@@ -328,13 +355,8 @@ impl Page<'_, '_> {
             return;
         };
         self.canvas.hold_view();
-        // Which gesture it is stays as it began, whenever Shift is let go.
-        let (ui, shift) = (&self.canvas.ui, self.canvas.ui.input(|input| input.modifiers.shift));
-        if response.drag_started() {
-            let moves = shift || !response.dragged_by(egui::PointerButton::Primary);
-            ui.data_mut(|data| data.insert_temp(response.id, moves));
-        }
-        if ui.data(|data| data.get_temp(response.id)) == Some(true) {
+        if layout::is_moving(response) {
+            self.has_put = true;
             self.places.insert(
                 from.key(),
                 from.rect.center() + response.drag_delta() / self.canvas.zoom(),
@@ -343,7 +365,7 @@ impl Page<'_, '_> {
             let course = arrows::course(from.rect, Rect::from_pos(pointer), 0, 1);
             arrows::draw(&self.canvas, &course, theme::SELECTED, None);
         } else if self.canvas.has_pointer()
-            && !ui.input(|input| input.key_pressed(egui::Key::Escape))
+            && !self.canvas.ui.input(|input| input.key_pressed(egui::Key::Escape))
         {
             self.drop_arrow(from, pointer);
         }
@@ -378,15 +400,14 @@ impl Page<'_, '_> {
         let name = references::add_state(&mut self.machine, like);
         // It steps aside from its neighbours, to leave room for arrows between them.
         let is_clear = |spot: &Pos2| {
-            self.places
-                .values()
-                .all(|other| ((*other - *spot) / layout::CELL).abs().max_elem() > 0.9)
+            self.places.values().all(|other| ((*other - *spot) / grid::CELL).abs().max_elem() > 0.9)
         };
         let spots = (0..81).map(|index| {
-            at + vec2((index % 9 - 4) as f32, (index / 9 - 4) as f32) * layout::CELL / 4.0
+            at + vec2((index % 9 - 4) as f32, (index / 9 - 4) as f32) * grid::CELL / 4.0
         });
         let spot = spots.filter(is_clear).min_by(|a, b| a.distance(at).total_cmp(&b.distance(at)));
-        self.places.insert((false, name.clone()), spot.unwrap_or(at));
+        self.places.insert(name.clone(), spot.unwrap_or(at));
+        self.has_put = true;
         self.edit_context.select(Item::State(self.node.into(), name.clone()));
         name
     }

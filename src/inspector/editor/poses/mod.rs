@@ -1,17 +1,19 @@
 //! The page of a pose graph: cards joined by wires, which are lit by their weight.
 
+mod step_cards;
 mod tree;
 
 use std::collections::HashSet;
 
-use crate::blueprint::{
-    Axis, BlendSpace, Blueprint, Layer, Layers, Node, Player, Sample, Select, StateMachine,
-};
 use egui::{Align2, Color32, CursorIcon, Id, Pos2, Rect, Response, Stroke, Ui, Vec2, vec2};
 
 use super::canvas::Canvas;
 use super::edit_context::{EditContext, Item};
+use super::layout;
 use super::references::{self, TOP};
+use crate::blueprint::{
+    Axis, BlendSpace, Blueprint, Layer, Layers, Node, Player, Sample, Select, StateMachine,
+};
 use crate::inspector::live::Live;
 use crate::inspector::theme;
 use tree::{Card, Input, ROW};
@@ -21,12 +23,18 @@ pub fn show(ui: &mut Ui, id: Id, edit_context: &mut EditContext, root: &str) {
     let mut toggled: HashSet<Id> = ui.data(|data| data.get_temp(id)).unwrap_or_default();
     let spare = spare_nodes(edit_context.blueprint, root);
     let cards = tree::lay_out(edit_context.blueprint, root, &spare, &toggled);
-    let content = cards.iter().fold(Rect::NOTHING, |all, card| all | card.rect);
+    let steps = if root == TOP {
+        step_cards::lay_out(edit_context.blueprint, cards[0].rect)
+    } else {
+        Vec::new()
+    };
+    let rects = cards.iter().map(|card| card.rect).chain(steps.iter().copied());
+    let content = rects.fold(Rect::NOTHING, Rect::union);
     let canvas = Canvas::movable(ui, id, content, Align2::RIGHT_TOP);
     if canvas.background.clicked() {
         edit_context.place.selected = None;
     }
-    let mut page = Page { canvas, edit_context, cards: &cards, weights: Vec::new() };
+    let mut page = Page { canvas, edit_context, root, cards: &cards, weights: Vec::new() };
     for card in &cards {
         let weight = card
             .feeds
@@ -47,6 +55,7 @@ pub fn show(ui: &mut Ui, id: Id, edit_context: &mut EditContext, root: &str) {
             toggled.insert(card.id);
         }
     }
+    page.steps(&steps);
     ui.data_mut(|data| data.insert_temp(id, toggled));
 }
 
@@ -72,10 +81,20 @@ fn tools(ui: &mut Ui, id: Id, edit_context: &mut EditContext, root: &str) {
         let index = layers.len() - 1;
         edit_context.select(Item::Layer(root.into(), index));
     }
-    if ui.button("Fit").clicked() {
+    if root == TOP {
+        ui.menu_button("Add step", |ui| step_cards::menu(ui, edit_context));
+    }
+    let tidy =
+        ui.add_enabled(edit_context.blueprint.layout.contains_key(root), egui::Button::new("Tidy"));
+    let tidies = tidy.on_hover_text("Lays the cards out automatically").clicked();
+    if tidies {
+        edit_context.blueprint.layout.shift_remove(root);
+    }
+    if ui.button("Fit").clicked() || tidies {
         Canvas::reframe(ui, id);
     }
-    ui.weak("Drag a card onto an input to wire it. Double-click to open.");
+    let help = "Drag a card onto an input. Shift-drag moves it. Double-click opens it.";
+    ui.add(egui::Label::new(egui::RichText::new(help).weak()).truncate());
 }
 
 fn empty_layer() -> Layer {
@@ -140,6 +159,7 @@ fn link_share(blueprint: &Blueprint, live: &Live, node: &str, stance: &str) -> f
 struct Page<'a, 'd> {
     canvas: Canvas,
     edit_context: &'a mut EditContext<'d>,
+    root: &'a str,
     cards: &'a [Card],
     /// Each card's weight in the page's result.
     weights: Vec<f32>,
@@ -185,7 +205,8 @@ impl<'a> Page<'a, '_> {
         }
         if index > 0 {
             self.canvas.circle(header.right_center(), 3.5, theme::lit(weight), Stroke::NONE);
-            if let Some(pointer) = self.pulled(&response, header.right_center())
+            if !self.moves(&response, &card.key, card.rect.min)
+                && let Some(pointer) = self.pulled(&response, header.right_center())
                 && let Some((to, input)) =
                     self.input_at(pointer).filter(|(to, _)| to.name != card.name)
             {
@@ -237,6 +258,17 @@ impl<'a> Page<'a, '_> {
                 references::rewire(self.edit_context.blueprint, &card.name, index, &from.name);
             }
         }
+    }
+
+    /// Whether a drag moves the card whose corner is `at`, which this then does.
+    fn moves(&mut self, response: &Response, key: &str, at: Pos2) -> bool {
+        let is_moving = layout::is_moving(response);
+        if is_moving {
+            let to = at + response.drag_delta() / self.canvas.zoom();
+            layout::put(self.edit_context.blueprint, self.root, key, to, response.drag_stopped());
+            self.canvas.hold_view();
+        }
+        is_moving
     }
 
     /// Draws the wire that is being pulled out of a pin, and says where it is let go.

@@ -1,11 +1,12 @@
 //! Lays out a pose graph. Each place that names a node runs its own instance, so it is a tree: the
 //! result is on the right, and each card starts level with the input that it feeds.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::blueprint::{Blueprint, Layer, LayerBlend, LayerSpace, Node};
-use egui::{Id, Pos2, Rect, pos2, vec2};
+use egui::{Id, Pos2, Rect, Vec2, pos2, vec2};
 
+use crate::inspector::editor::layout;
 use crate::inspector::editor::references::{layers, pose_of};
 
 pub const ROW: f32 = 18.0;
@@ -30,6 +31,8 @@ pub struct Card {
     /// Tells it from other instances of its node.
     pub id: Id,
     pub name: String,
+    /// What the layout calls it: the node that it feeds, its own name, and a number if those repeat.
+    pub key: String,
     pub rect: Rect,
     pub inputs: Vec<Input>,
     pub is_unfolded: bool,
@@ -122,7 +125,26 @@ pub fn lay_out(
         let top = tree.bottoms.get(1).map_or(0.0, |bottom| bottom + ROW / 2.0);
         tree.place(name, Id::NULL.with(name), 1, top, None);
     }
+    move_as_put(&mut tree.cards, blueprint, root);
     tree.cards
+}
+
+/// Moves cards to where the user has put them. Those that feed a card move with it.
+fn move_as_put(cards: &mut [Card], blueprint: &Blueprint, page: &str) {
+    let (mut shifts, mut counts) = (vec![Vec2::ZERO], HashMap::<String, usize>::new());
+    for index in 1..cards.len() {
+        let (name, fed) = (&cards[index].name, cards[index].feeds.map(|feeds| feeds.0));
+        let stem = fed.map_or(name.clone(), |fed| format!("{}/{name}", cards[fed].name));
+        let count = *counts.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let key = if count == 1 { stem } else { format!("{stem}/#{count}") };
+        // A card that was placed before it was wired stays there.
+        let unwired = layout::get(blueprint, page, name)
+            .filter(|_| cards[..index].iter().all(|own| own.name != *name));
+        let put = layout::get(blueprint, page, &key).or(unwired);
+        let shift = put.map_or(shifts[fed.unwrap_or(0)], |at| at - cards[index].rect.min);
+        (cards[index].key, cards[index].rect) = (key, cards[index].rect.translate(shift));
+        shifts.push(shift);
+    }
 }
 
 struct Tree<'a> {
@@ -155,7 +177,15 @@ impl Tree<'_> {
         let rect = Rect::from_min_size(corner, size);
         self.bottoms[column] = rect.max.y + if poses.is_empty() { 0.0 } else { 6.0 };
         let index = self.cards.len();
-        self.cards.push(Card { id, name: name.into(), rect, inputs, is_unfolded, feeds });
+        self.cards.push(Card {
+            id,
+            name: name.into(),
+            key: String::new(),
+            rect,
+            inputs,
+            is_unfolded,
+            feeds,
+        });
         for (input, pose) in poses.iter().enumerate().filter(|(_, pose)| !pose.is_empty()) {
             let top = self.cards[index].row(input).min.y;
             self.place(pose, id.with(input), column + 1, top, Some((index, input)));

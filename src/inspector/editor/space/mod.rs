@@ -1,14 +1,17 @@
 //! The page of a blend space: its samples and triangles, and where among them the character is.
 
-use crate::blueprint::{Auto, BlendSpace, Node, Number, Position, Sample};
+mod preview_point;
+
 use egui::emath::RectTransform;
 use egui::{Align2, Color32, CursorIcon, Id, Pos2, Rect, Stroke, Ui, Vec2, pos2, vec2};
 
 use super::canvas::Canvas;
 use super::edit_context::{EditContext, Item};
 use super::rounding::{round_step, snap, ticks};
+use crate::blueprint::{Auto, BlendSpace, Node, Number, Position, Sample};
 use crate::inspector::live::Live;
 use crate::inspector::theme;
+use preview_point::{Activity, PreviewPoint};
 
 pub fn show(
     ui: &mut Ui,
@@ -17,7 +20,12 @@ pub fn show(
     node: &str,
     mut space: BlendSpace,
 ) {
-    ui.horizontal(|ui| tools(ui, &mut space));
+    let mut preview: Option<PreviewPoint> = ui.data(|data| data.get_temp(id)).flatten();
+    let (live, mut previews) = (edit_context.live, preview.is_some());
+    ui.horizontal(|ui| tools(ui, &mut space, &mut previews));
+    let problem = edit_context.preview.problem.clone().filter(|_| previews);
+    let player = edit_context.preview.player().filter(|_| previews);
+    let activity = Activity::of(player.unwrap_or((live.character, live.library)), node);
     let canvas = Canvas::fixed(ui, id);
     let places: Vec<Pos2> = (0..space.samples.len())
         .map(|index| place_of(edit_context.live, node, &space, index))
@@ -37,23 +45,38 @@ pub fn show(
         node,
         space,
         places,
+        activity,
         to_screen: RectTransform::from_to(range, plot),
     };
     page.axes();
     page.triangles();
     page.weights();
+    let (point, dragged) = page.point(preview.as_ref().map(|own| own.at));
     page.samples();
     page.background();
+    if let Some(problem) = problem {
+        page.label(area.right_top() + vec2(-6.0, 3.0), Align2::RIGHT_TOP, &problem, theme::RED);
+    }
+    preview = (previews || dragged.is_some())
+        .then(|| preview.unwrap_or_else(|| PreviewPoint::new(point, live)));
+    if let Some(preview) = &mut preview {
+        preview.at = dragged.unwrap_or(preview.at);
+        preview.play(page.edit_context, node, &page.space, &page.places);
+    }
+    ui.data_mut(|data| data.insert_temp(id, preview));
     let edited = Node::BlendSpace(page.space);
     edit_context.blueprint.nodes.insert(node.into(), edited);
 }
 
-fn tools(ui: &mut Ui, space: &mut BlendSpace) {
+fn tools(ui: &mut Ui, space: &mut BlendSpace, previews: &mut bool) {
+    ui.toggle_value(previews, "Preview")
+        .on_hover_text("Shows the mix at the cross on the character");
     let help = "On saving, each goes to the speed and direction that its clip's feet show";
     if ui.button("Place automatically").on_hover_text(help).clicked() {
         space.samples.iter_mut().for_each(|sample| sample.at = Position::Auto(Auto::Auto));
     }
-    ui.weak("Drag a sample to move it. Double-click to add one, or to open one's clip.");
+    let help = "Drag the cross or a sample. Double-click to add a sample, or to open one's clip.";
+    ui.add(egui::Label::new(egui::RichText::new(help).weak()).truncate());
 }
 
 fn written(position: &Position) -> Option<Pos2> {
@@ -112,6 +135,7 @@ struct Page<'a, 'd> {
     node: &'a str,
     space: BlendSpace,
     places: Vec<Pos2>,
+    activity: Activity,
     to_screen: RectTransform,
 }
 
@@ -122,8 +146,7 @@ impl Page<'_, '_> {
 
     fn axes(&self) {
         let (range, area) = (*self.to_screen.from(), self.canvas.background.rect);
-        let point =
-            self.edit_context.live.trace.blend_spaces.iter().find(|space| space.0 == self.node);
+        let point = self.activity.point;
         for (index, axis) in self.space.axes.iter().enumerate().take(2) {
             for tick in ticks(range.min[index], range.max[index]) {
                 let mut ends = [range.min, range.max];
@@ -137,7 +160,7 @@ impl Page<'_, '_> {
             }
             let input =
                 if let Number::Expression(input) = &axis.input { input } else { "constant" };
-            let value = point.map_or(String::new(), |point| format!(" = {:.2}", point.1[index]));
+            let value = point.map_or(String::new(), |point| format!(" = {:.2}", point[index]));
             let corners = [
                 (area.center_bottom(), Align2::CENTER_BOTTOM),
                 (area.min + vec2(6.0, 3.0), Align2::LEFT_TOP),
@@ -157,24 +180,19 @@ impl Page<'_, '_> {
 
     /// Where a sample of the running blend space has been dragged to since it was saved.
     fn moved(&self, at: glam::Vec2) -> Pos2 {
-        let (at, running) = (pos2(at.x, at.y), running_samples(self.edit_context.live, self.node));
+        let (at, running) = (pos2(at.x, at.y), &self.activity.samples);
         let pairs = running.iter().zip(&self.places).filter(|_| running.len() == self.places.len());
         let mut pairs = pairs.filter_map(|(sample, now)| Some((written(&sample.at)?, *now)));
         pairs.find(|pair| self.is_same(pair.0, at)).map_or(at, |(was, now)| at + (now - was))
     }
 
     fn triangles(&self) {
-        let live = self.edit_context.live;
-        for corners in live.library.triangles(live.character.kind(), self.node).unwrap_or_default()
-        {
-            let mut playing =
-                live.wiring.samples.iter().filter(|sample| sample.node == self.node).peekable();
-            let is_mixed = playing.peek().is_some()
-                && playing.all(|sample| {
-                    corners
-                        .iter()
-                        .any(|at| self.is_same(pos2(at.x, at.y), pos2(sample.at.x, sample.at.y)))
-                });
+        let Activity { triangles, shares, .. } = &self.activity;
+        for corners in triangles {
+            let is_corner = |(own, _): &(glam::Vec2, f32)| {
+                corners.iter().any(|at| self.is_same(pos2(at.x, at.y), pos2(own.x, own.y)))
+            };
+            let is_mixed = !shares.is_empty() && shares.iter().all(is_corner);
             let [a, b, c] = corners.map(|corner| self.to_screen * self.moved(corner));
             let painter = self
                 .canvas
@@ -197,41 +215,54 @@ impl Page<'_, '_> {
 
     /// The weight of a sample as it was saved.
     fn share(&self, index: usize) -> f32 {
-        let samples =
-            self.edit_context.live.wiring.samples.iter().filter(|sample| sample.node == self.node);
-        let own = samples.filter(|sample| self.is_same(self.moved(sample.at), self.places[index]));
-        own.map(|sample| sample.share).fold(0.0, f32::max)
+        let shares = self.activity.shares.iter();
+        let own = shares.filter(|(at, _)| self.is_same(self.moved(*at), self.places[index]));
+        own.map(|own| own.1).fold(0.0, f32::max)
     }
 
     fn weights(&self) {
-        let Some(&(_, point)) =
-            self.edit_context.live.trace.blend_spaces.iter().find(|space| space.0 == self.node)
-        else {
-            return;
+        for (index, &place) in self.places.iter().enumerate() {
+            let (share, colour) = (self.share(index), theme::LIT.gamma_multiply(0.3));
+            if share > 0.0 {
+                self.canvas.circle(
+                    self.to_screen * place,
+                    6.0 + 12.0 * share,
+                    colour,
+                    Stroke::NONE,
+                );
+            }
+        }
+    }
+
+    /// Draws the cross, at the `previewed` point or else where the character is. Gives its place, and
+    /// where the user drags it to. A drag of the background moves it too.
+    fn point(&self, previewed: Option<Pos2>) -> (Pos2, Option<Pos2>) {
+        let (mut point, colour) = match (previewed, self.activity.point) {
+            (Some(point), _) => (point, theme::SELECTED),
+            (None, Some(point)) => (point, theme::GREEN),
+            (None, None) => (self.to_screen.from().center(), theme::LINE),
         };
-        let mut point = Pos2::from(point);
         for (index, axis) in self.space.axes.iter().enumerate().take(2) {
-            if let Some([least, most]) =
-                axis.wrap.filter(|ends| !(ends[0]..=ends[1]).contains(&point[index]))
+            if let Some([least, most]) = axis
+                .wrap
+                .filter(|ends| ends[0] < ends[1] && !(ends[0]..=ends[1]).contains(&point[index]))
             {
                 point[index] = least + (point[index] - least).rem_euclid(most - least);
             }
         }
-        let point = self.to_screen.transform_pos_clamped(point);
-        for (index, &place) in
-            self.places.iter().enumerate().filter(|(index, _)| self.share(*index) > 0.0)
-        {
-            let share = self.share(index);
-            self.canvas.circle(
-                self.to_screen * place,
-                6.0 + 12.0 * share,
-                theme::LIT.gamma_multiply(0.3),
-                Stroke::NONE,
-            );
-        }
+        let at = self.to_screen.transform_pos_clamped(point);
         for arm in [Vec2::X, Vec2::Y] {
-            self.canvas.line(&[point - arm * 11.0, point + arm * 11.0], (2.0, theme::GREEN));
+            self.canvas.line(&[at - arm * 13.0, at + arm * 13.0], (2.0, colour));
         }
+        let grip = self.canvas.widget(
+            Rect::from_center_size(at, Vec2::splat(30.0)),
+            "point",
+            "preview point",
+        );
+        let is_dragged =
+            grip.on_hover_cursor(CursorIcon::Move).dragged() || self.canvas.background.dragged();
+        let on_axes = |at: Pos2| if self.space.axes.len() == 1 { pos2(at.x, 0.0) } else { at };
+        (point, self.pointer().filter(|_| is_dragged).map(on_axes))
     }
 
     fn samples(&mut self) {

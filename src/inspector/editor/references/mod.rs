@@ -1,5 +1,10 @@
 //! The names by which a blueprint's parts refer to each other, and edits that keep those references valid.
 
+mod entries;
+
+pub use entries::{Table, all_layers, all_layers_mut, clear_lost_links, group_of, weapon_tags};
+
+use super::layout;
 use crate::blueprint::{Blueprint, Layer, Named, Names, Node, State, StateMachine, Transition};
 
 /// The name of the top stack of layers, which no node can have.
@@ -95,6 +100,7 @@ pub fn rename_key<T>(table: &mut Named<T>, old: &str, new: &str) {
 
 pub fn rename_node(blueprint: &mut Blueprint, old: &str, new: &str) {
     rename_key(&mut blueprint.nodes, old, new);
+    layout::replace_node(blueprint, old, Some(new));
     all_poses(blueprint).filter(|pose| *pose == old).for_each(|pose| *pose = new.to_owned());
     blueprint.stances.values_mut().for_each(|stance| rename_key(&mut stance.replace, old, new));
     let is_shared = is_playable(blueprint, old);
@@ -116,6 +122,7 @@ fn is_playable(blueprint: &Blueprint, name: &str) -> bool {
 /// Inputs that named the node are left empty.
 pub fn delete_node(blueprint: &mut Blueprint, name: &str) {
     blueprint.nodes.shift_remove(name);
+    layout::replace_node(blueprint, name, None);
     for stance in blueprint.stances.values_mut() {
         stance.replace.retain(|from, to| from != name && to != name);
     }
@@ -147,7 +154,9 @@ pub fn change_names(names: &mut Names, change: impl FnOnce(&mut Vec<String>)) {
     }
 }
 
-pub fn rename_stop(machine: &mut StateMachine, old: &str, new: &str) {
+pub fn rename_stop(blueprint: &mut Blueprint, node: &str, old: &str, new: &str) {
+    layout::replace_box(blueprint, node, old, Some(new));
+    let Some(machine) = machine_mut(blueprint, node) else { return };
     let rename = |name: &mut String| {
         if name == old {
             new.clone_into(name);
@@ -164,10 +173,11 @@ pub fn rename_stop(machine: &mut StateMachine, old: &str, new: &str) {
 }
 
 /// Also removes the transitions that only it had. A machine's last state is never removed.
-pub fn delete_stop(machine: &mut StateMachine, name: &str) {
-    if machine.states.keys().eq([name]) {
+pub fn delete_stop(blueprint: &mut Blueprint, node: &str, name: &str) {
+    let Some(machine) = machine_mut(blueprint, node).filter(|own| !own.states.keys().eq([name]))
+    else {
         return;
-    }
+    };
     machine.states.shift_remove(name);
     machine.conduits.shift_remove(name);
     machine.aliases.shift_remove(name);
@@ -177,6 +187,7 @@ pub fn delete_stop(machine: &mut StateMachine, name: &str) {
         change_names(&mut transition.from, |from| from.retain(|source| source != name));
         transition.to != name && !transition.from.as_slice().is_empty()
     });
+    layout::replace_box(blueprint, node, name, None);
 }
 
 /// Adds a state that starts with the pose of the state `like`, and gives its name.
