@@ -121,7 +121,7 @@ pub fn items<T>(
                     button.clicked().then_some(index)
                 };
                 removed = button(ui, count > least, "×", "Remove").or(removed);
-                raised = button(ui, index > 0, "⏶", "Raise").or(raised);
+                raised = button(ui, index > 0, "Up", "Raise").or(raised);
                 ui.name_inputs(&label, |ui| item(ui, &label, own));
             };
             ui.push_id(&label, |ui| ui.horizontal_top(line));
@@ -163,7 +163,9 @@ pub fn optional_amount(
         if ui.checkbox(&mut is_set, text).accessible_name(format!("Set {label}")).changed() {
             *value = is_set.then_some(usual);
         }
-        value.iter_mut().next().map(|value| field(ui, value));
+        if let Some(value) = value {
+            field(ui, value);
+        }
     });
 }
 
@@ -173,7 +175,14 @@ pub fn share(ui: &mut Ui, value: &mut f32) {
 }
 
 pub fn degrees(ui: &mut Ui, value: &mut f32) {
-    ui.add(fields::amount(value, 0.0, 0.5).range(0.0..=180.0).suffix("°"));
+    ui.add(fields::amount(value, 0.0, 0.5).range(0.0..=180.0));
+    ui.weak("degrees");
+}
+
+/// Times a second.
+pub fn rate(ui: &mut Ui, value: &mut f32) {
+    ui.add(fields::amount(value, 0.0, 0.02));
+    ui.weak("a second");
 }
 
 /// X, Y and Z, which change by `speed` for each point that they are dragged.

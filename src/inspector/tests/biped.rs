@@ -60,7 +60,10 @@ impl Session {
         self.window.get_by_role_and_label(Role::ComboBox, label).scroll_to_me();
         self.settle();
         self.click_at(self.window.get_by_role_and_label(Role::ComboBox, label).rect().center(), 1);
-        self.tap(option);
+        self.window.get_all_by_role_and_label(Role::Button, option).last().unwrap().scroll_to_me();
+        self.settle();
+        let listed = self.window.get_all_by_role_and_label(Role::Button, option).last().unwrap();
+        self.click_at(listed.rect().center(), 1);
     }
 
     /// Clicks a joint of the character in the scene.

@@ -34,7 +34,7 @@ fn a_step_of_each_type_is_added_edited_ordered_and_deleted() {
     session.pick("joint 1", "head");
     session.tap("tune");
     session.tap("Set Share");
-    session.fill("Up", "40");
+    session.fill("Down", "40");
     add_step(&mut session, "reach");
     session.fill("Name", "salute");
     session.tap("a socket");
@@ -46,7 +46,7 @@ fn a_step_of_each_type_is_added_edited_ordered_and_deleted() {
     let lines = [
         r#"{ type = "legs", legs = [["thigh", "shin", "foot"]], stride = 1.5 }"#,
         r#"{ type = "twist", yaw = "speed * 10", joints = ["spine"] }"#,
-        r#"{ type = "gaze", target = "position + facing", joints = [{ joint = "head", share = 0.3 }], up = 40 }"#,
+        r#"{ type = "gaze", target = "position + facing", joints = [{ joint = "head", share = 0.3 }], down = 40 }"#,
         r#"{ type = "reach", joints = ["arm", "forearm", "hand"], name = "salute", socket = "head", at = [0.25, 0, 0], rotation = true }"#,
         r#"{ type = "override", joints = "root", space = "local" }"#,
     ];

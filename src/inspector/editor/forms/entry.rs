@@ -135,9 +135,7 @@ fn expression(ui: &mut Ui, edit_context: &mut EditContext, name: &str) -> Option
     if let Some(pulse) = lists::switch(ui, "A curve pulses", &mut expression.pulse, new) {
         row(ui, "Pulse", |ui| fields::pick(ui, &mut pulse.curve, &curves));
         row(ui, "Up to", |ui| lists::share(ui, &mut pulse.weight));
-        row(ui, "Pulse rate", |ui| {
-            ui.add(fields::amount(&mut pulse.rate, 0.0, 0.02).suffix(" a second"))
-        });
+        row(ui, "Pulse rate", |ui| lists::rate(ui, &mut pulse.rate));
     }
     Some(())
 }

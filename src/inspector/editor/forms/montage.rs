@@ -78,7 +78,7 @@ fn playback(ui: &mut Ui, montage: &mut Montage) {
     row(ui, "Start", |ui| fields::seconds(ui, &mut montage.start));
     row(ui, "Repeat", |ui| {
         let times = DragValue::new(&mut montage.repeat).range(1..=u32::MAX).speed(0.05);
-        ui.add_enabled(!montage.looping, times.clamp_existing_to_range(false).suffix("×"));
+        ui.add_enabled(!montage.looping, times.clamp_existing_to_range(false));
         ui.checkbox(&mut montage.looping, "looping");
         ui.checkbox(&mut montage.hold, "hold").on_hover_text("Keeps its last frame");
     });

@@ -63,7 +63,7 @@ pub fn show(ui: &mut Ui, edit_context: &mut EditContext) {
     if let Some(talk) = lists::switch(ui, "Talks", &mut face.talk, new) {
         row(ui, "While", |ui| fields::text(ui, &mut talk.during));
         row(ui, "Mouth", |ui| fields::pick(ui, &mut talk.expression, names));
-        row(ui, "Rate", |ui| ui.add(fields::amount(&mut talk.rate, 0.0, 0.02).suffix(" a second")));
+        row(ui, "Rate", |ui| lists::rate(ui, &mut talk.rate));
     }
 }
 

@@ -47,7 +47,5 @@ fn settings(ui: &mut Ui, settings: &mut Settings) {
         ui.weak("of the weight");
     });
     let blends = DragValue::new(&mut settings.max_blends).range(1..=limits::BLENDS);
-    row(ui, "At most", |ui| {
-        ui.add(blends.clamp_existing_to_range(false).suffix(" blends at once"))
-    });
+    row(ui, "Max blends", |ui| ui.add(blends.clamp_existing_to_range(false)));
 }
