@@ -90,5 +90,6 @@ pub const WINDOWS: usize = 16;
 /// Marks that the loops of one clip fire in one step. A step that would pass it moves the clip on as
 /// far, but fires the marks of only two loops.
 pub const LOOPS_A_STEP: usize = 1 << 20;
-/// The same for all of a crowd. Each character has an even share of it, for each of its clips.
+/// Marks that loops fire in one step, in all of a crowd. Each character has an even share, for each
+/// of its clips, up to [`LOOPS_A_STEP`].
 pub const LOOP_EVENTS_A_STEP: usize = 1 << 21;

@@ -3,7 +3,7 @@
 //! Clips and faces give an expression its weight as they do a morph target: an asset's *weights*
 //! are those of its morph targets, and then those of its expressions.
 
-use super::{Expression, Geometry, Override};
+use super::{Expression, ExpressionOverride, Geometry};
 
 /// The expressions that each of the three overrides acts on.
 const MOUTH: [&str; 5] = ["aa", "ih", "ou", "ee", "oh"];
@@ -18,7 +18,7 @@ pub(crate) struct PackedExpression {
     pub(super) targets: Vec<(usize, f32)>,
     is_binary: bool,
     /// What it does to the mouth, the blink and the gaze.
-    overrides: [Override; 3],
+    overrides: [ExpressionOverride; 3],
     /// Which of those three it belongs to.
     group: Option<usize>,
 }
@@ -28,12 +28,12 @@ impl PackedExpression {
         let groups = [&MOUTH[..], &BLINK, &LOOK_AT];
         let group = groups.iter().position(|names| names.contains(&&*source.name));
         let blink = match source.override_blink {
-            Override::None if source.suppresses_blink => Override::Blend,
+            ExpressionOverride::None if source.suppresses_blink => ExpressionOverride::Blend,
             given => given,
         };
         let mut overrides = [source.override_mouth, blink, source.override_look_at];
         // An expression cannot override its own group.
-        group.into_iter().for_each(|own| overrides[own] = Override::None);
+        group.into_iter().for_each(|own| overrides[own] = ExpressionOverride::None);
         let target = |&(node, index, weight)| Some((geometry.find_morph(node, index)?, weight));
         let targets = source.targets.iter().filter_map(target).collect();
         Self { name: source.name.clone(), targets, is_binary: source.is_binary, overrides, group }
@@ -60,9 +60,9 @@ pub(crate) fn add_to_morphs(expressions: &[PackedExpression], weights: &[f32], m
     for (expression, weight) in shown.clone() {
         for (share, kind) in suppressed.iter_mut().zip(expression.overrides) {
             *share += match kind {
-                Override::None => 0.0,
-                Override::Block => 1.0,
-                Override::Blend => weight,
+                ExpressionOverride::None => 0.0,
+                ExpressionOverride::Block => 1.0,
+                ExpressionOverride::Blend => weight,
             };
         }
     }

@@ -39,7 +39,7 @@ pub(crate) use image::{Image, Images};
 pub(crate) use legs::{DEEPEST_SINK, LOCKED_KNEE, Legs, PackedLeg, STRAIGHTEST_LEG};
 pub use legs::{Leg, LegsId};
 pub use material::{Material, Texture, TextureMap, Wrap};
-pub use model::{Expression, Mesh, Model, MorphTarget, Node, Override, Skin};
+pub use model::{Expression, ExpressionOverride, Mesh, Model, MorphTarget, Node, Skin};
 pub(crate) use palette::{Binding, Hull, PaletteBuilder};
 pub use rig::{Joint, JointDetail, JointId, Rig};
 pub(crate) use rig::{StoredRig, largest_scale};

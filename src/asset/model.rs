@@ -135,22 +135,22 @@ pub struct Expression {
     /// A mesh's node, the index of one of its morph targets, and that target's full weight.
     pub targets: Vec<(usize, usize, f32)>,
     /// Whether the eyes stay still while it shows. With no `override_blink`, it means
-    /// [`Override::Blend`].
+    /// [`ExpressionOverride::Blend`].
     pub suppresses_blink: bool,
     /// Whether it shows fully above a weight of 0.5, and otherwise not at all.
     pub is_binary: bool,
     /// What it does to `aa`, `ih`, `ou`, `ee` and `oh`.
-    pub override_mouth: Override,
+    pub override_mouth: ExpressionOverride,
     /// What it does to `blink`, `blinkLeft` and `blinkRight`.
-    pub override_blink: Override,
+    pub override_blink: ExpressionOverride,
     /// What it does to `lookUp`, `lookDown`, `lookLeft` and `lookRight`.
-    pub override_look_at: Override,
+    pub override_look_at: ExpressionOverride,
 }
 
 /// What an [`Expression`] does to a group of others while it shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Override {
+pub enum ExpressionOverride {
     /// Nothing.
     #[default]
     None,

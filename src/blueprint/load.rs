@@ -39,7 +39,7 @@ pub struct Source {
     /// Every file that it was read from, the one that was asked for first.
     pub files: Vec<PathBuf>,
     /// Which joint drives which, for each file of clips.
-    pub retargeted: Vec<Retargeted>,
+    pub(crate) retargeted: Vec<Retargeted>,
     /// Whether it is a model alone, with a blueprint made up to play its clips.
     pub is_bare: bool,
 }

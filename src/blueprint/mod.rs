@@ -17,7 +17,7 @@
 //!
 //! [`Source::new`] joins it to a model, and [`Crowd::add`](crate::Crowd::add) compiles the two.
 
-mod auto;
+pub(crate) mod auto;
 mod compile;
 mod cooked;
 mod expression;
@@ -31,7 +31,7 @@ mod report;
 mod shape;
 
 pub use crate::graph::expression::{VariableInfo, VariableType};
-pub use auto::{Starter, starter};
+pub use auto::starter;
 pub(crate) use compile::{Compiled, compile, compile_cooked};
 #[cfg(feature = "inspector")]
 pub(crate) use compile::{MaskJoints, draft};

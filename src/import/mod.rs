@@ -28,7 +28,7 @@ mod host_files;
 pub(crate) mod mirror;
 mod picture;
 pub(crate) mod rebind;
-mod retarget;
+pub(crate) mod retarget;
 mod text;
 
 use std::path::{Path, PathBuf};
@@ -42,8 +42,7 @@ pub(crate) use files::FileSystem;
 use files::Folder;
 pub use host_files::{Files, MemoryFiles};
 pub use mirror::mirrored;
-pub use retarget::{RestPose, Retargeted};
-pub(crate) use retarget::{Retarget, bind_pose};
+pub(crate) use retarget::{Retarget, Retargeted, bind_pose};
 pub use text::read_text;
 
 /// A model that has passed its checks, and what was odd about its file.

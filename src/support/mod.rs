@@ -27,5 +27,12 @@ pub mod workload;
 
 pub use deviation::deviation;
 
+pub use crate::blueprint::auto::Starter;
 pub use crate::error::is_unprintable;
 pub use crate::import::encoding::{Encoding, unix_lines};
+pub use crate::import::retarget::{RestPose, Retargeted};
+
+/// Which joint drives which, for each of a source's files of clips.
+pub fn retargeted(source: &crate::blueprint::Source) -> &[Retargeted] {
+    &source.retargeted
+}

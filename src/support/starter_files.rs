@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use super::Starter;
 use super::files::{create, error_in, has_extension};
 use crate::import::LoadOptions;
-use crate::{Diagnostic, Result, blueprint, import};
+use crate::{Diagnostic, Result, import};
 
 /// Files that are ready to be written.
 #[derive(Debug)]
@@ -43,7 +44,7 @@ impl StarterFiles {
             return Err(error_in(missing, "there is no such file or folder of clips"));
         }
         make_folder(out)?;
-        let mut starter = blueprint::Starter::new(relative(out, source)?);
+        let mut starter = Starter::new(relative(out, source)?);
         starter.folder = out.to_owned();
         starter.assets = options.assets.as_ref().map(|folder| relative(out, folder)).transpose()?;
         starter.clip_files = clips.iter().map(|path| relative(out, path)).collect::<Result<_>>()?;

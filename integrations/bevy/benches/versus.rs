@@ -1,6 +1,6 @@
 //! The CPU time that a crowd adds to a Bevy frame, animated by Bevy and by the plugin.
 //!
-//! `scripts/bench-bevy [COUNT]...` runs it, and `docs/bevy.md` has the method and the figures.
+//! `scripts/bevy bench -- [COUNT]...` runs it, and `docs/performance.md` has the method and the figures.
 
 use std::path::Path;
 use std::process::ExitCode;

@@ -6,8 +6,8 @@ use super::values::{Array, List, Text};
 use super::{CookOptions, clips, encode, looks, records};
 use crate::asset::drawing::{ERRORS, MeshLevels};
 use crate::asset::{
-    Animation, Asset, AssetBuilder, AssetMesh, Binding, Expression, Mesh, Model, Node, Override,
-    Skin,
+    Animation, Asset, AssetBuilder, AssetMesh, Binding, Expression, ExpressionOverride, Mesh,
+    Model, Node, Skin,
 };
 use crate::blueprint::{Blueprint, Compiled};
 use crate::graph::winding::Winding;
@@ -15,7 +15,8 @@ use crate::import::analysis::Skeleton;
 use crate::math::Bounds;
 
 /// In the order of their codes.
-pub(super) const OVERRIDES: [Override; 3] = [Override::None, Override::Block, Override::Blend];
+pub(super) const OVERRIDES: [ExpressionOverride; 3] =
+    [ExpressionOverride::None, ExpressionOverride::Block, ExpressionOverride::Blend];
 
 /// What is stored of a model but is not in its asset.
 pub(super) struct Unpacked {

@@ -179,10 +179,4 @@ impl ClipRootMotion {
     pub fn from_joint(joint: impl Into<String>) -> Self {
         Self::From { joint: joint.into(), vertical: None, recenter: None }
     }
-
-    /// Takes the travel of `joint` out of the clip, whatever the blueprint says of `vertical` and
-    /// `recenter`.
-    pub fn with_options(joint: impl Into<String>, vertical: bool, recenter: bool) -> Self {
-        Self::From { joint: joint.into(), vertical: Some(vertical), recenter: Some(recenter) }
-    }
 }

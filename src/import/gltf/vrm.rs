@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::schema::{Document, index};
-use crate::asset::{Expression, Model, Override, Track, Values};
+use crate::asset::{Expression, ExpressionOverride, Model, Track, Values};
 use crate::error::Diagnostic;
 use crate::import::Loaded;
 
@@ -95,14 +95,14 @@ fn expression(name: &str, json: &Value) -> Expression {
         Some((index(&bind["node"])?.0, index(&bind["index"])?.0, weight))
     };
     let overrides = |key: &str| match json[key].as_str() {
-        Some("block") => Override::Block,
-        Some("blend") => Override::Blend,
-        _ => Override::None,
+        Some("block") => ExpressionOverride::Block,
+        Some("blend") => ExpressionOverride::Blend,
+        _ => ExpressionOverride::None,
     };
     Expression {
         name: name.to_owned(),
         targets: list(&json["morphTargetBinds"]).filter_map(bind).collect(),
-        suppresses_blink: overrides("overrideBlink") != Override::None,
+        suppresses_blink: overrides("overrideBlink") != ExpressionOverride::None,
         is_binary: json["isBinary"] == true,
         override_mouth: overrides("overrideMouth"),
         override_blink: overrides("overrideBlink"),

@@ -3,8 +3,8 @@
 
 use serde_json::json;
 use throng::asset::{
-    Animation, Expression, Interpolation, Material, Model, Override, Texture, TextureMap, Track,
-    Values, Wrap,
+    Animation, Expression, ExpressionOverride, Interpolation, Material, Model, Texture, TextureMap,
+    Track, Values, Wrap,
 };
 use throng::blueprint::{Blueprint, Source};
 use throng::glam::{Quat, Vec2, Vec3};
@@ -111,7 +111,7 @@ pub fn model() -> Model {
     body.uvs = body.positions.iter().map(|own| Vec2::new(own.x + own.z, own.y)).collect();
     body.colors = vec![[1.0, 0.8, 0.6, 1.0]; body.positions.len()];
     (grin.name, grin.targets, grin.override_blink) =
-        ("grin".into(), vec![(11, 2, 0.8)], Override::Block);
+        ("grin".into(), vec![(11, 2, 0.8)], ExpressionOverride::Block);
     model.expressions.push(grin);
     model.animations.extend(animations());
     model

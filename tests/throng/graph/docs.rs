@@ -50,9 +50,9 @@ mod tutorial {
     use std::f32::consts::PI;
     use std::path::Path;
 
-    use throng::blueprint::Starter;
     use throng::glam::Vec3;
     use throng::program::Frame;
+    use throng::support::Starter;
     use throng::{Crowd, Detail, EventKind, Placement, Result, Spawn, Step};
 
     use super::blocks;

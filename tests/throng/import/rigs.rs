@@ -5,7 +5,7 @@
 use serde_json::json;
 use throng::blueprint::Source;
 use throng::glam::{Affine3A, Mat4, Quat, Vec3};
-use throng::import::RestPose;
+use throng::support::{RestPose, retargeted};
 
 use super::bodies::Body;
 use super::builder::{Gltf, assert_mentions};
@@ -32,7 +32,7 @@ fn assert_walks(body: &Body, source: &Source, tolerance: f32) {
 #[track_caller]
 fn assert_retargets(body: &Body, clips: &Gltf, rest_pose: RestPose, tolerance: f32) {
     let source = fitted(&body.file(), clips);
-    assert_eq!((source.retargeted[0].rest_pose, &source.warnings[..]), (rest_pose, &[][..]));
+    assert_eq!((retargeted(&source)[0].rest_pose, &source.warnings[..]), (rest_pose, &[][..]));
     assert_walks(body, &source, tolerance);
 }
 
@@ -179,7 +179,7 @@ fn shared_rigify_names_do_not_hide_the_hips_or_the_head() {
     }
     let clips = source.walk(source.file());
     assert_retargets(&model(), &clips, RestPose::Nodes, 2e-3);
-    let pairs = &fitted(&model().file(), &clips).retargeted[0].joints;
+    let pairs = retargeted(&fitted(&model().file(), &clips))[0].joints.clone();
     for (theirs, ours) in [("DEF-hips", "DEF-spine"), ("DEF-head", "DEF-spine.006")] {
         assert!(pairs.contains(&(theirs.into(), ours.into())), "{pairs:?}");
     }

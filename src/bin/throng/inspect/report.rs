@@ -11,7 +11,7 @@ use serde::Serialize;
 use throng::Crowd;
 use throng::asset::{Animation, Asset, Model, Values};
 use throng::blueprint::{AnimationUse, KindInfo};
-use throng::import::{RestPose, Retargeted};
+use throng::support::{self, RestPose, Retargeted};
 
 use crate::failure::Outcome;
 use crate::source;
@@ -139,7 +139,7 @@ impl Inspected {
         let rows = source.blueprint.face.iter().flat_map(|face| face.expressions.keys());
         let own = model.expressions.iter().map(|expression| &expression.name);
         let expressions = rows.chain(own).cloned().collect::<IndexSet<_>>().into_iter().collect();
-        let retargeted = source.retargeted.clone();
+        let retargeted = support::retargeted(&source).to_vec();
         let kind = crowd.add(source)?;
         let (mut info, asset) =
             (crowd.library().info(kind)?.clone(), crowd.library().asset(kind)?.clone());

@@ -24,8 +24,7 @@ const FOLDER_DEPTH: usize = 3;
 /// other files it looks for under `assets`, if given.
 ///
 /// Idle, locomotion, jump, fall, attack, hit and death are guessed from the clips' names, and masks
-/// from the rig. Sync markers and blend samples are measured from the feet. [`Starter`] does the
-/// same with clips from other files.
+/// from the rig. Sync markers and blend samples are measured from the feet.
 ///
 /// ```no_run
 /// let loaded = throng::import::load("art/wolf.glb", &Default::default())?;
@@ -39,13 +38,6 @@ pub fn starter(loaded: Loaded, model: &str, assets: Option<&str>) -> Result<Stri
 }
 
 /// The files that a [`starter`] blueprint names. Their paths start from its `folder`.
-///
-/// ```no_run
-/// let mut starter = throng::blueprint::Starter::new("hero.fbx");
-/// starter.clip_files.push("anims".into());
-/// let (text, warnings) = starter.write(throng::import::load("hero.fbx", &Default::default())?)?;
-/// # Ok::<(), throng::Error>(())
-/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Starter {
