@@ -87,6 +87,7 @@ impl Crowd {
     #[cold]
     pub(super) fn apply_root_motion_by_id(&mut self, step: &Step) {
         for (id, motion) in step.root_motions() {
+            let Ok(None) = self.attachment(id) else { continue };
             let Ok(mut character) = self.character_mut(id) else { continue };
             let placement = motion.apply(character.as_ref().placement());
             if placement.position.is_finite() {

@@ -1,14 +1,16 @@
 //! Compiles the kernel's variants, ahead of time if the host asks, and keeps them.
 
+use std::pin::pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::Poll;
 use std::thread::JoinHandle;
 
 use wgpu::BufferBindingType::{self, Storage, Uniform};
-use wgpu::{BindGroupLayout, ComputePipeline, Device};
+use wgpu::{BindGroupLayout, ComputePipeline, Device, ShaderModule};
 
 use super::kernel::{EXPANSION, Variant};
 use super::memory::Memory;
-use super::scopes::Scopes;
+use super::scopes::{Scopes, poll};
 use super::wgpu;
 use crate::error::{Error, Result};
 
@@ -182,19 +184,40 @@ fn compile(
         return Err(Error::DeviceLost);
     }
     let refused = |error| Error::Gpu(format!("the kernel does not compile: {error}"));
-    match scopes.catch(device, "the kernel's code", refused, || pipeline_of(device, layout, source))
-    {
+    let work = || {
+        let source = wgpu::ShaderSource::Wgsl(source.into());
+        let module =
+            device.create_shader_module(wgpu::ShaderModuleDescriptor { label: LABEL, source });
+        (pipeline_of(device, layout, &module), module)
+    };
+    match scopes.catch(device, "the kernel's code", refused, work) {
+        ((_, module), Some(Error::Gpu(why))) => Err(Error::Gpu(with_messages(why, &module))),
         (_, Some(error)) => Err(error),
         // wgpu takes some drivers' refusals for a lost device, and reports no error.
         (_, None) if is_lost(device) => Err(Error::Gpu(
             "the kernel does not compile: the driver lost the device over it".into(),
         )),
-        (pipeline, None) => Ok(pipeline),
+        ((pipeline, _), None) => Ok(pipeline),
     }
 }
 
-fn pipeline_of(device: &Device, layout: &BindGroupLayout, source: String) -> ComputePipeline {
-    let source = wgpu::ShaderSource::Wgsl(source.into());
+/// Adds what the shader's compiler said, which wgpu 31 leaves out of its error.
+fn with_messages(mut why: String, module: &ShaderModule) -> String {
+    if let Poll::Ready(info) = poll(pin!(module.get_compilation_info())) {
+        for wgpu::CompilationMessage { message, .. } in info.messages {
+            if !why.contains(message.trim()) {
+                why += &message;
+            }
+        }
+    }
+    why
+}
+
+fn pipeline_of(
+    device: &Device,
+    layout: &BindGroupLayout,
+    module: &ShaderModule,
+) -> ComputePipeline {
     let layout = wgpu::PipelineLayoutDescriptor {
         label: LABEL,
         bind_group_layouts: &[Some(layout)],
@@ -203,7 +226,7 @@ fn pipeline_of(device: &Device, layout: &BindGroupLayout, source: String) -> Com
     device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: LABEL,
         layout: Some(&device.create_pipeline_layout(&layout)),
-        module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: LABEL, source }),
+        module,
         entry_point: None,
         // No result depends on workgroup memory that the kernel has not written.
         compilation_options: wgpu::PipelineCompilationOptions {

@@ -90,7 +90,8 @@ impl Scopes {
     pub fn late_error(&self) -> Option<Error> {
         let mut late = self.late();
         while late.first_error.is_none()
-            && let Some(Poll::Ready(error)) = late.awaited.front_mut().map(poll)
+            && let Some(Poll::Ready(error)) =
+                late.awaited.front_mut().map(|answer| poll(answer.as_mut()))
         {
             late.awaited.pop_front();
             late.first_error = error;
@@ -101,7 +102,7 @@ impl Scopes {
     }
 
     fn now_or_later(&self, mut answer: Pin<Box<dyn Answer>>) -> Option<Error> {
-        if let Poll::Ready(error) = poll(&mut answer) {
+        if let Poll::Ready(error) = poll(answer.as_mut()) {
             return error;
         }
         self.late().awaited.push_back(answer);
@@ -114,8 +115,8 @@ impl Scopes {
 }
 
 /// The browser's event loop settles an answer, so nothing needs waking.
-fn poll(answer: &mut Pin<Box<dyn Answer>>) -> Poll<Option<Error>> {
-    answer.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+pub(super) fn poll<T: Future + ?Sized>(answer: Pin<&mut T>) -> Poll<T::Output> {
+    answer.poll(&mut Context::from_waker(Waker::noop()))
 }
 
 #[cfg(test)]

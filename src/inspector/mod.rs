@@ -169,7 +169,9 @@ impl Inspector {
         ui.scope(|ui| self.panels(ui, crowd, paused.as_deref_mut()));
         if let Some(paused) = paused {
             self.has_paused = *paused && (self.has_paused || was_playing);
-            *paused &= !(self.has_paused && self.selected.is_none());
+            if self.has_paused && self.selected.is_none() {
+                (*paused, self.has_paused) = (false, false);
+            }
         }
         crowd.stand_in = self.stand_in.as_ref().map(Arc::downgrade).unwrap_or_default();
     }

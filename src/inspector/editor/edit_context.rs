@@ -1,5 +1,7 @@
 //! What every page and form of the editor works on.
 
+use std::collections::HashMap;
+
 use super::checker::Checker;
 use super::forms::ClipPart;
 use super::joints::JointPicker;
@@ -55,6 +57,10 @@ pub struct Place {
     /// The pages that led here, and last the open one. Never empty.
     pub trail: Vec<Page>,
     pub selected: Option<Item>,
+    /// Whether the selected entry has just been added, and its form has yet to show.
+    pub is_new: bool,
+    /// What was selected on each page of tables when it was left, for the way back.
+    left: HashMap<Page, Item>,
     pub joints: JointPicker,
     pub request: Option<Request>,
 }
@@ -67,7 +73,8 @@ impl Default for Place {
 
 impl Place {
     pub fn at(page: Page) -> Self {
-        Self { trail: vec![page], selected: None, joints: JointPicker::default(), request: None }
+        let (selected, is_new, left, joints, request) = Default::default();
+        Self { trail: vec![page], selected, is_new, left, joints, request }
     }
 
     pub fn page(&self) -> &Page {
@@ -76,11 +83,14 @@ impl Place {
 
     /// Goes into a page, or back to it if it is on the trail.
     pub fn open(&mut self, page: Page) {
+        if let (Page::Section(_), Some(item)) = (self.page(), &self.selected) {
+            self.left.insert(self.page().clone(), item.clone());
+        }
+        self.selected = self.left.remove(&page);
         let replaces =
             |old: &Page| *old == page || matches!((old, &page), (Page::Clips(_), Page::Clips(_)));
         self.trail.truncate(self.trail.iter().position(replaces).unwrap_or(usize::MAX));
         self.trail.push(page);
-        self.selected = None;
     }
 }
 

@@ -1,6 +1,7 @@
 //! The fields that forms are made of. Each shows its own mistakes and completions: see [`mistakes`].
 
 use crate::blueprint::{Curve, Names, Number};
+use egui::text::CCursorRange;
 use egui::{ComboBox, CompletionPopup, DragValue, Key, PopupCloseBehavior, Response, TextEdit, Ui};
 
 use super::completions::{among, called, is_expression, is_name_character};
@@ -104,13 +105,40 @@ pub fn name_among(
     usual: &[String],
     is_taken: impl Fn(&str) -> bool,
 ) -> Option<String> {
+    name_field(ui, name, usual, is_taken).1
+}
+
+/// The same for an entry. If it `is_new`, the field takes the keyboard, and typing replaces the name.
+pub fn entry_name(
+    ui: &mut Ui,
+    name: &str,
+    is_new: bool,
+    is_taken: impl Fn(&str) -> bool,
+) -> Option<String> {
+    let (response, renamed) = name_field(ui, name, &[], is_taken);
+    if is_new {
+        let mut state = TextEdit::load_state(ui.ctx(), response.id).unwrap_or_default();
+        state.cursor.set_char_range(Some(CCursorRange::select_all_str(name)));
+        state.store(ui.ctx(), response.id);
+        response.request_focus();
+    }
+    renamed
+}
+
+fn name_field(
+    ui: &mut Ui,
+    name: &str,
+    usual: &[String],
+    is_taken: impl Fn(&str) -> bool,
+) -> (Response, Option<String>) {
     let (response, text) = typed(ui, name, "", Some(usual));
     let is_free = !text.is_empty() && text != "*" && !text.starts_with('@') && !is_taken(&text);
     if response.has_focus() && text != name && !is_free {
         response.show_tooltip_text("That name is not free");
     }
     let is_cancelled = ui.input(|input| input.key_pressed(Key::Escape));
-    (response.lost_focus() && is_free && !is_cancelled).then_some(text)
+    let renamed = (response.lost_focus() && is_free && !is_cancelled).then_some(text);
+    (response, renamed)
 }
 
 pub fn text(ui: &mut Ui, text: &mut String) {

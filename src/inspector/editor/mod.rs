@@ -116,7 +116,9 @@ impl Editor {
             };
             // The tabs about the character have some of the same names.
             tab = tab.accessible_name(format!("{label} page"));
-            if tab.clicked() {
+            if tab.clicked() && self.place.trail.contains(&page) {
+                self.place.open(page);
+            } else if tab.clicked() {
                 self.place = Place::at(page);
                 self.place.selected = section.tables().first().and_then(|&table| {
                     Some(Item::Entry(table, table.names(&self.file.draft).into_iter().next()?))

@@ -41,6 +41,30 @@ fn a_new_montage_is_saved_and_played_with_one_click() {
 }
 
 #[test]
+fn new_entries_are_named_at_once_and_a_page_keeps_its_selection_on_the_way_back() {
+    let mut session = Session::biped(GUARD, &[]);
+    let name = |session: &mut Session, name: &str| {
+        session.window.event(egui::Event::Text(name.into()));
+        session.press(Modifiers::NONE, Key::Enter);
+    };
+    session.click("Montages page");
+    session.click("Add slot");
+    name(&mut session, "body");
+    session.tap("New mask");
+    name(&mut session, "trunk");
+    session.click_joint("spine");
+    session.click("Montages page");
+    session.click("Add montage");
+    name(&mut session, "shrug");
+    let edits = [
+        ("\"top\" }]", "\"top\" }, { slot = \"body\", mask = \"trunk\" }]"),
+        ("\"head\" }", "\"head\" }\ntrunk = { from = \"spine\" }"),
+    ];
+    let shrug = "shrug = { clip = \"Idle\", slot = \"body\", blend_in = 0.1, blend_out = 0.2 }\n";
+    assert_eq!(session.save(), guard_with(&edits) + shrug);
+}
+
+#[test]
 fn every_key_of_a_montage_has_a_field() {
     let mut session = Session::guards(1).alone();
     session.click("Montages page");

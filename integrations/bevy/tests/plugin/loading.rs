@@ -129,12 +129,19 @@ fn an_edit_to_any_file_reloads_the_kind_under_its_characters() {
     app.until(|app| app.throng().get::<f32>(bull, "fear").is_ok());
 
     write(folder.path(), "base/charger.glb", "not a model");
-    app.until(|app| {
+    let has_failed = |app: &mut App| {
         let mut failures =
             app.world_mut().resource_mut::<Messages<AssetLoadFailedEvent<ThrongKind>>>();
         failures.drain().any(|failure| failure.error.to_string().contains("charger.glb"))
-    });
+    };
+    app.until(has_failed);
     app.frames(2);
     let values = ["speed", "rage", "fear"].map(|name| app.throng().get::<f32>(bull, name).unwrap());
     assert_eq!((values, app.throng().character(bull).unwrap().id()), ([2.5, 3.0, 4.0], id));
+
+    // This edit waits for the model, which is then the only file to change.
+    write(folder.path(), "kinds/bull.toml", format!("{CHILD}variables.calm = 1.0"));
+    app.until(has_failed);
+    write(folder.path(), "base/charger.glb", bestiary::glb("charger").unwrap());
+    app.until(|app| app.throng().get::<f32>(bull, "calm").is_ok());
 }

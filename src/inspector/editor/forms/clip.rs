@@ -6,6 +6,7 @@ use super::{FormAction, title};
 use crate::blueprint::{Additive, Clip, ClipCurve, ClipRootMotion, Marks, Measure, Reference};
 use crate::inspector::editor::edit_context::{EditContext, Item, Page};
 use crate::inspector::editor::fields::{self, row};
+use crate::inspector::editor::joints::JointFields;
 use crate::inspector::editor::references::{fresh_name, rename_key};
 use crate::inspector::editor::rounding::{round_step, snap};
 use crate::inspector::editor::timeline::simplified;
@@ -196,9 +197,8 @@ fn curve(
     let renamed =
         row(ui, "Name", |ui| fields::name_among(ui, name, usual, |name| curves.contains_key(name)));
     if let ClipCurve::Motion { joint, measure } = &mut curves[name] {
-        let joints: Vec<String> =
-            rig.joints().map(|it| rig.name(it).to_owned()).filter(|it| !it.is_empty()).collect();
-        row(ui, "Joint", |ui| fields::pick(ui, joint, &joints));
+        let mut joints = JointFields::new(rig, &mut edit_context.place.joints);
+        row(ui, "Joint", |ui| joints.one(ui, "Joint", joint));
         row(ui, "Measure", |ui| ui.horizontal_wrapped(|ui| fields::choice(ui, measure, &MEASURES)));
         let button = ui.add_enabled(!measured.is_empty(), Button::new("Turn into keys"));
         if button.on_hover_text("Keys can be edited, but no longer follow the animation").clicked()

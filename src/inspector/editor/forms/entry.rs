@@ -24,8 +24,9 @@ pub fn show(
         Table::Slots => drop(ui.weak("with its layers and montages")),
         _ => {}
     });
+    let is_new = std::mem::take(&mut edit_context.place.is_new);
     let is_taken = |name: &str| table.is_taken(edit_context.blueprint, name);
-    let renamed = row(ui, "Name", |ui| fields::name(ui, name, is_taken));
+    let renamed = row(ui, "Name", |ui| fields::entry_name(ui, name, is_new, is_taken));
     match table {
         Table::Montages => montage::show(ui, edit_context, name),
         Table::Slots => montage::slot(ui, edit_context, name),

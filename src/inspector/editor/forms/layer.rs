@@ -40,6 +40,7 @@ impl MaskField {
     pub fn finish(self, edit_context: &mut EditContext) {
         let (Some(name), live) = (self.chosen, edit_context.live) else { return };
         if self.opens {
+            edit_context.place.is_new = !edit_context.blueprint.masks.contains_key(&name);
             edit_context.blueprint.masks.entry(name.clone()).or_default();
             edit_context.open_entry(Table::Masks, &name);
         }

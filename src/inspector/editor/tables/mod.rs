@@ -122,6 +122,7 @@ fn tools(ui: &mut Ui, edit_context: &mut EditContext, section: Section) {
         if ui.button(format!("Add {}", table.noun())).clicked() {
             let name = adding::add(edit_context, table);
             edit_context.select(Item::Entry(table, name));
+            edit_context.place.is_new = true;
         }
     }
     let help = match section {

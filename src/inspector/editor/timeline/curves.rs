@@ -6,6 +6,7 @@ use super::{Lane, TimelinePage};
 use crate::blueprint::{ClipCurve, Measure};
 use crate::inspector::editor::edit_context::Item;
 use crate::inspector::editor::forms::ClipPart;
+use crate::inspector::editor::joints::nameable;
 use crate::inspector::editor::references::fresh_name;
 use crate::inspector::editor::rounding::{round_step, snap};
 use crate::inspector::theme;
@@ -203,11 +204,7 @@ impl TimelinePage<'_, '_> {
     pub(super) fn new_curve_buttons(&mut self, clip: &str) {
         let (_, lane) = self.row("new curve", theme::FAINT, clip);
         let rig = self.edit_context.live.asset.rig();
-        let joint = rig
-            .joints()
-            .map(|joint| rig.name(joint))
-            .rfind(|name| !name.is_empty())
-            .unwrap_or_default();
+        let joint = nameable(rig).last().map_or("", |joint| rig.name(joint));
         let choices = [
             (
                 "Draw a curve",
