@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy::transform::helper::TransformHelper;
 use throng::{Kind, Library, Spawn};
@@ -11,7 +12,8 @@ use crate::{InCrowd, Throng, ThrongKind};
 
 /// Makes an entity an animated character, which stands at its `Transform` and faces +Z.
 ///
-/// It joins the crowd once its kind has loaded. Inserting another starts a new character.
+/// It joins the crowd once its kind has loaded. Inserting another starts a new character, and so
+/// does enabling an entity that was `Disabled`.
 #[derive(Component, Clone, Debug)]
 #[component(immutable)]
 #[require(Transform, Visibility)]
@@ -104,4 +106,15 @@ pub(crate) fn leave(
 ) {
     throng.remove(discard.entity);
     commands.entity(discard.entity).try_remove::<InCrowd>();
+}
+
+/// Despawns a character when its entity is disabled.
+pub(crate) fn disable(
+    added: On<Add<Disabled>>,
+    mut commands: Commands,
+    mut throng: ResMut<Throng>,
+) {
+    if throng.remove(added.entity) {
+        commands.entity(added.entity).try_remove::<InCrowd>();
+    }
 }

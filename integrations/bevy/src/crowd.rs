@@ -198,13 +198,14 @@ impl Throng {
         self.looks.get(kind.index())?.as_ref().filter(|own| own.0 == kind).map(|own| &own.1)
     }
 
-    /// Despawns the entity's character, if it has one.
-    pub(crate) fn remove(&mut self, entity: Entity) {
-        let Some(id) = self.roster.ids.remove(&entity) else { return };
+    /// Despawns the entity's character, and says whether it had one.
+    pub(crate) fn remove(&mut self, entity: Entity) -> bool {
+        let Some(id) = self.roster.ids.remove(&entity) else { return false };
         self.roster.members[id.index()].take_if(|member| member.id == id);
         self.roster.departed.insert(id, entity);
         // The host may have despawned it already.
         _ = self.crowd.despawn(id);
+        true
     }
 
     fn id(&self, entity: Entity) -> Result<CharacterId> {

@@ -94,6 +94,7 @@ impl Plugin for ThrongPlugin {
             .init_resource::<ThrongSettings>()
             .add_message::<ThrongMessage>()
             .add_observer(character::leave)
+            .add_observer(character::disable)
             .configure_sets(
                 PostUpdate,
                 (

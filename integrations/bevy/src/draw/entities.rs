@@ -15,6 +15,7 @@ use bevy::prelude::*;
 use throng::{Character, CharacterId};
 
 use super::Look;
+use super::view_changes::ViewChanges;
 use crate::{InCrowd, Throng, ThrongSettings};
 
 /// A box is made this many times as large as its character, and is shrunk if it gets twice that.
@@ -150,10 +151,14 @@ pub(super) struct Styles<'w, 's> {
     lost_layers: RemovedComponents<'w, 's, RenderLayers>,
     now_casting: RemovedComponents<'w, 's, NotShadowCaster>,
     now_receiving: RemovedComponents<'w, 's, NotShadowReceiver>,
+    view_changes: ViewChanges<'w, 's>,
 }
 
 impl Styles<'_, '_> {
     fn mark_changed(&mut self, drawn: &mut Drawn) {
+        if self.view_changes.any() {
+            drawn.slots.iter_mut().flatten().for_each(|draw| draw.is_stale = true);
+        }
         let removed = self.lost_layers.read().chain(self.now_casting.read());
         let removed = removed.chain(self.now_receiving.read());
         let removed = removed.filter_map(|entity| self.characters.get(entity).ok());

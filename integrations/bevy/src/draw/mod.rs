@@ -10,6 +10,7 @@ mod look;
 mod materials;
 mod meshes;
 mod skinning;
+mod view_changes;
 mod views;
 
 use bevy::camera::CameraUpdateSystems;

@@ -2,6 +2,7 @@
 
 use std::f32::consts::FRAC_PI_2;
 
+use bevy::ecs::entity_disabling::Disabled;
 use bevy::prelude::*;
 use bevy_throng::*;
 use throng::{EventKind, Ray};
@@ -183,6 +184,21 @@ fn rays_give_the_nearest_living_entity() {
     app.entity(line[3]).get_mut::<Transform>().unwrap().translation.x = f32::NAN;
     app.update();
     assert_eq!(app.throng().raycast(ray), None);
+}
+
+#[test]
+fn a_disabled_entity_is_out_of_the_crowd_until_it_is_enabled() {
+    let (mut app, kind) = ring();
+    let boxer = app.spawn_at(&kind, Transform::from_xyz(0.0, 0.0, 5.0));
+    let hit = |app: &mut App| {
+        app.update();
+        app.throng().raycast(Ray::new(Vec3::Y * 1.1, Vec3::Z)).map(|(entity, _)| entity)
+    };
+    assert_eq!(hit(&mut app), Some(boxer));
+    app.entity(boxer).insert(Disabled);
+    assert_eq!((hit(&mut app), app.throng().crowd().len()), (None, 0));
+    app.entity(boxer).remove::<Disabled>();
+    assert_eq!(hit(&mut app), Some(boxer));
 }
 
 #[test]

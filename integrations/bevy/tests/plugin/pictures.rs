@@ -1,5 +1,6 @@
 //! Where characters are drawn, their shadows, and that no change to the crowd loses a frame.
 
+use bevy::camera::visibility::RenderLayers;
 use bevy::light::{CascadeShadowConfigBuilder, NotShadowCaster};
 use bevy::prelude::*;
 use bevy_throng::*;
@@ -133,6 +134,14 @@ fn growing_the_crowd_adding_a_kind_and_moving_far_lose_no_frame() {
         *color = Vec3::X;
     }
     check(&mut studio, &crowd);
+
+    let (camera, color) = (studio.camera, crowd[3].2);
+    studio.entity(crowd[3].0).insert(RenderLayers::layer(1));
+    for (layers, color) in [(&[0][..], Vec3::ZERO), (&[0, 1], color)] {
+        studio.entity(camera).insert(RenderLayers::from_layers(layers));
+        crowd[3].2 = color;
+        check(&mut studio, &crowd);
+    }
 
     let mut assets = studio.app().world_mut().resource_mut::<Assets<ThrongKind>>();
     assets.insert(&kinds[0].0, painted(Vec3::Z)).unwrap();
