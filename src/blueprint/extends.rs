@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::file::Document;
 use super::origin::Origin;
@@ -96,12 +96,32 @@ pub(crate) fn merge(
     let merges = merges(inherited, &own);
     match (inherited, own) {
         (Value::Object(inherited), Value::Object(own)) if merges => {
+            for key in displaced(place, &own) {
+                if let Some(lost) = inherited.shift_remove(*key) {
+                    on_replace(&child(place, key), &lost);
+                }
+            }
             for (key, value) in own {
                 let place = child(place, &key);
                 merge(inherited.entry(key).or_insert(Value::Null), value, &place, on_replace);
             }
         }
         (inherited, own) => on_replace(place, &std::mem::replace(inherited, own)),
+    }
+}
+
+/// The inherited keys that `own` takes the place of, because an entry either fades or inertializes.
+fn displaced(place: &str, own: &Map<String, Value>) -> &'static [&'static str] {
+    let seconds = |key| own.get(key).and_then(Value::as_f64);
+    let blends = ["blend_in", "blend_out"].into_iter().any(|key| seconds(key) > Some(0.0));
+    match place.split('.').next() {
+        Some("nodes" | "montages" | "linking") if seconds("inertialize").is_some() => {
+            &["crossfade", "blend_in", "blend_out"]
+        }
+        Some("nodes" | "montages" | "linking") if blends || seconds("crossfade").is_some() => {
+            &["inertialize"]
+        }
+        _ => &[],
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Files are numbered by *depth*: 0 is the blueprint itself, and 1 the file that it extends.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::format;
 use super::outline::Step;
@@ -164,6 +164,16 @@ impl Inheritance {
             Change::Remove | Change::Rename(_) if source.0 <= target => {
                 Ok(writers.iter().map(|writer| (writer.0, path.clone(), change.clone())).collect())
             }
+            Change::Remove | Change::Rename(_) if can_stay_inherited(&path) => {
+                let own = writers.iter().filter(|writer| writer.0 <= target);
+                let mut routed: Vec<_> =
+                    own.map(|writer| (writer.0, path.clone(), Change::Remove)).collect();
+                if let Change::Rename(key) = change {
+                    let renamed = [&path[..path.len() - 1], &[Step::Key(key)]].concat();
+                    routed.push((target, renamed, Change::Insert(value.clone())));
+                }
+                Ok(routed)
+            }
             // Some flags and lists are left out where they are false or empty.
             Change::Remove if is_optional_key(&path) && *value == Value::Bool(true) => {
                 set(false.into())
@@ -174,6 +184,19 @@ impl Inheritance {
             Change::Remove => refuse("remove"),
             Change::Rename(_) => refuse("rename"),
         }
+    }
+
+    /// What to write back after `path` was removed from the file at `depth`, if what held it went too.
+    /// That is an entry of dotted keys, or a list of sections that hid an inherited one.
+    pub(super) fn refill(&self, depth: usize, path: &[Step]) -> Option<Routed> {
+        let (last, holder) = path.split_last()?;
+        let nearest = self.writers(holder).first().map(|writer| writer.0);
+        let empty = match last {
+            Step::Key(_) if is_entry(holder) && nearest.is_none() => Value::Object(Map::new()),
+            Step::Index(_) if nearest > Some(depth) => Value::Array(Vec::new()),
+            _ => return None,
+        };
+        Some((depth, holder.to_vec(), Change::Insert(empty)))
     }
 
     /// A new key goes to the target, unless it belongs to an entry that only nearer files have.
@@ -190,6 +213,18 @@ fn is_entry(path: &[Step]) -> bool {
     match path {
         [Step::Key(key)] => SINGLE.contains(&&**key),
         _ => !path.is_empty(),
+    }
+}
+
+/// Whether an inherited value does no harm where it is: the place of a box that has gone, or a way
+/// to blend that the other way displaces.
+fn can_stay_inherited(path: &[Step]) -> bool {
+    match path {
+        [Step::Key(section), ..] if section == "layout" => true,
+        [.., Step::Key(key)] => {
+            is_optional_key(path) && ["crossfade", "inertialize"].contains(&&**key)
+        }
+        _ => false,
     }
 }
 

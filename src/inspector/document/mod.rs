@@ -95,6 +95,15 @@ impl Contents {
         Ok(())
     }
 
+    fn says(&self, edited: &Blueprint) -> serde_json::Result<bool> {
+        let mut own = self.blueprint.clone();
+        if self.inheritance.has_parents() {
+            // A parent may still have a place for a box that has gone.
+            own.layout.clone_from(&edited.layout);
+        }
+        Ok(serde_json::to_value(own)? == serde_json::to_value(edited)?)
+    }
+
     fn read_again(self) -> crate::Result<Self> {
         Self::read(self.files, self.inheritance.target)
     }
@@ -170,13 +179,25 @@ impl Document {
         self.revise(|mut contents| {
             let (old, new) =
                 (serde_json::to_value(&contents.blueprint)?, serde_json::to_value(edited)?);
+            let mut removals = Vec::new();
             for (path, change) in difference::changes(&old, &new, &contents.inheritance.merged()) {
                 for routed in contents.inheritance.route(path, change)? {
+                    if let (depth, path, Change::Remove) = &routed {
+                        removals.push((*depth, path.clone()));
+                    }
                     contents.apply(routed)?;
                 }
             }
-            let contents = contents.read_again()?;
-            match serde_json::to_value(&contents.blueprint)? == new {
+            let mut contents = contents.read_again()?;
+            if !contents.says(edited)? {
+                for (depth, path) in removals {
+                    if let Some(refill) = contents.inheritance.refill(depth, &path) {
+                        contents.apply(refill)?;
+                    }
+                }
+                contents = contents.read_again()?;
+            }
+            match contents.says(edited)? {
                 true => Ok(contents),
                 false => Err("the text would say something else; make it in a text editor".into()),
             }

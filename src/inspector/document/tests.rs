@@ -59,6 +59,51 @@ fn check(edit: impl FnOnce(&mut Blueprint), replacements: &[(&str, &str)]) {
     assert_eq!(document.contents.files[0].text, expected);
 }
 
+/// The child's text after an edit.
+fn overridden(parent: &str, child: &str, edit: impl FnOnce(&mut Blueprint)) -> String {
+    let (folder, _) = open(format!("format = 1\n{parent}"));
+    let path = folder.path().join("child.toml");
+    let top = "extends = 'guard.toml'\n";
+    fs::write(&path, format!("{top}{child}")).unwrap();
+    let mut document = Document::open(&path).unwrap();
+    change(&mut document, edit);
+    assert!(!document.contents.files[1].has_unsaved_edits());
+    document.contents.files[0].text[top.len()..].trim().into()
+}
+
+#[test]
+fn an_entry_outlasts_its_last_dotted_key() {
+    let (_folder, mut document) = open("format = 1\nprofiles.proud.clips.wave = 'Salute'\n");
+    change(&mut document, |blueprint| blueprint.profiles["proud"].clips.clear());
+    assert_eq!(document.blueprint().profiles["proud"], Default::default());
+}
+
+#[test]
+fn a_child_can_delete_its_last_step_and_one_that_its_parent_has_placed() {
+    let legs = "steps = [{ type = 'legs' }]\n";
+    let text = overridden(legs, "[[steps]]\ntype = 'gaze'\n", |blueprint| blueprint.steps.clear());
+    assert_eq!(text, "steps = []");
+    let text = overridden(&format!("{legs}layout.top.legs = [1, 2]\n"), "", |blueprint| {
+        blueprint.steps.clear();
+        blueprint.layout.clear();
+    });
+    assert_eq!(text.replace('\n', ""), "steps = []");
+}
+
+#[test]
+fn a_child_switches_between_a_crossfade_and_inertializing() {
+    let switch = |crossfade, inertialize| {
+        move |blueprint: &mut Blueprint| {
+            let linking = blueprint.linking.as_mut().unwrap();
+            (linking.crossfade, linking.inertialize) = (crossfade, inertialize);
+        }
+    };
+    let text = overridden("linking.crossfade = 0.5", "", switch(None, Some(0.5)));
+    assert_eq!(text, "[linking]\ninertialize = 0.5");
+    let text = overridden("linking.inertialize = 0.5", "", switch(Some(0.25), None));
+    assert_eq!(text, "[linking]\ncrossfade = 0.25");
+}
+
 fn brain(blueprint: &mut Blueprint) -> &mut StateMachine {
     let Node::StateMachine(machine) = &mut blueprint.nodes["brain"] else { panic!() };
     machine

@@ -185,9 +185,8 @@ impl File {
         let inheritance = document.inheritance();
         let target = inheritance.has_parents().then(|| inherited::target(ui, inheritance));
         let target = target.filter(|&target| target != inheritance.target);
-        if saves || redoes || undoes || target.is_some() {
-            self.commit();
-        }
+        let is_refused = (saves || redoes || undoes || target.is_some()) && !self.commit();
+        let refusal = self.message.clone().filter(|_| is_refused);
         if let Some((document, target)) = self.document.as_mut().zip(target) {
             document.set_target(target);
         }
@@ -197,6 +196,7 @@ impl File {
             () if undoes => _ = self.change(Document::undo),
             () => {}
         }
+        self.message = self.message.take().or(refusal);
         redoes || undoes
     }
 

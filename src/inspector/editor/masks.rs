@@ -66,6 +66,10 @@ pub fn set_ramp(rig: &Rig, mask: &mut Mask, mut ends: [JointId; 2]) -> bool {
     let is_chain = rig.is_under(ends[1], ends[0])
         && nameable(rig).filter(|own| ends.contains(own)).count() == 2;
     if is_chain {
+        // A mask with only `exclude` starts from the whole rig, which it would not with a ramp.
+        if *mask == (Mask { exclude: mask.exclude.clone(), ..Mask::default() }) {
+            *mask = spelt_out(rig, &weights(rig, mask));
+        }
         let stays = |name: &String| !rig.find(name).is_some_and(|own| rig.is_under(ends[1], own));
         // An excluded joint on the chain or above it would hide the ramp.
         change_names(&mut mask.exclude, |names| names.retain(stays));

@@ -93,6 +93,15 @@ fn a_clip_is_mirrored_or_made_additive_and_shows_so_before_it_is_saved() {
 }
 
 #[test]
+fn a_clip_whose_root_motion_is_turned_off_and_on_keeps_its_joint() {
+    let text = format!("{GUARD}\n[clips.Run]\nroot_motion = {{ joint = \"root\" }}\n");
+    let mut session = Session::guard(&text);
+    session.open_clip("Run");
+    (0..2).for_each(|_| session.click("moves the character"));
+    assert_eq!(session.save(), text);
+}
+
+#[test]
 fn a_copy_of_a_clip_leaves_the_original_alone() {
     let mut session = Session::boxers(BOXER);
     session.open_clip("Jab");

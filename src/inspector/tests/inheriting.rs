@@ -36,6 +36,15 @@ fn an_edit_of_an_inherited_value_is_an_override_that_can_be_reverted() {
 }
 
 #[test]
+fn an_inherited_slot_is_overridden_with_its_default() {
+    let base = format!("{GUARD}\n[slots]\narm = {{ time_scale = \"speed\" }}\n");
+    let mut session = Session::biped(CHILD, &[("base.toml", &base)]);
+    session.click("input arm");
+    session.fill("Time scale", "1");
+    assert_eq!(session.save(), format!("{CHILD}\n[slots.arm]\ntime_scale = 1\n"));
+}
+
+#[test]
 fn an_inherited_list_is_copied_before_it_is_changed() {
     let mut session = captain();
     session.click("input arm");

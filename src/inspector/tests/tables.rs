@@ -225,6 +225,20 @@ fn a_mask_is_made_by_clicking_joints_in_the_scene_and_in_the_tree() {
 }
 
 #[test]
+fn a_ramp_leaves_the_rest_of_a_mask_that_only_excludes() {
+    let mut session =
+        Session::biped(&guard_with(&[("from = \"head\"", "exclude = \"spine\"")]), &[]);
+    session.click("Masks page");
+    for label in ["Ramp", "joint arm", "joint hand"] {
+        session.click(label);
+    }
+    let mask = "joints = \"root\", from = \"thigh\", ramp = [\"arm\", \"hand\"]";
+    let [saved, expected] = [session.save(), guard_with(&[("from = \"head\"", mask)])]
+        .map(|text| crate::blueprint::Blueprint::parse(&text, "guard.toml").unwrap().masks);
+    assert_eq!(saved, expected);
+}
+
+#[test]
 fn a_stance_supplies_a_clip_and_a_linked_pose() {
     let mut session = Session::guards(1).alone();
     session.click("Stances page");

@@ -44,6 +44,20 @@ fn refusal(files: &[(&str, &str)]) -> String {
 }
 
 #[test]
+fn a_fade_and_inertializing_take_each_others_place() {
+    let child = "extends = 'parent.toml'\nmodel = 'm.glb'\nmontages.swing.inertialize = 0.2";
+    let grandchild = "extends = 'child.toml'\nmontages.swing.blend_in = 0.3";
+    let files =
+        [("own.toml", grandchild), ("child.toml", child), ("parent.toml", PARENT), ("m.glb", "")];
+    for (first, expected) in [(1, (0.0, 0.0, Some(0.2))), (0, (0.3, 0.0, None))] {
+        let source = load(&files[first..]).unwrap();
+        let swing = &source.blueprint.montages["swing"];
+        assert_eq!((swing.blend_in, swing.blend_out, swing.inertialize), expected);
+        CompiledKind::new(source).unwrap();
+    }
+}
+
+#[test]
 fn tables_merge_key_by_key_and_other_values_replace() {
     let folder = TempDir::new().unwrap();
     write(&folder, "parent.toml", PARENT);

@@ -94,19 +94,25 @@ fn whole(ui: &mut Ui, edit_context: &mut EditContext, name: &str) -> FormAction 
     row(ui, "Mirror", |ui| ui.checkbox(&mut clip.mirror, "swaps left and right"));
     additive(ui, &mut clip.additive, name, &clips);
     if clip.additive.is_some() {
+        if before.additive.is_none() {
+            clip.root_motion = clip.root_motion.and(Some(ClipRootMotion::Enabled(false)));
+        }
         let options = [(false, "its live pose"), (true, "the rest pose")];
         row(ui, "Preview on", |ui| {
             fields::choice(ui, &mut edit_context.preview.adds_to_rest, &options)
         });
     }
-    if (edit_context.blueprint.root_motion.is_some() && clip.additive.is_none())
-        || clip.root_motion.is_some()
+    if clip.additive.is_none()
+        && (edit_context.blueprint.root_motion.is_some() || clip.root_motion.is_some())
     {
         let mut is_taken_out = clip.root_motion != Some(ClipRootMotion::Enabled(false));
         if row(ui, "Root motion", |ui| ui.checkbox(&mut is_taken_out, "moves the character"))
             .changed()
         {
-            clip.root_motion = (!is_taken_out).then_some(ClipRootMotion::Enabled(false));
+            clip.root_motion = match is_taken_out {
+                true => own_root_motion(edit_context, name),
+                false => Some(ClipRootMotion::Enabled(false)),
+            };
         }
     }
     if clip != before {
@@ -116,6 +122,15 @@ fn whole(ui: &mut Ui, edit_context: &mut EditContext, name: &str) -> FormAction 
     ui.separator();
     copy(ui, edit_context, name, &clip);
     form_action
+}
+
+/// What a clip must say to have root motion: the table that it had, or where the blueprint names no
+/// joint for all clips, another clip's.
+fn own_root_motion(edit_context: &EditContext, name: &str) -> Option<ClipRootMotion> {
+    let running = &edit_context.live.info.blueprint.clips;
+    let others = running.values().filter(|_| edit_context.blueprint.root_motion.is_none());
+    let mut said = running.get(name).into_iter().chain(others).flat_map(|clip| &clip.root_motion);
+    said.find(|own| matches!(own, ClipRootMotion::From { .. })).cloned()
 }
 
 fn additive(ui: &mut Ui, additive: &mut Option<Additive>, name: &str, clips: &[String]) {

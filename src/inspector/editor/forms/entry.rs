@@ -8,6 +8,7 @@ use crate::inspector::editor::edit_context::{EditContext, Item};
 use crate::inspector::editor::fields::{self, row};
 use crate::inspector::editor::joints::JointFields;
 use crate::inspector::editor::lists::{self, or_none};
+use crate::inspector::editor::masks;
 use crate::inspector::editor::references::{Table, change_names};
 use crate::inspector::editor::tables::{curve_names, play_button};
 
@@ -39,6 +40,12 @@ pub fn show(
         Table::Expressions => expression(ui, edit_context, name),
     };
     if let Some(new) = renamed {
+        // `"auto"` goes by the mask's name.
+        let running = &edit_context.live.info.blueprint;
+        let mask = masks::resolved(edit_context.blueprint, running, name);
+        if let Some(mask) = mask.filter(|_| table == Table::Masks) {
+            edit_context.blueprint.masks[name] = mask;
+        }
         table.replace(edit_context.blueprint, name, Some(&new));
         edit_context.select(Item::Entry(table, new));
     }

@@ -77,7 +77,7 @@ pub fn show(
         edit_context.select(Item::Layer(node.into(), to));
     }
     if let Some(slot) = slot {
-        montage::slot_options(ui, edit_context.blueprint, &slot);
+        montage::slot_options(ui, edit_context, &slot);
         if let Some(new) = renamed {
             Table::Slots.replace(edit_context.blueprint, &slot, Some(&new));
         }

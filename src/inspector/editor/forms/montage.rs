@@ -9,6 +9,7 @@ use crate::blueprint::{
 };
 use crate::inspector::editor::edit_context::{EditContext, Page};
 use crate::inspector::editor::fields::{self, row};
+use crate::inspector::editor::inherited;
 use crate::inspector::editor::lists::{self, or_none};
 use crate::inspector::editor::references::{Table, all_layers_mut, group_of};
 
@@ -144,7 +145,7 @@ fn motion(ui: &mut Ui, montage: &mut Montage, point: String) {
 
 /// A slot's options, and the mask and blend of its first layer.
 pub fn slot(ui: &mut Ui, edit_context: &mut EditContext, name: &str) -> Option<()> {
-    slot_options(ui, edit_context.blueprint, name);
+    slot_options(ui, edit_context, name);
     let mut masks = MaskField::new(edit_context);
     let layer =
         all_layers_mut(edit_context.blueprint).find(|layer| layer.slot.as_deref() == Some(name))?;
@@ -154,7 +155,10 @@ pub fn slot(ui: &mut Ui, edit_context: &mut EditContext, name: &str) -> Option<(
     Some(())
 }
 
-pub fn slot_options(ui: &mut Ui, blueprint: &mut Blueprint, name: &str) {
+pub fn slot_options(ui: &mut Ui, edit_context: &mut EditContext, name: &str) {
+    let path = inherited::path_of(["slots", name]);
+    let is_inherited = inherited::source(edit_context.inheritance, &path).is_some();
+    let blueprint = &mut *edit_context.blueprint;
     let slots = Table::Slots.names(blueprint);
     let groups = slots.iter().map(|slot| group_of(blueprint, slot)).filter(|group| *group != name);
     let groups: IndexSet<String> = groups.map(String::from).collect();
@@ -165,7 +169,7 @@ pub fn slot_options(ui: &mut Ui, blueprint: &mut Blueprint, name: &str) {
         fields::optional_text(ui, &mut slot.group, "its own");
     });
     row(ui, "Time scale", |ui| fields::number(ui, &mut slot.time_scale));
-    if slot != before && slot == Slot::default() {
+    if slot != before && slot == Slot::default() && !is_inherited {
         blueprint.slots.shift_remove(name);
     } else if slot != before {
         blueprint.slots.insert(name.into(), slot);
