@@ -1,14 +1,18 @@
 //! The CPU time that a crowd adds to a Bevy frame, animated by Bevy and by the plugin.
 //!
-//! `scripts/bevy bench -- [COUNT]...` runs it, and `docs/performance.md` has the method and the figures.
+//! `scripts/bevy bench -- [COUNT]...` runs it on Linux, and `docs/performance.md` has the method and the figures.
+
+mod cpu_time;
 
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use bevy::animation::{AnimatedBy, AnimationTargetId};
 use bevy::camera::RenderTarget;
-use bevy::camera::visibility::{DynamicSkinnedMeshBounds, NoCpuCulling};
-use bevy::gltf::Gltf;
+use bevy::camera::primitives::Aabb;
+use bevy::camera::visibility::{DynamicSkinnedMeshBounds, NoCpuCulling, VisibilityClass};
+use bevy::gltf::{Gltf, GltfMaterialName, GltfMeshExtras, GltfMeshName, GltfSceneName};
 use bevy::light::DirectionalLightShadowMap;
 use bevy::log::LogPlugin;
 use bevy::mesh::Indices;
@@ -117,9 +121,19 @@ fn cut_meshes_to_one_triangle(app: &mut App) {
     }
 }
 
+/// A scene is spawned by reflection. Bevy's feature that registers every type would slow the build.
+fn register_scene_components(app: &mut App) {
+    app.register_type::<(Transform, GlobalTransform, TransformTreeChanged, ChildOf, Children, Name)>()
+        .register_type::<(Visibility, InheritedVisibility, ViewVisibility, VisibilityClass, Aabb)>()
+        .register_type::<(Mesh3d, MeshMaterial3d<StandardMaterial>, SkinnedMesh)>()
+        .register_type::<(AnimationPlayer, AnimationTargetId, AnimatedBy)>()
+        .register_type::<(GltfSceneName, GltfMeshName, GltfMaterialName, GltfMeshExtras)>();
+}
+
 /// Bevy's glTF scene, with an `AnimationPlayer` for each character.
 fn with_bevy(assets: &Path, count: usize) -> App {
     let mut app = stage(assets, false);
+    register_scene_components(&mut app);
     let file: Handle<Gltf> = app.world().resource::<AssetServer>().load("infantry.glb");
     until(&mut app, |app| app.world().resource::<AssetServer>().is_loaded_with_dependencies(&file));
     cut_meshes_to_one_triangle(&mut app);
@@ -213,26 +227,18 @@ fn with_throng(assets: &Path, count: usize, settings: ThrongSettings) -> App {
     app
 }
 
-/// The CPU time of this thread, in milliseconds. The driver executes commands on threads of its own.
-fn thread_time() -> f64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `time` is a valid place for the result.
-    assert_eq!(unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) }, 0);
-    time.tv_sec as f64 * 1e3 + time.tv_nsec as f64 * 1e-6
-}
-
 /// Runs a frame as `App::update` does. Returns the main world's time, and the render world's with
 /// extraction. Then it waits for the device.
 fn frame(app: &mut App) -> [f64; 2] {
-    let (apps, start) = (app.sub_apps_mut(), thread_time());
+    let (apps, start) = (app.sub_apps_mut(), cpu_time::milliseconds());
     apps.main.run_default_schedule();
-    let middle = thread_time();
+    let middle = cpu_time::milliseconds();
     for sub_app in apps.sub_apps.values_mut() {
         sub_app.extract(apps.main.world_mut());
         sub_app.update();
     }
     apps.main.world_mut().clear_trackers();
-    let end = thread_time();
+    let end = cpu_time::milliseconds();
     app.world().resource::<RenderDevice>().poll(wgpu::PollType::wait_indefinitely()).unwrap();
     [middle - start, end - middle]
 }
@@ -282,9 +288,12 @@ fn check_animated(app: &mut App) {
 }
 
 fn main() -> ExitCode {
-    // With no worker threads, all of Bevy's and Throng's work is on this one.
-    ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(0).build());
-    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
+    // With one worker each, no thread spins while it waits for another.
+    cpu_time::count_this_thread();
+    let pool = TaskPoolBuilder::new().num_threads(1).on_thread_spawn(cpu_time::count_this_thread);
+    ComputeTaskPool::get_or_init(|| pool.build());
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1);
+    pool.start_handler(|_| cpu_time::count_this_thread()).build_global().unwrap();
     let assets = tempfile::tempdir().unwrap();
     let assets = assets.path();
     std::fs::write(assets.join("infantry.glb"), bestiary::glb("infantry").unwrap()).unwrap();
