@@ -147,14 +147,12 @@ fn new_entries_follow_their_neighbours_and_leave_out_defaults() {
 
 #[test]
 fn new_tables_become_sections_where_their_like_are() {
-    let mut layer = Layer::default();
-    layer.slot = Some("face".into());
+    let layer = Layer { slot: Some("face".into()), ..Layer::default() };
     check(
         |b| b.layers.insert(1, layer),
         &[("\"brain\"\n", "\"brain\"\n\n[[layers]]\nslot = \"face\"\n")],
     );
-    let mut player = Player::default();
-    player.clip = "Die".into();
+    let player = Player { clip: "Die".into(), ..Player::default() };
     let section = "once\n]\n\n[nodes.die]\ntype = \"clip\"\nclip = \"Die\"\n";
     check(|b| drop(b.nodes.insert("die".into(), Node::Clip(player))), &[("once\n]\n", section)]);
     check(

@@ -98,9 +98,7 @@ fn tools(ui: &mut Ui, id: Id, edit_context: &mut EditContext, root: &str) {
 }
 
 fn empty_layer() -> Layer {
-    let mut layer = Layer::default();
-    layer.pose = Some(String::new());
-    layer
+    Layer { pose: Some(String::new()), ..Layer::default() }
 }
 
 /// The smallest valid node of each type.
