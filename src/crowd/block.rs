@@ -13,6 +13,8 @@ use crate::prefetch::prefetch;
 use crate::program::new_owner;
 
 pub(super) const BLOCK_SIZE: usize = Places::BITS as usize;
+/// How many characters ahead a pass fetches memory, which covers the time that a fetch takes.
+pub(super) const LOOKAHEAD: usize = 4;
 /// Room for each character's node state at first, in words, which few graphs outgrow.
 const NODE_STATE_WORDS: usize = 192;
 /// The words that the movers of most characters fit in.
@@ -31,7 +33,7 @@ pub(super) struct Block {
     /// How many words each character has.
     pub stride: usize,
     pub words: Vec<u32>,
-    /// Every character's node state, with gaps.
+    /// Every character's node state, with gaps and in any order, so passes prefetch it.
     pub node_states: Vec<u32>,
     /// What the host has asked since the last update, with the place of each command's character.
     pub commands: Vec<(u8, Command)>,

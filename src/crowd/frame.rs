@@ -7,10 +7,10 @@ use std::cell::RefCell;
 
 use rayon::prelude::*;
 
-use super::block::{BLOCK_SIZE, Block, CharacterRecord};
+use super::block::{BLOCK_SIZE, Block, CharacterRecord, LOOKAHEAD};
 use super::detail::ViewCuller;
 use super::held::HeldProgram;
-use super::schedule::{Places, each, has, scattered, select};
+use super::schedule::{Places, each, has, select};
 use super::tiles::{by_kind, tile_length};
 use super::{Character, Crowd, Detail, DetailLevel, Library, is_worth_sharing};
 use crate::graph::expression::Reads;
@@ -109,22 +109,20 @@ impl<'a> BlockWriter<'a> {
         let outdated = select(places & block.schedule.asleep(), |place| !is_kept(place));
         let changed = outdated | places & block.schedule.awake;
 
-        if changed == places && scattered(changed) == 0 {
-            return each(places).try_for_each(|place| {
-                self.write_program(place, &Lod::FULL).map(|()| self.push(place, leans))
-            });
-        }
-        let scattered = scattered(changed);
-        for place in each(scattered) {
+        let prefetch = |batch: &Batch, place| {
             block.prefetch_words(place);
-            self.batch.prefetch_record(place);
-        }
-        let mut later = each(scattered);
-        later.next();
+            batch.prefetch_record(place);
+        };
+        let (mut far, mut near) = (each(changed), each(changed));
+        far.by_ref().take(LOOKAHEAD).for_each(|place| prefetch(self.batch, place));
+        near.next();
         for place in each(changed) {
-            if let Some(later) = later.next() {
-                block.prefetch_nodes(later);
-                self.batch.prefetch_words(later);
+            if let Some(later) = far.next() {
+                prefetch(self.batch, later);
+            }
+            if let Some(next) = near.next() {
+                block.prefetch_nodes(next);
+                self.batch.prefetch_words(next);
             }
             self.write_program(place, &Lod::FULL)?;
         }

@@ -49,13 +49,6 @@ pub(super) fn has(places: Places, place: usize) -> bool {
     (if place < 64 { places as u64 } else { (places >> 64) as u64 }) >> (place % 64) & 1 != 0
 }
 
-/// `places` if they are few enough to be worth prefetching, and otherwise none. The CPU fetches
-/// memory that is read in order ahead by itself.
-#[inline(always)]
-pub(super) fn scattered(places: Places) -> Places {
-    if places.count_ones() < Places::BITS / 2 { places } else { 0 }
-}
-
 pub(super) fn checked_period(period: u32) -> Result<u16> {
     match period as usize {
         1..=limits::UPDATE_PERIOD => Ok(period as u16),

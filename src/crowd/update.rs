@@ -4,8 +4,8 @@ use std::cell::RefCell;
 
 use glam::Vec3;
 
-use super::block::Block;
-use super::schedule::{Places, each, has, scattered};
+use super::block::{Block, LOOKAHEAD};
+use super::schedule::{Places, each, has};
 use super::step::Report;
 use crate::graph::compiled::Graph;
 use crate::graph::procedural::{self, InertiaCapture, TickContext, Updated};
@@ -14,9 +14,6 @@ use crate::graph::{
 };
 use crate::prefetch::prefetch;
 use crate::program::HeightField;
-
-/// How many characters ahead an update fetches memory, which covers the time that a fetch takes.
-const LOOKAHEAD: usize = 4;
 
 /// One thread's working memory.
 #[derive(Default)]
@@ -63,8 +60,12 @@ impl Block {
             each(moving).for_each(|place| self.prefetch_movers(place));
             self.commands.sort_unstable_by_key(|entry| entry.0);
             work.motions.clear();
-            let mut commands = 0;
+            let (mut commands, mut ahead) = (0, each(due));
+            ahead.next();
             for (nth, place) in each(due).enumerate() {
+                if let Some(next) = ahead.next() {
+                    self.prefetch_nodes(next);
+                }
                 work.commands.clear();
                 while let Some(&(to, command)) = self.commands.get(commands)
                     && usize::from(to) == place
@@ -118,12 +119,14 @@ impl Block {
     #[inline(never)]
     fn run_event_graphs(&mut self, tick: &Tick, due: Places, starts: &mut Vec<UpdateStart>) {
         starts.clear();
-        let scattered = scattered(due);
-        let mut ahead = each(scattered);
+        let mut ahead = each(due);
         ahead.by_ref().take(LOOKAHEAD).for_each(|place| self.prefetch_words(place));
         for place in each(due) {
-            if scattered != 0 {
-                ahead.next().into_iter().for_each(|later| self.prefetch_words(later));
+            if let Some(later) = ahead.next() {
+                self.prefetch_words(later);
+            }
+            prefetch(&self.schedule.alarms[place]);
+            if starts.is_empty() {
                 self.prefetch_nodes(place);
             }
             let words = self.words_of(place);

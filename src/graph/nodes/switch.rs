@@ -73,7 +73,7 @@ impl Chooser {
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, align(4))]
 struct Head {
     /// The index of the current branch.
     branch: u16,
