@@ -7,7 +7,6 @@
 mod feet;
 mod poser;
 mod poses;
-mod prefetch;
 mod reach;
 mod reference;
 mod simd;
@@ -18,7 +17,6 @@ use std::sync::Arc;
 pub use poser::{Moments, Poser};
 pub use poses::{PaletteMatrix, Pose, Poses, SkinnedVertex};
 use poses::{Place, Results};
-pub(crate) use prefetch::prefetch;
 #[cfg(feature = "inspector")]
 pub(crate) use reference::Machine as ReferenceMachine;
 use simd::SkinPlan;

@@ -139,7 +139,7 @@ impl Poser {
         if !(duration.is_finite() && duration >= 0.0) {
             return Err(Error::Argument(format!("inertialization cannot last {duration} seconds")));
         }
-        super::prefetch(&offsets.planes);
+        crate::prefetch::prefetch(&offsets.planes[..]);
         let programs = [displayed.now, incoming.now, displayed.ahead, incoming.ahead];
         for (pose, program) in self.captured.iter_mut().zip(programs) {
             let character = program.character(asset, placement, ground)?;

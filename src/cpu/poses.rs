@@ -96,6 +96,13 @@ pub(crate) struct Place {
     pub done: bool,
 }
 
+impl Place {
+    /// How many matrices its palette has.
+    pub fn palette_len(&self) -> usize {
+        self.palette.len()
+    }
+}
+
 /// The memory for some consecutive characters' results. What was not asked for is empty.
 pub(crate) struct Results<'a> {
     pub palettes: &'a mut [PaletteMatrix],

@@ -208,7 +208,7 @@ impl Batch {
         key != 0 && self.places.get(place).is_some_and(|place| place.key == key)
     }
 
-    /// Starts to load the record at `place`, which is about to be replaced.
+    /// Starts to load the record at `place`.
     #[inline(always)]
     pub(crate) fn prefetch_record(&self, place: usize) {
         self.records.get(place).into_iter().for_each(prefetch);

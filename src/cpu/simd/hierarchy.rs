@@ -9,7 +9,6 @@ use fearless_simd::prelude::*;
 
 use super::lanes::{Plane, Quats, Vectors};
 use super::stream::Stream;
-use crate::cpu::PaletteMatrix;
 use crate::math::{BLOCK, PoseBlock};
 use crate::program::Character;
 
@@ -40,8 +39,7 @@ impl Hierarchy {
         simd: S,
         character: &Character,
         pose: &[PoseBlock],
-        palette: &mut [PaletteMatrix],
-        past_cache: bool,
+        palette: &mut Stream,
     ) {
         let rig = character.asset.rig();
         let parents = &rig.parents[..rig.posed_joints(character.detail)];
@@ -70,7 +68,6 @@ impl Hierarchy {
         }
 
         let last = f32x4::load_array(simd, [0.0, 0.0, 0.0, 1.0]);
-        let mut stream = Stream::new(bytemuck::cast_slice_mut(palette), past_cache);
         for binding in &character.asset.bindings[character.detail as usize] {
             let ([x, y, z, origin], [a, b, c]) =
                 (&models[binding.joint.index() + 1].0, &binding.rows);
@@ -87,7 +84,7 @@ impl Hierarchy {
                 );
                 sum.store_array(result);
             }
-            stream.write(rows);
+            palette.write(rows);
         }
     }
 }

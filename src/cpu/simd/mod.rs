@@ -23,7 +23,9 @@ use hierarchy::Hierarchy;
 pub(super) use matrices::joint_matrices;
 pub(super) use offsets::{FASTEST_RATE, measure_offsets};
 pub(super) use skin::SkinPlan;
+use stream::Stream;
 
+use super::PaletteMatrix;
 use super::poses::{Place, Results};
 use super::reference::palette_bounds;
 use super::steps::{self, MeshRotations};
@@ -85,16 +87,27 @@ pub(super) fn evaluate(
 ) {
     let (level, past_cache) = (Level::new(), results.frame_bytes >= stream::LEAST_STREAMED);
     let streams_vertices = past_cache && rayon::current_num_threads() > stream::FEW_THREADS;
+    // Palettes that nothing here reads again go past the cache, as one stream.
+    let mut streamed = (past_cache && results.bounds.is_empty() && results.vertices.is_empty())
+        .then(|| {
+            Stream::new(bytemuck::cast_slice_mut(std::mem::take(&mut results.palettes)), true)
+        });
     SCRATCH.with_borrow_mut(|Scratch { words, machine, hierarchy, skinning }| {
-        for place in places {
+        for (nth, place) in places.iter().enumerate() {
             let own = results.split_off(std::slice::from_ref(place));
+            let mut palette = match &mut streamed {
+                Some(all) => all.split_off(place.palette_len() * size_of::<PaletteMatrix>() / 4),
+                None => Stream::new(bytemuck::cast_slice_mut(own.palettes), false),
+            };
             if place.done {
                 continue;
             }
+            prefetch_programs(frame, &places[nth + 1..]);
             let batch = &frame.batches()[place.batch as usize];
             let character = frame.character(batch, place.index as usize, words);
             machine.run_with(level, &character);
-            dispatch!(level, simd => hierarchy.write_palette(simd, &character, &machine.stack[0], own.palettes, past_cache && own.bounds.is_empty() && own.vertices.is_empty()));
+            dispatch!(level, simd => hierarchy.write_palette(simd, &character, &machine.stack[0], &mut palette));
+            drop(palette);
             if let [bounds] = own.bounds {
                 *bounds = palette_bounds(character.asset, own.palettes, character.morphs.reach);
             }
@@ -104,6 +117,20 @@ pub(super) fn evaluate(
             }
         }
     });
+}
+
+/// Starts to load the next character's program, and the record that says where the one after has its.
+#[inline(always)]
+fn prefetch_programs(frame: &Frame, later: &[Place]) {
+    let record_of = |place: &Place| {
+        let batch = &frame.batches()[place.batch as usize];
+        (batch, batch.entries[place.index as usize].record as usize)
+    };
+    if let [next, after, ..] = later {
+        let [(next_batch, next), (after_batch, after)] = [next, after].map(record_of);
+        next_batch.prefetch_words(next);
+        after_batch.prefetch_record(after);
+    }
 }
 
 /// Runs programs on poses in blocks of joints.

@@ -19,6 +19,8 @@ const AHEAD: usize = 128;
 pub(super) struct Stream<'a> {
     quads: &'a mut [[f32; 4]],
     past_cache: bool,
+    /// False for a part of another stream, which fences for it.
+    fences: bool,
     /// The fence must run on the thread that stored.
     not_send: PhantomData<*const ()>,
 }
@@ -27,7 +29,20 @@ impl<'a> Stream<'a> {
     #[inline(always)]
     pub fn new(numbers: &'a mut [f32], past_cache: bool) -> Self {
         let past_cache = past_cache && numbers.as_ptr().addr().is_multiple_of(16);
-        Self { quads: numbers.as_chunks_mut().0, past_cache, not_send: PhantomData }
+        Self {
+            quads: numbers.as_chunks_mut().0,
+            past_cache,
+            fences: past_cache,
+            not_send: PhantomData,
+        }
+    }
+
+    /// Hands over the next `numbers`, a multiple of four. A fence waits for memory, so parts share one.
+    #[inline(always)]
+    pub fn split_off(&mut self, numbers: usize) -> Stream<'_> {
+        let (quads, rest) = std::mem::take(&mut self.quads).split_at_mut(numbers / 4);
+        self.quads = rest;
+        Stream { quads, past_cache: self.past_cache, fences: false, not_send: PhantomData }
     }
 
     /// Writes nothing unless there is room for all of `values`.
@@ -41,8 +56,8 @@ impl<'a> Stream<'a> {
         #[cfg(target_arch = "x86_64")]
         if self.past_cache {
             for (quad, value) in quads.iter_mut().zip(values) {
-                // SAFETY: SSE is part of x86-64, and `new` checked the alignment. The stream borrows
-                // the memory until it is dropped, which fences before anything else can touch it.
+                // SAFETY: SSE is part of x86-64, and `new` checked the alignment. The stream that it
+                // made borrows the memory until it is dropped, which fences before anything else can touch it.
                 unsafe {
                     std::arch::x86_64::_mm_stream_ps(quad.as_mut_ptr(), bytemuck::cast(value))
                 };
@@ -59,7 +74,7 @@ impl<'a> Stream<'a> {
 impl Drop for Stream<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.past_cache {
+        if self.fences {
             // SAFETY: SSE is part of x86-64.
             #[cfg(target_arch = "x86_64")]
             unsafe {

@@ -7,10 +7,10 @@ use glam::Vec4;
 
 use super::cache::{CachedPose, CapsuleCache};
 use super::tree::Tree;
-use crate::cpu::prefetch;
 use crate::crowd::attach::Attachments;
 use crate::crowd::block::{BLOCK_SIZE, Block};
 use crate::crowd::{Character, Library};
+use crate::prefetch::prefetch;
 
 /// A crowd's blocks, with what queries have cached about them.
 ///
@@ -96,7 +96,7 @@ impl Blocks {
     #[inline]
     pub(super) fn prefetch(&self, place: u32) {
         let records = &self.blocks[place as usize / BLOCK_SIZE].records;
-        prefetch(records.get(place as usize % BLOCK_SIZE).map_or(&[], std::slice::from_ref));
+        records.get(place as usize % BLOCK_SIZE).into_iter().for_each(prefetch);
     }
 
     /// The character at a place, which counts through all blocks.

@@ -12,8 +12,8 @@ use super::index::Index;
 use super::outline::Outline;
 use super::shapes::{BoxTest, Capsule, Ray, each_sphere_touched};
 use super::tree::indices;
-use crate::cpu::prefetch;
 use crate::crowd::{Character, Crowd};
+use crate::prefetch::prefetch;
 
 /// Something that the ray may touch and that has not been looked into yet.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

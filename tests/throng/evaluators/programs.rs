@@ -105,6 +105,30 @@ fn a_program_prints_as_it_was_written_with_names_kept_as_text() {
 }
 
 #[test]
+fn palettes_too_large_for_the_cache_are_right_around_characters_that_are_skipped() {
+    let mut model = chain(128);
+    let turn = Values::Rotation(vec![about_z(0.0), about_z(80.0)]);
+    model.animations.push(Animation::new("turn", vec![linear(0, &[0.0, 1.0], turn)]));
+    let mut builder = AssetBuilder::new(model).unwrap();
+    builder.add_clip(0, ClipOptions::default()).unwrap();
+    let (asset, mut evaluator) = (builder.build().unwrap(), Evaluator::new());
+    for later in [0.0, 0.5] {
+        // These have 18 MB of palettes. Every third is held, and stays as it was.
+        let character = |slot: u32| {
+            let mut instance = Instance::new(slot, 0);
+            instance.held = slot.is_multiple_of(3);
+            let time = slot as f32 / 6_000.0 + if instance.held { 0.0 } else { later };
+            (instance, program(&asset, |pose| pose.sample(&at(&asset, 0, time))))
+        };
+        let characters: Vec<_> = (0..3_000).map(character).collect();
+        let characters: Vec<_> = characters.iter().map(|(own, program)| (*own, program)).collect();
+        let frame = frame_of(&asset, &characters);
+        let poses = evaluator.evaluate(&frame, Outputs::default()).unwrap();
+        assert!(worst_difference(&frame, poses, Outputs::default()) < 1e-4);
+    }
+}
+
+#[test]
 fn a_held_character_is_posed_again_once_its_program_changes() {
     let (asset, mut evaluator, mut instance) = (walker(), Evaluator::new(), Instance::new(0, 0));
     instance.held = true;
