@@ -243,15 +243,24 @@ fn frame(app: &mut App) -> [f64; 2] {
     [middle - start, end - middle]
 }
 
-/// The median time of each world.
-fn measure(app: &mut App, count: usize) -> [f64; 2] {
+fn warm_up(app: &mut App) {
     let mut calm = 0;
     until(app, |app| {
         let cache = app.sub_app(RenderApp).world().resource::<PipelineCache>();
         calm = if cache.waiting_pipelines().next().is_some() { 0 } else { calm + 1 };
         calm == WARM_FRAMES
     });
-    let times: Vec<[f64; 2]> = (0..FRAMES).map(|_| frame(app)).collect();
+}
+
+/// The median time that each world of `app` takes beyond that of `empty`. The two take turns, so that
+/// a change in the machine's speed reaches both.
+fn measure(app: &mut App, empty: &mut App, count: usize) -> [f64; 2] {
+    warm_up(app);
+    let added = |_| {
+        let (own, without) = (frame(app), frame(empty));
+        [own[0] - without[0], own[1] - without[1]]
+    };
+    let times: Vec<[f64; 2]> = (0..FRAMES).map(added).collect();
     check_drawn(app, count);
     [0, 1].map(|world| {
         let mut own: Vec<f64> = times.iter().map(|time| time[world]).collect();
@@ -299,18 +308,14 @@ fn main() -> ExitCode {
     std::fs::write(assets.join("infantry.glb"), bestiary::glb("infantry").unwrap()).unwrap();
     let counts: Vec<usize> = std::env::args().filter_map(|word| word.parse().ok()).collect();
 
-    let empty = measure(&mut stage(assets, false), 0);
-    println!(
-        "The scene with no characters and no plugin takes {:.2} + {:.2} ms.\n",
-        empty[0], empty[1]
-    );
+    let mut empty = stage(assets, false);
+    warm_up(&mut empty);
     println!("| characters | animated by | main world, ms | render world, ms | both, ms | share |");
     println!("| --: | --- | --: | --: | --: | --: |");
     let mut is_met = true;
     for count in if counts.is_empty() { vec![1_000, 10_000] } else { counts } {
-        let row = |name: &str, app: &mut App, of: Option<f64>| {
-            let times = measure(app, count);
-            let [main, render] = [0, 1].map(|world| times[world] - empty[world]);
+        let mut row = |name: &str, app: &mut App, of: Option<f64>| {
+            let [main, render] = measure(app, &mut empty, count);
             let both = main + render;
             let share = of.map_or(String::new(), |bevy| format!("1/{:.0}", (bevy / both).floor()));
             println!("| {count} | {name} | {main:.2} | {render:.2} | {both:.2} | {share} |");
