@@ -102,6 +102,17 @@ describe("the battle", () => {
   });
 
   test("playing moves the characters and times every stage", async () => {
+    // However many frames this machine needs for the GPU's times, the battle goes on for a quarter of a second.
+    await page.evaluate(async () => {
+      const { Viewer } = await import("./pkg/throng_web.js");
+      const { advance } = Viewer.prototype;
+      let left = 0.25;
+      Viewer.prototype.advance = function (dt, times) {
+        const step = Math.min(dt, left);
+        left -= step;
+        return advance.call(this, step, times);
+      };
+    });
     await page.keyboard.press("Space");
     await page.waitForFunction(() => /GPU draw\s+[\d.]+ ms/.test(document.getElementById("times").innerText));
     await page.getByText("frames/s").waitFor();
