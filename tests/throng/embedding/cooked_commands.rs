@@ -85,12 +85,18 @@ fn a_cooked_file_is_drawn_as_its_source_is() {
     file.primitive()["material"] = 0.into();
     write(&folder, "lift.glb", file.glb());
     expect(&mut throng(&folder, "cook lift.glb --out lift.throng"), 0, "");
-    let picture = |source: &str| {
-        expect(&mut throng(&folder, &format!("render {source} --size 96x64 --out a.png")), 0, "");
-        std::fs::read(folder.path().join("a.png")).unwrap()
-    };
-    let expected = picture("lift.glb");
-    assert!(picture("lift.throng") == expected && picture("puppet.throng") != expected);
+    // A crowd is drawn in no fixed order, which shows in the last bits of multisampled edges. So
+    // the crowd is compared with one sample a pixel, and one character with several.
+    for shot in ["--quality quick", "--solo"] {
+        let picture = |source: &str| {
+            let line = format!("render {source} {shot} --size 96x64 --out a.png");
+            expect(&mut throng(&folder, &line), 0, "");
+            std::fs::read(folder.path().join("a.png")).unwrap()
+        };
+        let expected = picture("lift.glb");
+        assert!(picture("lift.throng") == expected, "{shot}");
+        assert!(picture("puppet.throng") != expected, "{shot}");
+    }
 }
 
 #[test]
