@@ -1,13 +1,38 @@
 //! Asks the CPU to fetch memory that is about to be read, without waiting for it.
 
+use std::ops::Range;
+
 const LINE_BYTES: usize = 64;
 
 /// Starts to load every cache line of `value`.
 #[inline(always)]
 pub(crate) fn prefetch<T: ?Sized>(value: &T) {
     let start = std::ptr::from_ref(value).cast::<u8>();
-    let before = start.addr() % LINE_BYTES;
-    let (mut line, end) = (start.wrapping_sub(before), start.wrapping_add(size_of_val(value)));
+    prefetch_lines(start, start.wrapping_add(size_of_val(value)));
+}
+
+/// The same for `items[range]`, with no check that it exists.
+#[inline(always)]
+pub(crate) fn prefetch_range<T>(items: &[T], range: Range<usize>) {
+    let address = |index| items.as_ptr().wrapping_add(index).cast();
+    prefetch_lines(address(range.start), address(range.end));
+}
+
+/// The same for `items[index]`. Its size is a constant, so this has no branch.
+#[inline(always)]
+pub(crate) fn prefetch_at<T>(items: &[T], index: usize) {
+    let start = items.as_ptr().wrapping_add(index).cast::<u8>();
+    for line in 0..size_of::<T>().div_ceil(LINE_BYTES) {
+        prefetch_line(start.wrapping_add(line * LINE_BYTES));
+    }
+    if align_of::<T>() < LINE_BYTES {
+        prefetch_line(start.wrapping_add(size_of::<T>() - 1));
+    }
+}
+
+#[inline(always)]
+fn prefetch_lines(start: *const u8, end: *const u8) {
+    let mut line = start.wrapping_sub(start.addr() % LINE_BYTES);
     while line < end {
         prefetch_line(line);
         line = line.wrapping_add(LINE_BYTES);

@@ -294,6 +294,7 @@ impl AssetBuilder {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             shears: clips.iter().any(|clip| clip.shears)
                 || rest_matrices.any(|matrix| shears(&matrix)),
+            weights: geometry.morphs.len() + expressions.len(),
             keys_morphs: clips.iter().any(|clip| clip.morph_weights(0.0).next().is_some()),
             bindings: palette.for_each_detail(&rig),
             skin_entries: self.skin_entries,

@@ -87,6 +87,8 @@ pub struct Asset {
     /// Whether any clip has a track that keeps its own times.
     pub(crate) timed_keys: bool,
     pub(crate) expressions: Vec<expressions::PackedExpression>,
+    /// How many morph targets and expressions it has.
+    pub(crate) weights: usize,
     /// Whether any clip keys the weight of a morph target or an expression.
     pub(crate) keys_morphs: bool,
     /// For each joint.

@@ -1,8 +1,8 @@
 //! Leg IK and stride warping, in model space. `shaders/feet.wgsl` is its twin.
 
-use glam::{Quat, Vec3, Vec3Swizzles};
+use glam::{Affine3A, Quat, Vec3, Vec3Swizzles};
 
-use super::steps::{Locals, TINY, arc, direction, into_space, mesh_rotation, model_matrix, turned};
+use super::steps::{Locals, TINY, arc, direction, into_space, mesh_rotation, model_matrix, turned_under};
 use crate::asset::packed::read_slice;
 use crate::asset::{DEEPEST_SINK, JointId, LOCKED_KNEE, PackedLeg, Rig, STRAIGHTEST_LEG};
 use crate::limits;
@@ -17,6 +17,39 @@ const KNEE_SOFTNESS: f32 = 0.003;
 /// Ground that is further away, in the model's units, would overflow the solve and is ignored.
 const FURTHEST_GROUND: f32 = 1e9;
 
+/// A joint in model space. A leg is followed down from the pelvis, so that no joint is found twice.
+#[derive(Clone, Copy)]
+struct ModelJoint {
+    joint: Option<JointId>,
+    matrix: Affine3A,
+    /// The product of the rotations alone.
+    rotation: Quat,
+}
+
+impl ModelJoint {
+    const ORIGIN: Self = Self { joint: None, matrix: Affine3A::IDENTITY, rotation: Quat::IDENTITY };
+
+    /// The parent of `joint`, which costs nothing if it is this joint.
+    #[inline(always)]
+    fn parent_of(&self, joint: JointId, rig: &Rig, pose: &(impl Locals + ?Sized)) -> Self {
+        match rig.parent(joint) {
+            joint if joint == self.joint => *self,
+            joint => Self {
+                joint,
+                matrix: model_matrix(rig, pose, joint),
+                rotation: mesh_rotation(rig, pose, joint),
+            },
+        }
+    }
+
+    #[inline(always)]
+    fn child(&self, joint: JointId, pose: &(impl Locals + ?Sized)) -> Self {
+        let local = pose.local(joint);
+        let (matrix, rotation) = (self.matrix * local.to_affine(), self.rotation * local.rotation);
+        Self { joint: Some(joint), matrix, rotation }
+    }
+}
+
 /// One leg as it was animated, and where its ankle should go.
 #[derive(Clone, Copy, Default)]
 struct Stance {
@@ -26,6 +59,10 @@ struct Stance {
     target: Vec3,
     /// From level to the ground's slope.
     tilt: Quat,
+    /// The way that its knee bends.
+    pole: Vec3,
+    /// The mesh rotations of the parents of hip, knee and ankle.
+    parents: [Quat; 3],
 }
 
 impl Stance {
@@ -48,7 +85,7 @@ impl Stance {
     }
 
     /// The turns of thigh and shin that bring the ankle to the target from a hip `sink` lower.
-    fn solve(&self, sink: f32, pole: Vec3) -> (Quat, Quat) {
+    fn solve(&self, sink: f32) -> (Quat, Quat) {
         let (thigh, shin) = self.lengths();
         let (old_span, new_span) = (self.ankle - self.hip, self.target - self.hip + Vec3::Y * sink);
         if thigh * shin < TINY || old_span.length_squared() < 1e-6 * thigh * shin {
@@ -72,7 +109,7 @@ impl Stance {
             .sqrt()
             - soft;
         // A knee that is locked past straight goes over to its pole's side as the leg folds.
-        let pole = direction(pole.reject_from_normalized(old_axis), Vec3::ZERO);
+        let pole = direction(self.pole.reject_from_normalized(old_axis), Vec3::ZERO);
         let behind = -bend.dot(pole);
         let unlock = if behind < LOCKED_KNEE * thigh { 2.0 * behind.max(0.0) } else { 0.0 };
         let lean = (NEARLY_STRAIGHT * thigh - bend.length()).max(0.0);
@@ -98,16 +135,18 @@ pub(super) fn plant(feet: Feet, character: &Character, pose: &mut (impl Locals +
     let rig = character.asset.rig();
     let legs: &[PackedLeg] =
         read_slice(&character.asset.words[feet.footing.legs as usize..], feet.legs);
+    let above_pelvis = ModelJoint::ORIGIN.parent_of(feet.pelvis, rig, pose);
+    let pelvis = above_pelvis.child(feet.pelvis, pose);
     let mut stances = [Stance::default(); limits::LEGS];
     for (index, (stance, leg)) in stances.iter_mut().zip(legs).enumerate() {
-        *stance = find_stance(feet, character, pose, index, leg);
+        *stance = find_stance(feet, character, pose, &pelvis, index, leg);
     }
     let sink = stances[..legs.len()].iter().map(Stance::sink).fold(0.0, f32::max);
 
     // Every joint is worked out from the pose as it was, which is all that a GPU thread can see.
     let shift =
         |joint: JointId, by: Vec3| into_space(&model_matrix(rig, pose, rig.parent(joint)), by);
-    let pelvis_shift = shift(feet.pelvis, Vec3::NEG_Y * sink);
+    let pelvis_shift = into_space(&above_pelvis.matrix, Vec3::NEG_Y * sink);
     let mut changes = [([Quat::IDENTITY; 3], Vec3::ZERO); limits::LEGS];
     let is_wanted = |leg: &PackedLeg| {
         character.wanted.is_none_or(|wanted| leg.joints().iter().any(|joint| wanted[joint.index()]))
@@ -117,21 +156,24 @@ pub(super) fn plant(feet: Feet, character: &Character, pose: &mut (impl Locals +
             continue;
         }
         let [hip, knee, ankle] = leg.joints();
-        let (hip_turn, knee_turn) =
-            stance.solve(sink, mesh_rotation(rig, pose, Some(hip)) * leg.pole);
-        let reached = stance.hip - Vec3::Y * sink
-            + hip_turn * (stance.knee - stance.hip)
-            + knee_turn * (stance.ankle - stance.knee);
+        let (hip_turn, knee_turn) = stance.solve(sink);
+        let moved = || {
+            stance.hip - stance.ankle
+                + hip_turn * (stance.knee - stance.hip)
+                + knee_turn * (stance.ankle - stance.knee)
+        };
         let (ankle_turn, ankle_shift) = match leg.ankle_mount {
             PackedLeg::ANKLE_ON_KNEE => (knee_turn.conjugate() * stance.tilt, Vec3::ZERO),
-            PackedLeg::ANKLE_ON_PELVIS => {
-                (stance.tilt, shift(ankle, reached - stance.ankle + Vec3::Y * sink))
-            }
-            _ => (stance.tilt, shift(ankle, reached - stance.ankle)),
+            PackedLeg::ANKLE_ON_PELVIS => (stance.tilt, shift(ankle, moved())),
+            _ => (stance.tilt, shift(ankle, moved() - Vec3::Y * sink)),
         };
-        let turns =
-            [(hip, hip_turn), (knee, hip_turn.conjugate() * knee_turn), (ankle, ankle_turn)];
-        *change = (turns.map(|(joint, turn)| turned(rig, pose, joint, turn)), ankle_shift);
+        let [above_hip, above_knee, above_ankle] = stance.parents;
+        let rotations = [
+            turned_under(above_hip, pose.rotation(hip), hip_turn),
+            turned_under(above_knee, pose.rotation(knee), hip_turn.conjugate() * knee_turn),
+            turned_under(above_ankle, pose.rotation(ankle), ankle_turn),
+        ];
+        *change = (rotations, ankle_shift);
     }
     translate(pose, feet.pelvis, pelvis_shift);
     for (&(rotations, ankle_shift), leg) in changes.iter().zip(legs).filter(|own| is_wanted(own.1))
@@ -151,21 +193,23 @@ fn translate(pose: &mut (impl Locals + ?Sized), joint: JointId, by: Vec3) {
     pose.set_local(joint, local);
 }
 
-fn model_position(rig: &Rig, pose: &(impl Locals + ?Sized), joint: JointId) -> Vec3 {
-    rig.lineage(Some(joint))
-        .map(|above| pose.local(above))
-        .fold(Vec3::ZERO, |point, local| local.translation + local.rotation * (local.scale * point))
-}
-
+#[inline(always)]
 fn find_stance(
     feet: Feet,
     character: &Character,
     pose: &(impl Locals + ?Sized),
+    pelvis: &ModelJoint,
     index: usize,
     leg: &PackedLeg,
 ) -> Stance {
-    let [hip, knee, ankle] =
-        leg.joints().map(|joint| model_position(character.asset.rig(), pose, joint));
+    let (rig, [hip, knee, ankle]) = (character.asset.rig(), leg.joints());
+    let above_hip = pelvis.parent_of(hip, rig, pose);
+    let hip = above_hip.child(hip, pose);
+    let above_knee = hip.parent_of(knee, rig, pose);
+    let knee = above_knee.child(knee, pose);
+    let above_ankle = knee.parent_of(ankle, rig, pose);
+    let ankle = above_ankle.matrix.transform_point3(pose.local(ankle).translation);
+
     let (weight, shift) =
         (feet.footing.weight, feet.shifts.get(index).copied().unwrap_or_default());
     let stepped = ankle + Vec3::new(shift.x, 0.0, shift.y);
@@ -176,10 +220,19 @@ fn find_stance(
     let foot_height = ankle.y.min(leg.foot_height).max(0.0);
     let rise = height + foot_height * ((1.0 + slope.length_squared()).sqrt() - 1.0);
     let tilt = nlerp(Quat::IDENTITY, arc(Vec3::Y, slope + Vec3::Y), weight);
-    Stance { hip, knee, ankle, target: stepped + Vec3::Y * (rise * weight), tilt }
+    Stance {
+        hip: hip.matrix.translation.into(),
+        knee: knee.matrix.translation.into(),
+        ankle,
+        target: stepped + Vec3::Y * (rise * weight),
+        tilt,
+        pole: hip.rotation * leg.pole,
+        parents: [above_hip.rotation, above_knee.rotation, above_ankle.rotation],
+    }
 }
 
 /// The ground's height and normal in model space, at a point of the model's ground plane.
+#[inline(always)]
 fn ground_under(feet: Feet, character: &Character, leg: usize, point: Vec3) -> (f32, Vec3) {
     let placement = character.placement;
     let (to_model, offset) =

@@ -116,9 +116,14 @@ pub(super) fn model_matrix(
 }
 
 /// The local rotation that turns `joint` by `turn` about the model's axes.
-pub(super) fn turned(rig: &Rig, pose: &(impl Locals + ?Sized), joint: JointId, turn: Quat) -> Quat {
-    let parent = mesh_rotation(rig, pose, rig.parent(joint));
-    (parent.conjugate() * turn * parent * pose.rotation(joint)).normalize()
+fn turned(rig: &Rig, pose: &(impl Locals + ?Sized), joint: JointId, turn: Quat) -> Quat {
+    turned_under(mesh_rotation(rig, pose, rig.parent(joint)), pose.rotation(joint), turn)
+}
+
+/// The same for a `local` rotation whose parent's mesh rotation is known.
+#[inline(always)]
+pub(super) fn turned_under(parent: Quat, local: Quat, turn: Quat) -> Quat {
+    (parent.conjugate() * turn * parent * local).normalize()
 }
 
 /// A model-space vector in the axes of `space`, or zero if those have collapsed.

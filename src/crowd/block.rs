@@ -9,7 +9,7 @@ use crate::Placement;
 use crate::graph::compiled::Graph;
 use crate::graph::procedural::Inertia;
 use crate::graph::{Command, Header, Instant, State};
-use crate::prefetch::prefetch;
+use crate::prefetch::{prefetch, prefetch_at, prefetch_range};
 use crate::program::new_owner;
 
 pub(super) const BLOCK_SIZE: usize = Places::BITS as usize;
@@ -214,15 +214,16 @@ impl Block {
     /// Starts to load all of a character but its node state.
     #[inline(always)]
     pub fn prefetch_words(&self, place: usize) {
-        prefetch(&self.records[place]);
-        prefetch(&self.states[place]);
-        prefetch(&self.words[self.words_of(place)]);
+        prefetch_at(&self.records, place);
+        prefetch_at(&self.states, place);
+        prefetch_range(&self.words, self.words_of(place));
     }
 
     /// Starts to load a character's node state. It reads what [`Self::prefetch_words`] loads.
     #[inline(always)]
     pub fn prefetch_nodes(&self, place: usize) {
-        prefetch(self.states[place].nodes_in(&self.node_states));
+        let nodes = &self.states[place].nodes;
+        prefetch_range(&self.node_states, nodes.start as usize..nodes.end as usize);
     }
 
     /// Starts to load a sleeping character's movers, which are at the end of its node state.
@@ -253,7 +254,7 @@ impl Block {
             state: self.state(place, library.now),
             offsets: self.inertia.of(place),
             tint: self.states[place].tint,
-            period: self.schedule.alarms[place].period,
+            period: self.schedule.period(place),
         }
     }
 

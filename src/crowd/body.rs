@@ -47,8 +47,12 @@ impl Character<'_> {
     /// The asset's parts, by bit, that are not drawn and not hit.
     #[inline(always)]
     pub(super) fn hidden_parts(&self) -> u64 {
-        let (graph, scope) = (&self.entry.graph, self.scope());
-        self.look().hidden_parts(&graph.mesh_sets, &scope) | procedural::hidden_parts(graph, &scope)
+        let (graph, look) = (&self.entry.graph, self.look());
+        if look.bodies.is_empty() && look.shown.is_empty() && graph.procedural.parts.is_empty() {
+            return graph.mesh_sets[look.optional];
+        }
+        let scope = self.scope();
+        look.hidden_parts(&graph.mesh_sets, &scope) | procedural::hidden_parts(graph, &scope)
     }
 }
 

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::block::{BLOCK_SIZE, Block, CharacterRecord, LOOKAHEAD};
 use super::detail::ViewCuller;
 use super::held::HeldProgram;
-use super::schedule::{Places, each, has, select};
+use super::schedule::{PlaceList, Places, each, has, select};
 use super::tiles::{by_kind, tile_length};
 use super::{Character, Crowd, Detail, DetailLevel, Library, is_worth_sharing};
 use crate::graph::expression::Reads;
@@ -103,31 +103,33 @@ pub(super) struct BlockWriter<'a> {
 
 impl<'a> BlockWriter<'a> {
     /// Writes the programs that have changed, and then everyone's entries.
+    #[inline(never)]
     fn write_all(&mut self, places: Places) -> Result<()> {
         let (block, leans) = (self.block, self.leans());
         let is_kept = |place: usize| self.batch.holds(place, Lod::FULL.key(&block.records[place]));
         let outdated = select(places & block.schedule.asleep(), |place| !is_kept(place));
-        let changed = outdated | places & block.schedule.awake;
+        let changed = PlaceList::new(outdated | places & block.schedule.awake);
 
-        let prefetch = |batch: &Batch, place| {
-            block.prefetch_words(place);
-            batch.prefetch_record(place);
-        };
-        let (mut far, mut near) = (each(changed), each(changed));
-        far.by_ref().take(LOOKAHEAD).for_each(|place| prefetch(self.batch, place));
-        near.next();
-        for place in each(changed) {
-            if let Some(later) = far.next() {
-                prefetch(self.batch, later);
+        changed.iter().take(LOOKAHEAD).for_each(|place| self.prefetch(place));
+        for (nth, place) in changed.iter().enumerate() {
+            if let Some(later) = changed.get(nth + LOOKAHEAD) {
+                self.prefetch(later);
             }
-            if let Some(next) = near.next() {
+            if let Some(next) = changed.get(nth + 1) {
                 block.prefetch_nodes(next);
                 self.batch.prefetch_words(next);
             }
             self.write_program(place, &Lod::FULL)?;
         }
-        each(places).for_each(|place| self.push(place, leans));
+        let any_asleep = places & block.schedule.asleep() != 0;
+        each(places).for_each(|place| self.push(place, leans, any_asleep));
         Ok(())
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, place: usize) {
+        self.block.prefetch_words(place);
+        self.batch.prefetch_record(place);
     }
 
     fn write_seen(&mut self, places: Places, culler: &ViewCuller) -> Result<()> {
@@ -147,7 +149,7 @@ impl<'a> BlockWriter<'a> {
                 if !is_kept || has(block.schedule.awake, place) {
                     self.write_program(place, &lod)?;
                 }
-                self.push(place, leans);
+                self.push(place, leans, true);
                 continue;
             }
             self.write_held(place, &block.records[place], &Lod { level, procedural }, &mut held)?;
@@ -242,13 +244,13 @@ impl<'a> BlockWriter<'a> {
 
     /// Adds a character whose program the batch has.
     #[inline(always)]
-    fn push(&mut self, place: usize, leans: bool) {
+    fn push(&mut self, place: usize, leans: bool, may_sleep: bool) {
         let record = &self.block.records[place];
         let placement = match leans {
             true => self.leaning(place),
             false => upright(record),
         };
-        self.batch.push_kept(place, &placement, self.age(record));
+        self.batch.push_kept(place, &placement, if may_sleep { self.age(record) } else { 0.0 });
     }
 
     #[inline(never)]

@@ -4,6 +4,7 @@ use glam::Vec2;
 
 use crate::graph::snapshot::saved;
 use crate::graph::{Instant, Plan};
+use crate::prefetch::prefetch_at;
 use crate::{Error, Result, limits};
 
 /// A character wakes early by this share of its sleep and this many seconds, which covers rounding.
@@ -27,6 +28,31 @@ pub(super) fn each(places: Places) -> impl Iterator<Item = usize> {
         left &= left - 1;
         Some(place)
     })
+}
+
+/// The places of a set as a slice, for a pass that looks ahead of the place that it is at.
+pub(super) struct PlaceList {
+    places: [u8; Places::BITS as usize],
+    count: usize,
+}
+
+impl PlaceList {
+    #[inline(always)]
+    pub fn new(places: Places) -> Self {
+        let mut list = Self { places: [0; _], count: places.count_ones() as usize };
+        list.places.iter_mut().zip(each(places)).for_each(|(own, place)| *own = place as u8);
+        list
+    }
+
+    #[inline(always)]
+    pub fn get(&self, nth: usize) -> Option<usize> {
+        self.places[..self.count].get(nth).map(|&place| place.into())
+    }
+
+    #[inline(always)]
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        self.places[..self.count].iter().map(|&place| place.into())
+    }
 }
 
 /// Those of `places` that `is_wanted` accepts.
@@ -62,6 +88,8 @@ pub(super) fn checked_period(period: u32) -> Result<u16> {
 #[derive(Debug, Default)]
 pub(super) struct Schedule {
     pub occupied: Places,
+    /// Those whose period is over 1. The others are stepped without reading their alarms.
+    has_period: Places,
     /// Those that the next update steps in any case. The sets below mean nothing for these.
     pub awake: Places,
     pub has_turn: Places,
@@ -81,7 +109,7 @@ pub(super) struct Alarm {
     deadline: u64,
     /// So does the update that ends at this count.
     turn: u32,
-    pub period: u16,
+    period: u16,
     /// Where the character's turn lies in its period, in 65,536ths.
     stagger: u16,
     /// Root motion along X and Z, in the model's units a second.
@@ -109,7 +137,8 @@ impl Schedule {
     pub fn insert(&mut self, place: usize, index: u32, period: u16) {
         // Multiples of the golden ratio spread evenly, whichever indices share a period.
         let stagger = (index.wrapping_mul(0x9e37_79b9) >> 16) as u16;
-        self.alarms[place] = Alarm { period, stagger, ..Alarm::default() };
+        self.alarms[place] = Alarm { stagger, ..Alarm::default() };
+        self.store_period(place, period);
         self.occupied |= 1 << place;
         self.wake(place);
     }
@@ -194,8 +223,26 @@ impl Schedule {
         }
     }
 
-    pub fn set_period(&mut self, place: usize, period: u16, steps: u32, now: Instant) {
+    #[inline(always)]
+    pub fn period(&self, place: usize) -> u16 {
+        if has(self.has_period, place) { self.alarms[place].period } else { 1 }
+    }
+
+    fn store_period(&mut self, place: usize, period: u16) {
         self.alarms[place].period = period;
+        self.has_period = self.has_period & !(1 << place) | Places::from(period > 1) << place;
+    }
+
+    /// Starts to load the alarm that stepping the character at `place` reads, if it reads one.
+    #[inline(always)]
+    pub fn prefetch(&self, place: usize) {
+        if has(self.has_period, place) {
+            prefetch_at(&self.alarms, place);
+        }
+    }
+
+    pub fn set_period(&mut self, place: usize, period: u16, steps: u32, now: Instant) {
+        self.store_period(place, period);
         if period == 1 && !has(self.still, place) {
             self.wake(place);
         } else if has(self.has_turn, place) {

@@ -5,14 +5,14 @@ use std::cell::RefCell;
 use glam::Vec3;
 
 use super::block::{Block, LOOKAHEAD};
-use super::schedule::{Places, each, has};
+use super::schedule::{PlaceList, Places, each, has};
 use super::step::Report;
 use crate::graph::compiled::Graph;
 use crate::graph::procedural::{self, InertiaCapture, TickContext, Updated};
 use crate::graph::{
-    self, Command, Inputs, Instant, PlanInputs, RootMotion, StateMut, UpdateStart, Updater,
+    self, Command, Inputs, Instant, PlanInputs, RootMotion, StateMut, Updater,
 };
-use crate::prefetch::prefetch;
+use crate::prefetch::prefetch_at;
 use crate::program::HeightField;
 
 /// One thread's working memory.
@@ -21,8 +21,7 @@ pub(super) struct Workspace {
     pub updater: Updater,
     pub words: Vec<u32>,
     pub nodes: Vec<u32>,
-    /// One for each character that is due, as with `motions`.
-    starts: Vec<UpdateStart>,
+    /// One for each character that is due.
     motions: Vec<RootMotion>,
     commands: Vec<Command>,
     capture: InertiaCapture,
@@ -54,16 +53,20 @@ impl Block {
         if report.moved == 0 {
             return;
         }
-        each(moving).for_each(|place| prefetch(&self.states[place]));
+        let due = PlaceList::new(due);
+        due.iter().take(LOOKAHEAD).for_each(|place| self.prefetch_step(place));
+        each(moving).for_each(|place| prefetch_at(&self.states, place));
+        self.commands.sort_unstable_by_key(|entry| entry.0);
+        due.iter().take(1).for_each(|place| self.prefetch_nodes(place));
+        each(moving).for_each(|place| self.prefetch_movers(place));
         WORKSPACE.with_borrow_mut(|work| {
-            self.run_event_graphs(tick, due, &mut work.starts);
-            each(moving).for_each(|place| self.prefetch_movers(place));
-            self.commands.sort_unstable_by_key(|entry| entry.0);
             work.motions.clear();
-            let (mut commands, mut ahead) = (0, each(due));
-            ahead.next();
-            for (nth, place) in each(due).enumerate() {
-                if let Some(next) = ahead.next() {
+            let mut commands = 0;
+            for (nth, place) in due.iter().enumerate() {
+                if let Some(later) = due.get(nth + LOOKAHEAD) {
+                    self.prefetch_step(later);
+                }
+                if let Some(next) = due.get(nth + 1) {
                     self.prefetch_nodes(next);
                 }
                 work.commands.clear();
@@ -73,7 +76,7 @@ impl Block {
                     work.commands.push(command);
                     commands += 1;
                 }
-                let motion = self.step(tick, place, nth, work, report);
+                let motion = self.step(tick, place, work, report);
                 if tick.graph.travels {
                     work.motions.push(motion);
                 }
@@ -115,50 +118,32 @@ impl Block {
         }
     }
 
-    /// This stage goes through the whole block first, so that its code and tables stay in cache.
-    #[inline(never)]
-    fn run_event_graphs(&mut self, tick: &Tick, due: Places, starts: &mut Vec<UpdateStart>) {
-        starts.clear();
-        let mut ahead = each(due);
-        ahead.by_ref().take(LOOKAHEAD).for_each(|place| self.prefetch_words(place));
-        for place in each(due) {
-            if let Some(later) = ahead.next() {
-                self.prefetch_words(later);
-            }
-            prefetch(&self.schedule.alarms[place]);
-            if starts.is_empty() {
-                self.prefetch_nodes(place);
-            }
-            let words = self.words_of(place);
-            let header = &mut self.states[place].header;
-            let state = StateMut { header, words: &mut self.words[words], nodes: &[] };
-            let placement = &self.records[place].placement;
-            starts.push(graph::run_event_graph(tick.graph, state, placement, tick.start, tick.dt));
-        }
+    #[inline(always)]
+    fn prefetch_step(&self, place: usize) {
+        self.prefetch_words(place);
+        self.schedule.prefetch(place);
     }
 
-    /// Runs the rest of one character's update, and puts it to sleep if it can. It is the `nth`
-    /// that is due.
+    /// Updates one character, and puts it to sleep if it can.
     #[inline(always)]
     fn step(
         &mut self,
         tick: &Tick,
         place: usize,
-        nth: usize,
         work: &mut Workspace,
         report: &mut Report,
     ) -> RootMotion {
         let &Tick { graph, ground, end, loop_marks, .. } = tick;
         let Workspace { updater, nodes, commands, capture, .. } = work;
-        let time = &work.starts[nth];
         let words = self.words_of(place);
         let (own, record) = (&mut self.states[place], &mut self.records[place]);
         own.requests = 0;
         let (old_nodes, placement) = (own.nodes_in(&self.node_states), &record.placement);
         let (header, words) = (&mut own.header, &mut self.words[words]);
-        let period = self.schedule.alarms[place].period;
+        let period = self.schedule.period(place);
 
-        let state = StateMut { header, words, nodes: old_nodes };
+        let mut state = StateMut { header, words, nodes: old_nodes };
+        let time = &graph::run_event_graph(graph, state.reborrow(), placement, tick.start, tick.dt);
         let inertializes = graph.procedural.inertia.is_some();
         if inertializes {
             capture.remember(graph, state.as_ref());

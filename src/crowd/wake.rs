@@ -57,14 +57,14 @@ impl CharacterMut<'_> {
     pub(super) fn is_always_stepped(&self) -> bool {
         let block = &*self.block;
         has(block.schedule.awake, self.place)
-            && block.schedule.alarms[self.place].period == 1
+            && block.schedule.period(self.place) == 1
             && block.records[self.place].updated_at == self.library.now.ticks
     }
 
     /// Has it stepped at its next turn, since `inputs` are about to change.
     pub(super) fn wake_at_turn(&mut self, inputs: Reads) {
         let (place, now) = (self.place, self.library.now);
-        if self.block.schedule.alarms[place].period == 1 || !self.header().started {
+        if self.block.schedule.period(place) == 1 || !self.header().started {
             return self.wake();
         }
         // Later changes before the same turn count from the time of the first.
@@ -118,7 +118,7 @@ impl CharacterMut<'_> {
 
     #[inline]
     pub(super) fn change_period(&mut self, period: u16) {
-        if self.block.schedule.alarms[self.place].period != period {
+        if self.block.schedule.period(self.place) != period {
             let now = self.library.now;
             let steps = self.header().steps_at(now);
             self.block.schedule.set_period(self.place, period, steps, now);

@@ -72,7 +72,7 @@ pub(super) struct Variant {
 impl Variant {
     /// The variant that can pose any frame.
     pub fn general(tuning: Tuning, outputs: Outputs) -> Self {
-        let needs = Needs { depth: limits::POSE_STACK as u8, features: u8::MAX };
+        let needs = Needs { depth: limits::POSE_STACK as u32, features: u8::MAX };
         Self { tuning, needs, outputs, large_rigs: true, given_palettes: false }
     }
 
@@ -84,7 +84,7 @@ impl Variant {
 
     /// Poses under the top one. WGSL has no empty arrays.
     fn below(&self) -> u32 {
-        u32::from(self.needs.depth).max(2) - 1
+        self.needs.depth.max(2) - 1
     }
 
     /// The words that describe one workgroup. Only a large rig needs the second, for its scratch.

@@ -40,7 +40,7 @@ fn assert_translates(module: &Module, info: &ModuleInfo) {
     }
 }
 
-fn everything(depth: u8) -> Variant {
+fn everything(depth: u32) -> Variant {
     let outputs = Outputs::default().with_bounds().with_vertices().with_previous_palettes();
     Variant {
         needs: Needs { depth, features: u8::MAX },

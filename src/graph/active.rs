@@ -7,6 +7,7 @@ use super::compiled::{ClipVariant, Graph, NONE, Symbol, TimelineId};
 use super::nodes::SampleState;
 use super::sync::{SyncLeader, same_place};
 use super::time_range::TimeRange;
+use crate::asset::ClipId;
 
 /// One clip of an [`ActivePlayer`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,6 +26,12 @@ impl ActiveSample {
     pub fn new(variant: &ClipVariant, range: TimeRange, weight: f32) -> Self {
         let ClipVariant { sound, timeline, looping, .. } = *variant;
         Self { range, weight, sound, timeline, looping }
+    }
+
+    /// Clips and timelines are numbered alike.
+    #[inline(always)]
+    pub fn clip(&self) -> ClipId {
+        ClipId(self.timeline)
     }
 
     /// Whether the clip plays a sound each time it loops.
@@ -218,7 +225,9 @@ impl ActivePlayers {
         }
         self.used += 1;
         let player = &mut self.all[self.used - 1];
-        player.blend = blend;
+        // The caller has just stored these one by one, and a copy of the whole would wait for that.
+        (player.blend.weight, player.blend.root) = (blend.weight, blend.root);
+        player.blend.shows = blend.shows;
         player.group = group;
         player.at = at;
         player.leader = ActivePlayer::NO_LEADER;

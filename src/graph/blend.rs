@@ -5,7 +5,7 @@ use super::compiled::MaskCoverage;
 /// A weight of at least this much hides the pose below.
 pub(super) const OPAQUE: f32 = 1.0 - 1e-6;
 
-/// A node's place in the final blend. It is small enough to pass in registers.
+/// A node's place in the final blend.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct BlendContext {
     /// The product of the weights of the layers and branches above the node.

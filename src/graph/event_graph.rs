@@ -70,10 +70,11 @@ fn is_stopped(graph: &Graph, header: &super::Header, words: &[u32], placement: &
 /// How much time passes for the character while `dt` passes for the crowd.
 #[inline(always)]
 pub(super) fn own_time(graph: &Graph, state: &mut StateMut, placement: &Placement, dt: f32) -> f32 {
-    let scale = graph
-        .time_scale
-        .constant()
-        .unwrap_or_else(|| graph.time_scale.number(&state.header.scope(state.words, placement)));
+    let scale = match graph.time_scale.constant() {
+        Some(1.0) if state.header.time_scale.left == 0.0 => return dt,
+        Some(scale) => scale,
+        None => graph.time_scale.number(&state.header.scope(state.words, placement)),
+    };
     scaled(state.header.time_scale.pass(dt), scale)
 }
 

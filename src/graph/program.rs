@@ -27,7 +27,7 @@ impl Subject<'_> {
         if !(procedural.fields.is_empty() && procedural.curve_morphs.is_empty()) {
             procedural::finish(self, lod, has_field, &mut pose);
         }
-        pose.finish()
+        pose.finish_in_place()
     }
 
     /// The same, or the rest pose if that fails, so that one character never fails a frame.
@@ -67,7 +67,7 @@ impl Subject<'_> {
         }
         procedural::finish(subject, lod, has_field, &mut pose);
         // Its motions can overfill a program that fits without them.
-        pose.finish().is_ok() && program.follows_age()
+        pose.finish_in_place().is_ok() && program.follows_age()
     }
 
     /// The clip with the most weight in the whole body's pose, if any has more than the rest pose.

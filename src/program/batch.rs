@@ -17,7 +17,7 @@ use crate::asset::JointDetail;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::math::Placement;
-use crate::prefetch::prefetch;
+use crate::prefetch::{prefetch_at, prefetch_range};
 
 /// A number for [`Batch::set_owner`] that no other caller in this process gets.
 pub(crate) fn new_owner() -> u64 {
@@ -211,16 +211,27 @@ impl Batch {
     /// Starts to load the record at `place`.
     #[inline(always)]
     pub(crate) fn prefetch_record(&self, place: usize) {
-        self.records.get(place).into_iter().for_each(prefetch);
+        prefetch_at(&self.records, place);
+        prefetch_at(&self.places, place);
     }
 
     /// The same for that record's words.
     #[inline(always)]
     pub(crate) fn prefetch_words(&self, place: usize) {
-        self.records
-            .get(place)
-            .into_iter()
-            .for_each(|record| prefetch(&self.words[record.words()]));
+        if let Some(record) = self.records.get(place) {
+            prefetch_range(&self.words, record.words());
+        }
+    }
+
+    /// Starts to load what posing the characters after the one at `index` will read, each step of
+    /// the way from entry to record to program one character earlier than the next.
+    #[inline(always)]
+    pub(crate) fn prefetch_after(&self, index: usize) {
+        prefetch_at(&self.entries, index + 3);
+        if let Some([next, after]) = self.entries.get(index + 1..index + 3) {
+            prefetch_at(&self.records, after.record as usize);
+            self.prefetch_words(next.record as usize);
+        }
     }
 
     /// Keeps a record at `place`. An owner changes the key whenever more than the placement changes.
@@ -258,11 +269,12 @@ impl Batch {
         record.epoch = instance.epoch;
         record.key = key;
         record.asset = instance.asset as u32;
-        record.offsets.clone_from(&program.offsets);
-        record.shared = program.shared;
-        store_words(&mut self.words, record, program, self.owner != 0);
-
         let is_special = program.offsets.is_some() || program.shared.is_some();
+        if is_special || self.places[place].is_special {
+            record.offsets.clone_from(&program.offsets);
+            record.shared = program.shared;
+        }
+        store_words(&mut self.words, record, program, self.owner != 0);
         self.places[place] = Place { key, is_special, is_at_rest: false };
         Ok(())
     }

@@ -245,6 +245,12 @@ impl<'a> ProgramBuilder<'a> {
     /// Ends the program, which must have left exactly one pose.
     #[inline(always)]
     pub fn finish(mut self) -> Result<()> {
+        self.finish_in_place()
+    }
+
+    /// The same with no move of the builder, whose copy would wait for its last changes to land.
+    #[inline(always)]
+    pub(crate) fn finish_in_place(&mut self) -> Result<()> {
         self.close_push();
         self.require(self.depth == 1, "it must leave exactly one pose");
         let Program { words, length, morph_stack, .. } = &mut *self.program;
@@ -294,7 +300,7 @@ impl<'a> ProgramBuilder<'a> {
                 "it is over the limit of 8 poses at once",
             )
         {
-            self.program.needs.depth = self.program.needs.depth.max(self.depth as u8);
+            self.program.needs.depth = self.program.needs.depth.max(self.depth as u32);
         }
     }
 

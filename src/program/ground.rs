@@ -91,7 +91,7 @@ impl HeightField {
     }
 
     /// The ground's y at a place.
-    #[inline]
+    #[inline(always)]
     pub fn height_at(&self, x: f32, z: f32) -> f32 {
         let place = ((Vec2::new(x, z) - self.origin) / self.spacing).min(self.last).max(Vec2::ZERO);
         let cell = place.min(self.last - 1.0);

@@ -113,7 +113,7 @@ impl Program {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Needs {
     /// The most poses held at once.
-    pub depth: u8,
+    pub depth: u32,
     pub features: u8,
 }
 

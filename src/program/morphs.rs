@@ -35,11 +35,10 @@ impl MorphStack {
     #[inline]
     pub fn begin(&mut self, asset: &Asset) {
         self.is_keyed = false;
-        let weights = asset.morph_targets().len() + asset.expressions.len();
-        self.width = if asset.keys_morphs { weights } else { 0 };
+        self.width = if asset.keys_morphs { asset.weights } else { 0 };
         self.stack.clear();
         self.added.clear();
-        self.added.resize(weights, 0.0);
+        self.added.resize(asset.weights, 0.0);
     }
 
     /// Whether the asset has no morph target and no expression.

@@ -16,6 +16,7 @@ use glam::{Quat, Vec3, Vec4};
 
 use crate::asset::{JointId, Rig};
 use crate::math::{BLOCK, Transform, from_rodrigues, interpolate_keys, to_rodrigues};
+use crate::prefetch::{prefetch, prefetch_range};
 
 /// The stored value of a Rodrigues parameter of 1.
 pub(crate) const ROTATION_UNIT: f32 = i16::MAX as f32;
@@ -148,6 +149,14 @@ impl<'a> PackedClip<'a> {
         let keys: &[i16] = bytemuck::cast_slice(&self.words[self.header.frames as usize..]);
         let first = &keys[frame as usize * stride..];
         Interval { frames: [first, &first[stride..]], fraction: position - frame as f32, position }
+    }
+
+    /// Starts to load what sampling every joint at `position` reads.
+    #[inline(always)]
+    pub fn prefetch(&self, position: f32) {
+        prefetch_range(self.interval(position).frames[0], 0..2 * self.header.stride as usize);
+        prefetch(self.blocks);
+        prefetch(self.tracks);
     }
 
     pub fn is_additive(&self) -> bool {

@@ -31,6 +31,7 @@ use super::reference::palette_bounds;
 use super::steps::{self, MeshRotations};
 use crate::asset::Space;
 use crate::math::{BLOCK, PoseBlock};
+use crate::prefetch::prefetch_at;
 use crate::program::encoding::{Combine, Instruction, Layer, Source};
 use crate::program::{Character, Frame};
 
@@ -94,6 +95,7 @@ pub(super) fn evaluate(
         });
     SCRATCH.with_borrow_mut(|Scratch { words, machine, hierarchy, skinning }| {
         for (nth, place) in places.iter().enumerate() {
+            prefetch_at(places, nth + 2);
             let own = results.split_off(std::slice::from_ref(place));
             let mut palette = match &mut streamed {
                 Some(all) => all.split_off(place.palette_len() * size_of::<PaletteMatrix>() / 4),
@@ -102,8 +104,8 @@ pub(super) fn evaluate(
             if place.done {
                 continue;
             }
-            prefetch_programs(frame, &places[nth + 1..]);
             let batch = &frame.batches()[place.batch as usize];
+            batch.prefetch_after(place.index as usize);
             let character = frame.character(batch, place.index as usize, words);
             machine.run_with(level, &character);
             dispatch!(level, simd => hierarchy.write_palette(simd, &character, &machine.stack[0], &mut palette));
@@ -117,20 +119,6 @@ pub(super) fn evaluate(
             }
         }
     });
-}
-
-/// Starts to load the next character's program, and the record that says where the one after has its.
-#[inline(always)]
-fn prefetch_programs(frame: &Frame, later: &[Place]) {
-    let record_of = |place: &Place| {
-        let batch = &frame.batches()[place.batch as usize];
-        (batch, batch.entries[place.index as usize].record as usize)
-    };
-    if let [next, after, ..] = later {
-        let [(next_batch, next), (after_batch, after)] = [next, after].map(record_of);
-        next_batch.prefetch_words(next);
-        after_batch.prefetch_record(after);
-    }
 }
 
 /// Runs programs on poses in blocks of joints.

@@ -52,6 +52,9 @@ pub(super) fn mix<S: Simd>(
 ) {
     let Range { start, end } = masked_span(simd, mask, pose.len());
     let mut is_unit = samples.len() == 1;
+    for sample in samples {
+        asset.packed_clip(sample.clip).prefetch(sample.position);
+    }
     for (index, sample) in samples.iter().enumerate() {
         let clip = asset.packed_clip(sample.clip);
         let at = clip.interval(sample.position);
@@ -160,10 +163,8 @@ fn decode<S: Simd>(
     blocks: &[ClipBlock],
     pairs: &mut [KeyPairs],
 ) {
-    // Planes of one length need only one check of each block's place in them.
     let moving = clip.header.moving as usize;
-    let [early, late] =
-        at.frames.map(|frame| [0, 1, 2].map(|axis| &frame[axis * moving..][..moving + BLOCK]));
+    let (early, late) = (planes(at.frames[0], moving), planes(at.frames[1], moving));
     for (block, pair) in blocks.iter().zip(pairs) {
         let (from, from_length) = decode_frame(simd, early, block);
         let (to, to_length) = decode_frame(simd, late, block);
@@ -173,6 +174,13 @@ fn decode<S: Simd>(
         pair.units = [(to_length * both_units).into(), (from_length * both_units).into()];
         pair.cosine = (from.dot(to) * both_units).into();
     }
+}
+
+/// The x, y and z of a frame's rotations. Being of one length, they share one bounds check.
+#[inline(always)]
+fn planes(frame: &[i16], moving: usize) -> [&[i16]; 3] {
+    let length = moving + BLOCK;
+    [&frame[..length], &frame[moving..][..length], &frame[2 * moving..][..length]]
 }
 
 /// One frame's rotations, and their lengths.

@@ -10,26 +10,29 @@ use crate::asset::ClipId;
 pub(crate) type TimelineId = u16;
 
 /// A clip of the asset, with what the blueprint says happens along it.
+///
+/// The fields are in order of use, so that most updates read only the first cache line.
 #[derive(Clone, Debug)]
+#[repr(C, align(64))]
 pub(crate) struct Timeline {
-    pub clip: ClipId,
     pub duration: f64,
-    pub name: Symbol,
-    /// Whether root motion has been taken out of it.
-    pub travels: bool,
-    /// Along X and Z, where that motion is steady, as in most walks: then no key need be read.
-    pub velocity: Option<Vec2>,
     /// A bit for each name among `markers`.
     pub marker_names: u64,
-    /// In order of time, all before the clip's end.
-    pub markers: Vec<Marker>,
-    /// From each marker to the next, starting with the stretch that comes round from the last.
-    pub intervals: Vec<SyncInterval>,
     /// In order of time.
     pub marks: Vec<Mark>,
     pub windows: Vec<Window>,
+    /// From each marker to the next, starting with the stretch that comes round from the last.
+    pub intervals: Vec<SyncInterval>,
     /// Each curve's index in the vocabulary, with its keys in order of time.
     pub curves: Vec<(usize, Vec<[f32; 2]>)>,
+    /// Along X and Z, where its root motion is steady, as in most walks: then no key need be read.
+    pub velocity: Option<Vec2>,
+    pub clip: ClipId,
+    /// Whether root motion has been taken out of it.
+    pub travels: bool,
+    pub name: Symbol,
+    /// In order of time, all before the clip's end.
+    pub markers: Vec<Marker>,
 }
 
 impl Timeline {

@@ -30,17 +30,47 @@ struct Test {
 #[derive(Debug)]
 #[repr(u8)]
 enum Question {
-    /// Whether the word with this index is this value.
-    Is(u16, i32),
+    Word(WordRange),
     /// Whether any of these bits is set.
     Signal {
         tags: u64,
         triggers: u64,
         endings: u64,
     },
-    /// Whether the float in the word with this index is less than this value.
-    Under(u16, f64),
     NotZero(Formula),
+}
+
+/// Whether the bits of a word lie in a range, which may wrap round. That covers both comparisons
+/// with a constant, so that one branch leads to either.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct WordRange {
+    word: u16,
+    first: u32,
+    /// From the first value to the last.
+    span: u32,
+}
+
+impl WordRange {
+    fn is(word: u16, value: i32) -> Self {
+        Self { word, first: value as u32, span: 0 }
+    }
+
+    /// The finite floats that are less than `bound`.
+    fn under(word: u16, bound: f64) -> Self {
+        let nearest = bound as f32;
+        let limit = if f64::from(nearest) < bound { nearest.next_up() } else { nearest };
+        // A float's bits count up from 0 to infinity, and then from -0 to minus infinity.
+        let (first, last) = match limit > 0.0 {
+            true => ((-0.0_f32).to_bits(), limit.to_bits() - 1),
+            false => ((-limit.abs()).to_bits() + 1, u32::MAX),
+        };
+        Self { word, first, span: last.wrapping_sub(first) }
+    }
+
+    #[inline(always)]
+    fn holds(self, scope: &Scope) -> bool {
+        scope.words[usize::from(self.word)].wrapping_sub(self.first) <= self.span
+    }
 }
 
 impl Condition {
@@ -55,14 +85,18 @@ impl Condition {
         let mut at = self.first;
         while let Some(test) = self.tests.get(at as usize) {
             let answer = match &test.question {
-                &Question::Is(word, value) => scope.whole(word) == value,
+                Question::Word(range) => range.holds(scope),
                 Question::Signal { tags, triggers, endings } => {
                     scope.tags & tags | scope.triggers & triggers | scope.endings & endings != 0
                 }
-                &Question::Under(word, value) => f64::from(scope.float(word)) < value,
                 Question::NotZero(formula) => formula.value(scope) != 0.0,
             };
-            at = if answer { test.if_yes } else { test.if_no };
+            at = test.if_no;
+            if answer {
+                // This asks for a branch, so that the next test need not wait for the answer.
+                std::hint::cold_path();
+                at = test.if_yes;
+            }
         }
         at == YES
     }
@@ -71,12 +105,13 @@ impl Condition {
     fn add(&mut self, expr: &Expr, if_yes: u32, if_no: u32) -> u32 {
         use Operator::{AtLeast, AtMost, Greater, Less};
         let signal = |tags, triggers, endings| Question::Signal { tags, triggers, endings };
+        let is = |word, value| Question::Word(WordRange::is(word, value));
         match *expr {
             Expr::Constant(0.0) => if_no,
             Expr::Constant(_) => if_yes,
-            Expr::Whole(word) => self.ask(Question::Is(word, 0), if_no, if_yes),
-            Expr::Is(word, value, true) => self.ask(Question::Is(word, value), if_yes, if_no),
-            Expr::Is(word, value, false) => self.ask(Question::Is(word, value), if_no, if_yes),
+            Expr::Whole(word) => self.ask(is(word, 0), if_no, if_yes),
+            Expr::Is(word, value, true) => self.ask(is(word, value), if_yes, if_no),
+            Expr::Is(word, value, false) => self.ask(is(word, value), if_no, if_yes),
             Expr::Tag(bit) => self.ask(signal(bit, 0, 0), if_yes, if_no),
             Expr::Trigger(bit) => self.ask(signal(0, bit, 0), if_yes, if_no),
             Expr::Ending(bit) => self.ask(signal(0, 0, bit), if_yes, if_no),
@@ -98,9 +133,10 @@ impl Condition {
                 // To be at most a value is to be under the next one up.
                 let bound =
                     if matches!(operator, Less | AtLeast) { value } else { value.next_up() };
+                let under = Question::Word(WordRange::under(word, bound));
                 match operator {
-                    Less | AtMost => self.ask(Question::Under(word, bound), if_yes, if_no),
-                    _ => self.ask(Question::Under(word, bound), if_no, if_yes),
+                    Less | AtMost => self.ask(under, if_yes, if_no),
+                    _ => self.ask(under, if_no, if_yes),
                 }
             }
             _ => self.ask(Question::NotZero(expr.into()), if_yes, if_no),
@@ -111,9 +147,7 @@ impl Condition {
         // What has just been answered is not asked again, as in `a && b || a && c`.
         let repeat = |next: u32| {
             self.tests.get(next as usize).filter(|next| match (&question, &next.question) {
-                (Question::Is(word, value), Question::Is(next_word, next_value)) => {
-                    (word, value) == (next_word, next_value)
-                }
+                (Question::Word(range), Question::Word(next)) => range == next,
                 _ => false,
             })
         };
@@ -167,5 +201,28 @@ fn find_thresholds(
             Reads::NONE
         }
         sides => sides.iter().map(|side| find_thresholds(side, state_times, times_left)).collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Placement;
+    use crate::graph::{Header, Instant};
+
+    #[test]
+    fn a_range_of_bits_agrees_with_comparing_the_floats() {
+        let sizes = [0.0, 1e-45, f32::MIN_POSITIVE, 0.1, 1.0, 16_777_216.0, f32::MAX];
+        let near = sizes.into_iter().flat_map(|size| [size.next_down(), size, size.next_up()]);
+        let floats: Vec<f32> = near.filter(|it| it.is_finite()).flat_map(|it| [it, -it]).collect();
+        let exact = floats.iter().map(|&float| f64::from(float)).chain([0.1, -0.1, 1e300, -1e300]);
+        let header = Header::new(0, 0, 0, Instant::default());
+        for bound in exact.flat_map(|bound| [bound.next_down(), bound, bound.next_up()]) {
+            for &float in &floats {
+                let words = [float.to_bits()];
+                let holds = WordRange::under(0, bound).holds(&header.scope(&words, &Placement::IDENTITY));
+                assert_eq!(holds, f64::from(float) < bound, "{float:e} < {bound:e}");
+            }
+        }
     }
 }

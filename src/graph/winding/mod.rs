@@ -113,31 +113,29 @@ impl Winding {
 
     /// The bits of the joints that two of `players` may hold half a turn apart, if any is fading.
     #[inline]
-    fn opposed(&self, graph: &Graph, players: &[ActivePlayer]) -> u8 {
-        if players.iter().all(|player| player.blend.shows == 0 || player.blend.weight >= 1.0) {
+    fn opposed(&self, asset: &Asset, players: &[ActivePlayer]) -> u8 {
+        let poses = &self.joints.poses;
+        let visible = players.iter().filter(|player| player.blend.shows != 0);
+        let spread = |player: &ActivePlayer| {
+            let clips = player.samples().iter().map(|own| poses[own.clip().index()]);
+            clips.fold(Spread::default(), Spread::union)
+        };
+        let rest = poses[poses.len() - 1];
+        let all = visible.clone().map(spread).fold(rest, Spread::union);
+        if all.opposed_to(all) == 0 || visible.clone().all(|player| player.blend.weight >= 1.0) {
             return 0;
         }
-        let poses = &self.joints.poses;
         let (mut earlier, mut opposed) = (Spread::default(), 0);
         let (mut total, mut is_partial) = (0.0, false);
-        for player in players.iter().filter(|player| player.blend.shows != 0) {
-            let clips = player.samples().iter().map(|own| graph.timeline(own.timeline).clip);
-            if graph
-                .asset
-                .own_clip(graph.timeline(player.lead().timeline).clip)
-                .additive()
-                .is_some()
-            {
-                continue;
-            }
-            let own = clips.fold(Spread::default(), |all, clip| all.union(poses[clip.index()]));
+        for player in visible.filter(|own| asset.own_clip(own.lead().clip()).additive().is_none()) {
+            let own = spread(player);
             opposed |= own.opposed_to(earlier);
             earlier = earlier.union(own);
             total += player.blend.weight;
             is_partial |= player.blend.weight < 1.0;
         }
         if total < 0.999 {
-            opposed |= earlier.opposed_to(poses[poses.len() - 1]);
+            opposed |= earlier.opposed_to(rest);
         }
         if is_partial { opposed } else { 0 }
     }
@@ -152,7 +150,7 @@ impl Winding {
         state: State,
         before: Option<Arcs>,
     ) -> Option<Arcs> {
-        let opposed = self.opposed(graph, players);
+        let opposed = self.opposed(&graph.asset, players);
         (opposed != 0)
             .then(|| self.blend(graph, state, opposed, before.unwrap_or(Arcs::zeroed()), None))
     }

@@ -99,7 +99,7 @@ impl Running {
             Self::Scene(scene) => {
                 scene.advance(STEP)?;
                 start = Instant::now() - scene.update_time;
-                scene.write_frame(&Detail::default(), frame)?;
+                scene.crowd.write_frame(&Detail::default(), frame)?;
             }
         }
         Ok(start.elapsed())
