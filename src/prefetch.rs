@@ -32,11 +32,13 @@ pub(crate) fn prefetch_at<T>(items: &[T], index: usize) {
 
 #[inline(always)]
 fn prefetch_lines(start: *const u8, end: *const u8) {
-    let mut line = start.wrapping_sub(start.addr() % LINE_BYTES);
+    // The count of the loop depends on the length alone, which a CPU predicts better than alignment.
+    let mut line = start;
     while line < end {
         prefetch_line(line);
         line = line.wrapping_add(LINE_BYTES);
     }
+    prefetch_line(end.wrapping_sub(1));
 }
 
 /// Starts to load the cache line at `address`, which may be any address at all.

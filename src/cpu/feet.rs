@@ -2,7 +2,9 @@
 
 use glam::{Affine3A, Quat, Vec3, Vec3Swizzles};
 
-use super::steps::{Locals, TINY, arc, direction, into_space, mesh_rotation, model_matrix, turned_under};
+use super::steps::{
+    Locals, TINY, arc, direction, into_space, mesh_rotation, model_matrix, turned_under,
+};
 use crate::asset::packed::read_slice;
 use crate::asset::{DEEPEST_SINK, JointId, LOCKED_KNEE, PackedLeg, Rig, STRAIGHTEST_LEG};
 use crate::limits;

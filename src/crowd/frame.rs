@@ -110,16 +110,16 @@ impl<'a> BlockWriter<'a> {
         let outdated = select(places & block.schedule.asleep(), |place| !is_kept(place));
         let changed = PlaceList::new(outdated | places & block.schedule.awake);
 
-        changed.iter().take(LOOKAHEAD).for_each(|place| self.prefetch(place));
-        for (nth, place) in changed.iter().enumerate() {
-            if let Some(later) = changed.get(nth + LOOKAHEAD) {
-                self.prefetch(later);
+        changed.iter().take(LOOKAHEAD).for_each(|&place| self.prefetch(place.into()));
+        for (nth, &place) in changed.iter().enumerate() {
+            if let Some(&later) = changed.get(nth + LOOKAHEAD) {
+                self.prefetch(later.into());
             }
-            if let Some(next) = changed.get(nth + 1) {
-                block.prefetch_nodes(next);
-                self.batch.prefetch_words(next);
+            if let Some(&next) = changed.get(nth + 1) {
+                block.prefetch_nodes(next.into());
+                self.batch.prefetch_words(next.into());
             }
-            self.write_program(place, &Lod::FULL)?;
+            self.write_program(place.into(), &Lod::FULL)?;
         }
         let any_asleep = places & block.schedule.asleep() != 0;
         each(places).for_each(|place| self.push(place, leans, any_asleep));

@@ -1,5 +1,7 @@
 //! Which characters of a block need an update, and when the others will.
 
+use std::ops::Deref;
+
 use glam::Vec2;
 
 use crate::graph::snapshot::saved;
@@ -39,19 +41,21 @@ pub(super) struct PlaceList {
 impl PlaceList {
     #[inline(always)]
     pub fn new(places: Places) -> Self {
-        let mut list = Self { places: [0; _], count: places.count_ones() as usize };
-        list.places.iter_mut().zip(each(places)).for_each(|(own, place)| *own = place as u8);
+        let count = places.count_ones() as usize;
+        let mut list = Self { places: std::array::from_fn(|place| place as u8), count };
+        if places != Places::MAX {
+            list.places.iter_mut().zip(each(places)).for_each(|(own, place)| *own = place as u8);
+        }
         list
     }
+}
+
+impl Deref for PlaceList {
+    type Target = [u8];
 
     #[inline(always)]
-    pub fn get(&self, nth: usize) -> Option<usize> {
-        self.places[..self.count].get(nth).map(|&place| place.into())
-    }
-
-    #[inline(always)]
-    pub fn iter(&self) -> impl Iterator<Item = usize> {
-        self.places[..self.count].iter().map(|&place| place.into())
+    fn deref(&self) -> &[u8] {
+        &self.places[..self.count]
     }
 }
 

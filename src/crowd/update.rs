@@ -4,16 +4,21 @@ use std::cell::RefCell;
 
 use glam::Vec3;
 
-use super::block::{Block, LOOKAHEAD};
+use super::block::Block;
 use super::schedule::{PlaceList, Places, each, has};
 use super::step::Report;
+use crate::Placement;
 use crate::graph::compiled::Graph;
 use crate::graph::procedural::{self, InertiaCapture, TickContext, Updated};
 use crate::graph::{
-    self, Command, Inputs, Instant, PlanInputs, RootMotion, StateMut, Updater,
+    self, Command, Header, Inputs, Instant, PlanInputs, RootMotion, StateMut, UpdateStart, Updater,
 };
 use crate::prefetch::prefetch_at;
 use crate::program::HeightField;
+
+/// Characters pass through each stage this many at a time. The code of all the stages does not fit
+/// in a CPU's first cache, and neither does the state of a whole block.
+const GROUP: usize = 16;
 
 /// One thread's working memory.
 #[derive(Default)]
@@ -21,9 +26,17 @@ pub(super) struct Workspace {
     pub updater: Updater,
     pub words: Vec<u32>,
     pub nodes: Vec<u32>,
+    /// One for each character of the group.
+    starts: Vec<UpdateStart>,
+    /// The group's characters whose procedural steps have yet to advance: each one's place, and its
+    /// index in `starts`.
+    unplanned: Vec<(usize, usize)>,
     /// One for each character that is due.
     motions: Vec<RootMotion>,
+    /// Those of the character that is being stepped.
     commands: Vec<Command>,
+    /// How many of the block's commands have been handed out.
+    commands_taken: usize,
     capture: InertiaCapture,
 }
 
@@ -43,6 +56,25 @@ pub(super) struct Tick<'a> {
     pub loop_marks: usize,
 }
 
+impl Tick<'_> {
+    /// Returns what [`procedural::advance`] does.
+    #[inline(always)]
+    fn advance_procedural(
+        &self,
+        header: &Header,
+        words: &mut [u32],
+        placement: &Placement,
+        time: &UpdateStart,
+    ) -> f32 {
+        if self.graph.procedural.fields.is_empty() {
+            return 0.0;
+        }
+        let tick =
+            TickContext { dt: time.dt, fresh: time.is_first, placement, ground: self.ground };
+        procedural::advance(self.graph, header, words, tick)
+    }
+}
+
 impl Block {
     pub(super) fn update(&mut self, tick: &Tick, report: &mut Report) {
         let due = self.schedule.due(tick.end);
@@ -53,39 +85,76 @@ impl Block {
         if report.moved == 0 {
             return;
         }
+        // Each stays awake unless its step puts it to sleep.
+        self.schedule.awake |= due;
         let due = PlaceList::new(due);
-        due.iter().take(LOOKAHEAD).for_each(|place| self.prefetch_step(place));
+        due.iter().take(GROUP).for_each(|&place| self.prefetch_step(place.into()));
         each(moving).for_each(|place| prefetch_at(&self.states, place));
         self.commands.sort_unstable_by_key(|entry| entry.0);
-        due.iter().take(1).for_each(|place| self.prefetch_nodes(place));
+        due.iter().take(1).for_each(|&place| self.prefetch_nodes(place.into()));
         each(moving).for_each(|place| self.prefetch_movers(place));
         WORKSPACE.with_borrow_mut(|work| {
             work.motions.clear();
-            let mut commands = 0;
-            for (nth, place) in due.iter().enumerate() {
-                if let Some(later) = due.get(nth + LOOKAHEAD) {
-                    self.prefetch_step(later);
-                }
-                if let Some(next) = due.get(nth + 1) {
-                    self.prefetch_nodes(next);
-                }
-                work.commands.clear();
-                while let Some(&(to, command)) = self.commands.get(commands)
-                    && usize::from(to) == place
-                {
-                    work.commands.push(command);
-                    commands += 1;
-                }
-                let motion = self.step(tick, place, work, report);
-                if tick.graph.travels {
-                    work.motions.push(motion);
-                }
+            work.commands_taken = 0;
+            for first in (0..due.len()).step_by(GROUP) {
+                let rest = &due[first..];
+                self.run_event_graphs(tick, &rest[..GROUP.min(rest.len())], &mut work.starts);
+                self.step_group(tick, rest, work, report);
+                self.advance_unplanned(tick, work);
             }
             self.commands.clear();
             if tick.graph.travels {
                 self.report_root_motion(tick, steady, moving, &work.motions, report);
             }
         });
+    }
+
+    #[inline(never)]
+    fn run_event_graphs(&mut self, tick: &Tick, group: &[u8], starts: &mut Vec<UpdateStart>) {
+        starts.clear();
+        starts.extend(group.iter().map(|&place| {
+            let place = usize::from(place);
+            let words = self.words_of(place);
+            let header = &mut self.states[place].header;
+            let state = StateMut { header, words: &mut self.words[words], nodes: &[] };
+            let placement = &self.records[place].placement;
+            graph::run_event_graph(tick.graph, state, placement, tick.start, tick.dt)
+        }));
+    }
+
+    /// Steps the first group of those that are still `due`, and prefetches the next.
+    #[inline(never)]
+    fn step_group(&mut self, tick: &Tick, due: &[u8], work: &mut Workspace, report: &mut Report) {
+        for nth in 0..GROUP.min(due.len()) {
+            if let Some(&later) = due.get(nth + GROUP) {
+                self.prefetch_step(later.into());
+            }
+            if let Some(&next) = due.get(nth + 1) {
+                self.prefetch_nodes(next.into());
+            }
+            let place = usize::from(due[nth]);
+            work.commands.clear();
+            while let Some(&(to, command)) = self.commands.get(work.commands_taken)
+                && usize::from(to) == place
+            {
+                work.commands.push(command);
+                work.commands_taken += 1;
+            }
+            let motion = self.step(tick, place, nth, work, report);
+            if tick.graph.travels {
+                work.motions.push(motion);
+            }
+        }
+    }
+
+    /// Advances the procedural steps of those that stay awake whatever the steps do.
+    #[inline(never)]
+    fn advance_unplanned(&mut self, tick: &Tick, work: &mut Workspace) {
+        for (place, nth) in work.unplanned.drain(..) {
+            let words = self.words_of(place);
+            let (header, placement) = (&self.states[place].header, &self.records[place].placement);
+            tick.advance_procedural(header, &mut self.words[words], placement, &work.starts[nth]);
+        }
     }
 
     /// Reports the root motion of those that have been `stepped` and of the sleepers, in order.
@@ -124,17 +193,19 @@ impl Block {
         self.schedule.prefetch(place);
     }
 
-    /// Updates one character, and puts it to sleep if it can.
+    /// Runs the rest of the update of the `nth` of a group, and puts it to sleep if it can.
     #[inline(always)]
     fn step(
         &mut self,
         tick: &Tick,
         place: usize,
+        nth: usize,
         work: &mut Workspace,
         report: &mut Report,
     ) -> RootMotion {
         let &Tick { graph, ground, end, loop_marks, .. } = tick;
-        let Workspace { updater, nodes, commands, capture, .. } = work;
+        let Workspace { updater, nodes, commands, capture, unplanned, .. } = work;
+        let time = &work.starts[nth];
         let words = self.words_of(place);
         let (own, record) = (&mut self.states[place], &mut self.records[place]);
         own.requests = 0;
@@ -142,8 +213,7 @@ impl Block {
         let (header, words) = (&mut own.header, &mut self.words[words]);
         let period = self.schedule.period(place);
 
-        let mut state = StateMut { header, words, nodes: old_nodes };
-        let time = &graph::run_event_graph(graph, state.reborrow(), placement, tick.start, tick.dt);
+        let state = StateMut { header, words, nodes: old_nodes };
         let inertializes = graph.procedural.inertia.is_some();
         if inertializes {
             capture.remember(graph, state.as_ref());
@@ -161,20 +231,16 @@ impl Block {
             let updated = Updated { state, old_nodes, placement, ground, time, inertialize };
             capture.settle(graph, updater, updated, &mut self.inertia, place);
         }
-        let mut procedural_change = 0.0;
-        if !graph.procedural.fields.is_empty() {
-            let tick = TickContext { dt: time.dt, fresh: time.is_first, placement, ground };
-            procedural_change = procedural::advance(graph, header, words, tick);
-        }
-
         let only_if_still = period == 1;
-        let inputs =
-            PlanInputs { time, outcome: &outcome, placement, procedural_change, only_if_still };
-        match updater.plan(graph, header, words, nodes, &inputs) {
-            Some(plan) => {
-                self.schedule.sleep(place, &plan, header.steps, header.sleep.movers > 0, end)
+        if !(only_if_still && updater.is_moving()) {
+            let procedural_change = tick.advance_procedural(header, words, placement, time);
+            let inputs =
+                PlanInputs { time, outcome: &outcome, placement, procedural_change, only_if_still };
+            if let Some(plan) = updater.plan(graph, header, words, nodes, &inputs) {
+                self.schedule.sleep(place, &plan, header.steps, header.sleep.movers > 0, end);
             }
-            None => self.schedule.wake(place),
+        } else if !graph.procedural.fields.is_empty() {
+            unplanned.push((place, nth));
         }
         record.follow(header);
         self.store_nodes(place, nodes);

@@ -11,7 +11,7 @@ use super::expression::Scope;
 use super::lag::{Instant, Lag};
 use super::montage::{self, ActiveMontage, Command};
 use super::nodes::NodeId;
-use super::sleep::{Plan, PlanInputs, Planner, is_worth_planning};
+use super::sleep::{Plan, PlanInputs, Planner};
 use super::state::{Header, State, StateMut};
 use super::{EventKind, GraphEvent, RootMotion, advance, root_motion};
 use crate::Placement;
@@ -130,6 +130,13 @@ impl Updater {
         outcome
     }
 
+    /// Whether a visible clip moved in the last update. At period 1, that rules out sleep.
+    #[inline(always)]
+    pub fn is_moving(&self) -> bool {
+        let mut visible = self.work.players.iter().filter(|player| player.blend.shows != 0);
+        visible.any(|player| player.lead().range.from != player.lead().range.to)
+    }
+
     /// Decides whether the character that was just updated can sleep. `nodes` holds its new node
     /// state and nothing else.
     #[inline(always)]
@@ -141,9 +148,6 @@ impl Updater {
         nodes: &mut Vec<u32>,
         inputs: &PlanInputs,
     ) -> Option<Plan> {
-        if !is_worth_planning(&self.work, inputs) {
-            return None;
-        }
         self.planner.plan(graph, &mut self.work, header, words, nodes, inputs)
     }
 

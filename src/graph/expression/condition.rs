@@ -220,7 +220,8 @@ mod tests {
         for bound in exact.flat_map(|bound| [bound.next_down(), bound, bound.next_up()]) {
             for &float in &floats {
                 let words = [float.to_bits()];
-                let holds = WordRange::under(0, bound).holds(&header.scope(&words, &Placement::IDENTITY));
+                let holds =
+                    WordRange::under(0, bound).holds(&header.scope(&words, &Placement::IDENTITY));
                 assert_eq!(holds, f64::from(float) < bound, "{float:e} < {bound:e}");
             }
         }

@@ -101,6 +101,12 @@ impl Layer {
         self.mask.is_none() && self.mode == BlendMode::Override && self.space == Space::Local
     }
 
+    /// Whether the layer always shows its pose in full, so that a stack of it alone is that pose.
+    #[inline(always)]
+    fn is_whole(&self) -> bool {
+        matches!(self.weight, Weight::Fixed(1.0)) && self.slot == 0 && self.is_plain()
+    }
+
     /// Whether the layer is an idle slot with a fixed weight, which has no state and shows nothing.
     #[inline]
     fn is_dormant(&self, busy_slots: u64) -> bool {
@@ -190,6 +196,11 @@ impl NodeType for [Layer] {
         blend: BlendContext,
     ) -> Occlusion {
         let (graph, busy_slots) = (context.graph, context.busy_slots);
+        if let [only] = self
+            && only.is_whole()
+        {
+            return graph.node(only.node).update(context, old, blend);
+        }
         let first = context.work.players.count();
         let (mut occlusion, full_weight) = (Occlusion::NONE, context.full_weight);
         // The players under the last mesh-space layer end here, and that layer shows at these joints.
@@ -240,6 +251,11 @@ impl NodeType for [Layer] {
         state: &mut Cursor,
         below: Below,
     ) -> Opacity<S> {
+        if let [only] = self
+            && only.is_whole()
+        {
+            return emitter.node(only.node, state, below);
+        }
         let mut base = None;
         let busy_slots = emitter.busy_slots;
         for layer in self.iter().filter(|layer| !layer.is_dormant(busy_slots)) {

@@ -12,8 +12,8 @@ mod plan;
 mod players;
 
 pub(super) use forecast::{BlendRamps, Forecast};
+pub(super) use plan::Planner;
 pub(crate) use plan::{Plan, PlanInputs};
-pub(super) use plan::{Planner, is_worth_planning};
 
 use super::expression::Reads;
 use super::lag::Instant;

@@ -46,16 +46,6 @@ pub(crate) struct Plan {
     pub velocity: Vec2,
 }
 
-/// A quick test, which spares most characters at period 1 the rest of planning.
-#[inline]
-pub(in crate::graph) fn is_worth_planning(work: &Scratch, inputs: &PlanInputs) -> bool {
-    let is_moving = || {
-        let mut visible = work.players.iter().filter(|player| player.blend.shows != 0);
-        visible.any(|player| player.lead().range.from != player.lead().range.to)
-    };
-    !(inputs.only_if_still && is_moving())
-}
-
 /// Working memory.
 #[derive(Default)]
 pub(in crate::graph) struct Planner {
@@ -66,6 +56,7 @@ pub(in crate::graph) struct Planner {
 
 impl Planner {
     /// Returns `None` if the character needs the next update. `nodes` holds only its node state.
+    #[inline(never)]
     pub fn plan(
         &mut self,
         graph: &Graph,
