@@ -69,6 +69,8 @@ pub(super) struct ActivePlayer {
     /// Whether the player starts part-way, at the position of a sync group that was running.
     pub joins: bool,
     pub has_open_window: bool,
+    /// Whether any clip of its node has a mark, a window or a sound. A montage fires its own.
+    pub has_marks: bool,
 }
 
 /// A player's sync group.
@@ -238,6 +240,7 @@ impl ActivePlayers {
         player.fresh = fresh;
         player.joins = false;
         player.has_open_window = false;
+        player.has_marks = false;
         player
     }
 

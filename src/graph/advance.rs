@@ -26,9 +26,11 @@ pub(super) fn advance_players(context: &mut UpdateContext) {
             player.store_times(words::records_mut(context.nodes, player.at, player.count));
         }
         let leads = player.leader == index;
-        let lead = player.lead();
-        let may_fire = || lead.has_sound() || may_fire(graph.timeline(lead.timeline), lead.range);
-        if player.fresh || player.has_open_window || (leads && may_fire()) {
+        let may_fire = || {
+            let lead = player.lead();
+            lead.has_sound() || may_fire(graph.timeline(lead.timeline), lead.range)
+        };
+        if player.fresh || player.has_open_window || (player.has_marks && leads && may_fire()) {
             fire_marks(
                 graph,
                 player,

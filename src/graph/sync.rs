@@ -36,9 +36,11 @@ impl Progress {
     fn new(interval: SyncInterval, range: TimeRange) -> Self {
         let is_within =
             (range.wraps == 0) & (interval.start <= range.to) & (range.to < interval.end);
-        let length = if is_within { interval.end - interval.start } else { f64::NAN };
+        // Dividing first lets a CPU do so before it knows where the step ends.
+        let per_second = (interval.end - interval.start).recip();
+        let per_second = if is_within { per_second } else { f64::NAN };
         let (reached, moved) =
-            ((range.to - interval.start) / length, (range.to - range.from) / length);
+            ((range.to - interval.start) * per_second, (range.to - range.from) * per_second);
         Self { reached, moved, names: interval.names }
     }
 }

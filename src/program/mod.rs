@@ -90,6 +90,7 @@ impl Program {
     }
 
     /// Starts writing it anew, for a character of `asset`.
+    #[inline(always)]
     pub fn begin<'a>(&'a mut self, asset: &'a Asset) -> ProgramBuilder<'a> {
         ProgramBuilder::new(self, asset)
     }

@@ -147,6 +147,8 @@ pub(crate) struct ClipVariants {
     pub by_stance: Vec<Range<usize>>,
     /// For a node, whether the time of any of these clips affects events, root motion or rules.
     pub has_effects: bool,
+    /// For a node, whether any of them has a mark, a window or a sound.
+    pub has_marks: bool,
 }
 
 impl ClipVariants {

@@ -77,13 +77,16 @@ impl Graph {
         self.dependencies = Dependencies::of(self);
         let reads_curves = self.dependencies.reads_curves;
         for variants in self.nodes.iter_mut().filter_map(Node::clip_variants_mut) {
-            variants.has_effects = variants.all.iter().any(|variant| {
-                let clip = &self.timelines[usize::from(variant.timeline)];
-                clip.travels
-                    || !clip.marks.is_empty()
-                    || variant.sound != Symbol::EMPTY
-                    || (reads_curves && !clip.curves.is_empty())
-            });
+            let clips = variants.all.iter().map(|own| &self.timelines[usize::from(own.timeline)]);
+            let has_sound = variants.all.iter().any(|variant| variant.sound != Symbol::EMPTY);
+            variants.has_marks = has_sound
+                || clips.clone().any(|clip| !(clip.marks.is_empty() && clip.windows.is_empty()));
+            variants.has_effects = has_sound
+                || clips.clone().any(|clip| {
+                    clip.travels
+                        || !clip.marks.is_empty()
+                        || (reads_curves && !clip.curves.is_empty())
+                });
         }
     }
 

@@ -270,6 +270,7 @@ impl BlendSpaceNode {
         player.count = N;
         player.heaviest = blended.heaviest;
         player.has_open_window = windows != 0;
+        player.has_marks = self.clip_variants.has_marks;
         let lead = usize::from(before[blended.heaviest].variant);
         player.rate = blended.rate(&self.timings[lead], speed);
         // Outside a sync group the leader is already known, so the samples can advance at once.

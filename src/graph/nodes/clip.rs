@@ -76,6 +76,7 @@ impl NodeType for ClipNode {
         player.samples[0] = ActiveSample::new(variant, TimeRange::at(sample.time), 1.0);
         player.rate = f64::from(speed) * f64::from(variant.speed);
         player.has_open_window = sample.windows != 0;
+        player.has_marks = self.clip_variants.has_marks;
         if group == Group::OWN {
             player.advance(context.graph, context.scope.dt, index);
         }

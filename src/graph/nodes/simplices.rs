@@ -94,7 +94,10 @@ pub(crate) struct Simplices {
     pub triangles: Vec<Triangle>,
     /// The hull, or with no triangles the line through the samples, in order. Never empty.
     pub edges: Vec<Edge>,
-    /// Row by row, the triangles that reach into each cell of the unit square, likeliest first.
+    /// Row by row, the triangle that covers the middle of each cell of the unit square, or is
+    /// nearest to it. `u16::MAX` if none reaches into the cell.
+    likeliest: Vec<u16>,
+    /// The other triangles that reach into each cell, the likelier first.
     candidates: Vec<u16>,
     /// Where each cell's candidates start, and where the last one's end.
     cells: Vec<u32>,
@@ -149,7 +152,8 @@ impl Simplices {
             edges.push(Edge::new(&[Vertex { sample: 0, at: points[0], home: points[0] }; 2]));
         }
         let triangles: Vec<_> = faces.filter(|face| in_period(face)).map(Triangle::new).collect();
-        let (mut candidates, mut cells, mut joins) = (Vec::new(), vec![0], Vec::new());
+        let (mut likeliest, mut candidates) = (Vec::new(), Vec::new());
+        let (mut cells, mut joins) = (vec![0], Vec::new());
         if triangles.is_empty() {
             let start =
                 |edge: Option<&Edge>| edge.map_or(f32::MAX, |own| edges[0].along(own.ends[0]));
@@ -157,15 +161,19 @@ impl Simplices {
             joins.extend(edges[1..].chunks(4).map(four));
         } else {
             for cell in 0..CELLS * CELLS {
-                candidates.extend(in_cell(&triangles, cell));
+                let mut found = in_cell(&triangles, cell).into_iter();
+                likeliest.push(found.next().unwrap_or(u16::MAX));
+                candidates.extend(found);
                 cells.push(candidates.len() as u32);
             }
         }
-        Self { triangles, edges, candidates, cells, joins }
+        Self { triangles, edges, likeliest, candidates, cells, joins }
     }
 
     #[inline(always)]
     pub fn mix_at(&self, point: Vec2) -> Mix {
+        let index = |at: f32| usize::from((at * CELLS as f32) as u8).min(CELLS - 1);
+        let cell = index(point.y) * CELLS + index(point.x);
         // From farther away, all edges would seem equally near.
         let point = point.clamp(Vec2::splat(-1e4), Vec2::splat(1e4));
         if self.triangles.is_empty() {
@@ -176,13 +184,18 @@ impl Simplices {
             }
             return self.edges[passed].mix_at(point);
         }
-        let index = |at: f32| (at * CELLS as f32).clamp(0.0, CELLS as f32 - 1.0) as u8 as usize;
-        let cell = index(point.y) * CELLS + index(point.x);
+        let likeliest = self.triangles.get(usize::from(self.likeliest[cell]));
+        match likeliest.and_then(|triangle| triangle.mix_at(point)) {
+            Some(mix) => mix,
+            None => self.search(point, cell),
+        }
+    }
+
+    #[inline(always)]
+    fn search(&self, point: Vec2, cell: usize) -> Mix {
         for &index in &self.candidates[self.cells[cell] as usize..self.cells[cell + 1] as usize] {
-            let triangle = &self.triangles[usize::from(index)];
-            let weights = triangle.weights(point);
-            if weights.min_element() >= -FAINTEST {
-                return Mix::new(triangle.samples, weights.into());
+            if let Some(mix) = self.triangles[usize::from(index)].mix_at(point) {
+                return mix;
             }
         }
         self.nearest_edge(point).mix_at(point)
@@ -256,6 +269,16 @@ impl Triangle {
         let offset = point - self.corners[0];
         let (second, third) = (self.gradients[0].dot(offset), self.gradients[1].dot(offset));
         Vec3::new(1.0 - second - third, second, third)
+    }
+
+    /// None if the point is outside it.
+    #[inline(always)]
+    fn mix_at(&self, point: Vec2) -> Option<Mix> {
+        let weights = self.weights(point);
+        match weights.min_element() >= -FAINTEST {
+            true => Some(Mix::new(self.samples, weights.into())),
+            false => None,
+        }
     }
 
     fn new(corners: [Vertex; 3]) -> Self {
