@@ -111,7 +111,7 @@ pub(crate) fn merge(
 }
 
 /// The inherited keys that `own` takes the place of, because an entry either fades or inertializes.
-fn displaced(place: &str, own: &Map<String, Value>) -> &'static [&'static str] {
+pub(crate) fn displaced(place: &str, own: &Map<String, Value>) -> &'static [&'static str] {
     let seconds = |key| own.get(key).and_then(Value::as_f64);
     let blends = ["blend_in", "blend_out"].into_iter().any(|key| seconds(key) > Some(0.0));
     match place.split('.').next() {

@@ -115,7 +115,7 @@ impl Variant {
             ("THREADS", self.tuning.threads),
             ("RADIX", self.tuning.radix),
             ("MOST_MEMBERS", MOST_MEMBERS),
-            ("DEPTH", self.needs.depth.into()),
+            ("DEPTH", self.needs.depth),
             ("BELOW", self.below()),
         ];
         let switches = [

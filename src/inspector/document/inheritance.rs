@@ -67,13 +67,18 @@ impl Inheritance {
     }
 
     /// The depth and the value of each file that spells `path`, the nearest first. Those in which
-    /// something above `path` has been replaced are left out.
+    /// it is displaced, or something above it has been replaced, are left out.
     fn writers(&self, path: &[Step]) -> Vec<(usize, &Value)> {
         let mut writers: Vec<_> = self.files.iter().map(|file| &file.1).enumerate().collect();
         for step in path {
             let merging =
                 writers.windows(2).take_while(|pair| extends::merges(pair[1].1, pair[0].1));
             writers.truncate(1 + merging.count());
+            if let (Step::Key(section), Step::Key(key)) = (&path[0], step) {
+                let displaces = |table| extends::displaced(section, table).contains(&&**key);
+                let last = writers.iter().position(|own| own.1.as_object().is_some_and(displaces));
+                writers.truncate(last.map_or(usize::MAX, |last| last + 1));
+            }
             writers.retain_mut(|(_, value)| {
                 let inner = match step {
                     Step::Key(key) => value.get(key),

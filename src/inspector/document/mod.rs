@@ -189,14 +189,15 @@ impl Document {
                 }
             }
             let mut contents = contents.read_again()?;
-            if !contents.says(edited)? {
-                for (depth, path) in removals {
-                    if let Some(refill) = contents.inheritance.refill(depth, &path) {
-                        contents.apply(refill)?;
-                    }
-                }
-                contents = contents.read_again()?;
+            if contents.says(edited)? {
+                return Ok(contents);
             }
+            for (depth, path) in removals {
+                if let Some(refill) = contents.inheritance.refill(depth, &path) {
+                    contents.apply(refill)?;
+                }
+            }
+            let contents = contents.read_again()?;
             match contents.says(edited)? {
                 true => Ok(contents),
                 false => Err("the text would say something else; make it in a text editor".into()),

@@ -2,6 +2,7 @@
 
 use super::biped::replaced;
 use super::*;
+use crate::inspector::document::{self, Document};
 
 const CHILD: &str = "# A captain.\nformat = 1\nextends = \"base.toml\"\n";
 
@@ -79,6 +80,35 @@ fn an_inherited_entry_is_renamed_or_deleted_only_in_its_own_file() {
     (0..3).for_each(|_| session.click("Undo"));
     session.save();
     assert_eq!(texts(&session), [&*child, GUARD]);
+}
+
+#[test]
+fn saving_from_a_field_still_tells_why_its_edit_was_refused() {
+    let base = guard_with(&[("slot = \"arm\" }\n", "slot = \"arm\", cause = \"anger\" }\n")]);
+    let mut session = Session::biped(CHILD, &[("base.toml", &base)]);
+    session.click("Montages page");
+    session.fill("Speed", "2");
+    session.window.get_all_by_label("Cause").last().unwrap().focus();
+    session.settle();
+    session.press(Modifiers::COMMAND, Key::A);
+    session.press(Modifiers::NONE, Key::Backspace);
+    assert!(!session.shows("To remove it there"));
+    session.press(Modifiers::COMMAND, Key::S);
+    assert!(session.shows("To remove it there"));
+    assert_eq!(texts(&session), [format!("{CHILD}\n[montages.swing]\nspeed = 2\n"), base]);
+}
+
+#[test]
+fn a_displaced_value_is_not_offered_as_the_inherited_one() {
+    let fading = guard_with(&[("slot = \"arm\" }\n", "slot = \"arm\", blend_in = 0.5 }\n")]);
+    let middle = "format = 1\nextends = \"first.toml\"\nmontages.swing.inertialize = 0.2\n";
+    let child = format!("{CHILD}montages.swing.blend_in = 0.1\n");
+    let session = Session::biped(&child, &[("base.toml", middle), ("first.toml", &fading)]);
+    let document = Document::open(&session.path()).unwrap();
+    let path = ["montages", "swing"].map(|key| document::Step::Key(key.into()));
+    let overrides = document.inheritance().overrides(&path);
+    let listed = Vec::from_iter(overrides.iter().map(|own| (&*own.text, own.inherited.as_deref())));
+    assert_eq!(listed, [("montages.swing.blend_in = 0.1", None)]);
 }
 
 #[test]

@@ -65,6 +65,31 @@ fn new_entries_are_named_at_once_and_a_page_keeps_its_selection_on_the_way_back(
 }
 
 #[test]
+fn a_new_entry_is_scrolled_into_view() {
+    let many = (0..60).map(|index| format!("m{index} = {{ clip = \"Run\", slot = \"arm\" }}\n"));
+    let mut session = Session::guard(&format!("{GUARD}{}", String::from_iter(many)));
+    session.click("Montages page");
+    let window = session.window.ctx.content_rect();
+    assert!(!window.contains_rect(session.rect("montage m59")));
+    session.click("Add montage");
+    session.window.run_steps(30);
+    assert!(window.contains_rect(session.rect("montage montage")));
+}
+
+#[test]
+fn a_renamed_automatic_mask_keeps_its_joints() {
+    let named = |name: &str, from: &str| {
+        let (layer, mask) =
+            (format!("mask = \"{name}\""), format!("{name} = {{ from = \"{from}\" }}"));
+        guard_with(&[("mask = \"top\"", &layer), ("top = { from = \"head\" }", &mask)])
+    };
+    let mut session = Session::biped(&named("upper", "auto"), &[]);
+    session.click("Masks page");
+    session.fill("Name", "trunk");
+    assert_eq!(session.save(), named("trunk", "spine"));
+}
+
+#[test]
 fn every_key_of_a_montage_has_a_field() {
     let mut session = Session::guards(1).alone();
     session.click("Montages page");

@@ -172,6 +172,9 @@ fn entry(ui: &mut Ui, edit_context: &mut EditContext, table: Table, name: &str, 
     if let Some(file) = source {
         response = response.on_hover_text(format!("From {file}"));
     }
+    if is_selected && edit_context.place.is_new {
+        response.scroll_to_me(None);
+    }
     if response.clicked() {
         edit_context.select(item);
     }
