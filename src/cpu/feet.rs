@@ -19,7 +19,7 @@ const KNEE_SOFTNESS: f32 = 0.003;
 /// Ground that is further away, in the model's units, would overflow the solve and is ignored.
 const FURTHEST_GROUND: f32 = 1e9;
 
-/// A joint in model space. A leg is followed down from the pelvis, so that no joint is found twice.
+/// A joint in model space. Legs are followed down from the pelvis, each joint from its parent.
 #[derive(Clone, Copy)]
 struct ModelJoint {
     joint: Option<JointId>,
@@ -31,7 +31,7 @@ struct ModelJoint {
 impl ModelJoint {
     const ORIGIN: Self = Self { joint: None, matrix: Affine3A::IDENTITY, rotation: Quat::IDENTITY };
 
-    /// The parent of `joint`, which costs nothing if it is this joint.
+    /// The parent of `joint`. Usually that is `self`, and otherwise it is found from the root.
     #[inline(always)]
     fn parent_of(&self, joint: JointId, rig: &Rig, pose: &(impl Locals + ?Sized)) -> Self {
         match rig.parent(joint) {

@@ -30,7 +30,7 @@ pub(super) struct Workspace {
     starts: Vec<UpdateStart>,
     /// The group's characters whose procedural steps have yet to advance: each one's place, and its
     /// index in `starts`.
-    unplanned: Vec<(usize, usize)>,
+    deferred: Vec<(usize, usize)>,
     /// One for each character that is due.
     motions: Vec<RootMotion>,
     /// Those of the character that is being stepped.
@@ -100,7 +100,7 @@ impl Block {
                 let rest = &due[first..];
                 self.run_event_graphs(tick, &rest[..GROUP.min(rest.len())], &mut work.starts);
                 self.step_group(tick, rest, work, report);
-                self.advance_unplanned(tick, work);
+                self.advance_deferred(tick, work);
             }
             self.commands.clear();
             if tick.graph.travels {
@@ -125,6 +125,7 @@ impl Block {
     /// Steps the first group of those that are still `due`, and prefetches the next.
     #[inline(never)]
     fn step_group(&mut self, tick: &Tick, due: &[u8], work: &mut Workspace, report: &mut Report) {
+        work.deferred.clear();
         for nth in 0..GROUP.min(due.len()) {
             if let Some(&later) = due.get(nth + GROUP) {
                 self.prefetch_step(later.into());
@@ -147,10 +148,10 @@ impl Block {
         }
     }
 
-    /// Advances the procedural steps of those that stay awake whatever the steps do.
+    /// Advances the IK, gazes and faces that [`Self::step`] left for later.
     #[inline(never)]
-    fn advance_unplanned(&mut self, tick: &Tick, work: &mut Workspace) {
-        for (place, nth) in work.unplanned.drain(..) {
+    fn advance_deferred(&mut self, tick: &Tick, work: &Workspace) {
+        for &(place, nth) in &work.deferred {
             let words = self.words_of(place);
             let (header, placement) = (&self.states[place].header, &self.records[place].placement);
             tick.advance_procedural(header, &mut self.words[words], placement, &work.starts[nth]);
@@ -193,7 +194,7 @@ impl Block {
         self.schedule.prefetch(place);
     }
 
-    /// Runs the rest of the update of the `nth` of a group, and puts it to sleep if it can.
+    /// Updates the nodes of the `nth` character of a group, and puts it to sleep if it can.
     #[inline(always)]
     fn step(
         &mut self,
@@ -204,7 +205,7 @@ impl Block {
         report: &mut Report,
     ) -> RootMotion {
         let &Tick { graph, ground, end, loop_marks, .. } = tick;
-        let Workspace { updater, nodes, commands, capture, unplanned, .. } = work;
+        let Workspace { updater, nodes, commands, capture, deferred, .. } = work;
         let time = &work.starts[nth];
         let words = self.words_of(place);
         let (own, record) = (&mut self.states[place], &mut self.records[place]);
@@ -231,6 +232,7 @@ impl Block {
             let updated = Updated { state, old_nodes, placement, ground, time, inertialize };
             capture.settle(graph, updater, updated, &mut self.inertia, place);
         }
+        // One that moves at period 1 cannot sleep, so no plan waits for its procedural steps.
         let only_if_still = period == 1;
         if !(only_if_still && updater.is_moving()) {
             let procedural_change = tick.advance_procedural(header, words, placement, time);
@@ -240,7 +242,7 @@ impl Block {
                 self.schedule.sleep(place, &plan, header.steps, header.sleep.movers > 0, end);
             }
         } else if !graph.procedural.fields.is_empty() {
-            unplanned.push((place, nth));
+            deferred.push((place, nth));
         }
         record.follow(header);
         self.store_nodes(place, nodes);

@@ -227,7 +227,7 @@ impl ActivePlayers {
         }
         self.used += 1;
         let player = &mut self.all[self.used - 1];
-        // The caller has just stored these one by one, and a copy of the whole would wait for that.
+        // The caller has just stored these one by one, so loading them as one would stall a CPU.
         (player.blend.weight, player.blend.root) = (blend.weight, blend.root);
         player.blend.shows = blend.shows;
         player.group = group;

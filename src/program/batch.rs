@@ -223,8 +223,8 @@ impl Batch {
         }
     }
 
-    /// Starts to load what posing the characters after the one at `index` will read, each step of
-    /// the way from entry to record to program one character earlier than the next.
+    /// Starts to load the entry three characters after `index`, the record two after, and the next
+    /// program. Each says where to find the one that follows it.
     #[inline(always)]
     pub(crate) fn prefetch_after(&self, index: usize) {
         prefetch_at(&self.entries, index + 3);
@@ -270,6 +270,7 @@ impl Batch {
         record.key = key;
         record.asset = instance.asset as u32;
         let is_special = program.offsets.is_some() || program.shared.is_some();
+        // In most records both are `None`, and stay so.
         if is_special || self.places[place].is_special {
             record.offsets.clone_from(&program.offsets);
             record.shared = program.shared;

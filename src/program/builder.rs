@@ -248,7 +248,7 @@ impl<'a> ProgramBuilder<'a> {
         self.finish_in_place()
     }
 
-    /// The same with no move of the builder, whose copy would wait for its last changes to land.
+    /// The same without moving the builder. Copying fields that were just stored stalls a CPU.
     #[inline(always)]
     pub(crate) fn finish_in_place(&mut self) -> Result<()> {
         self.close_push();

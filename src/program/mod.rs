@@ -113,7 +113,7 @@ impl Program {
 /// What programs ask of an evaluator, so that a kernel can leave the rest out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Needs {
-    /// The most poses held at once.
+    /// The most poses held at once. A byte would be loaded as a word, which stalls after a store.
     pub depth: u32,
     pub features: u8,
 }

@@ -25,7 +25,7 @@ pub struct Seen {
 /// What [`long_replay_hash`] gives on x86-64, on every operating system, and under WebAssembly.
 ///
 /// It changes with any change to how monsters are built or run, and is then taken anew.
-pub const LONG_REPLAY_HASH: u32 = 635_970_844;
+pub const LONG_REPLAY_HASH: u32 = 3_340_546_926;
 
 /// A hash of the events, root motion, joints and ray hits of the built-in monsters over 1,000 ticks.
 #[cfg(feature = "bestiary")]

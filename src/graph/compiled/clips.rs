@@ -11,7 +11,7 @@ pub(crate) type TimelineId = u16;
 
 /// A clip of the asset, with what the blueprint says happens along it.
 ///
-/// The fields are in order of use, so that most updates read only the first cache line.
+/// The fields that updates read most often come first, where they share a cache line.
 #[derive(Clone, Debug)]
 #[repr(C, align(64))]
 pub(crate) struct Timeline {

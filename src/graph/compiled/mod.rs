@@ -72,7 +72,7 @@ pub(crate) struct Graph {
 }
 
 impl Graph {
-    /// Works out what sleeping needs to know, once the rest of the graph is complete.
+    /// Works out what the nodes read and fire, once the rest of the graph is complete.
     pub fn analyse(&mut self) {
         self.dependencies = Dependencies::of(self);
         let reads_curves = self.dependencies.reads_curves;

@@ -79,14 +79,13 @@ fn a_new_entry_is_scrolled_into_view() {
 #[test]
 fn a_renamed_automatic_mask_keeps_its_joints() {
     let named = |name: &str, from: &str| {
-        let (layer, mask) =
-            (format!("mask = \"{name}\""), format!("{name} = {{ from = \"{from}\" }}"));
+        let (layer, mask) = (format!("mask = \"{name}\""), format!("{name} = {{ from = {from} }}"));
         guard_with(&[("mask = \"top\"", &layer), ("top = { from = \"head\" }", &mask)])
     };
-    let mut session = Session::biped(&named("upper", "auto"), &[]);
+    let mut session = Session::biped(&named("upper", r#""auto""#), &[]);
     session.click("Masks page");
     session.fill("Name", "trunk");
-    assert_eq!(session.save(), named("trunk", "spine"));
+    assert_eq!(session.save(), named("trunk", r#"["head", "arm"]"#));
 }
 
 #[test]
